@@ -5,7 +5,7 @@ import tempfile
 import time
 
 from oomdp_lab import abstract, play, train
-from oomdp_lab.recording import NAME
+from oomdp_lab.runs.recording import NAME
 
 GOALS = {"tunnel": "harry.y>=150", "wall": "touch(harry, wall)", "left edge": "harry.x<=10"}
 

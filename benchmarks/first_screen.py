@@ -7,7 +7,7 @@ from random import Random
 
 from oomdp_agents import episode
 from oomdp_lab import play, train
-from oomdp_lab.episodes import run_episode
+from oomdp_lab.runs.episodes import run_episode
 from staging import StagedEnv
 
 SCREENS = (15, 25, 38)

@@ -6,7 +6,7 @@ import time
 from random import Random
 
 from oomdp_lab import play, train
-from oomdp_lab.episodes import run_episode
+from oomdp_lab.runs.episodes import run_episode
 from staging import StagedEnv
 
 OPTIONS = {"sticky": 0.25, "noops": 30}

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from oomdp import Contact
 from oomdp_lab import play, train
-from oomdp_lab.episodes import run_episode
+from oomdp_lab.runs.episodes import run_episode
 from oomdp_roms import AtariEnv, load_profile
 from oomdp_roms.console import Emulator
 from staging import StagedEnv

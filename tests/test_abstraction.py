@@ -16,7 +16,7 @@ from oomdp.abstraction.language import Vocabulary
 from oomdp.worlds import Counter
 from oomdp_lab import abstract, load_run, play, recorded, train
 from oomdp_lab.abstracting import for_goal
-from oomdp_lab.pursuit import pursue
+from oomdp_lab.runs.pursuit import pursue
 from oomdp_roms import AtariEnv
 
 EXPLORED = Path(__file__).parent / "fixtures/transitions-format-1"

@@ -15,7 +15,7 @@ from oomdp.arena.steering import Sample, Steering
 from oomdp_agents import ForwardSearch, KwikRmax, episode
 from oomdp_agents.foresight import Foresight
 from oomdp_lab import load_run, train
-from oomdp_lab.episodes import run_episode
+from oomdp_lab.runs.episodes import run_episode
 from oomdp_roms import AtariEnv
 
 

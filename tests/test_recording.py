@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from oomdp_lab import load_run, recorded, recording, train
+from oomdp_lab import load_run, recorded, train
+from oomdp_lab.runs import recording
 
 FIXTURE = Path(__file__).parent / "fixtures/transitions-format-1"
 EXPLORE = {"task": "explore", "frames": 1_500}

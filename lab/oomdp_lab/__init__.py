@@ -5,14 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oomdp_lab.abstracting import abstract
-    from oomdp_lab.playing import play
-    from oomdp_lab.recording import recorded
-    from oomdp_lab.runs import Run, load_run
-    from oomdp_lab.training import train
+    from oomdp_lab.runs.playing import play
+    from oomdp_lab.runs.recording import recorded
+    from oomdp_lab.runs.run import Run, load_run
+    from oomdp_lab.runs.training import train
 
 __all__ = ["Run", "abstract", "load_run", "play", "recorded", "train"]
-_HOMES = {"Run": "runs", "load_run": "runs", "play": "playing", "train": "training"}
-_HOMES |= {"abstract": "abstracting", "recorded": "recording"}
+_HOMES = {
+    "Run": "runs.run",
+    "abstract": "abstracting",
+    "load_run": "runs.run",
+    "play": "runs.playing",
+    "recorded": "runs.recording",
+    "train": "runs.training",
+}
 
 
 def __getattr__(name: str) -> Any:

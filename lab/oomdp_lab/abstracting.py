@@ -10,8 +10,8 @@ from oomdp.abstraction import Abstraction
 from oomdp.abstraction.language import Vocabulary, Wish
 from oomdp.abstraction.outputs import Output
 from oomdp.worlds import WORLDS
-from oomdp_lab.recording import recorded
-from oomdp_lab.runs import Run, load_run
+from oomdp_lab.runs.recording import recorded
+from oomdp_lab.runs.run import Run, load_run
 
 
 def abstract(run: Run | str | Path, output: str) -> Abstraction:

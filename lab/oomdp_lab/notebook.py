@@ -10,10 +10,10 @@ import ipywidgets as widgets
 from oomdp import InputError, Model, State
 from oomdp.tables import table
 from oomdp.terms import Terms
-from oomdp_lab.pictures import Frame, png, record
 from oomdp_lab.recipes import atari_agent
-from oomdp_lab.runs import Run
-from oomdp_lab.viewing import relations, route
+from oomdp_lab.runs.run import Run
+from oomdp_lab.views.pictures import Frame, png, record
+from oomdp_lab.views.viewing import relations, route
 from oomdp_perception import Tracker
 from oomdp_perception.inspection import Inspection
 from oomdp_roms import AtariEnv, Profile, parse_profile

@@ -5,8 +5,8 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from oomdp_lab.experiments.spec import Arm, Experiment, Trial
-from oomdp_lab.playing import play
-from oomdp_lab.training import train
+from oomdp_lab.runs.playing import play
+from oomdp_lab.runs.training import train
 
 
 def first_screen(seed: int) -> Trial:

@@ -13,8 +13,8 @@ from oomdp.errors import unknown_name
 from oomdp_lab.experiments import workers
 from oomdp_lab.experiments.spec import Experiment, Trial
 from oomdp_lab.experiments.summary import summarise, write_outputs
-from oomdp_lab.runs import FORMAT, Versioned, is_vacant, read_json, write_atomically
-from oomdp_lab.settings import check_range
+from oomdp_lab.runs.run import FORMAT, Versioned, is_vacant, read_json, write_atomically
+from oomdp_lab.runs.settings import check_range
 
 MAX_SEEDS, MAX_JOBS = 10_000, 1_024
 

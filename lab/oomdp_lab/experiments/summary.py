@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
 from oomdp_lab.experiments.spec import Axis, Experiment, Trial
-from oomdp_lab.runs import write_atomically
+from oomdp_lab.runs.run import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

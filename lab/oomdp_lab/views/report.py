@@ -15,9 +15,9 @@ from matplotlib.patches import Patch
 from oomdp import Contact
 from oomdp.contact.touch import Thing, touch
 from oomdp.tables import table
-from oomdp_lab.published import PUBLISHED
-from oomdp_lab.runs import Run, write_atomically
-from oomdp_lab.sprites import MARGIN, Sprite
+from oomdp_lab.runs.run import Run, write_atomically
+from oomdp_lab.views.published import PUBLISHED
+from oomdp_lab.views.sprites import MARGIN, Sprite
 
 _STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:60em;margin:2em auto;padding:0 1em}
 img{max-width:100%}table{border-collapse:collapse}td,th{padding:.15em .8em .15em 0;

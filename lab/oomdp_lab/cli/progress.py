@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from oomdp_lab.episodes import Moment, Onlooker
-from oomdp_lab.runs import Run
+from oomdp_lab.runs.episodes import Moment, Onlooker
+from oomdp_lab.runs.run import Run
 
 # Where stderr is a log and not a terminal, a plain line this often stands in for the bar.
 _LOG_SECONDS = 15

@@ -32,7 +32,8 @@ class Episode(msgspec.Struct, frozen=True):
     """`screen` counts the screens crossed in the direction of progress, or else to the right.
 
     `first_gain` is the frame by which the first positive reward had come. In a small world a
-    frame is a step.
+    frame is a step. An episode is `cut` if a budget or a signal stopped it before the game or its
+    own time limit did, so its return is not the game's score.
     """
 
     score: float = msgspec.field(name="return", default=0.0)
@@ -41,6 +42,7 @@ class Episode(msgspec.Struct, frozen=True):
     screen: int = 0
     first_gain: int | None = None
     deaths: tuple[Death, ...] = ()
+    cut: bool = False
 
 
 class Moment(NamedTuple):

@@ -11,8 +11,8 @@ from oomdp.transition import NOWHERE
 from oomdp_agents import ForwardSearch, KwikRmax, Plan
 from oomdp_agents.goals import Reach
 from oomdp_agents.planner import Step
-from oomdp_lab.episodes import Episode, Moment, Onlooker, run_episode
 from oomdp_lab.recipes import Env
+from oomdp_lab.runs.episodes import Episode, Moment, Onlooker, run_episode
 
 _FRAMES, _PATIENCE = 3_600, 5
 # With no heuristic, the search may have to look at every place on the screen.

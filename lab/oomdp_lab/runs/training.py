@@ -14,12 +14,12 @@ import msgspec
 
 from oomdp import InputError, Kool
 from oomdp_agents import KwikRmax
-from oomdp_lab.episodes import Moment, Onlooker, run_episode
 from oomdp_lab.recipes import Game, find_game, new_model, open_env, task_defaults
-from oomdp_lab.recording import Recorder
-from oomdp_lab.runs import Run, has_checkpoint, is_vacant, load_run
-from oomdp_lab.settings import Settings
-from oomdp_lab.sprites import gather
+from oomdp_lab.runs.episodes import Moment, Onlooker, run_episode
+from oomdp_lab.runs.recording import Recorder
+from oomdp_lab.runs.run import Run, has_checkpoint, is_vacant, load_run
+from oomdp_lab.runs.settings import Settings
+from oomdp_lab.views.sprites import gather
 from oomdp_roms import AtariEnv, Profile
 from oomdp_roms.discovery import FRAMES, MIN_FRAMES, discover
 from oomdp_roms.profile import NoProfileError
@@ -144,7 +144,7 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
         recorder.save()
         run.save()
         if whole_game:
-            from oomdp_lab.report import write_report  # matplotlib takes a second to import
+            from oomdp_lab.views.report import write_report  # matplotlib takes a second to import
 
             write_report(run)
 

@@ -3,7 +3,6 @@
 import shlex
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from statistics import fmean
@@ -11,18 +10,17 @@ from typing import Any
 
 from oomdp import InputError
 from oomdp.worlds import WORLDS
-from oomdp_lab import abstracting, playing, training
-from oomdp_lab.episodes import Episode, totals
-from oomdp_lab.progress import seed_progress, training_progress
-from oomdp_lab.pursuit import Attempt
-from oomdp_lab.runs import Run, is_vacant, load_run, shipped_runs, write_atomically
-from oomdp_lab.settings import MAX_SEED, check_range
-from oomdp_perception import Detector
-from oomdp_perception.images import read_frame, write_image
-from oomdp_perception.overlay import draw
+from oomdp_lab import abstracting
+from oomdp_lab.cli.progress import seed_progress, training_progress
+from oomdp_lab.runs import playing, training
+from oomdp_lab.runs.episodes import Episode, totals
+from oomdp_lab.runs.pursuit import Attempt
+from oomdp_lab.runs.run import Run, is_vacant, load_run, shipped_runs, write_atomically
+from oomdp_lab.runs.settings import MAX_SEED, check_range
+from oomdp_perception.images import write_image
 from oomdp_roms import discovery
 from oomdp_roms.cartridge import roms_at_hand
-from oomdp_roms.profile import load_profile, shipped_profiles
+from oomdp_roms.profile import shipped_profiles
 
 Result = tuple[dict[str, Any], str]
 
@@ -92,30 +90,6 @@ def rules(run: str) -> Result:
 def abstract(run: str, output: str) -> Result:
     model = abstracting.abstract(run, output)
     return abstracting.as_json(model), abstracting.as_text(model)
-
-
-def detect(game: str, images: Sequence[Path], overlay: Path | None) -> Iterator[Result]:
-    appearance = load_profile(game).appearance
-    detector = Detector(appearance)
-    for image in images:
-        frame = read_frame(image, appearance)
-        found = detector.detect(frame)
-        if overlay:
-            overlay.mkdir(parents=True, exist_ok=True)
-            names = (f"{image.stem}.boxes{f'-{n}' if n > 1 else ''}.png" for n in count(1))
-            target = next(overlay / name for name in names if not (overlay / name).exists())
-            write_image(target, draw(frame, found))
-        objects = [
-            {"class": d.cls, "x": d.x, "y": d.y, "w": d.w, "h": d.h, **dict(d.attrs)}
-            | {"anchor": d.anchor}
-            for d in found
-        ]
-        lines = [
-            f"  {d.cls:<10} x={d.x:<3} y={d.y:<3} {d.w}x{d.h}"
-            + "".join(f" {name}={value}" for name, value in d.attrs)
-            for d in found
-        ]
-        yield {"image": str(image), "objects": objects}, "\n".join([f"{image}:", *lines])
 
 
 def discover(game: str, out: Path, **options: Any) -> Result:

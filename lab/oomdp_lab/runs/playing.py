@@ -6,12 +6,12 @@ from pathlib import Path
 from random import Random
 
 from oomdp_lab.abstracting import for_goal
-from oomdp_lab.episodes import Episode, Onlooker, run_episode
-from oomdp_lab.pursuit import pursue
 from oomdp_lab.recipes import open_env
-from oomdp_lab.runs import Run, load_run
-from oomdp_lab.settings import MAX_SEED, check_range
-from oomdp_lab.viewing import Screening, Sink, Video, Window
+from oomdp_lab.runs.episodes import Episode, Onlooker, run_episode
+from oomdp_lab.runs.pursuit import pursue
+from oomdp_lab.runs.run import Run, load_run
+from oomdp_lab.runs.settings import MAX_SEED, check_range
+from oomdp_lab.views.viewing import Screening, Sink, Video, Window
 from oomdp_roms import AtariEnv
 
 

@@ -13,15 +13,15 @@ import msgspec
 from oomdp import InputError
 from oomdp.model import Learned
 from oomdp.worlds import WORLDS
-from oomdp_lab.episodes import Episode
 from oomdp_lab.recipes import Game, SmallWorld, new_model
-from oomdp_lab.settings import Settings
-from oomdp_lab.sprites import Sprite
+from oomdp_lab.runs.episodes import Episode
+from oomdp_lab.runs.settings import Settings
+from oomdp_lab.views.sprites import Sprite
 from oomdp_roms import Profile, load_profile
 
 FORMAT = 1
 MAX_BYTES = 256 << 20
-_SHIPPED = Path(__file__).parent / "models"
+_SHIPPED = Path(__file__).parents[1] / "models"
 _PACKAGES = ("oomdp-atari", "ale-py", "gymnasium", "numpy")
 T = TypeVar("T")
 

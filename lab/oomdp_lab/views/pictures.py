@@ -10,7 +10,7 @@ from random import Random
 import PIL.Image
 
 from oomdp import State
-from oomdp_lab.settings import check_range
+from oomdp_lab.runs.settings import check_range
 from oomdp_perception.overlay import Image, draw
 from oomdp_roms import AtariEnv, Profile
 

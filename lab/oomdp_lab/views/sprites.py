@@ -4,8 +4,8 @@ import msgspec
 
 from oomdp.contact.touch import kind_of
 from oomdp.relations import relation
-from oomdp_lab.episodes import Moment
-from oomdp_lab.pictures import png
+from oomdp_lab.runs.episodes import Moment
+from oomdp_lab.views.pictures import png
 
 MARGIN = 10
 _MAX_KINDS = 200

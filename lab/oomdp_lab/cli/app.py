@@ -33,7 +33,7 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Learn Pitfall's first screen from nothing, play it, print the rules and write a video."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import commands
 
     _print(*commands.demo(out), as_json)
 
@@ -41,7 +41,7 @@ def demo(
 @app.command()
 def games(as_json: Json = False) -> None:
     """List the profiles and ROMs at hand."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import commands
 
     _print(*commands.games(), as_json)
 
@@ -62,7 +62,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Learn a game, and keep the model in a run folder."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import commands
 
     options = {"task": task, "agent": agent, "frames": frames, "seed": seed, "sticky": sticky}
     options |= {"noops": noops, "rom": str(rom) if rom else None, "env": env}
@@ -86,7 +86,7 @@ def play(
     as_json: Json = False,
 ) -> None:
     """Play with a run's model frozen: it learns nothing, and still plans."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import commands
 
     options = {"episodes": episodes, "seed": seed, "sticky": sticky, "noops": noops, "goal": goal}
     _print(*commands.play(run, rom=rom, env=env, video=video, watch=watch, **options), as_json)
@@ -95,7 +95,7 @@ def play(
 @app.command()
 def rules(run: RunName, as_json: Json = False) -> None:
     """Print a run's model as a person would read it."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import commands
 
     _print(*commands.rules(run), as_json)
 
@@ -109,7 +109,7 @@ def abstract(
     as_json: Json = False,
 ) -> None:
     """Find which objects and terms matter for an output, from a run's recorded transitions."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import commands
 
     _print(*commands.abstract(run, output), as_json)
 
@@ -122,10 +122,16 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find the objects in screenshots."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import detecting
 
-    for data, text in commands.detect(game, images, overlay):
-        _print(data, text, as_json)
+    refused = False
+    for result in detecting.detect(game, images, overlay):
+        if isinstance(result, ValueError):
+            refused = bool(_refuse(str(result)))
+        else:
+            _print(*result, as_json)
+    if refused:
+        raise typer.Exit(2)
 
 
 @app.command()
@@ -139,7 +145,7 @@ def discover(
     as_json: Json = False,
 ) -> None:
     """Play a game at random, and draft its profile."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import commands
 
     _print(*commands.discover(game, out, frames=frames, seed=seed, rom=rom, env=env), as_json)
 
@@ -155,7 +161,7 @@ def experiment(
     as_json: Json = False,
 ) -> None:
     """Run agents over many seeds, and write a table and a plot."""
-    from oomdp_lab import commands
+    from oomdp_lab.cli import commands
 
     data, text = commands.experiment(name, agent=agent, seeds=seeds, jobs=jobs, ray=ray, out=out)
     _print(data, text, as_json)

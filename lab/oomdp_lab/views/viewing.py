@@ -15,8 +15,8 @@ from oomdp import Domain, InputError, Model, Obj, State
 from oomdp.relations import relation
 from oomdp.worlds import World
 from oomdp_agents import KwikRmax, Step
-from oomdp_lab.episodes import Moment
 from oomdp_lab.recipes import Env
+from oomdp_lab.runs.episodes import Moment
 from oomdp_perception.overlay import Image, draw
 
 _CODECS = {".webm": "VP80", ".mp4": "mp4v"}

@@ -1,0 +1,5 @@
+"""The `oomdp` command."""
+
+from oomdp_lab.cli.app import main
+
+__all__ = ["main"]

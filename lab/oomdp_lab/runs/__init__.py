@@ -1,0 +1,1 @@
+"""Run folders: training into them, playing from them, and what they hold."""
