@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint notebooks
+.PHONY: demo test test-slow test-lowest lint notebooks
 
 demo: .venv/.base
 	$(BIN)/oomdp demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not slow"
+
+# Trains from nothing, and checks scores.
+test-slow: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
+
+# The tests again, on the lowest version that pyproject.toml allows of each dependency.
+test-lowest: .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
+	.venv/lowest/bin/pytest -q -n auto --maxprocesses 4 -m "not slow"
 
 notebooks: .venv/.notebooks
 	$(BIN)/jupyter lab notebooks

@@ -13,7 +13,7 @@ from oomdp import InputError
 from oomdp_lab import train
 from oomdp_perception.discovery.control import SURE
 from oomdp_roms import discover
-from oomdp_roms.cartridge import checksums
+from oomdp_roms.cartridge import all_games
 
 TIMEOUT = 600
 
@@ -56,7 +56,7 @@ def row(game, frames):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("games", nargs="*", default=sorted(checksums()))
+    parser.add_argument("games", nargs="*", default=all_games())
     parser.add_argument("--frames", type=int, default=2_000, help="of training")
     parser.add_argument("--one", help=argparse.SUPPRESS)
     args = parser.parse_args()

@@ -1,8 +1,10 @@
 """What a learner is told about a world before it has seen any of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+from oomdp.errors import InputError
 from oomdp.state import Obj, State, Value
 
 
@@ -70,6 +72,18 @@ class Domain:
     @property
     def action_count(self) -> int:
         return len(self.actions) * self.subjects
+
+    def check(self, action: int) -> None:
+        """Raise InputError unless `action` is the number of an action."""
+        if action not in self._numbers:
+            fix = f"give a number from 0 to {self.action_count - 1}"
+            if isinstance(action, str) and action in self.actions:
+                fix = f"give its number, which is {self.actions.index(action)}"
+            raise InputError(f"action is {action!r}; {fix}")
+
+    @cached_property
+    def _numbers(self) -> range:
+        return range(self.action_count)
 
     def verb(self, action: int) -> int:
         """Which of `actions` this is, whoever carries it out."""

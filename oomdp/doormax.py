@@ -88,6 +88,7 @@ class Doormax(Model):
         )
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         if not self.terms.can_judge(action):
             return None
         learner, bits = self._learner(action), self.terms.pred(state, action)
@@ -118,6 +119,7 @@ class Doormax(Model):
         return (Outcome(changed(self.domain, state, action, after), *result),)
 
     def guess(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         bits = self.terms.pred(state, action)
         rule = next(
             (r for r in self._rules(self.domain.verb(action)) if r.condition.matches(bits)), None

@@ -1,4 +1,4 @@
-"""The one exception that means "the user can fix this"."""
+"""The one exception that means "the user can fix this", and the warning that goes with it."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the fix."""
+
+
+class InputWarning(UserWarning):
+    """Input that can be used, though perhaps not as the user meant. The message is one line."""
 
 
 def unknown_name(kind: str, name: str, choices: Iterable[str]) -> InputError:

@@ -42,10 +42,14 @@ class Model(Learned, Protocol):
         """Take in one transition. True if any prediction may have changed."""
 
     def predict(self, state: State, action: int) -> Outcomes | None:
-        """Outcomes whose probabilities sum to 1, or None for "unknown"."""
+        """Outcomes whose probabilities sum to 1, or None for "unknown".
+
+        An `action` that is not the number of one raises InputError, by `Domain.check`.
+        """
 
     def guess(self, state: State, action: int) -> Outcomes | None:
         """What is likeliest where `predict` says "unknown". It promises nothing."""
+        self.domain.check(action)
         return None
 
     def trace(self, state: State, action: int) -> Path:

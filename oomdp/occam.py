@@ -67,6 +67,7 @@ class Occam(Model):
         return old != self._ways[verb] or before == after
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         verb, bits = self.domain.verb(action), self.terms.pred(state, action)
         # A way that no short conjunction explains might apply anywhere.
         votes = [

@@ -39,6 +39,7 @@ class Flat(Model):
         return not known
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         return self._table.get((state, action)) or self._table.get((self._plain(state), action))
 
     def believe(self, state: State, after: Transition | None) -> State:
@@ -85,6 +86,7 @@ class Factored(Model):
         return len(self._table) > size
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         if known := self._known.get((state, action)):
             return known
         before = self._factors.encode(state)

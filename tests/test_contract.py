@@ -8,7 +8,7 @@ import pytest
 
 import court
 from corridor import BEST_RETURN, DOMAIN, GOAL, Corridor, at
-from oomdp import Arena, Contact, Doormax
+from oomdp import Arena, Contact, Doormax, InputError
 from oomdp.abstraction import Abstraction
 from oomdp.abstraction.tree_model import TreeModel
 from oomdp.tabular import Flat
@@ -111,7 +111,16 @@ def test_a_model_predicts_what_it_has_often_seen(name):
         assert likeliest.ended == transition.ended or name == "dshp"
         if not likeliest.ended:
             assert likeliest.state.first(player) == transition.next_state.first(player)
-            assert transition.reward == 0 or likeliest.reward < 0
+            assert likeliest.reward == pytest.approx(transition.reward)
+
+
+@every_model
+@pytest.mark.parametrize("action", [-1, 99, "Right", None])
+def test_what_is_no_action_is_an_error_and_not_unknown(name, action):
+    model, seen = taught(name)
+    for ask in (model.predict, model.guess):
+        with pytest.raises(InputError, match="number"):
+            ask(seen[0].state, action)
 
 
 @every_model

@@ -26,6 +26,7 @@ class Dshp(Factored):
         self._stops = stops
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         x, y, passenger, _ = self._factors.encode(state)
         subtask = DROPOFF if passenger == len(self._stops) else PICKUP
         if action in MOVES or (action == subtask and (x, y) in self._stops):

@@ -1,7 +1,7 @@
 """What goes with each name: of a game or small world, of a task, and of an agent."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -17,6 +17,7 @@ from oomdp_agents.foresight import Foresight
 from oomdp_agents.goals import Reach
 from oomdp_lab import small_worlds
 from oomdp_roms import AtariEnv, Profile, load_profile
+from oomdp_roms.options import ConsoleOptions
 
 Env = AtariEnv | World
 
@@ -73,15 +74,12 @@ def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
     return Task(agent, small_worlds.recipe(agent).steps)
 
 
-def open_env(
-    game: Game, task: str, sticky: float, noops: int, rom: str | Path | None, env: str | None
-) -> Env:
+def open_env(game: Game, task: str, noops: int, console: ConsoleOptions) -> Env:
     if isinstance(game, Profile):
-        return AtariEnv(game, task=task, sticky=sticky, noops=noops, rom=rom, env=env)
-    if sticky or noops or rom or env:
-        raise InputError(
-            f"{game.game} has no emulator; leave out --sticky, --noops, --rom and --env"
-        )
+        return AtariEnv(game, task=task, noops=noops, **asdict(console))
+    options = asdict(console) | {"sticky": console.sticky or None, "noops": noops or None}
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"{game.game} has no emulator; leave out --{given[0]}")
     return WORLDS[game.game]()
 
 

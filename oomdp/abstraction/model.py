@@ -100,6 +100,7 @@ class Abstraction(Model):
         return State(tuple(objects))
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         trees, _, domain, terms, seen = self._grown
         if domain.subject(state, action) is None:
             return None

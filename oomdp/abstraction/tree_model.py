@@ -117,10 +117,12 @@ class TreeModel(Model):
         return len(self.image.states)
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         known = self._counts[self._slots(state)[action]] >= self.schedule.enough
         return self.guess(state, action) if known else None
 
     def guess(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         return self.image.outcomes[self._slots(state)[action]] or None
 
     def rules(self) -> list[str]:

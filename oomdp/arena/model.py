@@ -79,9 +79,11 @@ class Arena(Model):
         return True
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         return self.guess(state, action) if action in self.knowledge.known else None
 
     def guess(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         belief, k = self._belief(state), self.knowledge
         player, calm = belief.moment.scene.player, belief.moment.scene.calm
         if player is None or action not in k.known or (calm > _WAITING and calm % 4 == 0):

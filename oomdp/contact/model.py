@@ -165,6 +165,7 @@ class Contact(Model):
         return self._simulator
 
     def _prospect(self, state: State, action: int) -> Prospect:
+        self.domain.check(action)
         # A planner asks for a guess straight after hearing "unknown".
         if self._asked and self._asked[0] is state and self._asked[1] == action:
             return self._asked[2]

@@ -92,10 +92,12 @@ class Kool(Model):
         return due
 
     def predict(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         known, outcomes = self._answer(state, action)
         return outcomes if known and self.terms.can_judge(action) else None
 
     def guess(self, state: State, action: int) -> Outcomes | None:
+        self.domain.check(action)
         return self._answer(state, action)[1]
 
     def trace(self, state: State, action: int) -> Path:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oomdp.domain import Domain
-from oomdp.errors import InputError
 from oomdp.factors import Factors
 from oomdp.space import StateSpace
 from oomdp.state import Obj, State
@@ -67,8 +66,7 @@ class World(gymnasium.Env[State, int]):
         return self._state, {}
 
     def step(self, action: int) -> tuple[State, float, bool, bool, dict[str, Any]]:
-        if not 0 <= action < self.domain.action_count:
-            raise InputError(f"action is {action}; give 0 to {self.domain.action_count - 1}")
+        self.domain.check(action)
         self._state, reward, ended = self._draw(self._state, int(action))
         self._steps += 1
         return self._state, reward, ended, not ended and self._steps >= self._limit, {}

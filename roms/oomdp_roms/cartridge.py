@@ -1,14 +1,13 @@
 """Finding a ROM and checking it, before ALE sees it: ALE exits or crashes on a bad file."""
 
-import hashlib
-import json
 import os
 import re
 import zipfile
 from collections.abc import Iterable
-from functools import cache
 from importlib.resources import files
 from pathlib import Path
+
+from ale_py import ALEInterface, roms
 
 from oomdp import InputError
 from oomdp.errors import unknown_name
@@ -16,6 +15,7 @@ from oomdp.errors import unknown_name
 # The largest cartridge that ALE supports has 32 KiB.
 MAX_BYTES = 1 << 20
 USER_FOLDER = Path("roms")
+_BUNDLED = Path(str(files(roms)))
 
 
 def canonical(name: str) -> str:
@@ -24,33 +24,34 @@ def canonical(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", bare)
 
 
-@cache
-def checksums() -> dict[str, str]:
-    """The MD5 of every ROM that ALE supports, by ALE's id for the game."""
-    listed = json.loads(files("ale_py.roms").joinpath("md5.json").read_text())
-    return {name.removesuffix(".bin"): md5 for name, md5 in listed.items()}
+def all_games() -> list[str]:
+    """ALE's id for every game that it lists, with those for several players."""
+    return sorted(roms.get_all_rom_ids())
 
 
 def find_cartridge(name: str, also: Iterable[str] = ()) -> str:
     """ALE's id for a game, from its name in any usual spelling. `also` has other good names."""
-    for game in checksums():
+    for game in all_games():
         if canonical(game) == canonical(name):
             return game
-    raise unknown_name("game", name, {*checksums(), *also})
+    raise unknown_name("game", name, {*all_games(), *also})
 
 
 def roms_at_hand() -> dict[str, Path]:
-    """Good ROMs by game: those in ale-py (or `ALE_ROMS_DIR`), then any in `./roms`."""
-    bundled = Path(os.environ.get("ALE_ROMS_DIR") or str(files("ale_py.roms")))
+    """ROMs that ALE can play, by game: those in ale-py (or `ALE_ROMS_DIR`), then `./roms`."""
+    folder = Path(os.environ.get("ALE_ROMS_DIR") or _BUNDLED)
     found: dict[str, Path] = {}
-    for path in (*sorted(bundled.glob("*")), *sorted(USER_FOLDER.glob("*"))):
-        if path.is_file() and path.stat().st_size <= MAX_BYTES and (game := _game_of(path)):
+    for path in (*sorted(folder.glob("*")), *sorted(USER_FOLDER.glob("*"))):
+        if path.is_file() and 0 < path.stat().st_size <= MAX_BYTES and (game := _game_of(path)):
             found.setdefault(game, path)
     return found
 
 
 def read_rom(game: str, path: Path | None = None) -> bytes:
     """The checked bytes of `game`'s ROM, from `path` under any name, or from wherever it is."""
+    # ale-py holds some for its multi-agent fork, and exits if it is asked to load one.
+    if (own := _BUNDLED / f"{game}.bin").is_file() and _game_of(own) is None:
+        raise InputError(f"{game} needs two players or more; choose another game")
     if path is None:
         path = roms_at_hand().get(game)
         if path is None:
@@ -64,14 +65,14 @@ def read_rom(game: str, path: Path | None = None) -> bytes:
         raise InputError(f"ROM {path} is a zip archive; unzip it and pass the file inside")
     if not 0 < size <= MAX_BYTES:
         raise InputError(f"ROM {path} is {'too large for a cartridge' if size else 'empty'}; {fix}")
-    found = _game_of(path)
+    content, found = path.read_bytes(), _game_of(path)
     if found is None:
         raise InputError(f"ROM {path} ({size} bytes) is cut short, damaged or unsupported; {fix}")
     if found != game:
         raise InputError(f"ROM {path} is {found}, not {game}; {fix}")
-    return path.read_bytes()
+    return content
 
 
 def _game_of(path: Path) -> str | None:
-    md5 = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
-    return next((game for game, known in checksums().items() if known == md5), None)
+    """The game whose checksum the file has."""
+    return ALEInterface.isSupportedROM(path) if os.access(path, os.R_OK) else None

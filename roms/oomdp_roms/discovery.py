@@ -12,9 +12,10 @@ from oomdp_perception.discovery.film import TICK, Film
 from oomdp_perception.discovery.findings import Findings, study
 from oomdp_perception.discovery.sheet import contact_sheet
 from oomdp_roms.cartridge import find_cartridge
-from oomdp_roms.console import Console, Emulator, open_console
+from oomdp_roms.console import Console
 from oomdp_roms.drafting import profile_text
 from oomdp_roms.macros import joystick
+from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import Profile, parse_profile
 
 FRAMES, MIN_FRAMES, MAX_FRAMES = 4_000, 600, 12_000
@@ -37,14 +38,14 @@ def discover(
     sticky: float = 0.0,
     rom: str | Path | None = None,
     env: str | None = None,
+    mode: int | None = None,
+    difficulty: int | None = None,
 ) -> Discovery:
     """Play `game` at random for at most `frames`. Raises InputError if no player is found."""
     if not MIN_FRAMES <= frames <= MAX_FRAMES:
         raise InputError(f"--frames is {frames}; give {MIN_FRAMES} to {MAX_FRAMES:,} for discovery")
     game = find_cartridge(game)
-    height, width, _ = Emulator(game, Path(rom) if rom else None).screen().shape
-    console = open_console(game, (height, width, 3), sticky, Path(rom) if rom else None, env)
-    with closing(console):
+    with closing(ConsoleOptions(sticky, rom, env, mode, difficulty).open(game)) as console:
         film = record(console, frames, Random(f"discover {seed}"))
     findings = study(film, game)
     text = profile_text(game, findings, len(film.frames), seed, sticky)
@@ -65,10 +66,10 @@ def record(console: Console, frames: int, rng: Random) -> Film:
             buttons = frozenset([*held, "fire" * (rng.random() < _FIRE)]) - {""}
         action, over, screens = joystick("+".join(buttons) or "nothing"), False, []
         for _ in range(TICK):
-            over = console.step(action)[1]
+            over = over or any(console.step(action)[1:])
             screens.append(console.screen())
         film.add(screens, buttons)
         if over:
-            console.reset(0)
+            console.reset(None)
             film.starts.append(tick + 1)
     return film

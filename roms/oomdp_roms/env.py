@@ -10,8 +10,9 @@ from oomdp.errors import unknown_name
 from oomdp.space import StateSpace
 from oomdp.transition import NOWHERE
 from oomdp_perception import Detector, Tracker
-from oomdp_roms.console import Frame, open_console
+from oomdp_roms.console import Frame
 from oomdp_roms.macros import MAX_FRAMES, NOOP, frame_by_frame
+from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import Profile, load_profile
 
 TASKS = ("score", "first-screen", "explore")
@@ -26,7 +27,7 @@ class AtariEnv(gymnasium.Env[State, int]):
     In a game of rooms a macro goes on, with nothing pressed, while the player is falling or out
     of sight. An episode of "first-screen" or "explore" ends when he leaves the screen. `noops`
     idles up to that many frames after each reset, and `env` names a Gymnasium env to use in place
-    of the emulator.
+    of the emulator. `mode` and `difficulty` are ALE's.
 
     `info` has the step's `ticks`, a frame for each in `screens`, `lives`, and the episode's
     `frames` so far. The reset option `frames` lowers the episode's limit.
@@ -43,6 +44,8 @@ class AtariEnv(gymnasium.Env[State, int]):
         noops: int = 0,
         rom: str | Path | None = None,
         env: str | None = None,
+        mode: int | None = None,
+        difficulty: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         if task not in TASKS:
@@ -57,19 +60,23 @@ class AtariEnv(gymnasium.Env[State, int]):
         self.observation_space = StateSpace(profile.domain.classes, screen.width, screen.height)
         self.action_space = gymnasium.spaces.Discrete(len(profile.macros))  # type: ignore[assignment]
         shape = (screen.height, screen.width, 3)
-        self.console = open_console(profile.game, shape, sticky, Path(rom) if rom else None, env)
+        self.console = ConsoleOptions(sticky, rom, env, mode, difficulty).open(profile.game, shape)
         self._macros = [frame_by_frame(macro) for macro in profile.macros.values()]
         self._detector = Detector(profile.appearance)
         self._tracker = Tracker(profile.appearance, profile.player)
         self._flicker = max(look.flicker for look in profile.appearance.classes.values())
         self._earlier: list[Frame] = []
         self._one_screen, self._noops = task != "score", noops
+        self._started = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[State, dict[str, Any]]:
         super().reset(seed=seed)
-        self.console.reset(int(self.np_random.integers(2**31)))
+        console_seed = int(self.np_random.integers(2**31))
+        # As in ALE's own env, only a seeded reset pays for forgetting the last episode.
+        self.console.reset(None if seed is None and self._started else console_seed)
+        self._started = True
         self._tracker.reset()
         idle = int(self.np_random.integers(self._noops + 1))
         longest = idle + _ONE_SCREEN_FRAMES if self._one_screen else self.profile.frame_limit
@@ -80,8 +87,7 @@ class AtariEnv(gymnasium.Env[State, int]):
         return self._state, {"lives": self._lives, "frames": self._frames}
 
     def step(self, action: int) -> tuple[State, float, bool, bool, dict[str, Any]]:
-        if not 0 <= action < len(self._macros):
-            raise InputError(f"action is {action}; give 0 to {len(self._macros) - 1}")
+        self.profile.domain.check(action)
         macro, tick = self._macros[action], self.profile.tick
         ticks: list[Tick] = []
         states, screens = [self._state], []
@@ -112,12 +118,13 @@ class AtariEnv(gymnasium.Env[State, int]):
         total, self._earlier = 0.0, []
         actions = actions[: self._limit - self._frames]
         for done, action in enumerate(actions):
-            if self._over:
+            if self._over or self._frames == self._limit:
                 break
             if done and len(actions) - done < self._flicker:
                 self._earlier.append(self.console.screen())
-            reward, self._over = self.console.step(action)
+            reward, self._over, cut_off = self.console.step(action)
             self._frames += 1
+            self._limit = self._frames if cut_off else self._limit
             total += reward
         return total
 

@@ -16,7 +16,7 @@ from oomdp.transition import Vector
 from oomdp_perception.appearance import Appearance, Look, Screen
 from oomdp_roms.cartridge import canonical, find_cartridge
 from oomdp_roms.fields import convert, parse_toml
-from oomdp_roms.macros import MAX_MACRO_FRAMES, Hold
+from oomdp_roms.macros import MAX_MACRO_FRAMES, Hold, joystick
 
 FORMAT = 1
 MAX_BYTES = 1 << 20
@@ -82,6 +82,27 @@ class Profile:
             wrap=self.appearance.screen.width * self.appearance.screen.wrap,
             rooms=self.appearance.screen.rooms,
         )
+
+    def summary(self) -> dict[str, Any]:
+        """Every key but the looks of classes, by its name in the file and in JSON's types."""
+        screen = self.appearance.screen
+        macros = [
+            [name, [[joystick(h.press), h.frames] for h in m]] for name, m in self.macros.items()
+        ]
+        return {
+            "game": self.game,
+            "player": self.player,
+            "tick": self.tick,
+            "macros": macros,
+            "classes": sorted(self.appearance.classes),
+            **{
+                f"screen.{key}": getattr(screen, key)
+                for key in ("width", "height", "wrap", "rooms")
+            },
+            "frame_limit": self.frame_limit,
+            "discovery_frames": self.discovery_frames,
+            "progress": self.heading and list(self.heading),
+        }
 
 
 def shipped_profiles() -> dict[str, Path]:

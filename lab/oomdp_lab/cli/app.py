@@ -4,10 +4,13 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+
+from oomdp_lab.runs.signals import Stopped
+from oomdp_lab.streams import stdout_to_stderr, tell
 
 app = typer.Typer(
     help="See objects in Atari frames, learn rules that a person can read, and plan with them.",
@@ -33,17 +36,13 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Learn Pitfall's first screen from nothing, play it, print the rules and write a video."""
-    from oomdp_lab.cli import commands
-
-    _print(*commands.demo(out), as_json)
+    _run("demo", as_json, out)
 
 
 @app.command()
 def games(as_json: Json = False) -> None:
     """List the profiles and ROMs at hand."""
-    from oomdp_lab.cli import commands
-
-    _print(*commands.games(), as_json)
+    _run("games", as_json)
 
 
 @app.command()
@@ -62,11 +61,9 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Learn a game, and keep the model in a run folder."""
-    from oomdp_lab.cli import commands
-
     options = {"task": task, "agent": agent, "frames": frames, "seed": seed, "sticky": sticky}
     options |= {"noops": noops, "rom": str(rom) if rom else None, "env": env}
-    _print(*commands.train(game, out, resume, options), as_json)
+    _run("train", as_json, game, out, resume, options)
 
 
 @app.command()
@@ -86,18 +83,14 @@ def play(
     as_json: Json = False,
 ) -> None:
     """Play with a run's model frozen: it learns nothing, and still plans."""
-    from oomdp_lab.cli import commands
-
     options = {"episodes": episodes, "seed": seed, "sticky": sticky, "noops": noops, "goal": goal}
-    _print(*commands.play(run, rom=rom, env=env, video=video, watch=watch, **options), as_json)
+    _run("play", as_json, run, rom=rom, env=env, video=video, watch=watch, **options)
 
 
 @app.command()
 def rules(run: RunName, as_json: Json = False) -> None:
     """Print a run's model as a person would read it."""
-    from oomdp_lab.cli import commands
-
-    _print(*commands.rules(run), as_json)
+    _run("rules", as_json, run)
 
 
 @app.command()
@@ -109,9 +102,7 @@ def abstract(
     as_json: Json = False,
 ) -> None:
     """Find which objects and terms matter for an output, from a run's recorded transitions."""
-    from oomdp_lab.cli import commands
-
-    _print(*commands.abstract(run, output), as_json)
+    _run("abstract", as_json, run, output)
 
 
 @app.command()
@@ -127,7 +118,8 @@ def detect(
     refused = False
     for result in detecting.detect(game, images, overlay):
         if isinstance(result, ValueError):
-            refused = bool(_refuse(str(result)))
+            refused = True
+            tell(str(result))
         else:
             _print(*result, as_json)
     if refused:
@@ -145,9 +137,7 @@ def discover(
     as_json: Json = False,
 ) -> None:
     """Play a game at random, and draft its profile."""
-    from oomdp_lab.cli import commands
-
-    _print(*commands.discover(game, out, frames=frames, seed=seed, rom=rom, env=env), as_json)
+    _run("discover", as_json, game, out, frames=frames, seed=seed, rom=rom, env=env)
 
 
 @app.command()
@@ -161,41 +151,29 @@ def experiment(
     as_json: Json = False,
 ) -> None:
     """Run agents over many seeds, and write a table and a plot."""
-    from oomdp_lab.cli import commands
-
-    data, text = commands.experiment(name, agent=agent, seeds=seeds, jobs=jobs, ray=ray, out=out)
-    _print(data, text, as_json)
-    if data["failed"]:
+    options = {"agent": agent, "seeds": seeds, "jobs": jobs, "ray": ray, "out": out}
+    if _run("experiment", as_json, name, **options)["failed"]:
         raise typer.Exit(1)
 
 
-def _print(data: object, text: str, as_json: bool) -> None:
-    print(json.dumps(data) if as_json else text, flush=True)
-
-
-def main(arguments: list[str] | None = None) -> int:
-    """Exit status: 0 done, 1 a seed of an experiment failed, 2 bad input, 130 interrupted."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+def _run(command: str, as_json: bool, *arguments: Any, **options: Any) -> dict[str, Any]:
+    """Run one of `commands`, print its result, and return that as data."""
     try:
-        status = app(arguments or ["--help"], prog_name="oomdp", standalone_mode=False)
-    except (KeyboardInterrupt, typer.Abort):
-        return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except typer.TyperException as error:
-        return _refuse(f"{error.format_message()} See oomdp --help.")
+        with stdout_to_stderr():
+            from oomdp_lab.cli import commands
+
+            data, text = getattr(commands, command)(*arguments, **options)
+    except Stopped as stop:
+        raise typer.Exit(stop.status) from None
+    _print(data, text, as_json)
+    return dict(data)
+
+
+def _print(data: object, text: str, as_json: bool) -> None:
+    try:
+        print(json.dumps(data) if as_json else text, flush=True)
     except OSError as error:
-        return _refuse(f"{error.filename or 'error'}: {error.strerror or error}")
-    except ValueError as error:
-        from oomdp import InputError
-
-        if not isinstance(error, InputError):
-            raise
-        return _refuse(str(error))
-    return status or 0
-
-
-def _refuse(message: str) -> int:
-    print("oomdp:", " ".join(message.splitlines()), file=sys.stderr)
-    return 2
+        # What is still in the buffer would fail again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise OSError(error.errno, error.strerror, "stdout") from None

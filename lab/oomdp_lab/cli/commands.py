@@ -14,10 +14,12 @@ from oomdp_lab import abstracting
 from oomdp_lab.cli.progress import seed_progress, training_progress
 from oomdp_lab.runs import playing, training
 from oomdp_lab.runs.episodes import Episode, totals
+from oomdp_lab.runs.files import is_vacant, write_atomically
+from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.pursuit import Attempt
-from oomdp_lab.runs.run import Run, is_vacant, load_run, shipped_runs, write_atomically
+from oomdp_lab.runs.run import Run, load_run, shipped_runs
 from oomdp_lab.runs.settings import MAX_SEED, check_range
-from oomdp_perception.images import write_image
+from oomdp_lab.views.pictures import png
 from oomdp_roms import discovery
 from oomdp_roms.cartridge import roms_at_hand
 from oomdp_roms.profile import shipped_profiles
@@ -28,9 +30,9 @@ Result = tuple[dict[str, Any], str]
 def demo(out: Path | None) -> Result:
     folders = (Path("runs", f"demo-{n}" if n > 1 else "demo") for n in count(1))
     folder = out or next(filter(is_vacant, folders))
-    run = training.prepare("pitfall", folder, False, {"task": "first-screen"})
-    print("Learning Pitfall's first screen from pixels...", file=sys.stderr)
-    trained, learning = _train(run)
+    with open_run("pitfall", folder, False, {"task": "first-screen"}) as run:
+        print("Learning Pitfall's first screen from pixels...", file=sys.stderr)
+        trained, learning = _train(run)
     video = folder / "crossing.webm"
     played = playing.play(run, video=video)
     lines = run.model.rules()
@@ -66,7 +68,8 @@ def games() -> Result:
 
 
 def train(game: str, out: Path | None, resume: bool, options: dict[str, Any]) -> Result:
-    return _train(training.prepare(game, out, resume, options))
+    with open_run(game, out, resume, options) as run:
+        return _train(run)
 
 
 def play(run: str, **options: Any) -> Result:
@@ -105,7 +108,7 @@ def discover(game: str, out: Path, **options: Any) -> Result:
     profile, findings, picture = discovery.discover(game, **options)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, profile.text.encode())
-    write_image(sheet, picture)
+    write_atomically(sheet, png(picture))
     data = {"profile": str(out), "sheet": str(sheet), "frames": profile.discovery_frames}
     data |= {"player": profile.player, "classes": list(findings.notes)}
     data |= {"macros": list(profile.macros), "doubts": findings.doubts}
@@ -137,18 +140,20 @@ def _train(run: Run) -> Result:
         with training_progress(run) as onlooker:
             training.continue_run(run, [onlooker])
     except KeyboardInterrupt:
-        print(f"Interrupted. {run.folder} is saved; add --resume to go on.", file=sys.stderr)
+        print(
+            f"Interrupted. {run.folder} has {run.frames:,} frames; add --resume to go on.",
+            file=sys.stderr,
+        )
         raise
     data = totals(run.episodes) | {"run": str(run.folder), "solved": run.solved}
     data["discovery_frames"] = run.frames - sum(episode.frames for episode in run.episodes)
     data["frames"] = run.frames
-    spent = (
-        f"{data['frames']:,} frames, {data['actions']:,} actions and {len(run.episodes)} episodes"
-    )
+    episodes = f"{len(run.episodes):,} episode{'s' * (len(run.episodes) != 1)}"
+    spent = f"{data['frames']:,} frames, {data['actions']:,} actions and {episodes}"
     if data["discovery_frames"]:
         spent += f" ({data['discovery_frames']:,} of the frames went on discovery)"
     if run.settings.game in WORLDS:
-        spent = f"{run.frames:,} steps in {len(run.episodes):,} episodes"
+        spent = f"{run.frames:,} steps in {episodes}"
     if run.solved:
         text = f"Learned the crossing in {spent}."
     elif run.settings.task == "first-screen":
@@ -158,8 +163,9 @@ def _train(run: Run) -> Result:
         command = f"oomdp abstract {shlex.quote(str(run.folder))} --output {output}"
         text = f"Explored for {spent}. To see what matters: {command}"
     else:
-        best = max((episode.score for episode in run.episodes), default=0)
-        text = f"Trained for {spent}. Best return: {best:,g}."
+        whole = [episode.score for episode in run.episodes if not episode.cut]
+        best = f"Best return: {max(whole):,g}." if whole else "No episode was played to its end."
+        text = f"Trained for {spent}. {best}"
     if warning := run.model.warning:
         data["warning"], text = warning, f"Stopped after {spent}."
         print(warning, file=sys.stderr)

@@ -1,6 +1,7 @@
 """Running an experiment's seeds, keeping each as it finishes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -10,13 +11,14 @@ import msgspec
 
 from oomdp import InputError
 from oomdp.errors import unknown_name
-from oomdp_lab.experiments import workers
-from oomdp_lab.experiments.spec import Experiment, Trial
+from oomdp_lab.experiments.spec import Experiment, Key, Trial
 from oomdp_lab.experiments.summary import summarise, write_outputs
-from oomdp_lab.runs.run import FORMAT, Versioned, is_vacant, read_json, write_atomically
+from oomdp_lab.experiments.workers import Failure, Workers
+from oomdp_lab.runs.files import Versioned, is_vacant, read_json, sole_writer, write_atomically
 from oomdp_lab.runs.settings import check_range
 
-MAX_SEEDS, MAX_JOBS = 10_000, 1_024
+FORMAT = 1
+MAX_SEEDS = 10_000
 
 
 class _Header(Versioned):
@@ -33,9 +35,10 @@ def run_experiment(
     out: str | Path | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
-    """Run whichever seeds the folder `out` lacks, write the table and plot, and return the table.
+    """Run whichever seeds the folder `out` lacks, and return the table of those asked for.
 
-    A seed that raises is listed under "failed", and is tried again next time.
+    The table and plot in the folder show every seed that it holds. A seed that raises, or whose
+    process dies, is listed under "failed", and is tried again next time.
     """
     if isinstance(experiment, str):
         from oomdp_lab.experiments.catalogue import find_experiment
@@ -45,61 +48,70 @@ def run_experiment(
     if not arms:
         raise unknown_name("agent", agent or "", experiment.arms)
     check_range("--seeds", 1 if seeds is None else seeds, 1, MAX_SEEDS)
-    check_range("--jobs", jobs, 1, MAX_JOBS)
-    if ray is not None:
-        workers.check_cluster(ray)
+    pool = Workers(jobs, ray)
     folder = Path(out or Path("runs", f"experiment-{experiment.name}"))
-    _claim(folder, experiment.name)
-
     wanted = [(name, seed) for name, arm in arms.items() for seed in range(seeds or arm.seeds)]
+    with claimed(folder, experiment.name):
+        trials, failures = run_seeds(experiment, wanted, folder, pool, progress)
+        failed = {"failed": [{"agent": a, "seed": s, "error": e} for (a, s), e in failures.items()]}
+        write_outputs(folder, summarise(experiment, trials) | failed)
+    asked = {key: trials[key] for key in wanted if key in trials}
+    return summarise(experiment, asked) | failed | {"out": str(folder)}
+
+
+def run_seeds(
+    experiment: Experiment,
+    wanted: Sequence[Key],
+    folder: Path,
+    pool: Workers,
+    progress: Callable[[int, int], None],
+) -> tuple[dict[Key, Trial], dict[Key, str]]:
+    """Every trial in `folder` once the missing ones are run, and why any of them failed."""
     trials = {
-        key: read_json(path, Trial) for key in wanted if (path := _path(folder, *key)).exists()
+        (arm, seed): read_json(_path(folder, arm, seed), Trial)
+        for arm in experiment.arms
+        for seed in _finished(folder, arm)
     }
-    todo = [partial(_attempt, arms[key[0]].trial, key) for key in wanted if key not in trials]
-    failures: dict[tuple[str, int], str] = {}
-    progress(len(trials), len(wanted))
-    for key, result in workers.on_ray(todo, ray) if ray else workers.on_cores(todo, jobs):
-        if isinstance(result, str):
-            failures[key] = result
-        else:
-            write_atomically(_path(folder, *key), result)
-            trials[key] = msgspec.json.decode(result, type=Trial)
-        progress(len(trials) + len(failures), len(wanted))
-
-    by_arm = {
-        name: {s: trials[n, s] for n, s in wanted if n == name and (n, s) in trials}
-        for name in arms
-    }
-    summary = summarise(experiment, by_arm)
-    summary["failed"] = [
-        {"agent": a, "seed": s, "error": e} for (a, s), e in sorted(failures.items())
-    ]
-    write_outputs(folder, summary)
-    return summary | {"out": str(folder)}
+    todo = [key for key in wanted if key not in trials]
+    failures: dict[Key, str] = {}
+    progress(len(wanted) - len(todo), len(wanted))
+    calls = [partial(_encoded, experiment.arms[arm].trial, seed) for arm, seed in todo]
+    with closing(pool.run(calls)) as results:
+        for done, (number, result) in enumerate(results, 1):
+            if isinstance(result, Failure):
+                failures[todo[number]] = result.cause
+            else:
+                write_atomically(_path(folder, *todo[number]), result)
+                trials[todo[number]] = msgspec.json.decode(result, type=Trial)
+            progress(len(wanted) - len(todo) + done, len(wanted))
+    return trials, dict(sorted(failures.items()))
 
 
-def _attempt(
-    trial: Callable[[int], Trial], key: tuple[str, int]
-) -> tuple[tuple[str, int], bytes | str]:
-    """The trial as JSON, or what went wrong."""
-    try:
-        result = msgspec.json.encode(trial(key[1]))
-        msgspec.json.decode(result, type=Trial)
-    except Exception as error:  # Whatever one seed raises, the others must not be lost.
-        return key, f"{type(error).__name__}: {error}"
-    return key, result
-
-
-def _claim(folder: Path, name: str) -> None:
+@contextmanager
+def claimed(folder: Path, name: str) -> Iterator[None]:
+    """Hold `folder` for the experiment `name`. It must be vacant, or that experiment's already."""
     header = folder / "experiment.json"
-    if header.is_file():
-        if (found := read_json(header, _Header).experiment) != name:
-            raise InputError(f"{folder} holds the experiment {found}; choose another --out")
-    elif not is_vacant(folder):
+    if not header.is_file() and not is_vacant(folder):
         raise InputError(f"{folder} holds other files; choose another --out")
-    folder.mkdir(parents=True, exist_ok=True)
-    write_atomically(header, msgspec.json.encode(_Header(FORMAT, name)))
-    (folder / "seeds").mkdir(exist_ok=True)
+    with sole_writer(folder):
+        if header.is_file() and (found := read_json(header, _Header, FORMAT).experiment) != name:
+            raise InputError(f"{folder} holds the experiment {found}; choose another --out")
+        write_atomically(header, msgspec.json.encode(_Header(FORMAT, name)))
+        (folder / "seeds").mkdir(exist_ok=True)
+        yield
+
+
+def _encoded(trial: Callable[[int], Trial], seed: int) -> bytes:
+    """The trial as JSON, checked so that it can be read back."""
+    result = msgspec.json.encode(trial(seed))
+    msgspec.json.decode(result, type=Trial)
+    return result
+
+
+def _finished(folder: Path, arm: str) -> list[int]:
+    stem = _path(folder, arm, 0).name.split(".")[0]
+    seeds = (path.name.split(".")[1] for path in folder.glob(f"seeds/{stem}.*.json"))
+    return sorted(int(seed) for seed in seeds if seed.isdecimal())
 
 
 def _path(folder: Path, arm: str, seed: int) -> Path:

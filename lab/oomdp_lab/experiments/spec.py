@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 import msgspec
 
+Key = tuple[str, int]
+"""An arm's name and a seed."""
+
 
 class Trial(msgspec.Struct, frozen=True):
     """One seed's headline `value`, any other measures, and perhaps `curves` by name."""

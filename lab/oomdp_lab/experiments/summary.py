@@ -7,16 +7,17 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
-from oomdp_lab.experiments.spec import Axis, Experiment, Trial
-from oomdp_lab.runs.run import write_atomically
+from oomdp_lab.experiments.spec import Axis, Experiment, Key, Trial
+from oomdp_lab.runs.files import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def summarise(experiment: Experiment, trials: dict[str, dict[int, Trial]]) -> dict[str, Any]:
+def summarise(experiment: Experiment, trials: dict[Key, Trial]) -> dict[str, Any]:
     results = {}
-    for name, by_seed in trials.items():
+    for name in experiment.arms:
+        by_seed = {seed: trials[arm, seed] for arm, seed in sorted(trials) if arm == name}
         if runs := [trial.value for trial in by_seed.values()]:
             done = by_seed.values()
             results[name] = {

@@ -11,8 +11,10 @@ from oomdp_lab.runs.episodes import Episode, Onlooker, run_episode
 from oomdp_lab.runs.pursuit import pursue
 from oomdp_lab.runs.run import Run, load_run
 from oomdp_lab.runs.settings import MAX_SEED, check_range
-from oomdp_lab.views.viewing import Screening, Sink, Video, Window
+from oomdp_lab.views.video import Video
+from oomdp_lab.views.viewing import Screening, Sink, Window
 from oomdp_roms import AtariEnv
+from oomdp_roms.options import ConsoleOptions
 
 
 def play(
@@ -38,13 +40,17 @@ def play(
     check_range("--seed", seed, 0, MAX_SEED)
     run = run if isinstance(run, Run) else load_run(run)
     aim = None if goal is None else for_goal(run, goal)
-    world = open_env(run.game, run.settings.task, sticky, noops, rom, env)
+    # The game is the one that was trained on, unless the user brings another console.
+    switches = (None, None) if env else (run.settings.mode, run.settings.difficulty)
+    world = open_env(
+        run.game, run.settings.task, noops, ConsoleOptions(sticky, rom, env, *switches)
+    )
     with closing(world), ExitStack() as stack:
         fps = (
             60 / world.profile.tick if isinstance(world, AtariEnv) else world.metadata["render_fps"]
         )
         sinks: list[Sink] = [stack.enter_context(closing(Window(fps)))] if watch else []
-        sinks += [stack.enter_context(closing(Video(Path(video), fps)))] if video else []
+        sinks += [stack.enter_context(Video(Path(video), fps))] if video else []
         shown: Sequence[Onlooker] = [*onlookers, Screening(world, sinks)] if sinks else onlookers
         rngs = (Random(f"play {seed} {i}") for i in range(episodes))
         if aim:

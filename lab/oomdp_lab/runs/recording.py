@@ -12,7 +12,8 @@ import msgspec
 from oomdp import Domain, InputError, Obj, State, Tick, Transition
 from oomdp.transition import Vector
 from oomdp_lab.runs.episodes import Moment
-from oomdp_lab.runs.run import Run, Versioned, write_atomically
+from oomdp_lab.runs.files import Versioned, write_atomically
+from oomdp_lab.runs.run import Run
 
 NAME, FORMAT = "transitions.jsonl.gz", 1
 MAX_TRANSITIONS, MAX_TEXT = 20_000, 64 << 20

@@ -1,12 +1,11 @@
 """A run, and the folder that holds it."""
 
-import json
-import os
 import platform
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -15,19 +14,17 @@ from oomdp.model import Learned
 from oomdp.worlds import WORLDS
 from oomdp_lab.recipes import Game, SmallWorld, new_model
 from oomdp_lab.runs.episodes import Episode
+from oomdp_lab.runs.files import Versioned, damaged, read_bytes, read_json, write_atomically
 from oomdp_lab.runs.settings import Settings
 from oomdp_lab.views.sprites import Sprite
 from oomdp_roms import Profile, load_profile
 
-FORMAT = 1
-MAX_BYTES = 256 << 20
+FORMAT = 2
+FILES = ("run.json", "profile.toml", "episodes.jsonl", "model.json")
 _SHIPPED = Path(__file__).parents[1] / "models"
 _PACKAGES = ("oomdp-atari", "ale-py", "gymnasium", "numpy")
-T = TypeVar("T")
-
-
-class Versioned(msgspec.Struct):
-    format: int
+# Keys of the profile that a model does not depend on. Training depends on the last two.
+_FREE_IN_PLAY = ("progress", "frame_limit", "discovery_frames")
 
 
 class _RunFile(Versioned):
@@ -38,14 +35,16 @@ class _RunFile(Versioned):
 class _ModelFile(Versioned):
     """The checkpoint. It counts its episodes, so it alone says how far the run has got.
 
-    A model knows actions by number and classes by name, so an edited profile must keep `names`.
+    `profile` is the summary of the one that the model learned with. Format 1 has only the `names`
+    of its macros and classes.
     """
 
     episodes: int
     solved: bool
     rules: list[str]
     model: dict[str, Any]
-    sprites: dict[str, Sprite] = {}
+    sprites: dict[str, Sprite] = msgspec.field(default_factory=dict)
+    profile: dict[str, Any] = msgspec.field(default_factory=dict)
     names: list[str] | None = None
 
 
@@ -81,40 +80,17 @@ class Run:
         self.folder.mkdir(parents=True, exist_ok=True)
         versions = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
         rules, learned = self.model.rules(), self.model.to_json()
-        state = len(self.episodes), self.solved, rules, learned, self.sprites, _names(self.model)
-        files = {
-            "run.json": msgspec.json.format(
-                msgspec.json.encode(_RunFile(FORMAT, self.settings, versions))
-            ),
-            "profile.toml": self.game.text.encode() if isinstance(self.game, Profile) else None,
-            "episodes.jsonl": msgspec.json.Encoder().encode_lines(self.episodes),
-            "model.json": msgspec.json.encode(_ModelFile(FORMAT, *state)),
-        }
-        for name, content in files.items():
+        summary = self.game.summary() if isinstance(self.game, Profile) else {}
+        state = len(self.episodes), self.solved, rules, learned, self.sprites, summary
+        contents = (
+            msgspec.json.format(msgspec.json.encode(_RunFile(FORMAT, self.settings, versions))),
+            self.game.text.encode() if isinstance(self.game, Profile) else None,
+            msgspec.json.Encoder().encode_lines(self.episodes),
+            msgspec.json.encode(_ModelFile(FORMAT, *state)),
+        )
+        for name, content in zip(FILES, contents):
             if content is not None:
                 write_atomically(self.folder / name, content)
-
-
-def _names(model: Learned) -> list[str]:
-    return [*model.domain.actions, *sorted(model.domain.classes)]
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.part")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-
-
-def is_vacant(folder: Path) -> bool:
-    """Whether a new run can go in `folder` without overwriting anything."""
-    if not folder.is_dir():
-        return not folder.exists()
-    return all(
-        path.name in (".run.json.part", ".experiment.json.part") for path in folder.iterdir()
-    )
 
 
 def has_checkpoint(folder: Path) -> bool:
@@ -128,7 +104,7 @@ def shipped_runs() -> dict[str, Path]:
 
 
 def load_run(run: str | Path) -> Run:
-    """The run in a folder, or else the shipped one of that name."""
+    """The run in a folder, or else the shipped one of that name. The folder is left as it is."""
     folder = Path(run)
     if not (folder / "run.json").exists():
         folder = shipped_runs().get(str(run).lower(), folder)
@@ -136,50 +112,48 @@ def load_run(run: str | Path) -> Run:
         cause = "has no run.json" if folder.is_dir() else "is not a folder"
         shipped = ", ".join(shipped_runs())
         raise InputError(f"{folder} {cause}; give one that `oomdp train` wrote, or: {shipped}")
-    settings = read_json(folder / "run.json", _RunFile).settings
-    checkpoint = read_json(folder / "model.json", _ModelFile)
-    small = settings.game in WORLDS
-    game = SmallWorld(settings.game) if small else load_profile(folder / "profile.toml")
+    return read_run(folder, _FREE_IN_PLAY)
+
+
+def read_run(folder: Path, free: Collection[str]) -> Run:
+    """The run in `folder`. Of its profile, looks and the keys in `free` may have been edited."""
+    settings = read_json(folder / "run.json", _RunFile, FORMAT).settings
+    checkpoint = read_json(folder / "model.json", _ModelFile, FORMAT)
+    game: Game = SmallWorld(settings.game)
+    if settings.game not in WORLDS:
+        game = load_profile(path := folder / "profile.toml")
+        learned = {"game": settings.game} | checkpoint.profile
+        learned |= {"names": checkpoint.names} if checkpoint.names else {}
+        found = game.summary() | {"names": [*game.macros, *sorted(game.domain.classes)]}
+        if keys := differences({k: v for k, v in learned.items() if k not in free}, found):
+            raise InputError(
+                f"{path} has been edited in {keys.replace('names', 'macros or classes')}, which "
+                "the run depends on; undo the edit, or train a copy of the profile in a new run"
+            )
     model = new_model(settings.agent, game)
-    if not small and checkpoint.names not in (None, _names(model)):
-        raise InputError(
-            f"{folder / 'profile.toml'} no longer has the macros and classes that the model "
-            "learned; undo the edit, and train a copy of the profile in a new run"
-        )
     try:
         model.restore(checkpoint.model)
     except (ValueError, LookupError, TypeError) as error:
-        raise _damaged(folder / "model.json", error) from None
-    path = folder / "episodes.jsonl"
+        raise damaged(folder / "model.json", error) from None
+    episodes = _read_episodes(folder / "episodes.jsonl", checkpoint.episodes)
+    run = Run(folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites)
+    if checkpoint.format == 1 and episodes and run.frames == settings.frames:
+        # Format 1 does not mark the episode that the budget cut off.
+        episodes[-1] = msgspec.structs.replace(episodes[-1], cut=True)
+    return run
+
+
+def differences(expected: Mapping[str, Any], found: Mapping[str, Any]) -> str:
+    """The keys of `expected` that have other values in `found`, as text; empty if none has."""
+    return ", ".join(key for key, value in expected.items() if found.get(key) != value)
+
+
+def _read_episodes(path: Path, count: int) -> list[Episode]:
     try:
-        lines = _bytes(path).splitlines()[: checkpoint.episodes]
+        lines = read_bytes(path).splitlines()[:count]
         episodes = [msgspec.json.decode(line, type=Episode) for line in lines]
     except msgspec.DecodeError as error:
-        raise _damaged(path, error) from None
-    if len(episodes) != checkpoint.episodes:
-        raise _damaged(path, f"it has {len(episodes)} of {checkpoint.episodes} episodes")
-    return Run(folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites)
-
-
-def read_json(path: Path, kind: type[T]) -> T:
-    content = _bytes(path)
-    try:
-        data = json.loads(content)
-        found = msgspec.convert(data, Versioned).format if issubclass(kind, Versioned) else FORMAT
-        if found <= FORMAT:
-            return msgspec.convert(data, kind)
-    except (ValueError, RecursionError) as error:
-        raise _damaged(path, error) from None
-    raise InputError(f"{path} has format {found}, from a newer version; upgrade oomdp-atari")
-
-
-def _bytes(path: Path) -> bytes:
-    if not path.is_file():
-        raise _damaged(path, "it is missing")
-    if path.stat().st_size > MAX_BYTES:
-        raise _damaged(path, f"it is over {MAX_BYTES >> 20} MiB")
-    return path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-
-
-def _damaged(path: Path, cause: object) -> InputError:
-    return InputError(f"{path} is damaged ({cause}); restore it, or start afresh in another folder")
+        raise damaged(path, error) from None
+    if len(episodes) != count:
+        raise damaged(path, f"it has {len(episodes)} of {count} episodes")
+    return episodes

@@ -3,12 +3,16 @@
 import msgspec
 
 from oomdp import InputError
+from oomdp_roms.options import ConsoleOptions
 
 MAX_SEED = 2**32 - 1
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`frames` is the budget. `rom` and `env` are as the user gave them."""
+    """`frames` is the budget. `rom` and `env` are as the user gave them.
+
+    A `mode` or `difficulty` of None is the game's default.
+    """
 
     game: str
     task: str
@@ -19,10 +23,16 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     noops: int = 0
     rom: str | None = None
     env: str | None = None
+    mode: int | None = None
+    difficulty: int | None = None
 
     def __post_init__(self) -> None:
         check_range("--frames", self.frames, 1, 10**9)
         check_range("--seed", self.seed, 0, MAX_SEED)
+
+    @property
+    def console(self) -> ConsoleOptions:
+        return ConsoleOptions(self.sticky, self.rom, self.env, self.mode, self.difficulty)
 
 
 def check_range(option: str, value: int, least: int, most: int) -> None:

@@ -15,7 +15,8 @@ from matplotlib.patches import Patch
 from oomdp import Contact
 from oomdp.contact.touch import Thing, touch
 from oomdp.tables import table
-from oomdp_lab.runs.run import Run, write_atomically
+from oomdp_lab.runs.files import write_atomically
+from oomdp_lab.runs.run import Run
 from oomdp_lab.views.published import PUBLISHED
 from oomdp_lab.views.sprites import MARGIN, Sprite
 

@@ -1,15 +1,8 @@
-"""Showing play as it happens: in a video file, or in a window."""
+"""Showing play as it happens: drawn tick by tick, for a window or a video."""
 
 import os
-import shutil
-import sys
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Protocol
-
-import cv2
 
 from oomdp import Domain, InputError, Model, Obj, State
 from oomdp.relations import relation
@@ -17,9 +10,8 @@ from oomdp.worlds import World
 from oomdp_agents import KwikRmax, Step
 from oomdp_lab.recipes import Env
 from oomdp_lab.runs.episodes import Moment
+from oomdp_lab.streams import no_stderr
 from oomdp_perception.overlay import Image, draw
-
-_CODECS = {".webm": "VP80", ".mp4": "mp4v"}
 
 
 class Sink(Protocol):
@@ -78,36 +70,6 @@ def _centre(o: Obj) -> tuple[float, float]:
     return o.x + o.w / 2, o.y + o.h / 2
 
 
-class Video:
-    """Streams frames to disk. The file appears under its name, whole, when it is closed."""
-
-    def __init__(self, path: Path, fps: float) -> None:
-        if path.suffix.lower() not in _CODECS or path.is_dir():
-            raise InputError(f"--video {path} must name a file that ends in .webm or .mp4")
-        if not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
-            raise InputError(
-                f"--video {path}: {path.parent} is not a folder that can be written to"
-            )
-        self._path, self._fps = path, fps
-        # OpenCV reads patterns and URLs into a file's name, so it gets a plain one.
-        self._folder = tempfile.TemporaryDirectory()
-        self._draft = Path(self._folder.name, f"video{path.suffix.lower()}")
-        self._writer: cv2.VideoWriter | None = None
-
-    def show(self, image: Image) -> None:
-        if self._writer is None:
-            codec = cv2.VideoWriter.fourcc(*_CODECS[self._draft.suffix])
-            with _no_stderr():
-                self._writer = cv2.VideoWriter(self._draft, codec, self._fps, image.shape[1::-1])
-        self._writer.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
-
-    def close(self) -> None:
-        with self._folder:
-            if self._writer is not None:
-                self._writer.release()
-                shutil.move(self._draft, self._path)
-
-
 class Window:
     """A live window, at the speed of the real game. Closing it interrupts play."""
 
@@ -118,7 +80,7 @@ class Window:
         except ImportError:
             raise InputError("--watch needs pygame-ce; pip install it, or use --video") from None
         try:
-            with _no_stderr():
+            with no_stderr():
                 pygame.display.init()
             driver = pygame.display.get_driver()
         except pygame.error:
@@ -139,17 +101,3 @@ class Window:
 
     def close(self) -> None:
         self._pygame.display.quit()
-
-
-@contextmanager
-def _no_stderr() -> Iterator[None]:
-    """Hide what C libraries print, such as OpenCV's false "not supported" for WebM."""
-    sys.stderr.flush()
-    kept = os.dup(2)
-    with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)

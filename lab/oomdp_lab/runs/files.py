@@ -1,0 +1,103 @@
+"""Reading and writing the files of a folder so that no finished result is ever lost."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from oomdp import InputError
+
+MAX_BYTES = 256 << 20
+_LOCK = ".lock"
+T = TypeVar("T")
+
+
+class Versioned(msgspec.Struct):
+    format: int
+
+
+def write_atomically(path: Path, content: bytes | Path) -> None:
+    """Give `path` these bytes, or a copy of that file. If it fails, `path` is as it was."""
+    draft = path.with_name(f".{path.name[-200:]}.part")
+    try:
+        with draft.open("wb") as file:
+            if isinstance(content, Path):
+                with content.open("rb") as source:
+                    shutil.copyfileobj(source, file)
+            else:
+                file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Hold `folder`, making it if need be, and refuse any other process that wants it.
+
+    The system frees the lock when a process dies. Bad input found before anything was written
+    leaves no folder behind.
+    """
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"{folder} is being written by another process; wait for it, or choose another --out"
+        ) from None
+    try:
+        yield
+    except InputError:
+        if made and is_vacant(folder):
+            with suppress(OSError):
+                (folder / _LOCK).unlink()
+                for path in made:
+                    path.rmdir()
+        raise
+    finally:
+        lock.release()
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether new results can go in `folder` without overwriting anything."""
+    if not folder.is_dir():
+        return not folder.exists()
+    leftovers = (_LOCK, ".run.json.part", ".experiment.json.part")
+    return all(path.name in leftovers for path in folder.iterdir())
+
+
+def read_json(path: Path, kind: type[T], newest: int | None = None) -> T:
+    """The file as a `kind`. One with a format above `newest` is refused."""
+    content = read_bytes(path)
+    try:
+        data = json.loads(content)
+        if newest is None or (found := msgspec.convert(data, Versioned).format) <= newest:
+            return msgspec.convert(data, kind)
+    except (ValueError, RecursionError) as error:
+        raise damaged(path, error) from None
+    raise InputError(f"{path} has format {found}, from a newer version; upgrade oomdp-atari")
+
+
+def read_bytes(path: Path) -> bytes:
+    if not path.is_file():
+        raise damaged(path, "it is missing")
+    if path.stat().st_size > MAX_BYTES:
+        raise damaged(path, f"it is over {MAX_BYTES >> 20} MiB")
+    return path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+
+
+def damaged(path: Path, cause: object) -> InputError:
+    return InputError(f"{path} is damaged ({cause}); restore it, or start afresh in another folder")

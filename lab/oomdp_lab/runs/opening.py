@@ -1,0 +1,113 @@
+"""From a user's options to the run that they name: a new one, or one to resume."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from oomdp import InputError
+from oomdp_lab.recipes import Game, find_game, new_model, task_defaults
+from oomdp_lab.runs import recording
+from oomdp_lab.runs.files import is_vacant, sole_writer
+from oomdp_lab.runs.run import FILES, Run, differences, has_checkpoint, read_run
+from oomdp_lab.runs.settings import Settings
+from oomdp_roms import Profile
+from oomdp_roms.discovery import FRAMES, MIN_FRAMES, discover
+from oomdp_roms.profile import NoProfileError
+
+
+@contextmanager
+def open_run(
+    game: str | Path, out: str | Path | None, resume: bool, options: dict[str, Any]
+) -> Iterator[Run]:
+    """The run, with its folder held against other writers.
+
+    If bad input shows before a new run has finished an episode, nothing of it is left behind.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    given |= {name: given[name].lower() for name in ("task", "agent") if name in given}
+    given |= {"rom": str(Path(given["rom"]).absolute())} if "rom" in given else {}
+    found: Game | None = None
+    try:
+        found = find_game(game)
+        name = found.game
+    except NoProfileError as error:
+        name = error.game
+    settings = _settings(name, found, given)
+    default = f"{name}-{settings.task}-{settings.agent}-{settings.seed}"
+    folder = Path(out or Path("runs", default))
+    # Before the lock, so that none is put among a user's files; and after, since it may be late.
+    _check_folder(folder, resume)
+    with sole_writer(folder):
+        _check_folder(folder, resume)
+        if resume and (folder / "run.json").is_file() and has_checkpoint(folder):
+            run = _reopen(folder, {"game": name} | given)
+            if isinstance(found, Profile) and Path(game).is_file():
+                _check_same_profile(run, found, game)
+            yield run
+            return
+        run = _new(folder, settings, found or _discover(settings))
+        try:
+            yield run
+        except InputError:
+            for file in () if run.episodes else (*FILES, recording.NAME):
+                (folder / file).unlink(missing_ok=True)
+            raise
+
+
+def _settings(name: str, game: Game | None, given: dict[str, Any]) -> Settings:
+    task = given.get("task", "score")
+    defaults = {"game": name, "task": task} | task_defaults(
+        game, task, given.get("agent")
+    )._asdict()
+    settings = Settings(**defaults | given)
+    return msgspec.structs.replace(settings, **asdict(settings.console.resolved()))
+
+
+def _check_folder(folder: Path, resume: bool) -> None:
+    if not resume and not is_vacant(folder):
+        raise InputError(f"{folder} exists already; add --resume to go on, or choose another --out")
+    if resume and not ((folder / "run.json").is_file() or (folder.is_dir() and is_vacant(folder))):
+        raise InputError(f"{folder} holds no run to resume; check --out, or leave out --resume")
+
+
+def _new(folder: Path, settings: Settings, game: Game) -> Run:
+    run = Run(folder, settings, game, new_model(settings.agent, game))
+    if run.frames >= settings.frames:
+        raise InputError(
+            f"--frames is {settings.frames:,}, and discovering {game.game} took {run.frames:,}, "
+            "which count; give more"
+        )
+    return run
+
+
+def _discover(s: Settings) -> Profile:
+    if s.frames <= MIN_FRAMES:
+        raise InputError(f"--frames is {s.frames}, and discovery takes {MIN_FRAMES}; give more")
+    frames = min(max(s.frames // 2, MIN_FRAMES), FRAMES)
+    return discover(s.game, frames=frames, seed=s.seed, **asdict(s.console)).profile
+
+
+def _reopen(folder: Path, given: dict[str, Any]) -> Run:
+    run = read_run(folder, free=("progress",))
+    movable = {name: given.pop(name) for name in ("frames", "rom") if name in given}
+    for name, value in given.items():
+        if value != (saved := getattr(run.settings, name)):
+            raise InputError(
+                f"{folder} was trained with {name} {'unset' if saved is None else saved}, "
+                f"not {value}; resume with the same, or start another run"
+            )
+    run.settings = msgspec.structs.replace(run.settings, **movable)
+    return run
+
+
+def _check_same_profile(run: Run, given: Profile, path: str | Path) -> None:
+    own, other = (p.summary() | {"appearance": p.appearance} for p in (run.profile, given))
+    if keys := differences(own, other):
+        raise InputError(
+            f"{run.folder} was trained with another profile than {path}, which differs in {keys}; "
+            f"resume with {run.folder / 'profile.toml'}, or start another run"
+        )

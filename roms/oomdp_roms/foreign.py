@@ -1,0 +1,87 @@
+"""A user's Gymnasium env as a console."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from oomdp import InputError
+from oomdp.errors import InputWarning
+from oomdp_roms.console import Frame
+
+_JOYSTICK = gymnasium.spaces.Discrete(18)
+# ALE's env, and wrappers around it, count emulated frames under this key of `info`.
+_FRAME_COUNTER = "episode_frame_number"
+
+
+class ForeignEnv:
+    """A user's env, held to its contract: one RGB frame a step, 18 actions, `lives` in `info`."""
+
+    def __init__(self, env_id: str, shape: tuple[int, ...]) -> None:
+        self._id, self._shape = env_id, shape
+        with blamed(env_id, "could not be made"):
+            self._env = gymnasium.make(env_id, disable_env_checker=True)
+        if self._env.action_space != _JOYSTICK:
+            raise self._breach(f"has actions {self._env.action_space}; it needs ALE's 18")
+
+    def reset(self, seed: int | None) -> None:
+        with blamed(self._id, "failed in reset()"):
+            frame, info = self._env.reset(seed=seed)
+        self._keep(frame, info)
+        # A wrapper may idle in `reset` and return the info from before it did.
+        self._counted: int | None = None
+
+    def step(self, joystick: int) -> tuple[float, bool, bool]:
+        with blamed(self._id, "failed in step()"):
+            frame, reward, ended, truncated, info = self._env.step(joystick)
+            result = float(reward), bool(ended), bool(truncated)
+        if not math.isfinite(result[0]):
+            raise self._breach(f"gave the reward {result[0]}; it must be a finite number")
+        self._keep(frame, info)
+        if isinstance(counted := info.get(_FRAME_COUNTER), int | np.integer):
+            if self._counted is not None and (frames := counted - self._counted) > 1:
+                raise self._breach(f"runs {frames} frames a step; give it a frame skip of 1")
+            self._counted = int(counted)
+        return result
+
+    def screen(self) -> Frame:
+        # The env is free to draw its next frame into the same array.
+        return self._frame.copy()
+
+    def lives(self) -> int:
+        return self._lives
+
+    def close(self) -> None:
+        """A failure here is only a warning, since the work that the env was for is done."""
+        try:
+            with blamed(self._id, "failed in close()"):
+                self._env.close()
+        except InputError as error:
+            warnings.warn(str(error), InputWarning, stacklevel=2)
+
+    def _keep(self, frame: Any, info: Any) -> None:
+        shape, dtype = getattr(frame, "shape", None), getattr(frame, "dtype", type(frame).__name__)
+        if shape != self._shape or dtype != np.uint8:
+            raise self._breach(
+                f"observes {dtype} of shape {shape}; it needs uint8 RGB {self._shape}"
+            )
+        if not isinstance(info, dict) or not isinstance(info.get("lives"), int | np.integer):
+            raise self._breach("has no whole number under 'lives' in its info; add one")
+        self._frame: Frame = frame
+        self._lives = int(info["lives"])
+
+    def _breach(self, cause: str) -> InputError:
+        return InputError(f"--env {self._id} {cause}")
+
+
+@contextmanager
+def blamed(env_id: str, what: str) -> Iterator[None]:
+    """Report whatever the user's env raises as bad input."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:  # The user's code can raise anything.
+        raise InputError(f"--env {env_id} {what}: {type(error).__name__}: {error}") from error
