@@ -1,4 +1,4 @@
-"""What is known of a game on one screen, as a page of rules."""
+"""What is known of a game on one screen, as a page of rules that claim only what was seen."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +14,30 @@ _BAND = 4
 
 
 def describe(k: Knowledge) -> list[str]:
-    return [*_actions(k), *_motions(k), *_contacts(k), *_places(k)]
+    rules = [*_actions(k), *_motions(k), *_contacts(k), *_places(k)]
+    return [*rules, *_unknowns(k)] if rules else []
+
+
+def _unknowns(k: Knowledge) -> Iterator[str]:
+    """The actions, and the player's contacts, of which the rules say nothing."""
+    domain, effects = k.domain, _effects(k)
+    if untried := [domain.name(a) for a in range(domain.action_count) if a not in k.known]:
+        yield f"{', '.join(untried)}: tried too seldom to be known"
+    untouched = []
+    for cls in domain.classes:
+        name = touching(domain.player, cls)
+        if cls == domain.player or name in effects or touching(cls, domain.player) in effects:
+            continue
+        if cause := k.ledger.causes.get(name):
+            yield f"{name}: no effect is known after {_times(cause.count, 'recent contact')}"
+        else:
+            untouched.append(cls)
+    if untouched:
+        yield f"{', '.join(untouched)}: what a touch by {domain.player} does is not known yet"
+
+
+def _times(count: float, noun: str) -> str:
+    return f"{round(count):,} {noun}{'s' * (round(count) != 1)}"
 
 
 def _actions(k: Knowledge) -> Iterator[str]:
@@ -24,7 +47,7 @@ def _actions(k: Knowledge) -> Iterator[str]:
         moves = [f"{player}.{a} += {v:.1f}" for a, v in zip("xy", stroke.speed) if v]
         kept = max((share for share, on in zip(stroke.keep, steering.axes) if on), default=0)
         inertia = f"; keeps {min(kept, 1):.0%} of the last step" * (kept > 0.15)
-        push = f"{', '.join(moves)} a tick" if moves else "no push"
+        push = f"{', '.join(moves)} a tick" if moves else "no push seen"
         yield f"{k.domain.name(action)}: {push}{inertia}"
 
 
@@ -39,7 +62,7 @@ def _motions(k: Knowledge) -> Iterator[str]:
             yield f"{cls}: {how}, at about {motion.speed:.1f} pixels a tick{bounces}"
 
 
-def _contacts(k: Knowledge) -> Iterator[str]:
+def _effects(k: Knowledge) -> dict[str, list[str]]:
     player, effects = k.domain.player, defaultdict(list)
     for cls, bumps in k.bumps.items():
         for other, bump in bumps.items():
@@ -54,7 +77,12 @@ def _contacts(k: Knowledge) -> Iterator[str]:
         own = name.startswith(f"touch({player},")
         if cause.is_real and cause.credited > (1 if own else max(2, 0.4 * cause.count)):
             effects[name].append(_effect(cause, k.ledger.unit))
-    yield from (f"{name}: {'; '.join(found)}" for name, found in sorted(effects.items()))
+    return effects
+
+
+def _contacts(k: Knowledge) -> Iterator[str]:
+    player = k.domain.player
+    yield from (f"{name}: {'; '.join(found)}" for name, found in sorted(_effects(k).items()))
     for cls, meetings in sorted(k.meetings.items()):
         if bands := _bands(meetings, k.ledger.worth(k.ledger.unit) or 1.0):
             yield f"meeting {cls}, by its offset from {player}'s middle, is worth: {bands}"
@@ -67,7 +95,8 @@ def _effect(cause: Cause, unit: float) -> str:
         what = "a gain or a loss"
     delay = round(cause.delay / cause.credited) - 1
     share = min(cause.credited / cause.count, 1)
-    return f"{what}{f' {delay} ticks later' * (delay > 1)} ({share:.0%} of the time)"
+    odds = f"{share:.0%} of {_times(cause.count, 'recent case')}"
+    return f"{what}{f' {delay} ticks later' * (delay > 1)} ({odds})"
 
 
 def _bands(meetings: Meetings, unit: float) -> str:
@@ -86,11 +115,11 @@ def _places(k: Knowledge) -> Iterator[str]:
         c = edges[edge]
         what = "a life is lost" if c.deaths else f"reward {c.reward / c.paid:+.3g}"
         where = f"{player} going {_WAYS[edge.side]} from ({edge.column * CELL}, {edge.row * CELL})"
-        yield f"{where}: {what} ({c.paid / c.tries:.0%} of the time)"
+        yield f"{where}: {what} ({c.paid / c.tries:.0%} of {_times(c.tries, 'attempt')})"
     if k.known and k.ground.bounds:
         (left, top), (right, bottom) = k.ground.bounds
         shut = sum(c.trust < 0 for c in edges.values())
         yield (
-            f"{player}: keeps within x = {left} to {right} and y = {top} to {bottom}; "
-            f"{shut:,} of the {len(edges):,} ways tried are shut"
+            f"{player}: seen so far within x = {left} to {right} and y = {top} to {bottom}; "
+            f"{shut:,} of the {len(edges):,} ways tried seem shut"
         )

@@ -1,4 +1,7 @@
-"""The contact model in words: a page from which a person could play."""
+"""The contact model in words: a summary from which a person could play.
+
+It claims no more than was seen: where no effect was, it gives the contacts that were tried.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,9 +11,11 @@ from oomdp.contact.holds import Attempt
 from oomdp.contact.knowledge import Knowledge
 from oomdp.contact.motion import Motion
 from oomdp.contact.regions import EffectName, Region
-from oomdp.contact.touch import Touch, class_of, kind_of
+from oomdp.contact.touch import DEEPEST, Touch, class_of, kind_of
 from oomdp.domain import Domain
 from oomdp.paths import Path
+
+_POSTURES = ("on foot", "in mid-jump")
 
 
 def describe(domain: Domain, knowledge: Knowledge) -> list[str]:
@@ -23,14 +28,20 @@ def describe(domain: Domain, knowledge: Knowledge) -> list[str]:
     knowledge.regions.settle()
     regions = knowledge.regions.regions
     kinds = sorted({kind for (kind, _), r in regions.items() if r.blamed or r.harmless.counts})
+    untouched = []
     for cls in domain.classes:
         motion = _motion(knowledge.motions.get(cls, Motion()), domain.player)
         rules = [f"{cls}: {motion}"] if motion else []
         own = [kind for kind in kinds if class_of(kind) == cls]
         for kind in own:
             found = [*_contacts(knowledge, kind), *_footholds(knowledge, kind, domain.player)]
-            rules += [f"{kind}: {rule}" for rule in (*found, *_holds(domain, knowledge, kind))]
-        lines += rules or [f"{cls}: touching it does nothing"] * bool(own)
+            found += _holds(domain, knowledge, kind)
+            rules += [f"{kind}: {rule}" for rule in found or [_unexplained(knowledge, kind)]]
+        lines += rules
+        if not own and cls != domain.player:
+            untouched.append(cls)
+    if lines and untouched:
+        lines.append(f"{', '.join(untouched)}: what a touch does is not known yet")
     if len(knowledge.levels) > 1 and knowledge.home is not None:
         lines.append(f"{domain.player}: does best on the level y = {knowledge.home}")
     return lines
@@ -79,25 +90,56 @@ def _cycle(cycle: Cycle) -> str:
 
 
 def _contacts(knowledge: Knowledge, kind: str) -> Iterator[str]:
-    regions = knowledge.regions
-    ground, air = (regions.regions.get((kind, up)) or Region() for up in (False, True))
+    ground, air = _regions(knowledge, kind)
     for effect in dict.fromkeys([*ground.blamed, *air.blamed]):
         depths = [_depth(region, effect) for region in (ground, air)]
         if depths == [None, None]:
             continue
-        reward, drop = regions.amount(kind, effect)
-        result = {
-            "dies": "loses a life",
-            "falls": f"falls {drop} px, reward {reward:.0f}",
-            "blocks": "is stopped",
-            "carries": "is carried",
-            "costs": f"reward {reward:.1f} a tick",
-            "pays": f"reward {reward:+.0f}",
-        }[effect]
-        where = [f"{d} px into it {how}" for d, how in zip(depths, ("on foot", "in mid-jump")) if d]
-        over = effect in ("dies", "falls", "costs") and air.harmless.counts
-        clear = "; harmless in mid-jump" if over and not depths[1] else ""
-        yield f"{', or '.join(where)} -> {result}{clear}"
+        where = [f"{d} px into it {how}" for d, how in zip(depths, _POSTURES) if d]
+        rule = f"{', or '.join(where)} -> {_result(knowledge, kind, effect)}"
+        if effect not in ("dies", "falls", "costs") or depths[1]:
+            yield rule
+        elif effect in air.blamed:
+            yield f"{rule}; sometimes in mid-jump too"
+        elif air.harmless.counts:
+            yield f"{rule}; so far never in mid-jump ({_tried(air)})"
+        else:
+            yield f"{rule}; not known in mid-jump"
+
+
+def _regions(knowledge: Knowledge, kind: str) -> list[Region]:
+    """One for each of `_POSTURES`."""
+    return [knowledge.regions.regions.get((kind, air)) or Region() for air in (False, True)]
+
+
+def _result(knowledge: Knowledge, kind: str, effect: EffectName) -> str:
+    reward, drop = knowledge.regions.amount(kind, effect)
+    return {
+        "dies": "loses a life",
+        "falls": f"falls {drop} px, reward {reward:.0f}",
+        "blocks": "is stopped",
+        "carries": "is carried",
+        "costs": f"reward {reward:.1f} a tick",
+        "pays": f"reward {reward:+.0f}",
+    }[effect]
+
+
+def _tried(region: Region) -> str:
+    """How many contacts had no effect, and how far the deepest was from the nearest edge."""
+    count = sum(region.harmless.counts.values())
+    depth = max(min(t.across, t.down) for t in region.harmless.counts)
+    deep = f"up to {depth} px deep" if depth < DEEPEST else f"some {depth} px deep or more"
+    return f"{count:,} contact{'s' * (count != 1)}, {deep}"
+
+
+def _unexplained(knowledge: Knowledge, kind: str) -> str:
+    """What has been seen of a kind that was touched, and has no rule."""
+    regions = _regions(knowledge, kind)
+    if effects := sorted({effect for region in regions for effect in region.blamed}):
+        results = " or ".join(_result(knowledge, kind, effect) for effect in effects)
+        return f"some contacts -> {results}; which ones is not known yet"
+    tried = (f"{how} ({_tried(r)})" for r, how in zip(regions, _POSTURES) if r.harmless.counts)
+    return f"no effect seen {' or '.join(tried)}; other contacts are not known"
 
 
 def _depth(region: Region, effect: EffectName) -> int | None:
@@ -126,7 +168,7 @@ def _footholds(knowledge: Knowledge, kind: str, player: str) -> Iterator[str]:
             offsets = f"{player}.x {span[0]:+} to {span[1]:+} from its own"
             yield f"safe to stand on in {outer}, with {offsets}"
     if useless := sorted(outer for outer, span in spans.items() if not span):
-        yield f"no foothold in {' or '.join(useless)}"
+        yield f"no foothold found yet in {' or '.join(useless)}"
 
 
 def _holds(domain: Domain, knowledge: Knowledge, kind: str) -> Iterator[str]:
