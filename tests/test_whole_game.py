@@ -20,7 +20,8 @@ def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
     assert result["frames"] == 24_000
     assert any(episode["first_gain"] for episode in result["episodes"])
     page = (load_run("run").folder / "report.html").read_text()
-    assert page.count("data:image/png") == 3 and "Agent57" in page and "is carried" in page
+    assert "Agent57" in page and "is carried" in page
+    assert "Where lives were lost" in page and "Contact regions" in page
 
 
 def test_a_resumed_run_repeats_an_unbroken_one(tmp_path):

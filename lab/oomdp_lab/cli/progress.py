@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from oomdp_lab.runs.episodes import Moment, Onlooker
+from oomdp_lab.runs.episodes import Moment, Onlooker, whole_returns
 from oomdp_lab.runs.run import Run
+from oomdp_lab.views.wording import counted, number
 
 # Where stderr is a log and not a terminal, a plain line this often stands in for the bar.
 _LOG_SECONDS = 15
@@ -24,12 +25,15 @@ def training_progress(run: Run) -> Iterator[Onlooker]:
     last: Moment | None = None
 
     def status(moment: Moment, frames: int) -> str:
-        best = max(episode.score for episode in (*run.episodes, moment.episode))
-        where = "frames" if "screens" in moment.info else "steps"
-        where += f", screen {moment.episode.screen}" * (
-            where == "frames" and run.model.domain.rooms
-        )
-        return f"{frames:,} {where}, best return {best:,g}, {len(run.model.rules())} rules"
+        cartridge, returns = "screens" in moment.info, whole_returns(run.episodes, run.game)
+        parts = [counted(frames, "frame" if cartridge else "step")]
+        if cartridge and run.model.domain.rooms:
+            parts.append(f"screen {moment.episode.screen}")
+        if returns:
+            parts.append(f"best return {number(max(returns))}")
+        else:
+            parts.append(f"no whole episode yet ({number(moment.episode.score)} so far)")
+        return ", ".join([*parts, counted(len(run.model.rules()), "rule")])
 
     def onlooker(moment: Moment) -> None:
         nonlocal drawn, logged, last

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import product
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -12,11 +12,13 @@ from oomdp import State, Transition
 from oomdp.model import Learned
 from oomdp.relations import relation
 from oomdp_agents import Agent, episode
-from oomdp_lab.recipes import Env, new_agent
-from oomdp_roms import AtariEnv
+from oomdp_lab.recipes import Env, Game, new_agent
+from oomdp_roms import AtariEnv, Profile
 
 # A life may be taken away this many ticks after the contact that cost it.
 _DYING = 48
+MAX_TIMELINE_POINTS = 128
+Ending = Literal["whole", "cut", "unknown"]
 
 
 class Death(msgspec.Struct, frozen=True):
@@ -28,12 +30,23 @@ class Death(msgspec.Struct, frozen=True):
     on: tuple[str, ...]
 
 
+class Point(NamedTuple):
+    """An episode's return and screen after `frame` of its frames."""
+
+    frame: int
+    score: float
+    screen: int
+
+
 class Episode(msgspec.Struct, frozen=True):
     """`screen` counts the screens crossed in the direction of progress, or else to the right.
 
     `first_gain` is the frame by which the first positive reward had come. In a small world a
     frame is a step. An episode is `cut` if a budget or a signal stopped it before the game or its
     own time limit did, so its return is not the game's score.
+
+    On a cartridge, `timeline` has a point for each change of return or screen, thinned evenly in
+    time to `MAX_TIMELINE_POINTS`, and one for the end. It and `cut` are set at the end.
     """
 
     score: float = msgspec.field(name="return", default=0.0)
@@ -43,6 +56,11 @@ class Episode(msgspec.Struct, frozen=True):
     first_gain: int | None = None
     deaths: tuple[Death, ...] = ()
     cut: bool = False
+    timeline: tuple[Point, ...] = ()
+
+    def __repr__(self) -> str:
+        shown = (name for name in self.__struct_fields__ if name != "timeline")
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
 
 
 class Moment(NamedTuple):
@@ -58,12 +76,32 @@ Onlooker = Callable[[Moment], None]
 
 
 def totals(episodes: Sequence[Episode]) -> dict[str, Any]:
-    """The JSON that `train` and `play` print."""
+    """The JSON that `train` and `play` print. Timelines are left to `episodes.jsonl`."""
+    records = msgspec.to_builtins(list(episodes))
     return {
         "frames": sum(e.frames for e in episodes),
         "actions": sum(e.actions for e in episodes),
-        "episodes": msgspec.to_builtins(list(episodes)),
+        "episodes": [{k: v for k, v in record.items() if k != "timeline"} for record in records],
     }
+
+
+def endings(episodes: Sequence[Episode], game: Game) -> list[Ending]:
+    """How each of a run's episodes ended.
+
+    A cartridge's episodes with no timeline were saved before cuts were marked. Training stopped
+    in the last of those, so unless that reached the time limit, its ending is unknown.
+    """
+    found: list[Ending] = ["cut" if episode.cut else "whole" for episode in episodes]
+    if isinstance(game, Profile):
+        unmarked = [i for i, e in enumerate(episodes) if not (e.timeline or e.cut)]
+        if unmarked and episodes[unmarked[-1]].frames < game.frame_limit:
+            found[unmarked[-1]] = "unknown"
+    return found
+
+
+def whole_returns(episodes: Sequence[Episode], game: Game) -> list[float]:
+    """The returns that are the game's own scores, in order."""
+    return [e.score for e, ending in zip(episodes, endings(episodes, game)) if ending == "whole"]
 
 
 def run_episode(
@@ -85,6 +123,7 @@ def run_episode(
     dx, dy = (env.profile.heading if isinstance(env, AtariEnv) else None) or (1, 0)
     player = model.domain.player
     record, in_sight = Episode(), deque[State](maxlen=_DYING)
+    timeline: list[Point] = []
     options = None if frames is None else {"frames": frames}
     for transition, info in episode(env, agent, rng.getrandbits(32), options):
         screen, deaths = record.screen, record.deaths
@@ -98,13 +137,38 @@ def run_episode(
         spent = info.get("frames", record.actions + 1)
         gain = record.first_gain or (spent if transition.reward > 0 else None)
         score = record.score + transition.reward
+        if transition.reward or screen != record.screen:
+            _extend(timeline, Point(spent, score, screen))
         record = Episode(score, spent, record.actions + 1, screen, gain, deaths)
         moment = Moment(transition, info, agent, record)
         for onlooker in onlookers:
             onlooker(moment)
         if stop():
             break
-    return moment
+    if not timeline or timeline[-1].frame < record.frames:
+        _extend(timeline, Point(record.frames, record.score, record.screen))
+    record = msgspec.structs.replace(
+        record,
+        cut=_is_cut(env, moment, frames),
+        timeline=tuple(timeline) if isinstance(env, AtariEnv) else (),
+    )
+    return moment._replace(episode=record)
+
+
+def _is_cut(env: Env, last: Moment, budget_frames: int | None) -> bool:
+    if not last.transition.truncated:
+        return not last.transition.ended
+    if budget_frames is None or last.episode.frames < budget_frames:
+        return False
+    return budget_frames < (env.profile.frame_limit if isinstance(env, AtariEnv) else env.max_steps)
+
+
+def _extend(timeline: list[Point], point: Point) -> None:
+    """Add `point`. Too long a timeline keeps the last point of each equal span of frames."""
+    timeline.append(point)
+    if len(timeline) > MAX_TIMELINE_POINTS:
+        span_frames = 2 * point.frame // MAX_TIMELINE_POINTS + 1
+        timeline[:] = {p.frame // span_frames: p for p in timeline}.values()
 
 
 def _death(states: Sequence[State], cls: str, screen: int) -> tuple[Death, ...]:

@@ -1,4 +1,4 @@
-"""A picture of each kind of object, gathered in training for the report."""
+"""Pictures of each kind of object and of some screens, gathered in training for the report."""
 
 import msgspec
 
@@ -8,21 +8,41 @@ from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
 
 MARGIN = 10
+MAX_SCREENS = 24
 _MAX_KINDS = 200
+# A kind starts with its class's name, so none starts like this.
+_SCREEN = " (screen) "
 
 
 class Sprite(msgspec.Struct, frozen=True):
-    """An object `w` by `h`, with `MARGIN` pixels of its surroundings on every side."""
+    """An object `w` by `h`, with `MARGIN` pixels of its surroundings on every side.
+
+    A whole screen has no margin.
+    """
 
     w: int
     h: int
     png: bytes
 
 
+def screens(sprites: dict[str, Sprite]) -> dict[int, Sprite]:
+    """The whole frames among `sprites`, by the number of their screen, oldest first."""
+    return {int(k.removeprefix(_SCREEN)): s for k, s in sprites.items() if k.startswith(_SCREEN)}
+
+
 def gather(sprites: dict[str, Sprite], cls: str, moment: Moment) -> None:
-    """Keep the widest picture of each kind that has the player out of the way."""
+    """Keep the widest picture of each kind that has the player out of the way.
+
+    Keep a frame of the first screen too, and of each where a life is lost, up to `MAX_SCREENS`.
+    """
     state, frame = moment.transition.next_state, moment.info["screens"][-1]
     player = state.first(cls)
+    screen, deaths = moment.episode.screen, moment.episode.deaths
+    wanted = screen == 0 or (deaths and deaths[-1].screen == screen)
+    new = wanted and f"{_SCREEN}{screen}" not in sprites
+    # The last life may be lost with the player out of sight.
+    if new and (player or deaths) and len(screens(sprites)) < MAX_SCREENS:
+        sprites[f"{_SCREEN}{screen}"] = Sprite(frame.shape[1], frame.shape[0], png(frame))
     for o in state.objects if player else ():
         kind, (height, width) = kind_of(o), frame.shape[:2]
         known = sprites[kind].w if kind in sprites else width * (len(sprites) >= _MAX_KINDS)
