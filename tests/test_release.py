@@ -47,7 +47,6 @@ def contents(folder):
 def test_a_released_run_opens_whole_and_resumes(folder, tmp_path):
     before, run = contents(folder), load_run(folder)
     assert run.frames == run.settings.frames and run.model.rules()
-    assert [e.cut for e in run.episodes] == [False] * (len(run.episodes) - 1) + [True]
     assert len(recorded(run)) == sum(e.actions for e in run.episodes)
     assert contents(folder) == before
     out = shutil.copytree(folder, tmp_path / "run")

@@ -13,13 +13,14 @@ from oomdp.worlds import WORLDS
 from oomdp_lab import abstracting
 from oomdp_lab.cli.progress import seed_progress, training_progress
 from oomdp_lab.runs import playing, training
-from oomdp_lab.runs.episodes import Episode, totals
+from oomdp_lab.runs.episodes import Episode, totals, whole_returns
 from oomdp_lab.runs.files import is_vacant, write_atomically
 from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.pursuit import Attempt
 from oomdp_lab.runs.run import Run, load_run, shipped_runs
 from oomdp_lab.runs.settings import MAX_SEED, check_range
 from oomdp_lab.views.pictures import png
+from oomdp_lab.views.wording import counted, number
 from oomdp_roms import discovery
 from oomdp_roms.cartridge import roms_at_hand
 from oomdp_roms.profile import shipped_profiles
@@ -148,7 +149,7 @@ def _train(run: Run) -> Result:
     data = totals(run.episodes) | {"run": str(run.folder), "solved": run.solved}
     data["discovery_frames"] = run.frames - sum(episode.frames for episode in run.episodes)
     data["frames"] = run.frames
-    episodes = f"{len(run.episodes):,} episode{'s' * (len(run.episodes) != 1)}"
+    episodes = counted(len(run.episodes), "episode")
     spent = f"{data['frames']:,} frames, {data['actions']:,} actions and {episodes}"
     if data["discovery_frames"]:
         spent += f" ({data['discovery_frames']:,} of the frames went on discovery)"
@@ -163,8 +164,10 @@ def _train(run: Run) -> Result:
         command = f"oomdp abstract {shlex.quote(str(run.folder))} --output {output}"
         text = f"Explored for {spent}. To see what matters: {command}"
     else:
-        whole = [episode.score for episode in run.episodes if not episode.cut]
-        best = f"Best return: {max(whole):,g}." if whole else "No episode was played to its end."
+        whole = whole_returns(run.episodes, run.game)
+        best = (
+            f"Best return: {number(max(whole))}." if whole else "No episode was played to its end."
+        )
         text = f"Trained for {spent}. {best}"
     if warning := run.model.warning:
         data["warning"], text = warning, f"Stopped after {spent}."
@@ -175,8 +178,9 @@ def _train(run: Run) -> Result:
 
 def _describe(episode: Episode, small: bool = False) -> str:
     if small:
-        return f"return {episode.score:,g} in {episode.actions:,} steps"
+        return f"return {number(episode.score)} in {episode.actions:,} steps"
     spent = f"{episode.frames:,} frames and {episode.actions:,} actions"
-    return f"return {episode.score:,g} in {spent}" + f", ending on screen {episode.screen}" * bool(
-        episode.screen
+    return (
+        f"return {number(episode.score)} in {spent}"
+        + f", ending on screen {episode.screen}" * bool(episode.screen)
     )

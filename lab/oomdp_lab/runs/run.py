@@ -136,11 +136,7 @@ def read_run(folder: Path, free: Collection[str]) -> Run:
     except (ValueError, LookupError, TypeError) as error:
         raise damaged(folder / "model.json", error) from None
     episodes = _read_episodes(folder / "episodes.jsonl", checkpoint.episodes)
-    run = Run(folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites)
-    if checkpoint.format == 1 and episodes and run.frames == settings.frames:
-        # Format 1 does not mark the episode that the budget cut off.
-        episodes[-1] = msgspec.structs.replace(episodes[-1], cut=True)
-    return run
+    return Run(folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites)
 
 
 def differences(expected: Mapping[str, Any], found: Mapping[str, Any]) -> str:
