@@ -1,6 +1,7 @@
 """How often a screenshot, saved in each usual way, gives the clean frame's objects.
 
 python benchmarks/screenshots.py [--seed S] [--every N] [--only TEXT]
+python benchmarks/screenshots.py --games GAME... [--drafts] [--seed S] [--frames N]
 """
 
 import argparse
@@ -22,7 +23,10 @@ import pitfall_play as pitfall
 import pitfall_truth as truth
 from oomdp import InputError
 from oomdp_perception import Detector, read_frame
+from oomdp_roms import load_profile
 from oomdp_roms.cartridge import roms_at_hand
+from oomdp_roms.console import Emulator
+from oomdp_roms.discovery import discover
 
 # ALE lists these, and exits on loading them for one player.
 TWO_PLAYERS = {"combat", "joust", "maze_craze", "warlords"}
@@ -79,6 +83,83 @@ WORSE = {
     "Bicubic, 2x": lambda f: scaled(f, 2, 2, Resampling.BICUBIC),
     "Bilinear and JPEG 90, 2x": jpeg(2, 2, 90, Resampling.BILINEAR),
 }
+
+
+def shifted(frame, down, right, mode):
+    """`mode` is numpy's for padding: "wrap" rolls, and "constant" pads with black."""
+    rows, columns = abs(down), abs(right)
+    padded = np.pad(frame, ((rows, rows), (columns, columns), (0, 0)), mode)
+    return padded[rows - down :, columns - right :][: frame.shape[0], : frame.shape[1]]
+
+
+def misplaced(frame, rng):
+    """Yields the kind, the image, and the word that a true reason has."""
+    yield "flipped", frame[::-1], "flipped"
+    yield "flipped", frame[:, ::-1], "mirrored"
+    yield "flipped", frame[::-1, ::-1], "flipped"
+    for mode in ("wrap", "constant", "edge"):
+        for down, right in ((1, 0), (-1, 0), (0, 1), (0, -1), rng.choice([-1, 1], 2)):
+            size = rng.choice([1, 2, 3, 4, 8, 16, 30])
+            yield "shifted", shifted(frame, size * down, size * right, mode), "shifted"
+
+
+def play_frames(game, seed, count, span=6000):
+    """Frames spread over `span` frames of random play; or over Pitfall's screens."""
+    if game == "pitfall":
+        play = pitfall.play(truth.make_ale(), seed, 20, truth.ROOMS[:: 255 // count][:count])
+        return list({visit: rgb for visit, rgb, _ in play}.values())
+    rng, console, frames = np.random.default_rng(seed), Emulator(game), []
+    console.reset(seed)
+    for _ in range(count):
+        for step in range(span // count + int(rng.integers(4))):
+            if step % 12 == 0:
+                action = int(rng.integers(18))
+            if console.step(action)[1]:
+                console.reset(seed)
+        if game == "breakout" and len(frames) % 2:
+            # Random play never gets far, so take bricks out of the wall, which is in RAM.
+            for address in np.flatnonzero(rng.random(36) < rng.choice([0.5, 0.9])):
+                console.ale.setRAM(int(address), 0)
+            console.step(0)
+        if game == "pong" and len(frames) % 2:
+            for address in (13, 14):  # the scores
+                console.ale.setRAM(address, int(rng.integers(21)))
+            console.step(0)
+        frames.append(console.screen())
+    return frames
+
+
+def profiles(games, drafts, seed, count):
+    """Genuine frames should be exact, and misplaced ones refused for what was done to them."""
+    columns = ("PNG exact", "JPEG 90 exact", "flipped refused", "shifted refused")
+    columns += ("misplaced JPEG refused", "reason names it", "wrong")
+    print(f"| profile | {' | '.join(columns)} |\n|{'---|' * 8}")
+    for game in games:
+        profile = discover(game, seed=seed).profile if drafts else load_profile(game)
+        detector, rng = Detector(profile.appearance), np.random.default_rng(seed)
+        marks, wrong = {column: [] for column in columns[:-1]}, 0
+        for frame in play_frames(game, seed, count):
+            for column, image in (("PNG exact", frame), ("JPEG 90 exact", jpeg(2, 2, 90)(frame))):
+                marks[column].append((result := verdict(image, frame, detector)) == "exact")
+                wrong += result == "wrong"
+            cases = [case for case in misplaced(frame, rng) if not np.array_equal(case[1], frame)]
+            _, image, word = cases[rng.integers(len(cases))]
+            cases.append(("misplaced JPEG", jpeg(2, 2, 90)(image), word))
+            for kind, image, word in cases:
+                reason = refusal(image, profile.appearance)
+                marks[f"{kind} refused"].append(bool(reason))
+                marks["reason names it"].append(word in reason)
+                wrong += not reason
+        cells = " | ".join(f"{sum(mark)}/{len(mark)}" for mark in marks.values())
+        print(f"| {game}{', drafted' * drafts} | {cells} | {wrong} |", flush=True)
+
+
+def refusal(image, appearance):
+    try:
+        read_frame(image, appearance)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def verdict(image, frame, detector):
@@ -141,7 +222,13 @@ def main():
     parser.add_argument("--seed", type=int, default=2600)
     parser.add_argument("--every", type=int, default=1, help="use every Nth screen")
     parser.add_argument("--only", default="", help="the rows with this in their name")
+    parser.add_argument("--games", nargs="+", help="flip, shift and compress these games' frames")
+    parser.add_argument("--drafts", action="store_true", help="with profiles drafted afresh")
+    parser.add_argument("--frames", type=int, default=20, help="of each of those games")
     args = parser.parse_args()
+    if args.games:
+        profiles(args.games, args.drafts, args.seed, args.frames)
+        return
     detector = Detector(pitfall.appearance())
     play = pitfall.play(truth.make_ale(), args.seed, 20, truth.ROOMS[:: args.every])
     frames = list({visit: rgb for visit, rgb, _ in play}.values())

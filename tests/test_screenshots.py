@@ -53,11 +53,22 @@ def test_a_worse_form_is_right_or_refused(frames, i, way):
 
 def test_arrays_as_other_libraries_give_them():
     rgba = np.array(scaled(FIRST, 2, 1).convert("RGBA"))
-    for array in (FIRST, rgba, rgba / np.float32(255), FIRST.astype(int), FIRST + 3):
+    planes = FIRST.transpose(2, 0, 1)
+    for array in (
+        planes,
+        planes[None] / 255,
+        FIRST[None],
+        FIRST,
+        rgba,
+        rgba / np.float32(255),
+        FIRST.astype(int),
+        FIRST + 3,
+    ):
         assert np.array_equal(read_frame(array, LOOKS), FIRST)
     for array, cause in (
-        (FIRST.transpose(2, 0, 1), "has shape"),
-        (FIRST[None], "one frame"),
+        (FIRST[0, 0], "has shape"),
+        (FIRST.swapaxes(0, 1), "on its side"),
+        (np.stack([FIRST, FIRST]), "one frame"),
         (FIRST * np.nan, "not within 0 to 255"),
         (FIRST.tolist(), "is a list"),
     ):
@@ -104,7 +115,7 @@ def claiming(side):
     ("make", "cause"),
     [
         (lambda path: None, "does not exist"),
-        (Path.mkdir, "folder"),
+        (Path.mkdir, "folder with no images"),
         (Path.touch, "empty"),
         (lambda path: path.write_text("hello"), "not an image"),
         (cut_short, "cut short"),

@@ -53,6 +53,18 @@ class Backdrop(_Table, frozen=True, kw_only=True):
         _check_span(self.rows, "rows")
 
 
+class Edge(_Table, frozen=True, kw_only=True):
+    """The rows and columns at which one colour gives way to another in most frames."""
+
+    colours: tuple[str, ...]  # the one above or to the left, then the one that begins here
+    rows: tuple[int, ...] = ()
+    columns: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not len(self.colours) == len({parse_colour(c, "colours") for c in self.colours}) == 2:
+            raise ValueError("colours: an edge lies between two; list two different colours")
+
+
 class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The frame as a whole."""
 
@@ -62,6 +74,7 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     wrap: bool = False  # what leaves by one side comes back by the other, `width` further on
     rooms: bool = True  # the player's leaving by an edge brings a new screen
     background: tuple[Backdrop, ...] = ()  # lets screenshots be checked and cleaned
+    edges: tuple[Edge, ...] | None = None  # lets flipped and shifted screenshots be refused
 
     def __post_init__(self) -> None:
         for field, side in (("width", self.width), ("height", self.height)):
@@ -71,6 +84,10 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         _check_inside(self.columns, self.width, "columns")
         for i, backdrop in enumerate(self.background):
             _check_inside(backdrop.rows, self.height, f"background[{i}].rows")
+        for i, edge in enumerate(self.edges or ()):
+            for field, side in (("rows", self.height), ("columns", self.width)):
+                for line in getattr(edge, field):
+                    _check_inside((line, line), side, f"edges[{i}].{field}")
 
     @property
     def visible(self) -> Pair:

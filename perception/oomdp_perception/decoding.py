@@ -1,42 +1,88 @@
 """From a file, a PIL image or an array to RGB pixels. Errors leave out the source's name."""
 
+import re
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
 from oomdp.errors import InputError
+from oomdp_perception.arrays import MAX_PIXELS, TOO_LARGE, load_array, split_frames, to_rgb
 from oomdp_perception.detection import Image
 
 Source = str | Path | PIL.Image.Image | NDArray[Any]
 
-MAX_PIXELS = 16_000_000
 _FORMATS = ("PNG", "BMP", "JPEG", "GIF", "WEBP", "TIFF", "PPM")
-_TOO_LARGE = f"has over {MAX_PIXELS // 10**6} million pixels; save the frame at a smaller scale"
+_ARRAY_SUFFIX = ".npy"
+_COARSEST_STEP_AT_90 = 24  # in JPEG's table of brightness at quality 90
 
 
-def decode(source: Source) -> Image:
+class Decoded(NamedTuple):
     """(H, W, 3) pixels. Alpha is dropped, and grey is repeated in each channel."""
-    if isinstance(source, np.ndarray):
-        return _from_array(source)
-    if not isinstance(source, str | Path | PIL.Image.Image):
+
+    pixels: Image
+    jpeg: bool = False
+    below_90: bool = False  # the JPEG's quality
+
+
+def decode(source: Source) -> Decoded:
+    """The one image in `source`."""
+    if not isinstance(source, str | Path | PIL.Image.Image | np.ndarray):
         raise InputError(f"is a {type(source).__name__}; pass a path, a PIL image or a numpy array")
+    with _reading():
+        if isinstance(source, np.ndarray):
+            return Decoded(to_rgb(source))
+        if isinstance(source, PIL.Image.Image):
+            return _from_image(source)
+        path = _file(Path(source))
+        if path.suffix.lower() == _ARRAY_SUFFIX:
+            return Decoded(to_rgb(load_array(path)))
+        with PIL.Image.open(path, formats=_FORMATS) as image:
+            return _from_image(image)
+
+
+def frames_in(path: Path) -> Sequence[Source]:
+    """Each frame of a `.npy` file, which may be a stack. Any other file stands for itself."""
+    if path.suffix.lower() != _ARRAY_SUFFIX:
+        return [path]
+    with _reading():
+        return split_frames(load_array(_file(path)))
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The images and arrays directly in a folder, with 2.png before 10.png."""
+    suffixes = {s for s, kind in PIL.Image.registered_extensions().items() if kind in _FORMATS}
+    suffixes.add(_ARRAY_SUFFIX)
+    with _reading():
+        named = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
+    if not named:
+        raise InputError("is a folder with no images directly in it; name the one that has them")
+    return sorted(named, key=_natural_order)
+
+
+def _natural_order(path: Path) -> tuple[list[int | str], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
     try:
         # Pillow warns of large images, of odd metadata and of dropping alpha: all dealt with here.
         with warnings.catch_warnings(action="ignore"):
-            if isinstance(source, PIL.Image.Image):
-                return _from_image(source)
-            with PIL.Image.open(_file(Path(source)), formats=_FORMATS) as image:
-                return _from_image(image)
+            yield
     except InputError:
         raise
     except PIL.Image.DecompressionBombError:
-        raise InputError(_TOO_LARGE) from None
+        raise InputError(TOO_LARGE) from None
     except PIL.UnidentifiedImageError:
-        raise InputError("is not an image that can be read; save it as PNG, BMP or JPEG") from None
+        fix = "check that it is a screenshot, and not a video, an archive or text"
+        raise InputError(f"is not an image that can be read; {fix}") from None
     except (OSError, SyntaxError, ValueError) as error:
         if isinstance(error, OSError) and error.filename:
             raise InputError(f"cannot be opened ({error.strerror}); check the path") from None
@@ -55,21 +101,9 @@ def _file(path: Path) -> Path:
     return path
 
 
-def _from_image(image: PIL.Image.Image) -> Image:
+def _from_image(image: PIL.Image.Image) -> Decoded:
     if image.width * image.height > MAX_PIXELS:
-        raise InputError(_TOO_LARGE)
-    return np.array(image.convert("RGB"))
-
-
-def _from_array(array: NDArray[Any]) -> Image:
-    pixels = array[..., None] if array.ndim == 2 else array
-    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
-        raise InputError(f"has shape {array.shape}; pass one frame, as (height, width, 3 or 4)")
-    if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
-        raise InputError(_TOO_LARGE)
-    pixels = pixels[..., :3]
-    if pixels.dtype.kind not in "uif" or not 0 <= pixels.min() <= pixels.max() <= 255:
-        raise InputError(f"is {array.dtype} and not within 0 to 255; pass uint8, or floats to 1")
-    if pixels.dtype.kind == "f":
-        pixels = np.rint(pixels * 255 if pixels.max() <= 1 else pixels)
-    return np.broadcast_to(pixels, (*pixels.shape[:2], 3)).astype(np.uint8, order="C")
+        raise InputError(TOO_LARGE)
+    steps = getattr(image, "quantization", {}).get(0, ())
+    below_90 = max(steps, default=0) > _COARSEST_STEP_AT_90
+    return Decoded(np.array(image.convert("RGB")), bool(steps), below_90)

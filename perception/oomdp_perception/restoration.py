@@ -4,6 +4,7 @@ Scaling and JPEG's halving of chroma are linear, and act on rows and columns apa
 squares undoes each likely blur, and every pixel then takes the nearest colour drawn on its row.
 """
 
+import io
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -30,7 +31,9 @@ _WORST = 14  # further than this, even the second nearest colour may be wrong
 _DOUBT = 0.35  # of the distance to the second nearest colour
 _LONE = 1.6  # times as far seems a colour that no neighbour has
 _FURTHEST = 100  # pixels
-_QUIET = 3.65  # just over the most noise that JPEG makes at quality 90 and twice the size
+_QUIET = 3.65  # noise that misleads in no game measured
+_PROMISED_QUALITY = 90  # of a JPEG at twice the size
+_NOISE_MARGIN = 1.03  # for another encoder's rounding
 
 
 class _Blur(NamedTuple):
@@ -70,11 +73,11 @@ def restore(image: Image, factors: tuple[int, int], scenery: Scenery) -> Restore
     return min(tried, key=lambda restored: restored.noise)
 
 
-def is_certain(restored: Restored, detector: Detector) -> bool:
-    """Whether the noise is too low to mislead, or no pixel in doubt would change an object."""
+def is_certain(restored: Restored, scenery: Scenery, detector: Detector) -> bool:
+    """Whether the noise is no more than promised, or no pixel in doubt would change an object."""
     if restored.worst > _WORST:
         return False
-    if restored.noise <= _QUIET:
+    if restored.noise <= _QUIET or restored.noise <= _promised_noise(restored.frame, scenery):
         return True
     found = detector.detect(restored.frame)
     for y, x in np.argwhere((restored.frame != restored.runner_up).any(axis=2)):
@@ -83,6 +86,16 @@ def is_certain(restored: Restored, detector: Detector) -> bool:
         if detector.detect(other) != found:
             return False
     return detector.detect(restored.runner_up) == found
+
+
+def _promised_noise(frame: Image, scenery: Scenery) -> float:
+    """The noise of this frame in the worst JPEG that is promised. A busy scene makes more."""
+    file = io.BytesIO()
+    doubled = PIL.Image.fromarray(frame.repeat(2, axis=0).repeat(2, axis=1))
+    doubled.save(file, "JPEG", quality=_PROMISED_QUALITY)
+    planes = np.moveaxis(np.array(PIL.Image.open(file)), 2, 0).astype(np.float32, order="C")
+    again = _undo(planes, (2, 2), _BLURS[0], scenery)
+    return _NOISE_MARGIN * again.noise
 
 
 def _undo(seen: Floats, factors: tuple[int, int], blur: _Blur, scenery: Scenery) -> Restored:

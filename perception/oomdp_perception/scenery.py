@@ -1,5 +1,8 @@
 """Which colours a game draws on which rows, and how well a frame keeps to them."""
 
+from copy import copy
+from typing import Self
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +45,12 @@ class Scenery:
         self._colourful = 2 * self._tinted.sum() > len(names)
         for label in {self._palette.label(colour) for colour, _ in behind}:
             self._in_place[:, label] = self.drawn[:, labels == label].any(axis=1)
+
+    def on_any_row(self) -> Self:
+        """A copy that lets each colour be drawn anywhere, as in a frame that is out of place."""
+        other = copy(self)
+        other.drawn = np.ones_like(self.drawn)
+        return other
 
     def has_colours(self, frame: Image) -> bool:
         """Whether the frame is in the game's colours, as far as the profile can tell."""

@@ -1,11 +1,12 @@
 """Writing what discovery found as a profile that a person can edit."""
 
 import json
+import re
 import textwrap
 
 import msgspec
 
-from oomdp_perception.appearance import Look
+from oomdp_perception.appearance import Edge, Look
 from oomdp_perception.discovery.control import STICK, Control
 from oomdp_perception.discovery.film import TICK
 from oomdp_perception.discovery.findings import PLAYER, Findings
@@ -59,6 +60,7 @@ def profile_text(game: str, findings: Findings, frames: int, seed: int, sticky: 
         f"wrap = {json.dumps(screen.wrap)}",
         "rooms = false  # make it true if leaving by an edge brings a new screen",
         _listed("background", [f'{{ colour = "{b.colour}" }}' for b in screen.background]),
+        edges_text(screen.edges or ()),
     ]
     if findings.displays:
         boxes = ", ".join(map(json.dumps, findings.displays))
@@ -66,6 +68,17 @@ def profile_text(game: str, findings: Findings, frames: int, seed: int, sticky: 
     for cls, look in findings.appearance.classes.items():
         lines += ["", f"[classes.{cls}]  # {findings.notes[cls]}", *_keys(look)]
     return "\n".join([*lines, ""])
+
+
+def edges_text(edges: tuple[Edge, ...]) -> str:
+    lines = ["edges = [  # where colours meet, by which flipped or shifted screenshots are refused"]
+    for edge in edges:
+        keys = (f"{k} = {json.dumps(v)}" for k, v in msgspec.structs.asdict(edge).items() if v)
+        # TOML lets an inline table break only inside a list, so only after a number's comma.
+        table = re.sub(r"(?<!\d,) ", "\0", f"{{ {', '.join(keys)} }},")
+        filled = textwrap.fill(table, _WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        lines.append(filled.replace("\0", " "))
+    return "\n".join([*lines, "]"])
 
 
 def macros(control: Control) -> dict[str, list[tuple[str, int]]]:

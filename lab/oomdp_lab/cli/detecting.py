@@ -1,31 +1,58 @@
 """The `detect` command."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import count
 from pathlib import Path
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from oomdp import InputError
 from oomdp_perception import Detector
+from oomdp_perception.appearance import Appearance
+from oomdp_perception.decoding import Source, files_in, frames_in
+from oomdp_perception.discovery.findings import film_edges
 from oomdp_perception.images import read_frame, write_image
 from oomdp_perception.overlay import draw
-from oomdp_roms.profile import load_profile
+from oomdp_roms.cartridge import roms_at_hand
+from oomdp_roms.console import Emulator
+from oomdp_roms.discovery import FRAMES, record
+from oomdp_roms.profile import Profile, load_profile
 
 Result = tuple[dict[str, Any], str]
+
+
+class _Shot(NamedTuple):
+    source: Source
+    path: Path
+    place: int | None  # in a stack of frames
 
 
 def detect(
     game: str, images: Sequence[Path], overlay: Path | None
 ) -> Iterator[Result | InputError]:
-    appearance = load_profile(game).appearance
+    """For each frame in these files and folders, its objects or the reason for refusing it."""
+    appearance = _with_edges(load_profile(game))
     detector = Detector(appearance)
-    for image in images:
-        frame = read_frame(image, appearance)
+    for shot in _shots(images):
+        if isinstance(shot, InputError):
+            yield shot
+            continue
+        source, path, place = shot
+        name = str(path) if place is None else f"{path}[{place}]"
+        try:
+            frame = read_frame(source, appearance, name=name)
+        except InputError as error:
+            yield error
+            continue
         found = detector.detect(frame)
         if overlay:
             overlay.mkdir(parents=True, exist_ok=True)
-            names = (f"{image.stem}.boxes{f'-{n}' if n > 1 else ''}.png" for n in count(1))
-            target = next(overlay / name for name in names if not (overlay / name).exists())
+            stem = path.stem if place is None else f"{path.stem}-{place}"
+            files = (f"{stem}.boxes{f'-{n}' if n > 1 else ''}.png" for n in count(1))
+            target = next(overlay / file for file in files if not (overlay / file).exists())
             write_image(target, draw(frame, found))
         objects = [
             {"class": d.cls, "x": d.x, "y": d.y, "w": d.w, "h": d.h, **dict(d.attrs)}
@@ -37,4 +64,30 @@ def detect(
             + "".join(f" {name}={value}" for name, value in d.attrs)
             for d in found
         ]
-        yield {"image": str(image), "objects": objects}, "\n".join([f"{image}:", *lines])
+        where = {"image": str(path)} | ({} if place is None else {"frame": place})
+        yield where | {"objects": objects}, "\n".join([f"{name}:", *lines])
+
+
+def _shots(paths: Sequence[Path], *, top: bool = True) -> Iterator[_Shot | InputError]:
+    for path in paths:
+        try:
+            if top and path.is_dir():
+                yield from _shots(files_in(path), top=False)
+            else:
+                frames = frames_in(path)
+                for place, source in enumerate(frames):
+                    yield _Shot(source, path, place if len(frames) > 1 else None)
+        except InputError as error:
+            yield InputError(f"{path} {error}")
+
+
+def _with_edges(profile: Profile) -> Appearance:
+    """A profile without `screen.edges` gets them from random play, as a new draft does."""
+    appearance, screen = profile.appearance, profile.appearance.screen
+    if screen.edges is not None or profile.game not in roms_at_hand():
+        return appearance
+    with closing(Emulator(profile.game)) as console:
+        if console.screen().shape[:2] != (screen.height, screen.width):
+            return appearance  # it describes a user's own env
+        edges = film_edges(record(console, FRAMES, Random(0)))
+    return replace(appearance, screen=replace(screen, edges=edges))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.errors import InputError
-from oomdp_perception.appearance import Appearance, Backdrop, Look, Pair, Screen
+from oomdp_perception.alignment import find_edges
+from oomdp_perception.appearance import Appearance, Backdrop, Edge, Look, Pair, Screen
 from oomdp_perception.clusters import find_clusters, merge
 from oomdp_perception.detection import Box
 from oomdp_perception.discovery.control import SURE, Control, find_controls
@@ -16,6 +17,7 @@ from oomdp_perception.discovery.stills import find_stills
 
 PLAYER, STRANGER = "player", "stranger"
 _RARE, _EDGE = 60, 12
+_EDGE_SAMPLE_FRAMES = 100
 
 
 class Findings(NamedTuple):
@@ -64,11 +66,17 @@ def study(film: Film, game: str) -> Findings:
     background = tuple(Backdrop(colour=c) for i, c in enumerate(film.colours) if i not in own)
     columns = _drawn(film)
     wrap = any(_wraps(mover, columns) for mover in others)
-    screen = Screen(film.width, film.height, columns, wrap, False, background)
+    screen = Screen(film.width, film.height, columns, wrap, False, background, film_edges(film))
     doubts = _doubts(film, named, controls)
     return Findings(
         Appearance(screen, looks), controls[0], notes, examples, _displays(film, field), doubts
     )
+
+
+def film_edges(film: Film) -> tuple[Edge, ...]:
+    # An odd stride, so that what is drawn on alternate frames is seen half the time.
+    sample = film.frames[:: len(film.frames) // _EDGE_SAMPLE_FRAMES // 2 * 2 + 1]
+    return find_edges([film.picture(frame) for frame in sample])
 
 
 def _note(film: Film, mover: Mover, look: Look) -> str:
