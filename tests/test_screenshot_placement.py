@@ -63,10 +63,10 @@ def test_the_command_finds_the_edges_that_a_profile_lacks(oomdp):
 @pytest.mark.parametrize(
     ("edge", "cause"),
     [
-        ('colours = ["#000000"]', "colours: an edge lies between two"),
-        ('colours = ["#000000", "red"]', "colours: 'red' is not a colour"),
-        ('colours = ["#000000", "#FFFFFF"], rows = [210]', "rows: reaches outside"),
-        ('colours = ["#000000", "#FFFFFF"], columns = 3', "columns: has the wrong form"),
+        ('between = ["#000000"]', "between: an edge lies between two"),
+        ('between = ["#000000", "red"]', "between: 'red' is not a colour"),
+        ('between = ["#000000", "#FFFFFF"], rows = [210]', "rows: reaches outside"),
+        ('between = ["#000000", "#FFFFFF"], columns = 3', "columns: has the wrong form"),
     ],
 )
 def test_a_bad_edge_is_named(edge, cause):

@@ -50,7 +50,7 @@ def find_edges(frames: Sequence[Image]) -> tuple[Edge, ...]:
             if count >= _STEADY_SHARE * len(frames):
                 lines[before, after][axis].append(line)
     return tuple(
-        Edge(colours=(f"#{before:06X}", f"#{after:06X}"), rows=tuple(rows), columns=tuple(columns))
+        Edge(between=(f"#{before:06X}", f"#{after:06X}"), rows=tuple(rows), columns=tuple(columns))
         for (before, after), (rows, columns) in sorted(lines.items())
     )
 
@@ -60,7 +60,7 @@ def align(frame: Image, edges: Sequence[Edge]) -> Alignment:
     faults, shown, total = [], 0, 0
     for i, axis in enumerate(_AXES):
         expected = [
-            (int(edge.colours[0][1:], 16), int(edge.colours[1][1:], 16), line)
+            (int(edge.between[0][1:], 16), int(edge.between[1][1:], 16), line)
             for edge in edges
             for line in getattr(edge, axis.key)
         ]

@@ -56,13 +56,13 @@ class Backdrop(_Table, frozen=True, kw_only=True):
 class Edge(_Table, frozen=True, kw_only=True):
     """The rows and columns at which one colour gives way to another in most frames."""
 
-    colours: tuple[str, ...]  # the one above or to the left, then the one that begins here
+    between: tuple[str, ...]  # the colour above or to the left, then the one that begins here
     rows: tuple[int, ...] = ()
     columns: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        if not len(self.colours) == len({parse_colour(c, "colours") for c in self.colours}) == 2:
-            raise ValueError("colours: an edge lies between two; list two different colours")
+        if not len(self.between) == len({parse_colour(c, "between") for c in self.between}) == 2:
+            raise ValueError("between: an edge lies between two; list two different colours")
 
 
 class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

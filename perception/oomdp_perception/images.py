@@ -148,7 +148,7 @@ def _restored(
     if likeness < _ALIKE:
         raise InputError(_FOREIGN)
     restored = restore(image, factors, scenery)
-    if is_certain(restored, scenery, detector):
+    if is_certain(restored, image, scenery, detector):
         return restored.frame
     if edges := detector.appearance.screen.edges:
         alignment = align(restore(image, factors, scenery.on_any_row()).frame, edges)

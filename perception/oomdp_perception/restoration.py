@@ -31,8 +31,9 @@ _WORST = 14  # further than this, even the second nearest colour may be wrong
 _DOUBT = 0.35  # of the distance to the second nearest colour
 _LONE = 1.6  # times as far seems a colour that no neighbour has
 _FURTHEST = 100  # pixels
-_QUIET = 3.65  # noise that misleads in no game measured
+_QUIET = 3.65  # noise that is trusted in any scene
 _PROMISED_QUALITY = 90  # of a JPEG at twice the size
+_LOCAL_SHARE = 0.03  # of pixels; another quality changes more
 _NOISE_MARGIN = 1.03  # for another encoder's rounding
 
 
@@ -73,11 +74,11 @@ def restore(image: Image, factors: tuple[int, int], scenery: Scenery) -> Restore
     return min(tried, key=lambda restored: restored.noise)
 
 
-def is_certain(restored: Restored, scenery: Scenery, detector: Detector) -> bool:
+def is_certain(restored: Restored, image: Image, scenery: Scenery, detector: Detector) -> bool:
     """Whether the noise is no more than promised, or no pixel in doubt would change an object."""
     if restored.worst > _WORST:
         return False
-    if restored.noise <= _QUIET or restored.noise <= _promised_noise(restored.frame, scenery):
+    if restored.noise <= _QUIET or _is_as_promised(restored, image, scenery):
         return True
     found = detector.detect(restored.frame)
     for y, x in np.argwhere((restored.frame != restored.runner_up).any(axis=2)):
@@ -88,14 +89,18 @@ def is_certain(restored: Restored, scenery: Scenery, detector: Detector) -> bool
     return detector.detect(restored.runner_up) == found
 
 
-def _promised_noise(frame: Image, scenery: Scenery) -> float:
-    """The noise of this frame in the worst JPEG that is promised. A busy scene makes more."""
+def _is_as_promised(restored: Restored, image: Image, scenery: Scenery) -> bool:
+    """Whether the worst JPEG that is promised would be as noisy. A busy scene makes more noise."""
     file = io.BytesIO()
-    doubled = PIL.Image.fromarray(frame.repeat(2, axis=0).repeat(2, axis=1))
+    doubled = PIL.Image.fromarray(restored.frame.repeat(2, axis=0).repeat(2, axis=1))
     doubled.save(file, "JPEG", quality=_PROMISED_QUALITY)
-    planes = np.moveaxis(np.array(PIL.Image.open(file)), 2, 0).astype(np.float32, order="C")
-    again = _undo(planes, (2, 2), _BLURS[0], scenery)
-    return _NOISE_MARGIN * again.noise
+    again = np.array(PIL.Image.open(file))
+    if again.shape == image.shape:
+        rows = slice(2 * scenery.rows.start, 2 * scenery.rows.stop)
+        if 0 < (again != image)[rows].any(axis=2).mean() < _LOCAL_SHARE:
+            return False  # it was saved in this very way, so what differs was restored wrongly
+    planes = np.moveaxis(again, 2, 0).astype(np.float32, order="C")
+    return restored.noise <= _NOISE_MARGIN * _undo(planes, (2, 2), _BLURS[0], scenery).noise
 
 
 def _undo(seen: Floats, factors: tuple[int, int], blur: _Blur, scenery: Scenery) -> Restored:
