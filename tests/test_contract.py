@@ -106,12 +106,15 @@ def test_a_model_predicts_what_it_has_often_seen(name):
         if name == "arena":
             # It steers by a fitted line, and leaves late rewards and deaths to its chart.
             assert abs(likeliest.state.first(player).x - transition.next_state.first(player).x) <= 1
+            assert likeliest.reward == 0
             continue
         # A hierarchy marks the actions that it does not offer as fatal.
         assert likeliest.ended == transition.ended or name == "dshp"
         if not likeliest.ended:
             assert likeliest.state.first(player) == transition.next_state.first(player)
-            assert likeliest.reward == pytest.approx(transition.reward)
+            # `contact` averages over a pixel or two of error in the player's aim.
+            slack = 0.25 * abs(transition.reward) if name == "contact" else 1e-9
+            assert likeliest.reward == pytest.approx(transition.reward, abs=slack)
 
 
 @every_model

@@ -108,7 +108,9 @@ def abstract(
 @app.command()
 def detect(
     game: Game,
-    images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Screenshots of the game.")],
+    images: Annotated[
+        list[Path], Argument(metavar="IMAGE...", help="Screenshots, .npy frames or folders.")
+    ],
     overlay: Annotated[Path | None, Option(metavar="DIR", help="Draw the boxes in here.")] = None,
     as_json: Json = False,
 ) -> None:

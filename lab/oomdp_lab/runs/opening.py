@@ -105,7 +105,10 @@ def _reopen(folder: Path, given: dict[str, Any]) -> Run:
 
 
 def _check_same_profile(run: Run, given: Profile, path: str | Path) -> None:
-    own, other = (p.summary() | {"appearance": p.appearance} for p in (run.profile, given))
+    own, other = (
+        p.summary() | {"looks": (p.appearance.classes, p.appearance.screen.visible)}
+        for p in (run.profile, given)
+    )
     if keys := differences(own, other):
         raise InputError(
             f"{run.folder} was trained with another profile than {path}, which differs in {keys}; "
