@@ -54,9 +54,8 @@ def same_run(game):
     with tempfile.TemporaryDirectory() as folder:
         profile, whole, parts = (Path(folder, name) for name in ("p.toml", "whole", "parts"))
         profile.write_text(text)
-        options = {"seed": 100, "agent": "doormax"}
-        first, *_ = train(profile, frames=2 * FRAMES, out=whole, **options).episodes
-        train(profile, frames=first.frames, out=parts, **options)
+        first, *_ = train(profile, frames=2 * FRAMES, out=whole, seed=100).episodes
+        train(profile, frames=first.frames, out=parts, seed=100)
         train(profile, frames=2 * FRAMES, out=parts, resume=True)
         names = "episodes.jsonl", "model.json", "transitions.jsonl.gz"
         return all((whole / name).read_bytes() == (parts / name).read_bytes() for name in names)

@@ -5,6 +5,7 @@ from oomdp.contact.model import Contact
 from oomdp.domain import Attribute, Domain, Relation, Test
 from oomdp.doormax import Doormax
 from oomdp.errors import InputError
+from oomdp.guidance import Guidance
 from oomdp.kool import Kool
 from oomdp.model import Model
 from oomdp.occam import Occam
@@ -17,6 +18,7 @@ __all__ = [
     "Contact",
     "Domain",
     "Doormax",
+    "Guidance",
     "InputError",
     "Kool",
     "Model",

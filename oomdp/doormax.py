@@ -7,6 +7,7 @@ import msgspec
 
 from oomdp.domain import Domain
 from oomdp.effects import Add
+from oomdp.guidance import Guidance
 from oomdp.mce import MCELearner
 from oomdp.model import Model
 from oomdp.paths import Path
@@ -128,6 +129,9 @@ class Doormax(Model):
 
     def trace(self, state: State, action: int) -> Path:
         return self.terms.paths.get(action) or ()
+
+    def guidance(self) -> Guidance:
+        return Guidance(pace=self.terms.paths.pace)
 
     def rules(self) -> list[str]:
         lines = []

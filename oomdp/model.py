@@ -3,6 +3,7 @@
 from typing import Any, Protocol
 
 from oomdp.domain import Domain
+from oomdp.guidance import Guidance
 from oomdp.paths import Path
 from oomdp.state import State
 from oomdp.tables import table
@@ -35,7 +36,7 @@ class Learned(Protocol):
 class Model(Learned, Protocol):
     """A KWIK learner of a world: it predicts, or says that it does not know.
 
-    Inherit from it to get the defaults of `guess`, `trace` and `believe`.
+    Inherit from it to get the defaults of `guess`, `trace`, `believe` and `guidance`.
     """
 
     def learn(self, transition: Transition) -> bool:
@@ -63,3 +64,7 @@ class Model(Learned, Protocol):
         of an episode.
         """
         return state
+
+    def guidance(self) -> Guidance:
+        """What it can tell a search besides predictions. By default, nothing."""
+        return Guidance()

@@ -29,6 +29,7 @@ def at(x, y=0):
 class Corridor(gymnasium.Env):
     """A tick that ends in the puddle costs 10, and the exit pays 1."""
 
+    domain = DOMAIN
     observation_space = StateSpace(CLASSES, LENGTH, 8)
     action_space = gymnasium.spaces.Discrete(len(PATHS))
 

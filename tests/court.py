@@ -14,6 +14,7 @@ DOMAIN = Domain("bat", CLASSES, tuple(STEPS), (), (Attribute("bat", "x"),), room
 class Court(gymnasium.Env):
     """The ball bounces off three walls. The top pays 1, and a miss ends the episode."""
 
+    domain = DOMAIN
     observation_space = StateSpace(CLASSES, SIZE, SIZE)
     action_space = gymnasium.spaces.Discrete(len(STEPS))
 

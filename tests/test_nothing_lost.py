@@ -76,6 +76,7 @@ def test_sigterm_saves_the_episode_under_way(oomdp):
     with started(*train, until=Path("playing").exists) as process:
         process.terminate()
         assert process.wait() == 143 and "--resume" in process.stderr.read()
+    oomdp(*train[:4], "--resume").refused("--env foreign_envs:Signs-v0", "again")
     run = load_run("run")
     assert run.frames >= 100 and run.episodes[-1].cut
     result = oomdp(*train, "--resume", "--frames", run.frames + 50, "--json").json

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oomdp_lab import load_run, recorded, train
+from oomdp_lab import load_run, play, recorded, train
 from oomdp_roms import AtariEnv, load_profile
 from oomdp_roms.console import Emulator
 
@@ -110,3 +110,25 @@ def test_an_episode_that_the_budget_cuts_off_is_no_best_return(oomdp):
 def test_options_that_cannot_apply_are_refused(oomdp):
     oomdp("train", "taxi", "--noops", 3).refused("--noops")
     oomdp("experiment", "taxi", "--ray", "auto", "--jobs", 2).refused("--jobs")
+
+
+def test_a_run_is_played_in_its_own_mode_unless_another_is_given(oomdp):
+    run = train("freeway", frames=4_010, mode=3, difficulty=1, out="run")
+    assert (load_run("run").settings.mode, load_run("run").settings.difficulty) == (3, 1)
+
+    def last_screen(**switches):
+        seen = []
+        (episode,) = play(run, frames=100, onlookers=[seen.append], **switches)
+        assert (episode.frames, episode.cut) == (100, True)
+        return seen[-1].info["screens"][-1].tobytes()
+
+    assert last_screen() == last_screen(mode=3) != last_screen(mode=0)
+    oomdp("train", "freeway", "--out", "run", "--resume", "--mode", 2).refused("mode 3, not 2")
+
+
+def test_a_switch_that_the_game_lacks_gets_the_list_of_those_it_has(oomdp):
+    oomdp("train", "freeway", "--mode", 8).refused("0, 1, 2, 3, 4, 5, 6, 7")
+    oomdp("discover", "boxing", "--difficulty", -1, "--out", "x.toml").refused("0, 1, 2, 3")
+    oomdp("play", "pitfall", "--mode", 1).refused("no mode 1", "choose from: 0")
+    oomdp("train", "taxi", "--mode", 0).refused("--mode")
+    assert not list(Path().iterdir())

@@ -1,7 +1,8 @@
 """The agent protocol, and the loop that runs an agent in any Gymnasium env of objects."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol
+from random import Random
+from typing import Any, Protocol, runtime_checkable
 
 from gymnasium import Env
 
@@ -14,6 +15,13 @@ class Agent(Protocol):
 
     def observe(self, transition: Transition) -> None:
         """What came of the last choice."""
+
+
+@runtime_checkable
+class ModelFree(Protocol):
+    """Learned values that no planner can use, and that bring their own agent."""
+
+    def agent(self, rng: Random, *, frozen: bool) -> Agent: ...
 
 
 def episode(

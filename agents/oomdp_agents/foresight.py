@@ -1,12 +1,11 @@
 """A forward search's heuristic for a game with no way out: the best that a chart offers."""
 
-from typing import Protocol
-
 import numpy as np
 
 from oomdp import State
 from oomdp.arena.chart import Chart
 from oomdp.arena.motion import Floats
+from oomdp.guidance import Charted
 from oomdp.transition import NOWHERE, Vector
 from oomdp_agents.goals import Target
 
@@ -14,14 +13,6 @@ from oomdp_agents.goals import Target
 _HASTE = 0.3
 _FARTHEST = 120
 _PULL = 0.1  # ticks for each pixel along the heading
-
-
-class Charted(Protocol):
-    def chart(self, state: State) -> Chart | None:
-        """What places will be worth from `state` on, if the player is in sight."""
-
-    def locate(self, state: State) -> tuple[int, int, float]:
-        """A later state's tick and place on that chart, and the best prize on the way to it."""
 
 
 class Foresight:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from oomdp import Outcome, State
+from oomdp.guidance import Outlook
 from oomdp.transition import Vector
 
 
@@ -22,22 +23,6 @@ class Target(NamedTuple):
 class Goal(Protocol):
     def aim(self, state: State, optimistic: bool) -> Target:
         """The target of a search that starts from `state`."""
-
-
-class Outlook(Protocol):
-    """What a model that has travelled can add to a plain direction."""
-
-    def bearing(self, state: State, preferred: Vector | None) -> Vector | None:
-        """The way to go now, if any has something to recommend it."""
-
-    def prizes(self, state: State, optimistic: bool) -> dict[Vector, float]:
-        """The rewards to be had on this screen, by place."""
-
-    def promise(self, state: State, prizes: dict[Vector, float]) -> float:
-        """What a state is worth besides its distance from the edge."""
-
-    def impatience(self, state: State) -> float:
-        """What it costs by now to put off the way on once more."""
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,9 @@ class MaxqValues(Learned):
         # A Navigate ends at its stop wherever it began.
         return (task, child, target) if child >= _NAVIGATE else (task, child, target, *s[:2])
 
+    def agent(self, rng: Random, *, frozen: bool) -> "Maxq":
+        return Maxq(self, rng, frozen=frozen)
+
     def rules(self) -> list[str]:
         tasks = [_NAMES.get(key[0], "Navigate") for key in self.table if key[0] >= 0]
         return [

@@ -32,6 +32,9 @@ class QTable(Learned):
         row = self._values.setdefault(self._encode(state), list(self._blank))
         row[action] += self.alpha * (target - row[action])
 
+    def agent(self, rng: Random, *, frozen: bool) -> "QLearning":
+        return QLearning(self, rng, frozen=frozen)
+
     def rules(self) -> list[str]:
         choices = [row.index(max(row)) for row in self._values.values()]
         counts = {self.domain.name(a): choices.count(a) for a in sorted(set(choices))}

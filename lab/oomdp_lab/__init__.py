@@ -5,16 +5,31 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oomdp_lab.abstracting import abstract
+    from oomdp_lab.plugins.contract import check_model, check_planner
+    from oomdp_lab.recipes import make_agent
     from oomdp_lab.runs.playing import play
     from oomdp_lab.runs.recording import recorded
     from oomdp_lab.runs.run import Run, load_run
     from oomdp_lab.runs.training import train
 
-__all__ = ["Run", "abstract", "load_run", "play", "recorded", "train"]
+__all__ = [
+    "Run",
+    "abstract",
+    "check_model",
+    "check_planner",
+    "load_run",
+    "make_agent",
+    "play",
+    "recorded",
+    "train",
+]
 _HOMES = {
     "Run": "runs.run",
     "abstract": "abstracting",
+    "check_model": "plugins.contract",
+    "check_planner": "plugins.contract",
     "load_run": "runs.run",
+    "make_agent": "recipes",
     "play": "runs.playing",
     "recorded": "runs.recording",
     "train": "runs.training",

@@ -24,7 +24,7 @@ def abstract(run: Run | str | Path, output: str) -> Abstraction:
 def for_goal(run: Run, goal: str) -> tuple[Wish, Abstraction]:
     """A goal, and the abstraction for the player's position and whatever else the goal reads."""
     transitions, words = _open(run)
-    wish, domain = words.goal(goal), run.model.domain
+    wish, domain = words.goal(goal), run.checked.domain
     read = {a for clause in wish.clauses for a in clause.reads}
     read |= {Attribute(domain.player, name) for name in "xy"}
     outputs = [a for a in domain.attributes if a in read]
@@ -66,13 +66,13 @@ def as_text(model: Abstraction) -> str:
 
 def _open(run: Run) -> tuple[list[Transition], Vocabulary]:
     if not (transitions := recorded(run)):
-        task = " --task explore" * (run.settings.game not in WORLDS and run.model.domain.rooms)
+        task = " --task explore" * (run.settings.game not in WORLDS and run.checked.domain.rooms)
         raise InputError(
             f"{run.folder} has no recorded transitions; "
             f"make a run that has, with: oomdp train {run.settings.game}{task}"
         )
     states = (state for t in transitions for state in (t.state, t.next_state))
-    return transitions, Vocabulary(run.model.domain, states)
+    return transitions, Vocabulary(run.checked.domain, states)
 
 
 def _learn(
@@ -81,7 +81,7 @@ def _learn(
     outputs: Sequence[Output],
     keep: Collection[str] = (),
 ) -> Abstraction:
-    model = Abstraction(run.model.domain, outputs, keep)
+    model = Abstraction(run.checked.domain, outputs, keep)
     for transition in transitions:
         model.learn(transition)
     return model

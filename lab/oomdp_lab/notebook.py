@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from contextlib import closing
 from html import escape
-from random import Random
+from typing import cast
 
 import ipywidgets as widgets
 
 from oomdp import InputError, Model, State
 from oomdp.tables import table
 from oomdp.terms import Terms
-from oomdp_lab.recipes import atari_agent
+from oomdp_agents import KwikRmax
+from oomdp_lab.recipes import make_agent
 from oomdp_lab.runs.run import Run
 from oomdp_lab.views.pictures import Frame, png, record
 from oomdp_lab.views.viewing import relations, route
@@ -89,7 +90,7 @@ def planned(run: Run) -> Frame:
     with closing(AtariEnv(run.profile, task=run.settings.task)) as env:
         state, _ = env.reset(seed=0)
         rgb = env.console.screen()
-    agent = atari_agent(run.model, run.profile, Random(0), frozen=True)
+    agent = cast(KwikRmax, make_agent(env, run.checked, planner=run.planner(), frozen=True))
     agent.choose(state)
     caption = [f"a plan of {len(agent.steps)} actions"]
     return Frame(rgb, state, caption, route(agent.model, agent.state, agent.steps))

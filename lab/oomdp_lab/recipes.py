@@ -1,21 +1,25 @@
 """What goes with each name: of a game or small world, of a task, and of an agent."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from random import Random
 from typing import NamedTuple, cast
 
-from oomdp import Arena, Contact, Domain, Doormax, InputError, Kool, Model
+import gymnasium
+
+from oomdp import Arena, Contact, Domain, Doormax, InputError, Kool, Model, State
 from oomdp.errors import unknown_name
 from oomdp.model import Learned
 from oomdp.tabular import Flat
 from oomdp.worlds import WORLDS, World
-from oomdp_agents import Agent, Direction, ForwardSearch, KwikRmax
-from oomdp_agents.foresight import Foresight
+from oomdp_agents import Agent, ForwardSearch, KwikRmax, Planner
+from oomdp_agents.agent import ModelFree
+from oomdp_agents.choosing import choose_planner
 from oomdp_agents.goals import Reach
 from oomdp_lab import small_worlds
+from oomdp_lab.plugins.loading import Plugin, is_plugin
 from oomdp_roms import AtariEnv, Profile, load_profile
 from oomdp_roms.options import ConsoleOptions
 
@@ -45,6 +49,7 @@ _TASKS = {
     # A model that generalises would soon call all known, and leave the odd corners unvisited.
     "explore": Task("rmax", 100_000),
 }
+_PLUGIN_STEPS = 3_000  # in a small world
 _MODELS: dict[str, Callable[[Domain], Model]] = {
     "doormax": Doormax,
     "contact": lambda domain: Contact(domain) if domain.rooms else Arena(domain),
@@ -64,6 +69,8 @@ def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
     """`game` is None for a cartridge that is yet to be discovered."""
     if task not in _TASKS:
         raise unknown_name("task", task, _TASKS)
+    if agent == "random":
+        raise InputError("random learns nothing; score it with `oomdp benchmark --agent random`")
     if not isinstance(game, SmallWorld):
         if agent == "rmax" and task != "explore":
             raise InputError("on a cartridge, rmax serves only --task explore; leave out --agent")
@@ -71,7 +78,7 @@ def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
     if task != "score":
         raise InputError(f"{game.game} has no screens; leave out --task")
     agent = agent or small_worlds.default_agent(WORLDS[game.game]())
-    return Task(agent, small_worlds.recipe(agent).steps)
+    return Task(agent, _PLUGIN_STEPS if is_plugin(agent) else small_worlds.recipe(agent).steps)
 
 
 def open_env(game: Game, task: str, noops: int, console: ConsoleOptions) -> Env:
@@ -83,7 +90,15 @@ def open_env(game: Game, task: str, noops: int, console: ConsoleOptions) -> Env:
     return WORLDS[game.game]()
 
 
-def new_model(agent: str, game: Game) -> Learned:
+def domain_of(game: Game | Env) -> Domain:
+    if isinstance(game, SmallWorld):
+        return WORLDS[game.game]().domain
+    return game.profile.domain if isinstance(game, AtariEnv) else game.domain
+
+
+def new_model(agent: str | Plugin, game: Game) -> Learned:
+    if isinstance(agent, Plugin):
+        return cast(Learned, agent.make("predict", domain_of(game)))
     if isinstance(game, SmallWorld):
         return small_worlds.recipe(agent).model(WORLDS[game.game]())
     if agent not in _MODELS:
@@ -91,32 +106,36 @@ def new_model(agent: str, game: Game) -> Learned:
     return _MODELS[agent](game.domain)
 
 
-def new_agent(model: Learned, env: Env, rng: Random, *, frozen: bool) -> Agent:
-    if isinstance(env, World):
-        return small_worlds.new_agent(model, env, rng, frozen=frozen)
-    if env.task == "explore" and not frozen:
-        return KwikRmax(cast(Model, model), ForwardSearch(Reach(), fear=0.0), rng)
-    return atari_agent(model, env.profile, rng, frozen=frozen)
+def make_agent(
+    env: gymnasium.Env[State, int],
+    model: Learned | None = None,
+    *,
+    planner: Planner | None = None,
+    rng: Random | None = None,
+    frozen: bool = False,
+) -> Agent:
+    """The agent that `oomdp train` would run in `env`, or with `frozen`, that `oomdp play` would.
 
-
-def atari_agent(model: Learned, profile: Profile, rng: Random, *, frozen: bool) -> KwikRmax:
-    if isinstance(model, Arena):
-        # Its heuristic is nearly exact, and an action that it cannot predict must be tried.
-        search = ForwardSearch(Foresight(model, profile.heading), budget=24, curiosity=1e4)
-        return KwikRmax(model, search, rng, frozen=frozen)
-    screen = profile.appearance.screen
-    where = profile.player, profile.heading, (screen.width, screen.height)
-    if isinstance(model, Contact):
-        search = ForwardSearch(Direction(*where, model.pace, model), linger=80)
-        return KwikRmax(model, search, rng, frozen=frozen)
-    if isinstance(model, Flat):
-        # A table knows no speeds. A pace too fast for anything keeps the heuristic from misleading.
-        return KwikRmax(model, ForwardSearch(Direction(*where, lambda _: 1e3)), rng, frozen=frozen)
-    assert isinstance(model, Doormax | Kool)
-    # Its guesses of loss are rough, so each is put to the test as soon as it stands in the way.
-    planner = ForwardSearch(Direction(*where, model.terms.paths.pace), margin=2, fear=0.6)
-    if isinstance(model, Kool):
-        # Nearly every action can slip, and planning again after one costs nothing. Slips also
-        # make every route dearer than the heuristic says, so that any idle try would seem worth it.
-        planner = replace(planner, detour=0.0, aimless=50.0)
-    return KwikRmax(model, planner, rng, frozen=frozen)
+    `env` is a game or small world of this package, under any wrappers that leave its states alone.
+    `model` defaults to a new one of the task's default kind, `planner` to the one that suits the
+    model, and `rng` to `Random(0)`. Unless it is frozen, the agent changes `model` as it observes.
+    """
+    world, rng = env.unwrapped, rng or Random(0)
+    if isinstance(world, World):
+        model = model or small_worlds.recipe(small_worlds.default_agent(world)).model(world)
+        if planner is None:
+            return small_worlds.new_agent(model, world, rng, frozen=frozen)
+    elif isinstance(world, AtariEnv):
+        model = model or new_model(_TASKS[world.task].agent, world.profile)
+        if planner is None and world.task == "explore" and not frozen:
+            planner = ForwardSearch(Reach(), fear=0.0)
+        screen = world.profile.appearance.screen
+        size = screen.width, screen.height
+        planner = planner or choose_planner(cast(Model, model), world.profile.heading, size)
+    else:
+        raise InputError(f"{world} has no objects; make an env whose id begins with oomdp/")
+    if isinstance(model, ModelFree):
+        raise InputError(
+            "this agent learns values, and has no model to plan in; leave out --planner"
+        )
+    return KwikRmax(cast(Model, model), planner, rng, frozen=frozen)

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from oomdp import Doormax, InputError, Kool, Model, Occam
 from oomdp.abstraction import CmpTree, UTree
-from oomdp.abstraction.tree_model import Schedule, TreeModel
+from oomdp.abstraction.tree_model import Schedule
 from oomdp.errors import unknown_name
 from oomdp.factors import Factors
 from oomdp.model import Learned
@@ -15,10 +15,11 @@ from oomdp.transition import Vector
 from oomdp.worlds import Counter, Taxi, World
 from oomdp.worlds.goal_world import GoalWorld
 from oomdp_agents import Agent, KwikRmax, Valuation, ValueIteration
+from oomdp_agents.agent import ModelFree
 from oomdp_agents.hierarchy import Dshp
 from oomdp_agents.lifting import Lifted
-from oomdp_agents.maxq import Maxq, MaxqValues
-from oomdp_agents.q_learning import QLearning, QTable
+from oomdp_agents.maxq import MaxqValues
+from oomdp_agents.q_learning import QTable
 
 # With several subjects the state space is vast, and each looks only this far.
 _STATES_A_SUBJECT = 40
@@ -97,12 +98,9 @@ def default_agent(world: World) -> str:
 def new_agent(
     model: Learned, world: World, rng: Random, *, frozen: bool, optimistic: bool | None = None
 ) -> Agent:
-    if isinstance(model, QTable):
-        return QLearning(model, rng, frozen=frozen)
-    if isinstance(model, MaxqValues):
-        return Maxq(model, rng, frozen=frozen)
+    if isinstance(model, ModelFree):
+        return model.agent(rng, frozen=frozen)
     valuation = Valuation(world.r_max, discount=world.discount)
     many = world.domain.subjects > 1
     exact = ValueIteration(valuation, _STATES_A_SUBJECT) if many else ValueIteration(valuation)
-    planner = Lifted(exact) if isinstance(model, TreeModel) else exact
-    return KwikRmax(cast(Model, model), planner, rng, frozen=frozen, optimistic=optimistic)
+    return KwikRmax(cast(Model, model), Lifted(exact), rng, frozen=frozen, optimistic=optimistic)

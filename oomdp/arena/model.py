@@ -13,6 +13,7 @@ from oomdp.arena.learner import Learner, tread
 from oomdp.arena.scene import Scene
 from oomdp.arena.steering import Point
 from oomdp.domain import Domain
+from oomdp.guidance import Guidance
 from oomdp.model import Model
 from oomdp.paths import Path
 from oomdp.state import State
@@ -138,6 +139,9 @@ class Arena(Model):
             dx, dy = self.knowledge.steering.coast(stroke, step)
             place = chart.grid.place(x + dx, y + dy)
         return min(tick, chart.ticks), place, best
+
+    def guidance(self) -> Guidance:
+        return Guidance(charted=self)
 
     def rules(self) -> list[str]:
         return describe(self.knowledge)

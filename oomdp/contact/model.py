@@ -10,6 +10,7 @@ from oomdp.contact.learner import Learner
 from oomdp.contact.simulator import Prospect, Simulator
 from oomdp.contact.touch import Thing, things, touch
 from oomdp.domain import Domain
+from oomdp.guidance import Guidance
 from oomdp.model import Model
 from oomdp.paths import Path
 from oomdp.state import Obj, State
@@ -93,6 +94,9 @@ class Contact(Model):
         if seated and max(abs(seated.x - player.x), abs(seated.y - player.y)) < MAX_SLIP:
             player = seated
         return State((player,), Belief(forecast, now, holder))
+
+    def guidance(self) -> Guidance:
+        return Guidance(pace=self.pace, outlook=self)
 
     def rules(self) -> list[str]:
         return describe(self.domain, self.knowledge)

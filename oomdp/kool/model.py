@@ -10,6 +10,7 @@ import msgspec
 from oomdp.conditions import Condition
 from oomdp.domain import Domain
 from oomdp.effects import Add, Effect
+from oomdp.guidance import Guidance
 from oomdp.kool.ambiguity import MAX_CHANGES, Explainer, apply
 from oomdp.kool.meteorologists import ScoredMeteorologists
 from oomdp.model import Model
@@ -109,6 +110,9 @@ class Kool(Model):
             for verb in self._verbs:
                 self._fit(verb)
         return state
+
+    def guidance(self) -> Guidance:
+        return Guidance(pace=self.terms.paths.pace, stochastic=True)
 
     def rules(self) -> list[str]:
         lines = []

@@ -25,6 +25,14 @@ RunName = Annotated[str, Argument(metavar="RUN", help="A run folder, or a shippe
 Json = Annotated[bool, Option("--json", help="Print JSON alone on stdout.")]
 Rom = Annotated[Path | None, Option(metavar="FILE", help="A ROM in place of the one in ale-py.")]
 Env = Annotated[str | None, Option(metavar="ID", help="A Gymnasium env in place of the emulator.")]
+Mode = Annotated[int | None, Option(metavar="N", help="One of the game's modes.")]
+Difficulty = Annotated[int | None, Option(metavar="N", help="One of the game's difficulties.")]
+Planner = Annotated[
+    str | None, Option(metavar="NAME", help="A planner of your own, as module:Factory.")
+]
+OwnAgent = Annotated[
+    str | None, Option(metavar="NAME", help="For a run of your own model, its module:Factory.")
+]
 _STICKY = Option(metavar="P", help="The chance that a frame repeats the last frame's action.")
 _NOOPS = Option(metavar="N", help="Idle 0 to N frames after each reset.")
 _SEED = Option(metavar="S", help="The same seed gives the same result.")
@@ -49,11 +57,16 @@ def games(as_json: Json = False) -> None:
 def train(
     game: Game,
     task: Annotated[str | None, Option(help="score (default), first-screen or explore.")] = None,
-    agent: Annotated[str | None, Option(metavar="NAME", help="Each task has a default.")] = None,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="A model's name, or module:Factory.")
+    ] = None,
+    planner: Planner = None,
     frames: Annotated[int | None, Option(metavar="N", help="The most frames to train for.")] = None,
     seed: Annotated[int | None, _SEED] = None,
     sticky: Annotated[float | None, _STICKY] = None,
     noops: Annotated[int | None, _NOOPS] = None,
+    mode: Mode = None,
+    difficulty: Difficulty = None,
     rom: Rom = None,
     env: Env = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="A folder for the run.")] = None,
@@ -63,6 +76,7 @@ def train(
     """Learn a game, and keep the model in a run folder."""
     options = {"task": task, "agent": agent, "frames": frames, "seed": seed, "sticky": sticky}
     options |= {"noops": noops, "rom": str(rom) if rom else None, "env": env}
+    options |= {"mode": mode, "difficulty": difficulty, "planner": planner}
     _run("train", as_json, game, out, resume, options)
 
 
@@ -73,6 +87,11 @@ def play(
     seed: Annotated[int, _SEED] = 0,
     sticky: Annotated[float, _STICKY] = 0.0,
     noops: Annotated[int, _NOOPS] = 0,
+    frames: Annotated[int | None, Option(metavar="N", help="Cut each episode off there.")] = None,
+    mode: Mode = None,
+    difficulty: Difficulty = None,
+    agent: OwnAgent = None,
+    planner: Planner = None,
     rom: Rom = None,
     env: Env = None,
     video: Annotated[Path | None, Option(metavar="FILE", help="Write a .webm or .mp4.")] = None,
@@ -84,13 +103,15 @@ def play(
 ) -> None:
     """Play with a run's model frozen: it learns nothing, and still plans."""
     options = {"episodes": episodes, "seed": seed, "sticky": sticky, "noops": noops, "goal": goal}
+    options |= {"frames": frames, "mode": mode, "difficulty": difficulty}
+    options |= {"agent": agent, "planner": planner}
     _run("play", as_json, run, rom=rom, env=env, video=video, watch=watch, **options)
 
 
 @app.command()
-def rules(run: RunName, as_json: Json = False) -> None:
+def rules(run: RunName, agent: OwnAgent = None, as_json: Json = False) -> None:
     """Print a run's model as a person would read it."""
-    _run("rules", as_json, run)
+    _run("rules", as_json, run, agent)
 
 
 @app.command()
@@ -99,10 +120,11 @@ def abstract(
     output: Annotated[
         str, Option(metavar="WHAT", help="An attribute such as harry.y, a term, or reward.")
     ],
+    agent: OwnAgent = None,
     as_json: Json = False,
 ) -> None:
     """Find which objects and terms matter for an output, from a run's recorded transitions."""
-    _run("abstract", as_json, run, output)
+    _run("abstract", as_json, run, output, agent)
 
 
 @app.command()
@@ -134,17 +156,20 @@ def discover(
     out: Annotated[Path, Option(metavar="PROFILE.toml", help="Its contact sheet goes beside it.")],
     frames: Annotated[int, Option(metavar="N", help="How many frames to play.")] = 4000,
     seed: Annotated[int, _SEED] = 0,
+    mode: Mode = None,
+    difficulty: Difficulty = None,
     rom: Rom = None,
     env: Env = None,
     as_json: Json = False,
 ) -> None:
     """Play a game at random, and draft its profile."""
-    _run("discover", as_json, game, out, frames=frames, seed=seed, rom=rom, env=env)
+    options = {"frames": frames, "seed": seed, "mode": mode, "difficulty": difficulty}
+    _run("discover", as_json, game, out, rom=rom, env=env, **options)
 
 
 @app.command()
 def experiment(
-    name: Annotated[str, Argument(metavar="NAME", help="Such as taxi, or pitfall-first-screen.")],
+    name: Annotated[str, Argument(metavar="NAME", help="Such as taxi, or module:spec.")],
     agent: Annotated[str | None, Option(metavar="NAME", help="Only this row.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Run seeds 0 to N - 1.")] = None,
     jobs: Annotated[int, Option(metavar="N", help="How many cores to use.")] = 1,

@@ -36,7 +36,7 @@ def demo(out: Path | None) -> Result:
         trained, learning = _train(run)
     video = folder / "crossing.webm"
     played = playing.play(run, video=video)
-    lines = run.model.rules()
+    lines = run.checked.rules()
     data = {"train": trained, "play": totals(played), "rules": lines, "video": str(video)}
     text = [learning, "", "The rules it learned (for each action, the first that fits):"]
     text += [f"  {line}" for line in lines]
@@ -74,9 +74,12 @@ def train(game: str, out: Path | None, resume: bool, options: dict[str, Any]) ->
 
 
 def play(run: str, **options: Any) -> Result:
-    loaded = load_run(run)
+    loaded = load_run(run, agent=options.pop("agent"))
     played, small = playing.play(loaded, **options), loaded.settings.game in WORLDS
-    lines = [f"Episode {i}: {_describe(episode, small)}" for i, episode in enumerate(played, 1)]
+    lines = [
+        f"Episode {i}: {_describe(episode, small)}{', cut off' * episode.cut}"
+        for i, episode in enumerate(played, 1)
+    ]
     if attempts := [episode for episode in played if isinstance(episode, Attempt)]:
         verdicts = ("goal reached" if a.reached else f"goal not reached: {a.why}" for a in attempts)
         data = {"goal": options["goal"], "reached": all(a.reached for a in attempts)}
@@ -86,13 +89,13 @@ def play(run: str, **options: Any) -> Result:
     return totals(played), "\n".join(lines)
 
 
-def rules(run: str) -> Result:
-    lines = load_run(run).model.rules()
+def rules(run: str, agent: str | None) -> Result:
+    lines = load_run(run, agent=agent).checked.rules()
     return {"rules": lines}, "\n".join(lines) or "Nothing has been learned yet."
 
 
-def abstract(run: str, output: str) -> Result:
-    model = abstracting.abstract(run, output)
+def abstract(run: str, output: str, agent: str | None) -> Result:
+    model = abstracting.abstract(load_run(run, agent=agent), output)
     return abstracting.as_json(model), abstracting.as_text(model)
 
 
@@ -160,7 +163,7 @@ def _train(run: Run) -> Result:
     elif run.settings.task == "first-screen":
         text = f"The crossing is not learned after {spent}; --resume with more --frames to go on."
     elif run.settings.task == "explore":
-        output = shlex.quote(f"{run.model.domain.player}.y")
+        output = shlex.quote(f"{run.checked.domain.player}.y")
         command = f"oomdp abstract {shlex.quote(str(run.folder))} --output {output}"
         text = f"Explored for {spent}. To see what matters: {command}"
     else:
@@ -169,7 +172,7 @@ def _train(run: Run) -> Result:
             f"Best return: {number(max(whole))}." if whole else "No episode was played to its end."
         )
         text = f"Trained for {spent}. {best}"
-    if warning := run.model.warning:
+    if warning := run.checked.warning:
         data["warning"], text = warning, f"Stopped after {spent}."
         print(warning, file=sys.stderr)
     report = "; open report.html there" * (run.folder / "report.html").exists()

@@ -27,13 +27,13 @@ def training_progress(run: Run) -> Iterator[Onlooker]:
     def status(moment: Moment, frames: int) -> str:
         cartridge, returns = "screens" in moment.info, whole_returns(run.episodes, run.game)
         parts = [counted(frames, "frame" if cartridge else "step")]
-        if cartridge and run.model.domain.rooms:
+        if cartridge and run.checked.domain.rooms:
             parts.append(f"screen {moment.episode.screen}")
         if returns:
             parts.append(f"best return {number(max(returns))}")
         else:
             parts.append(f"no whole episode yet ({number(moment.episode.score)} so far)")
-        return ", ".join([*parts, counted(len(run.model.rules()), "rule")])
+        return ", ".join([*parts, counted(len(run.checked.rules()), "rule")])
 
     def onlooker(moment: Moment) -> None:
         nonlocal drawn, logged, last

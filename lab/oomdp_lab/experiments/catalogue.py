@@ -1,8 +1,9 @@
 """The experiments that `oomdp experiment` knows by name."""
 
-from oomdp.errors import unknown_name
+from oomdp.errors import InputError, unknown_name
 from oomdp_lab.experiments import deterministic, homomorphisms, pitfall, stochastic
-from oomdp_lab.experiments.spec import Experiment
+from oomdp_lab.experiments.spec import Arm, Experiment
+from oomdp_lab.plugins.loading import Plugin, blamed, is_plugin
 
 EXPERIMENTS: dict[str, Experiment] = {
     e.name: e
@@ -12,6 +13,15 @@ EXPERIMENTS: dict[str, Experiment] = {
 
 
 def find_experiment(name: str) -> Experiment:
+    """A shipped experiment, or a user's as `module:name`: one, or a function that returns one."""
+    if is_plugin(name):
+        found = Plugin.of(name).target
+        found = blamed(f"{name}() failed", found) if callable(found) else found
+        if not isinstance(found, Experiment):
+            raise InputError(f"{name} is a {type(found).__name__}; it must be an Experiment")
+        if not all(isinstance(arm, Arm) for arm in dict(found.arms).values()):
+            raise InputError(f"{name} has arms that are not all Arm(trial, seeds); make them so")
+        return found
     if name.lower() not in EXPERIMENTS:
         raise unknown_name("experiment", name, EXPERIMENTS)
     return EXPERIMENTS[name.lower()]

@@ -1,5 +1,6 @@
 """Running an experiment's seeds, keeping each as it finishes."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
@@ -49,7 +50,7 @@ def run_experiment(
         raise unknown_name("agent", agent or "", experiment.arms)
     check_range("--seeds", 1 if seeds is None else seeds, 1, MAX_SEEDS)
     pool = Workers(jobs, ray)
-    folder = Path(out or Path("runs", f"experiment-{experiment.name}"))
+    folder = Path(out or Path("runs", re.sub(r"[^\w-]+", "-", f"experiment-{experiment.name}")))
     wanted = [(name, seed) for name, arm in arms.items() for seed in range(seeds or arm.seeds)]
     with claimed(folder, experiment.name):
         trials, failures = run_seeds(experiment, wanted, folder, pool, progress)

@@ -11,8 +11,8 @@ import msgspec
 from oomdp import State, Transition
 from oomdp.model import Learned
 from oomdp.relations import relation
-from oomdp_agents import Agent, episode
-from oomdp_lab.recipes import Env, Game, new_agent
+from oomdp_agents import Agent, Planner, episode
+from oomdp_lab.recipes import Env, Game, make_agent
 from oomdp_roms import AtariEnv, Profile
 
 # A life may be taken away this many ticks after the contact that cost it.
@@ -114,12 +114,13 @@ def run_episode(
     frames: int | None = None,
     stop: Callable[[], bool] = lambda: False,
     agent: Agent | None = None,
+    planner: Planner | None = None,
 ) -> Moment:
     """Play until the episode ends, `frames` run out or `stop` says so. Returns the last moment.
 
-    Without an `agent`, the one that goes with the model plays.
+    Without an `agent`, the one that goes with the model plays, with `planner` if one is given.
     """
-    agent = agent or new_agent(model, env, rng, frozen=frozen)
+    agent = agent or make_agent(env, model, planner=planner, rng=rng, frozen=frozen)
     dx, dy = (env.profile.heading if isinstance(env, AtariEnv) else None) or (1, 0)
     player = model.domain.player
     record, in_sight = Episode(), deque[State](maxlen=_DYING)

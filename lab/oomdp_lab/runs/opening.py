@@ -1,5 +1,6 @@
 """From a user's options to the run that they name: a new one, or one to resume."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -9,6 +10,7 @@ from typing import Any
 import msgspec
 
 from oomdp import InputError
+from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
 from oomdp_lab.recipes import Game, find_game, new_model, task_defaults
 from oomdp_lab.runs import recording
 from oomdp_lab.runs.files import is_vacant, sole_writer
@@ -28,7 +30,11 @@ def open_run(
     If bad input shows before a new run has finished an episode, nothing of it is left behind.
     """
     given = {name: value for name, value in options.items() if value is not None}
-    given |= {name: given[name].lower() for name in ("task", "agent") if name in given}
+    plugins = {"agent": Plugin.of(given["agent"])} if is_plugin(given.get("agent")) else {}
+    if (planner := given.pop("planner", DEFAULT_PLANNER)) != DEFAULT_PLANNER:
+        plugins["planner"] = Plugin.of(planner)
+    given |= {key: given[key].lower() for key in {"task", "agent"} & given.keys() - plugins.keys()}
+    given |= {key: plugin.name for key, plugin in plugins.items()}
     given |= {"rom": str(Path(given["rom"]).absolute())} if "rom" in given else {}
     found: Game | None = None
     try:
@@ -37,19 +43,19 @@ def open_run(
     except NoProfileError as error:
         name = error.game
     settings = _settings(name, found, given)
-    default = f"{name}-{settings.task}-{settings.agent}-{settings.seed}"
+    default = re.sub(r"[^\w-]+", "-", f"{name}-{settings.task}-{settings.agent}-{settings.seed}")
     folder = Path(out or Path("runs", default))
     # Before the lock, so that none is put among a user's files; and after, since it may be late.
     _check_folder(folder, resume)
     with sole_writer(folder):
         _check_folder(folder, resume)
         if resume and (folder / "run.json").is_file() and has_checkpoint(folder):
-            run = _reopen(folder, {"game": name} | given)
+            run = _reopen(folder, {"game": name} | given, plugins)
             if isinstance(found, Profile) and Path(game).is_file():
                 _check_same_profile(run, found, game)
             yield run
             return
-        run = _new(folder, settings, found or _discover(settings))
+        run = _new(folder, settings, found or _discover(settings), plugins)
         try:
             yield run
         except InputError:
@@ -74,8 +80,9 @@ def _check_folder(folder: Path, resume: bool) -> None:
         raise InputError(f"{folder} holds no run to resume; check --out, or leave out --resume")
 
 
-def _new(folder: Path, settings: Settings, game: Game) -> Run:
-    run = Run(folder, settings, game, new_model(settings.agent, game))
+def _new(folder: Path, settings: Settings, game: Game, plugins: dict[str, Plugin]) -> Run:
+    model = new_model(plugins.get("agent", settings.agent), game)
+    run = Run(folder, settings, game, model, plugins=plugins)
     if run.frames >= settings.frames:
         raise InputError(
             f"--frames is {settings.frames:,}, and discovering {game.game} took {run.frames:,}, "
@@ -91,8 +98,12 @@ def _discover(s: Settings) -> Profile:
     return discover(s.game, frames=frames, seed=s.seed, **asdict(s.console)).profile
 
 
-def _reopen(folder: Path, given: dict[str, Any]) -> Run:
-    run = read_run(folder, free=("progress",))
+def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin]) -> Run:
+    run = read_run(folder, ("progress",), plugins.get("agent"))
+    run.plugins = plugins
+    if is_plugin(env := run.settings.env) and "env" not in given:
+        fix = "give that again if you trust it, since a folder is never allowed to name code to run"
+        raise InputError(f"{folder} was trained with --env {env}; {fix}")
     movable = {name: given.pop(name) for name in ("frames", "rom") if name in given}
     for name, value in given.items():
         if value != (saved := getattr(run.settings, name)):

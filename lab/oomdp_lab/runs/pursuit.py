@@ -56,7 +56,12 @@ class _GivingUp:
 
 
 def pursue(
-    wish: Wish, model: Model, env: Env, rng: Random, onlookers: Sequence[Onlooker]
+    wish: Wish,
+    model: Model,
+    env: Env,
+    rng: Random,
+    onlookers: Sequence[Onlooker],
+    frames: int | None = None,
 ) -> Attempt:
     """Play until the goal holds after an action, no plan leads to it, or the episode is over."""
     search = ForwardSearch(Reach(wish.holds), budget=_BUDGET, retry=0.2)
@@ -72,7 +77,14 @@ def pursue(
     shown = [*onlookers, watch]
     try:
         run_episode(
-            env, model, rng, shown, frozen=True, frames=_FRAMES, stop=lambda: reached, agent=agent
+            env,
+            model,
+            rng,
+            shown,
+            frozen=True,
+            frames=frames or _FRAMES,
+            stop=lambda: reached,
+            agent=agent,
         )
     except _NoWay:
         why = "the abstraction knows no way there"

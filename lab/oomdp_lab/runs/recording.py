@@ -91,7 +91,7 @@ def _read(run: Run) -> Iterator[_Line]:
         with gzip.open(path) as file:
             found = msgspec.json.decode(file.readline(1_000), type=Versioned).format
             if found <= FORMAT:
-                lines = _lines(file, run.model.domain)
+                lines = _lines(file, run.checked.domain)
                 yield from (line for line in lines if line.episode < len(run.episodes))
                 return
     except (OSError, EOFError, zlib.error, ValueError, msgspec.DecodeError) as error:

@@ -12,7 +12,10 @@ import msgspec
 from oomdp import InputError
 from oomdp.model import Learned
 from oomdp.worlds import WORLDS
-from oomdp_lab.recipes import Game, SmallWorld, new_model
+from oomdp_agents import Planner
+from oomdp_lab.plugins.checked import CheckedModel, CheckedPlanner
+from oomdp_lab.plugins.loading import BreachError, Plugin, is_plugin
+from oomdp_lab.recipes import Game, SmallWorld, domain_of, new_model
 from oomdp_lab.runs.episodes import Episode
 from oomdp_lab.runs.files import Versioned, damaged, read_bytes, read_json, write_atomically
 from oomdp_lab.runs.settings import Settings
@@ -52,7 +55,8 @@ class _ModelFile(Versioned):
 class Run:
     """A model with the settings, game and episodes that made it.
 
-    `solved` says that training stopped by itself, because the task was learned.
+    `solved` says that training stopped by itself, because the task was learned. `plugins` has the
+    user's "agent" and "planner", where this process has been given them.
     """
 
     folder: Path
@@ -62,6 +66,26 @@ class Run:
     episodes: list[Episode] = field(default_factory=list)
     solved: bool = False
     sprites: dict[str, Sprite] = field(default_factory=dict, repr=False)
+    plugins: dict[str, Plugin] = field(default_factory=dict, repr=False)
+
+    @property
+    def checked(self) -> Learned:
+        """The model. A user's own is held to its protocol."""
+        if not is_plugin(self.settings.agent):
+            return self.model
+        return CheckedModel(self.settings.agent, self.model, domain_of(self.game))
+
+    def planner(self) -> Planner | None:
+        """The user's planner, made afresh; None if the run has the one that suits its model."""
+        if self.settings.planner is None:
+            return None
+        plugin = self.plugins.get("planner")
+        if plugin is None:
+            fix = "give that again if you trust it, or play with --planner default"
+            raise InputError(
+                f"{self.folder} was trained with --planner {self.settings.planner}; {fix}"
+            )
+        return CheckedPlanner(plugin.name, plugin.make("plan", self.checked.domain))
 
     @property
     def profile(self) -> Profile:
@@ -79,7 +103,7 @@ class Run:
         """Write a checkpoint. Killed at any point, the folder holds this one or the last."""
         self.folder.mkdir(parents=True, exist_ok=True)
         versions = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
-        rules, learned = self.model.rules(), self.model.to_json()
+        rules, learned = self.checked.rules(), self.checked.to_json()
         summary = self.game.summary() if isinstance(self.game, Profile) else {}
         state = len(self.episodes), self.solved, rules, learned, self.sprites, summary
         contents = (
@@ -103,8 +127,12 @@ def shipped_runs() -> dict[str, Path]:
     return {path.parent.name: path.parent for path in sorted(_SHIPPED.glob("*/run.json"))}
 
 
-def load_run(run: str | Path) -> Run:
-    """The run in a folder, or else the shipped one of that name. The folder is left as it is."""
+def load_run(run: str | Path, *, agent: object = None) -> Run:
+    """The run in a folder, or else the shipped one of that name. The folder is left as it is.
+
+    A run of a user's own model needs its factory again, as `agent`: no code is imported because
+    a folder names it.
+    """
     folder = Path(run)
     if not (folder / "run.json").exists():
         folder = shipped_runs().get(str(run).lower(), folder)
@@ -112,10 +140,10 @@ def load_run(run: str | Path) -> Run:
         cause = "has no run.json" if folder.is_dir() else "is not a folder"
         shipped = ", ".join(shipped_runs())
         raise InputError(f"{folder} {cause}; give one that `oomdp train` wrote, or: {shipped}")
-    return read_run(folder, _FREE_IN_PLAY)
+    return read_run(folder, _FREE_IN_PLAY, agent)
 
 
-def read_run(folder: Path, free: Collection[str]) -> Run:
+def read_run(folder: Path, free: Collection[str], agent: object) -> Run:
     """The run in `folder`. Of its profile, looks and the keys in `free` may have been edited."""
     settings = read_json(folder / "run.json", _RunFile, FORMAT).settings
     checkpoint = read_json(folder / "model.json", _ModelFile, FORMAT)
@@ -130,13 +158,31 @@ def read_run(folder: Path, free: Collection[str]) -> Run:
                 f"{path} has been edited in {keys.replace('names', 'macros or classes')}, which "
                 "the run depends on; undo the edit, or train a copy of the profile in a new run"
             )
-    model = new_model(settings.agent, game)
+    plugins = _agent_plugin(folder, settings.agent, agent)
+    model = new_model(plugins.get("agent", settings.agent), game)
+    episodes = _read_episodes(folder / "episodes.jsonl", checkpoint.episodes)
+    run = Run(
+        folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites, plugins
+    )
     try:
-        model.restore(checkpoint.model)
+        run.checked.restore(checkpoint.model)
+    except BreachError:
+        raise
     except (ValueError, LookupError, TypeError) as error:
         raise damaged(folder / "model.json", error) from None
-    episodes = _read_episodes(folder / "episodes.jsonl", checkpoint.episodes)
-    return Run(folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites)
+    return run
+
+
+def _agent_plugin(folder: Path, saved: str, given: object) -> dict[str, Plugin]:
+    """A user's model may have moved to another module, so any factory will do for one."""
+    if is_plugin(saved) and is_plugin(given):
+        return {"agent": Plugin.of(given)}
+    if is_plugin(saved):
+        fix = "give that again if you trust it, since a folder is never allowed to name code to run"
+        raise InputError(f"{folder} was trained with --agent {saved}; {fix}")
+    if given is not None and str(given).lower() != saved:
+        raise InputError(f"{folder} was trained with agent {saved}, not {given}; leave out --agent")
+    return {}
 
 
 def differences(expected: Mapping[str, Any], found: Mapping[str, Any]) -> str:

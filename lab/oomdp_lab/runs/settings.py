@@ -5,13 +5,14 @@ import msgspec
 from oomdp import InputError
 from oomdp_roms.options import ConsoleOptions
 
-MAX_SEED = 2**32 - 1
+MAX_SEED, MAX_FRAMES = 2**32 - 1, 10**9
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`frames` is the budget. `rom` and `env` are as the user gave them.
 
-    A `mode` or `difficulty` of None is the game's default.
+    A `mode` or `difficulty` of None is the game's default. A user's `agent` or `planner` is
+    named as `module:name`, which is never imported on the word of a run's folder.
     """
 
     game: str
@@ -25,9 +26,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     env: str | None = None
     mode: int | None = None
     difficulty: int | None = None
+    planner: str | None = None
 
     def __post_init__(self) -> None:
-        check_range("--frames", self.frames, 1, 10**9)
+        check_range("--frames", self.frames, 1, MAX_FRAMES)
         check_range("--seed", self.seed, 0, MAX_SEED)
 
     @property

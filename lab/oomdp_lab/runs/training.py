@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from oomdp import InputError, Kool
+from oomdp import InputError
 from oomdp.errors import InputWarning
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import open_env
@@ -40,7 +40,8 @@ def train(
 ) -> Run:
     """Train on `game`, and keep the run in the folder `out`.
 
-    `options` are those of `oomdp train`: task, agent, frames, seed, sticky, noops, rom and env.
+    `options` are those of `oomdp train`: task, agent, planner, frames, seed, sticky, noops, mode,
+    difficulty, rom and env. `agent` and `planner` may be factories, or the objects themselves.
     A game with no profile is discovered first, out of the same frames.
     Ctrl-C or SIGTERM saves the run and then raises KeyboardInterrupt.
     """
@@ -51,26 +52,34 @@ def train(
 
 def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
     """Train until the task is learned or the frames are spent, with a checkpoint an episode."""
-    s = run.settings
+    s, model = run.settings, run.checked
+    run.planner()  # asks for a missing one before anything is written
     recorder = Recorder(run)
     env = open_env(run.game, s.task, s.noops, s.console)
     whole_game = isinstance(env, AtariEnv) and s.task == "score"
     sighting = _PlayerCheck(
-        run.model.domain.player, env.profile.tick if isinstance(env, AtariEnv) else 0
+        model.domain.player, env.profile.tick if isinstance(env, AtariEnv) else 0
     )
-    sprites = [partial(gather, run.sprites, run.model.domain.player)] * whole_game
+    sprites = [partial(gather, run.sprites, model.domain.player)] * whole_game
     onlookers = [sighting, recorder, *sprites, *onlookers]
     with closing(env), deferred_stop() as interrupted:
         _checkpoint(run, None)
         saved = time.monotonic()
-        while not (run.solved or run.model.warning or interrupted()) and run.frames < s.frames:
+        while not (run.solved or model.warning or interrupted()) and run.frames < s.frames:
             # Each episode has a generator of its own, so a resumed run repeats an unbroken one.
             rng = Random(f"train {s.seed} {len(run.episodes)}")
             left = s.frames - run.frames
             if s.task == "first-screen":
                 left = min(left, s.noops + _ATTEMPT_FRAMES)
             last = run_episode(
-                env, run.model, rng, onlookers, frozen=False, frames=left, stop=interrupted
+                env,
+                model,
+                rng,
+                onlookers,
+                frozen=False,
+                frames=left,
+                stop=interrupted,
+                planner=run.planner(),
             )
             run.episodes.append(last.episode)
             run.solved = s.task == "first-screen" and _learned_crossing(run, last)
@@ -124,9 +133,10 @@ class _PlayerCheck:
 def _learned_crossing(run: Run, last: Moment) -> bool:
     """Crossed with nothing lost, no surprise, and nothing unknown that was worth a try.
 
-    KOOL expects surprises, so from it we ask for a long streak instead.
+    A stochastic model expects surprises, so from it we ask for a long streak instead.
     """
     clean = [episode.screen > 0 and episode.score >= 0 for episode in run.episodes]
-    if isinstance(run.model, Kool):
+    assert isinstance(last.agent, KwikRmax)
+    if last.agent.model.guidance().stochastic:
         return clean[-_STREAK_EPISODES:] == [True] * _STREAK_EPISODES
-    return clean[-1] and isinstance(last.agent, KwikRmax) and not last.agent.updates
+    return clean[-1] and not last.agent.updates

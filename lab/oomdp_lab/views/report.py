@@ -34,7 +34,7 @@ class _DeathMap(NamedTuple):
 
 def write_report(run: Run) -> None:
     """Write `report.html` in the run's folder."""
-    profile, model, episodes = run.profile, run.model, run.episodes
+    profile, model, episodes = run.profile, run.checked, run.episodes
     starts = accumulate((e.frames for e in episodes), initial=profile.discovery_frames)
     spans = list(map(plots.Span, count(1), starts, episodes, endings(episodes, profile)))
     returns = whole_returns(episodes, profile)

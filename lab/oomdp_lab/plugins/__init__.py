@@ -1,0 +1,1 @@
+"""Users' own models, planners and experiments: loading them, and holding them to protocol."""
