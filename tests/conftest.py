@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from oomdp_lab import train
 from oomdp_lab.cli import main
+from oomdp_roms.cache import FOLDER_VARIABLE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,6 +26,14 @@ class Printed(NamedTuple):
         """Bad input: exit 2, nothing on stdout, and one line that has all these words."""
         assert (self.status, self.out, self.err.count("\n")) == (2, "", 1), self
         assert all(word in self.err for word in words), self.err
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps every test, and every process that one starts, away from the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(FOLDER_VARIABLE, str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture

@@ -1,39 +1,55 @@
 """The Gymnasium env whose observations are objects and whose actions are macros."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 import gymnasium
+from gymnasium.utils import EzPickle
 
 from oomdp import InputError, State, Tick
 from oomdp.errors import unknown_name
 from oomdp.space import StateSpace
 from oomdp.transition import NOWHERE
 from oomdp_perception import Detector, Tracker
+from oomdp_perception.overlay import draw
 from oomdp_roms.console import Frame
+from oomdp_roms.defaults import profile_of, slot_counts
 from oomdp_roms.macros import MAX_FRAMES, NOOP, frame_by_frame
 from oomdp_roms.options import ConsoleOptions
-from oomdp_roms.profile import Profile, load_profile
+from oomdp_roms.profile import Profile
+from oomdp_roms.slots import COLUMNS, Slots, checked_counts
+from oomdp_roms.window import Window
 
 TASKS = ("score", "first-screen", "explore")
+OBSERVATIONS = ("state", "array")
+RENDER_MODES = ("human", "rgb_array")
 MAX_NOOPS = 10_000
 # A minute of play: an agent that has not left one screen by then is not going to.
 _ONE_SCREEN_FRAMES = 3_600
 
 
-class AtariEnv(gymnasium.Env[State, int]):
+class AtariEnv(gymnasium.Env[Any, int], EzPickle):
     """One step runs one macro, and looks at the screen once a tick.
 
     In a game of rooms a macro goes on, with nothing pressed, while the player is falling or out
     of sight. An episode of "first-screen" or "explore" ends when he leaves the screen. `noops`
     idles up to that many frames after each reset, and `env` names a Gymnasium env to use in place
-    of the emulator. `mode` and `difficulty` are ALE's.
+    of the emulator. `mode` and `difficulty` are ALE's. A game with no profile gets a draft.
 
     `info` has the step's `ticks`, a frame for each in `screens`, `lives`, and the episode's
     `frames` so far. The reset option `frames` lowers the episode's limit.
+
+    An observation is a `State`, or with `obs="array"` a row for each of `slot_names` and a column
+    for each of `column_names`. `slots` sets the number of rows of a class. `info` then has
+    `overflow` and `overflow_classes` in place of `ticks` and `screens`.
+
+    A pickle or a copy is a new env with the same settings, and must be reset.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 15}  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": [*RENDER_MODES], "render_fps": 15}  # type: ignore[misc]
+    column_names = COLUMNS
 
     def __init__(
         self,
@@ -47,20 +63,31 @@ class AtariEnv(gymnasium.Env[State, int]):
         mode: int | None = None,
         difficulty: int | None = None,
         render_mode: str | None = None,
+        obs: str = "state",
+        slots: Mapping[str, int] | int | None = None,
     ) -> None:
         if task not in TASKS:
             raise unknown_name("task", task, TASKS)
+        if obs not in OBSERVATIONS:
+            raise unknown_name("obs", str(obs), OBSERVATIONS)
+        if render_mode not in (None, *RENDER_MODES):
+            raise unknown_name("render_mode", str(render_mode), RENDER_MODES)
+        if slots is not None and obs != "array":
+            raise InputError('slots are the rows of an array; pass obs="array", or leave them out')
         if not 0 <= noops <= MAX_NOOPS:
             raise InputError(f"--noops is {noops}; give 0 to {MAX_NOOPS:,}")
-        self.profile = profile = game if isinstance(game, Profile) else load_profile(game)
+        console = ConsoleOptions(sticky, rom, env, mode, difficulty)
+        self.profile = profile = profile_of(game, console)
         if task != "score" and not profile.domain.rooms:
             raise InputError(f"{profile.game} is played on one screen; leave out --task")
         self.task, self.render_mode = task, render_mode
         screen = profile.appearance.screen
-        self.observation_space = StateSpace(profile.domain.classes, screen.width, screen.height)
+        self._slots = self._new_slots(slots, console) if obs == "array" else None
+        states = StateSpace(profile.domain.classes, screen.width, screen.height)
+        self.observation_space = self._slots.space if self._slots else states
         self.action_space = gymnasium.spaces.Discrete(len(profile.macros))  # type: ignore[assignment]
         shape = (screen.height, screen.width, 3)
-        self.console = ConsoleOptions(sticky, rom, env, mode, difficulty).open(profile.game, shape)
+        self.console = console.open(profile.game, shape)
         self._macros = [frame_by_frame(macro) for macro in profile.macros.values()]
         self._detector = Detector(profile.appearance)
         self._tracker = Tracker(profile.appearance, profile.player)
@@ -68,25 +95,44 @@ class AtariEnv(gymnasium.Env[State, int]):
         self._earlier: list[Frame] = []
         self._one_screen, self._noops = task != "score", noops
         self._started = False
+        self._window: Window | None = None
+        # A copy is given what was drafted and counted, so it needs neither the files nor the cache.
+        settings = {"task": task, "noops": noops, "render_mode": render_mode, **vars(console)}
+        EzPickle.__init__(self, profile, obs=obs, slots=self.slot_counts or None, **settings)
+
+    @property
+    def slot_names(self) -> tuple[str, ...]:
+        """The name of each row of an array, such as "log[0]". Empty if observations are states."""
+        return self._slots.names if self._slots else ()
+
+    @property
+    def slot_counts(self) -> dict[str, int]:
+        """The number of rows of each class, in the order of the rows."""
+        return dict(self._slots.counts) if self._slots else {}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[State, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         console_seed = int(self.np_random.integers(2**31))
         # As in ALE's own env, only a seeded reset pays for forgetting the last episode.
         self.console.reset(None if seed is None and self._started else console_seed)
         self._started = True
         self._tracker.reset()
+        if self._slots:
+            self._slots.reset()
         idle = int(self.np_random.integers(self._noops + 1))
         longest = idle + _ONE_SCREEN_FRAMES if self._one_screen else self.profile.frame_limit
         self._limit = min(longest, self.profile.frame_limit, (options or {}).get("frames", longest))
         self._frames, self._over, self._lives = 0, False, self.console.lives()
         self._unpaid = self._run((NOOP,) * idle)
         self._state = self._look(0.0).state
-        return self._state, {"lives": self._lives, "frames": self._frames}
+        # check_env resets in every render mode, even with no display. The first step complains.
+        with suppress(InputError):
+            self._show(self._state)
+        return self._observe()
 
-    def step(self, action: int) -> tuple[State, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.profile.domain.check(action)
         macro, tick = self._macros[action], self.profile.tick
         ticks: list[Tick] = []
@@ -98,21 +144,47 @@ class AtariEnv(gymnasium.Env[State, int]):
             ticks.append(self._look(reward))
             states.append(ticks[-1].state)
             screens.append(self._screen)
+            self._show(states[-1])
             self._unpaid = 0.0
             self._over |= self._one_screen and ticks[-1].crossed != NOWHERE
             extra = at + tick - len(macro)
             done = extra >= MAX_FRAMES or (extra >= 0 and self._settled(states))
         self._state = states[-1]
         truncated = not self._over and self._frames >= self._limit
-        info = {"ticks": tuple(ticks), "screens": screens, "whole": not truncated}
-        info |= {"lives": self._lives, "frames": self._frames}
-        return self._state, sum(t.reward for t in ticks), self._over, truncated, info
+        observation, info = self._observe(ticks=tuple(ticks), screens=screens)
+        info["whole"] = not truncated
+        return observation, sum(t.reward for t in ticks), self._over, truncated, info
 
     def render(self) -> Frame | None:
         return self._screen if self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
         self.console.close()
+        if self._window:
+            self._window.close()
+            self._window = None
+
+    def _new_slots(self, slots: object, console: ConsoleOptions) -> Slots:
+        classes, screen = self.profile.domain.classes, self.profile.appearance.screen
+        counts = {} if slots is None else checked_counts(slots, classes)
+        if len(counts) < len(classes):
+            counts = slot_counts(self.profile, console, AtariEnv) | counts
+        order = (self.profile.player, *classes)
+        return Slots({cls: counts[cls] for cls in order}, screen.width, screen.height)
+
+    def _observe(self, **details: object) -> tuple[Any, dict[str, Any]]:
+        """The observation and `info`. Arrays go without `details`, which are slow to copy."""
+        info = {"lives": self._lives, "frames": self._frames}
+        if self._slots is None:
+            return self._state, {**details, **info}
+        array, overflow = self._slots.fill(self._state, self._velocities)
+        return array, info | overflow
+
+    def _show(self, state: State) -> None:
+        if self.render_mode == "human":
+            fps = 60 / self.profile.tick
+            self._window = self._window or Window(fps, 'render_mode="human"', '"rgb_array"')
+            self._window.show(draw(self._screen, state.objects))
 
     def _run(self, actions: tuple[int, ...]) -> float:
         total, self._earlier = 0.0, []
@@ -132,6 +204,7 @@ class AtariEnv(gymnasium.Env[State, int]):
         self._screen = self.console.screen()
         found = self._detector.detect_latest([*self._earlier, self._screen])
         scene = self._tracker.update(found, self.profile.tick)
+        self._velocities = scene.velocities
         before, self._lives = self._lives, self.console.lives()
         return Tick(scene.state, reward, self._lives < before, scene.crossed)
 

@@ -12,9 +12,10 @@ from oomdp_lab.runs.pursuit import pursue
 from oomdp_lab.runs.run import Run, load_run
 from oomdp_lab.runs.settings import MAX_SEED, check_range
 from oomdp_lab.views.video import Video
-from oomdp_lab.views.viewing import Screening, Sink, Window
+from oomdp_lab.views.viewing import Screening, Sink
 from oomdp_roms import AtariEnv
 from oomdp_roms.options import ConsoleOptions
+from oomdp_roms.window import Window
 
 
 def play(

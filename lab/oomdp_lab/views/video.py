@@ -11,8 +11,8 @@ import cv2
 
 from oomdp import InputError
 from oomdp_lab.runs.files import write_atomically
-from oomdp_lab.streams import no_stderr
 from oomdp_perception.overlay import Image
+from oomdp_roms.streams import no_stderr
 
 _CODECS = {".webm": "VP80", ".mp4": "mp4v"}
 

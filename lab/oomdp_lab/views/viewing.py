@@ -1,16 +1,14 @@
 """Showing play as it happens: drawn tick by tick, for a window or a video."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from oomdp import Domain, InputError, Model, Obj, State
+from oomdp import Domain, Model, Obj, State
 from oomdp.relations import relation
 from oomdp.worlds import World
 from oomdp_agents import KwikRmax, Step
 from oomdp_lab.recipes import Env
 from oomdp_lab.runs.episodes import Moment
-from oomdp_lab.streams import no_stderr
 from oomdp_perception.overlay import Image, draw
 
 
@@ -68,36 +66,3 @@ def route(model: Model, state: State | None, steps: Sequence[Step]) -> list[tupl
 
 def _centre(o: Obj) -> tuple[float, float]:
     return o.x + o.w / 2, o.y + o.h / 2
-
-
-class Window:
-    """A live window, at the speed of the real game. Closing it interrupts play."""
-
-    def __init__(self, fps: float) -> None:
-        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-        try:
-            import pygame
-        except ImportError:
-            raise InputError("--watch needs pygame-ce; pip install it, or use --video") from None
-        try:
-            with no_stderr():
-                pygame.display.init()
-            driver = pygame.display.get_driver()
-        except pygame.error:
-            driver = "offscreen"
-        if driver in ("offscreen", "dummy") and driver != os.environ.get("SDL_VIDEODRIVER"):
-            raise InputError("--watch needs a display, and there is none; use --video FILE")
-        pygame.display.set_caption("oomdp")
-        self._pygame, self._clock, self._fps = pygame, pygame.time.Clock(), fps
-
-    def show(self, image: Image) -> None:
-        pygame = self._pygame
-        surface = pygame.display.get_surface() or pygame.display.set_mode(image.shape[1::-1])
-        pygame.surfarray.blit_array(surface, image.swapaxes(0, 1))
-        pygame.display.flip()
-        if any(event.type == pygame.QUIT for event in pygame.event.get()):
-            raise KeyboardInterrupt
-        self._clock.tick(self._fps)
-
-    def close(self) -> None:
-        self._pygame.display.quit()
