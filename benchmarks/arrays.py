@@ -46,15 +46,15 @@ def compare(games, ocatari, steps, seed):
     steps = max(steps // ROUNDS, 1) * ROUNDS
     heads = [*map(HEADS.get, pythons), *(f"ours / {kind}" for kind in rivals)]
     print(f"Steps of {FRAMESKIP} frames in a second of processor time, over {steps:,} steps\n")
-    print("| game |", " | ".join(heads), "| our frames a step | our steps that overflow |")
+    print("| game |", " | ".join(heads), "| our frames a step | overflows, ours and vision's |")
     print("|---" * (3 + len(heads)) + "|")
     for game in games:
         totals = time_steps(game, pythons, steps, seed)
         rates = {kind: frames / FRAMESKIP / s for kind, (s, frames, _) in totals.items()}
         cells = [f"{rate:,.0f}" for rate in rates.values()]
         cells += [f"{rates['ours'] / rates[kind]:.2f}" for kind in rivals]
-        _, frames, overflows = totals["ours"]
-        cells += [f"{frames / steps:.1f}", f"{overflows:.0f}"]
+        overflows = (f"{totals[kind][2]:.0f}" for kind in ("ours", "vision") if kind in totals)
+        cells += [f"{totals['ours'][1] / steps:.1f}", ", ".join(overflows)]
         print(f"| {game} |", " | ".join(cells), "|", flush=True)
 
 

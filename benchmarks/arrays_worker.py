@@ -2,7 +2,8 @@
 
 Takes "ours", "ale", or OCAtari's "vision" or "ram"; ALE's name of a game; the frames in a step;
 and a seed. Reads a number of steps at a time from stdin, and answers each with a line of JSON:
-the processor seconds that they took, their frames, and how many overflowed. Resets are not timed.
+the processor seconds that they took, their frames, and how many overflowed. Resets are not timed,
+nor are the steps in which OCAtari raises an error.
 """
 
 import json
@@ -40,7 +41,14 @@ def main():
         for _ in range(int(line)):
             action, before = rng.randrange(env.action_space.n), info[counter]
             began = time.process_time()
-            _, _, ended, truncated, info = env.step(action)
+            try:
+                _, _, ended, truncated, info = env.step(action)
+            except ValueError as error:
+                if "exceeds the maximum number of objects" not in str(error):
+                    raise
+                # This is how OCAtari's vision mode overflows. The emulator has moved on.
+                info, overflows = {counter: before + frameskip}, overflows + 1
+                continue
             seconds += time.process_time() - began
             frames += info[counter] - before
             overflows += info.get("overflow", 0) > 0

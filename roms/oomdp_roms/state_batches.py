@@ -33,7 +33,7 @@ class _LatestStates(Sequence[State]):
 
 
 @create_zero_array.register(StateSpace)
-def _empty(space: StateSpace) -> Any:
+def _empty(space: StateSpace) -> Any:  # type: ignore[misc]
     return State(())
 
 
