@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oomdp_lab.abstracting import abstract
+    from oomdp_lab.benchmarking.running import benchmark
     from oomdp_lab.plugins.contract import check_model, check_planner
     from oomdp_lab.recipes import make_agent
     from oomdp_lab.runs.playing import play
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Run",
     "abstract",
+    "benchmark",
     "check_model",
     "check_planner",
     "load_run",
@@ -26,6 +28,7 @@ __all__ = [
 _HOMES = {
     "Run": "runs.run",
     "abstract": "abstracting",
+    "benchmark": "benchmarking.running",
     "check_model": "plugins.contract",
     "check_planner": "plugins.contract",
     "load_run": "runs.run",

@@ -35,6 +35,7 @@ OwnAgent = Annotated[
 ]
 _STICKY = Option(metavar="P", help="The chance that a frame repeats the last frame's action.")
 _NOOPS = Option(metavar="N", help="Idle 0 to N frames after each reset.")
+_DISCOVER = Option("--discover", help="Draft a profile even where one is shipped.")
 _SEED = Option(metavar="S", help="The same seed gives the same result.")
 
 
@@ -70,6 +71,7 @@ def train(
     rom: Rom = None,
     env: Env = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="A folder for the run.")] = None,
+    discover: Annotated[bool, _DISCOVER] = False,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -77,6 +79,7 @@ def train(
     options = {"task": task, "agent": agent, "frames": frames, "seed": seed, "sticky": sticky}
     options |= {"noops": noops, "rom": str(rom) if rom else None, "env": env}
     options |= {"mode": mode, "difficulty": difficulty, "planner": planner}
+    options |= {"discover": discover or None}
     _run("train", as_json, game, out, resume, options)
 
 
@@ -180,6 +183,40 @@ def experiment(
     """Run agents over many seeds, and write a table and a plot."""
     options = {"agent": agent, "seeds": seeds, "jobs": jobs, "ray": ray, "out": out}
     if _run("experiment", as_json, name, **options)["failed"]:
+        raise typer.Exit(1)
+
+
+@app.command()
+def benchmark(
+    games: Annotated[
+        list[str] | None, Argument(metavar="[GAME...]", help="Games, or the paths of profiles.")
+    ] = None,
+    suite: Annotated[str | None, Option(metavar="NAME", help="atari-100k: its 26 games.")] = None,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="A model's name, module:Factory, or random.")
+    ] = None,
+    planner: Planner = None,
+    seeds: Annotated[int, Option(metavar="N", help="How many runs of each game.")] = 3,
+    first_seed: Annotated[int, Option(metavar="S", help="Run seeds S to S + N - 1.")] = 0,
+    frames: Annotated[int, Option(metavar="N", help="A run's budget, with discovery.")] = 400_000,
+    eval_every: Annotated[int, Option(metavar="N", help="Frames between evaluations.")] = 100_000,
+    episodes: Annotated[int, Option(metavar="N", help="Episodes in each evaluation.")] = 10,
+    discover: Annotated[bool, _DISCOVER] = False,
+    sticky: Annotated[float, _STICKY] = 0.0,
+    noops: Annotated[int, _NOOPS] = 30,
+    mode: Mode = None,
+    difficulty: Difficulty = None,
+    jobs: Annotated[int, Option(metavar="N", help="How many cores to use.")] = 1,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Use this Ray cluster.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="A folder for the results.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Train and score games over seeds, beside the published agents."""
+    options: dict[str, Any] = {"suite": suite, "agent": agent, "planner": planner, "seeds": seeds}
+    options |= {"first_seed": first_seed, "frames": frames, "eval_every": eval_every}
+    options |= {"episodes": episodes, "discover": discover, "sticky": sticky, "noops": noops}
+    options |= {"mode": mode, "difficulty": difficulty, "jobs": jobs, "ray": ray, "out": out}
+    if _run("benchmark", as_json, games or [], **options)["failed"]:
         raise typer.Exit(1)
 
 

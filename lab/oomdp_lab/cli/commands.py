@@ -11,6 +11,7 @@ from typing import Any
 from oomdp import InputError
 from oomdp.worlds import WORLDS
 from oomdp_lab import abstracting
+from oomdp_lab.cli.benchmarking import benchmark as benchmark
 from oomdp_lab.cli.progress import seed_progress, training_progress
 from oomdp_lab.runs import playing, training
 from oomdp_lab.runs.episodes import Episode, totals, whole_returns

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from oomdp import InputError
 from oomdp_lab.runs.episodes import Moment, Onlooker, whole_returns
 from oomdp_lab.runs.run import Run
 from oomdp_lab.views.wording import counted, number
@@ -63,14 +64,23 @@ def training_progress(run: Run) -> Iterator[Onlooker]:
 def seed_progress() -> Iterator[Callable[[int, int], None]]:
     columns = (BarColumn(30), MofNCompleteColumn(), TextColumn("seeds"), TimeElapsedColumn())
     bar = Progress(*columns, console=Console(stderr=True))
-    task = bar.add_task("")
+    task, logged = bar.add_task(""), time.monotonic()
 
     def progress(done: int, total: int) -> None:
+        nonlocal logged
         bar.update(task, completed=done, total=total)
         bar.start()
+        if not bar.console.is_terminal and time.monotonic() - logged > _LOG_SECONDS:
+            logged = time.monotonic()
+            bar.console.print(f"{done:,} of {counted(total, 'seed')}", highlight=False)
 
     try:
         yield progress
+    except (InputError, OSError):
+        # Bad input gets its one line, with no bar above it.
+        bar.live.transient = True
+        bar.live.stop()
+        raise
     finally:
         if bar.live.is_started:
             bar.stop()

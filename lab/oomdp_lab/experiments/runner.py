@@ -1,12 +1,12 @@
 """Running an experiment's seeds, keeping each as it finishes."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -20,10 +20,12 @@ from oomdp_lab.runs.settings import check_range
 
 FORMAT = 1
 MAX_SEEDS = 10_000
+T = TypeVar("T")
 
 
 class _Header(Versioned):
     experiment: str
+    terms: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 def run_experiment(
@@ -53,7 +55,8 @@ def run_experiment(
     folder = Path(out or Path("runs", re.sub(r"[^\w-]+", "-", f"experiment-{experiment.name}")))
     wanted = [(name, seed) for name, arm in arms.items() for seed in range(seeds or arm.seeds)]
     with claimed(folder, experiment.name):
-        trials, failures = run_seeds(experiment, wanted, folder, pool, progress)
+        calls = {name: arm.trial for name, arm in experiment.arms.items()}
+        trials, failures = run_seeds(calls, Trial, wanted, folder, pool, progress)
         failed = {"failed": [{"agent": a, "seed": s, "error": e} for (a, s), e in failures.items()]}
         write_outputs(folder, summarise(experiment, trials) | failed)
     asked = {key: trials[key] for key in wanted if key in trials}
@@ -61,51 +64,86 @@ def run_experiment(
 
 
 def run_seeds(
-    experiment: Experiment,
+    arms: Mapping[str, Callable[[int], T]],
+    kind: type[T],
     wanted: Sequence[Key],
     folder: Path,
     pool: Workers,
     progress: Callable[[int, int], None],
-) -> tuple[dict[Key, Trial], dict[Key, str]]:
-    """Every trial in `folder` once the missing ones are run, and why any of them failed."""
-    trials = {
-        (arm, seed): read_json(_path(folder, arm, seed), Trial)
-        for arm in experiment.arms
-        for seed in _finished(folder, arm)
-    }
+) -> tuple[dict[Key, T], dict[Key, str]]:
+    """Every trial of `arms` in `folder` once the missing ones are run, and why any of them failed.
+
+    An arm takes a seed and returns a `kind`. A fatal failure stops the rest, as an InputError.
+    """
+    trials = finished_seeds(folder, arms, kind)
     todo = [key for key in wanted if key not in trials]
     failures: dict[Key, str] = {}
     progress(len(wanted) - len(todo), len(wanted))
-    calls = [partial(_encoded, experiment.arms[arm].trial, seed) for arm, seed in todo]
+    calls = [partial(_encoded, arms[arm], kind, seed) for arm, seed in todo]
     with closing(pool.run(calls)) as results:
         for done, (number, result) in enumerate(results, 1):
             if isinstance(result, Failure):
+                if result.fatal:
+                    raise InputError(result.cause)
                 failures[todo[number]] = result.cause
             else:
                 write_atomically(_path(folder, *todo[number]), result)
-                trials[todo[number]] = msgspec.json.decode(result, type=Trial)
+                trials[todo[number]] = msgspec.json.decode(result, type=kind)
             progress(len(wanted) - len(todo) + done, len(wanted))
     return trials, dict(sorted(failures.items()))
 
 
+def finished_seeds(folder: Path, arms: Iterable[str], kind: type[T]) -> dict[Key, T]:
+    """The results that `folder` holds for these arms."""
+    keys = [(arm, seed) for arm in arms for seed in _finished(folder, arm)]
+    return {key: read_json(_path(folder, *key), kind) for key in keys}
+
+
 @contextmanager
-def claimed(folder: Path, name: str) -> Iterator[None]:
-    """Hold `folder` for the experiment `name`. It must be vacant, or that experiment's already."""
-    header = folder / "experiment.json"
+def claimed(
+    folder: Path, name: str, terms: Mapping[str, Any] | None = None
+) -> Iterator[dict[str, Any]]:
+    """Hold `folder` for the experiment `name`. It must be vacant, or that experiment's already.
+
+    `terms` are what the results depend on, as JSON values by name. One that the folder has with
+    another value is refused, and a new one is added. Yields all that the folder then has.
+    If bad input shows before anything is stored, the folder is left vacant.
+    """
+    header, terms = folder / "experiment.json", terms or {}
     if not header.is_file() and not is_vacant(folder):
         raise InputError(f"{folder} holds other files; choose another --out")
     with sole_writer(folder):
-        if header.is_file() and (found := read_json(header, _Header, FORMAT).experiment) != name:
+        held = read_json(header, _Header, FORMAT) if header.is_file() else _Header(FORMAT, name)
+        if held.experiment != name:
+            found = held.experiment
             raise InputError(f"{folder} holds the experiment {found}; choose another --out")
-        write_atomically(header, msgspec.json.encode(_Header(FORMAT, name)))
+        if other := [key for key, value in terms.items() if held.terms.get(key, value) != value]:
+            listed = "; ".join(
+                f"{k} {_shown(held.terms[k])}, not {_shown(terms[k])}" for k in other
+            )
+            raise InputError(f"{folder} holds results with {listed}; choose another --out")
+        held.terms |= terms
+        write_atomically(header, msgspec.json.encode(held))
         (folder / "seeds").mkdir(exist_ok=True)
-        yield
+        try:
+            yield held.terms
+        except InputError:
+            if [path for path in folder.rglob("[!.]*") if path.is_file()] == [header]:
+                header.unlink()
+                with suppress(OSError):
+                    for path in folder.glob("[!.]*"):
+                        path.rmdir()
+            raise
 
 
-def _encoded(trial: Callable[[int], Trial], seed: int) -> bytes:
+def _shown(term: object) -> str:
+    return "unset" if term is None else str(term)
+
+
+def _encoded(trial: Callable[[int], T], kind: type[T], seed: int) -> bytes:
     """The trial as JSON, checked so that it can be read back."""
     result = msgspec.json.encode(trial(seed))
-    msgspec.json.decode(result, type=Trial)
+    msgspec.json.decode(result, type=kind)
     return result
 
 

@@ -22,10 +22,15 @@ _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL",
 T = TypeVar("T")
 
 
+class FatalError(InputError):
+    """Raised by a call whose fault is not its own, so that the others would meet it too."""
+
+
 class Failure(NamedTuple):
-    """Why a call gave no result, in one line."""
+    """Why a call gave no result, in one line. It is `fatal` if the call raised `FatalError`."""
 
     cause: str
+    fatal: bool = False
 
 
 Results = Generator[tuple[int, T | Failure], None, None]
@@ -58,6 +63,8 @@ class Workers:
 def _attempt(call: Callable[[], T]) -> T | Failure:
     try:
         return call()
+    except FatalError as error:
+        return Failure(str(error), fatal=True)
     except (Exception, SystemExit) as error:  # Whatever one raises, the others must not be lost.
         return _failure(error)
 

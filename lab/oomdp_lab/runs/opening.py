@@ -17,16 +17,22 @@ from oomdp_lab.runs.files import is_vacant, sole_writer
 from oomdp_lab.runs.run import FILES, Run, differences, has_checkpoint, read_run
 from oomdp_lab.runs.settings import Settings
 from oomdp_roms import Profile
+from oomdp_roms.cartridge import canonical
 from oomdp_roms.discovery import FRAMES, MIN_FRAMES, discover
 from oomdp_roms.profile import NoProfileError
 
 
+class NoDraftError(InputError):
+    """Discovery could not draft a profile of the game."""
+
+
 @contextmanager
 def open_run(
-    game: str | Path, out: str | Path | None, resume: bool, options: dict[str, Any]
+    game: str | Path | Profile, out: str | Path | None, resume: bool, options: dict[str, Any]
 ) -> Iterator[Run]:
     """The run, with its folder held against other writers.
 
+    With the option `discover`, a shipped profile is ignored and one is drafted.
     If bad input shows before a new run has finished an episode, nothing of it is left behind.
     """
     given = {name: value for name, value in options.items() if value is not None}
@@ -36,12 +42,7 @@ def open_run(
     given |= {key: given[key].lower() for key in {"task", "agent"} & given.keys() - plugins.keys()}
     given |= {key: plugin.name for key, plugin in plugins.items()}
     given |= {"rom": str(Path(given["rom"]).absolute())} if "rom" in given else {}
-    found: Game | None = None
-    try:
-        found = find_game(game)
-        name = found.game
-    except NoProfileError as error:
-        name = error.game
+    name, found = resolve_game(game, given.get("discover", False))
     settings = _settings(name, found, given)
     default = re.sub(r"[^\w-]+", "-", f"{name}-{settings.task}-{settings.agent}-{settings.seed}")
     folder = Path(out or Path("runs", default))
@@ -51,7 +52,11 @@ def open_run(
         _check_folder(folder, resume)
         if resume and (folder / "run.json").is_file() and has_checkpoint(folder):
             run = _reopen(folder, {"game": name} | given, plugins)
-            if isinstance(found, Profile) and Path(game).is_file():
+            if (
+                isinstance(found, Profile)
+                and not isinstance(game, Profile)
+                and Path(game).is_file()
+            ):
                 _check_same_profile(run, found, game)
             yield run
             return
@@ -62,6 +67,32 @@ def open_run(
             for file in () if run.episodes else (*FILES, recording.NAME):
                 (folder / file).unlink(missing_ok=True)
             raise
+
+
+def resolve_game(game: str | Path | Profile, discover: bool) -> tuple[str, Game | None]:
+    """The game's own name, and its profile or small world; None where a profile must be drafted."""
+    try:
+        found = game if isinstance(game, Profile) else find_game(game)
+    except NoProfileError as error:
+        return error.game, None
+    if not discover:
+        return found.game, found
+    if not isinstance(found, Profile):
+        raise InputError(f"{found.game} has no screen to discover; leave out --discover")
+    if not isinstance(game, str) or canonical(game) != canonical(found.game):
+        raise InputError("--discover drafts a profile, and one is given; name the game instead")
+    return found.game, None
+
+
+def check_budget(frames: int, game: Game | None) -> None:
+    """Refuse a budget that discovery would use up. `game` is None if it is yet to be discovered."""
+    if game is None and frames <= MIN_FRAMES:
+        raise InputError(f"--frames is {frames}, and discovery takes {MIN_FRAMES}; give more")
+    if isinstance(game, Profile) and frames <= game.discovery_frames:
+        raise InputError(
+            f"--frames is {frames:,}, and discovering {game.game} took {game.discovery_frames:,}, "
+            "which count; give more"
+        )
 
 
 def _settings(name: str, game: Game | None, given: dict[str, Any]) -> Settings:
@@ -82,20 +113,17 @@ def _check_folder(folder: Path, resume: bool) -> None:
 
 def _new(folder: Path, settings: Settings, game: Game, plugins: dict[str, Plugin]) -> Run:
     model = new_model(plugins.get("agent", settings.agent), game)
-    run = Run(folder, settings, game, model, plugins=plugins)
-    if run.frames >= settings.frames:
-        raise InputError(
-            f"--frames is {settings.frames:,}, and discovering {game.game} took {run.frames:,}, "
-            "which count; give more"
-        )
-    return run
+    check_budget(settings.frames, game)
+    return Run(folder, settings, game, model, plugins=plugins)
 
 
 def _discover(s: Settings) -> Profile:
-    if s.frames <= MIN_FRAMES:
-        raise InputError(f"--frames is {s.frames}, and discovery takes {MIN_FRAMES}; give more")
+    check_budget(s.frames, None)
     frames = min(max(s.frames // 2, MIN_FRAMES), FRAMES)
-    return discover(s.game, frames=frames, seed=s.seed, **asdict(s.console)).profile
+    try:
+        return discover(s.game, frames=frames, seed=s.seed, **asdict(s.console)).profile
+    except InputError as error:
+        raise NoDraftError(str(error)) from error
 
 
 def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin]) -> Run:

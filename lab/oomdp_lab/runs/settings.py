@@ -13,6 +13,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     A `mode` or `difficulty` of None is the game's default. A user's `agent` or `planner` is
     named as `module:name`, which is never imported on the word of a run's folder.
+    With `discover`, the profile is drafted even if one is shipped.
     """
 
     game: str
@@ -27,6 +28,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mode: int | None = None
     difficulty: int | None = None
     planner: str | None = None
+    discover: bool = False
 
     def __post_init__(self) -> None:
         check_range("--frames", self.frames, 1, MAX_FRAMES)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES
+
 
 class Published(NamedTuple):
     name: str
@@ -9,13 +11,14 @@ class Published(NamedTuple):
     protocol: str
 
 
-def _at_100k(random: float, human: float, best: float) -> tuple[Published, ...]:
+def _at_100k(game: str) -> tuple[Published, ...]:
+    best = max(AGENTS, key=lambda agent: agent.scores[game])
+    usual = "The usual baseline of the Atari-100k benchmark."
+    protocol = f"{best.name}: 400,000 frames, from {best.input}."
     return (
-        Published("random", random, "The usual baseline of the Atari-100k benchmark."),
-        Published("human", human, "The usual baseline of the Atari-100k benchmark."),
-        Published(
-            "best at 100k", best, "400,000 frames, from raw pixels or a few labelled frames."
-        ),
+        Published("random", BASELINES[game].random, usual),
+        Published("human", BASELINES[game].human, usual),
+        Published("best at 100k", best.scores[game], protocol),
     )
 
 
@@ -31,8 +34,5 @@ PUBLISHED = {
             "tested with sticky actions. Its 2021 paper is said to reach 102,571 (not checked).",
         ),
     ),
-    "freeway": _at_100k(0, 29.6, 33.5),
-    "pong": _at_100k(-20.7, 14.6, 20.6),
-    "breakout": _at_100k(1.7, 30.5, 414),
-    "ms_pacman": _at_100k(307, 6_952, 2_674),
+    **{game: _at_100k(game) for game in ATARI_100K},
 }

@@ -1,0 +1,1 @@
+"""Training and scoring games over seeds, beside published agents."""

@@ -1,0 +1,48 @@
+"""Published scores: random and human play, and the agents of Atari-100k. See `data/`."""
+
+import csv
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+
+_DATA = Path(__file__).parent / "data"
+
+
+class Baseline(NamedTuple):
+    """The scores of random play and of an average human in one game."""
+
+    random: float
+    human: float
+
+    def normalised(self, score: float) -> float:
+        """The human-normalised score (HNS): 0 for random play, and 1 for the human."""
+        return (score - self.random) / (self.human - self.random)
+
+
+class PublishedAgent(NamedTuple):
+    """`scores` has its mean score in each game, and `source` says where they were read."""
+
+    scores: dict[str, float]
+    name: str
+    source: str
+    input: str = "pixels"
+
+
+def _rows(name: str) -> dict[str, dict[str, str]]:
+    lines = (_DATA / name).read_text(encoding="utf-8").splitlines()
+    return {row["game"]: row for row in csv.DictReader(lines)}
+
+
+_SOURCES = tomllib.loads((_DATA / "sources.toml").read_text(encoding="utf-8"))
+_SCORES = _rows("atari100k.csv")
+
+BASELINES = {
+    game: Baseline(float(row["random"]), float(row["human"]))
+    for game, row in _rows("atari57.csv").items()
+}
+BASELINES_SOURCE: str = _SOURCES["baselines"]
+ATARI_100K = tuple(_SCORES)
+AGENTS = tuple(
+    PublishedAgent({game: float(row[column]) for game, row in _SCORES.items()}, **facts)
+    for column, facts in _SOURCES["agents"].items()
+)

@@ -1,0 +1,86 @@
+"""From a user's games and agent to checked ones, before any work is done."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from joblib.externals.loky.backend.reduction import dumps
+
+from oomdp import InputError
+from oomdp.errors import unknown_name
+from oomdp_lab.benchmarking.anchors import ATARI_100K
+from oomdp_lab.benchmarking.evaluation import frozen_copy
+from oomdp_lab.benchmarking.spec import RANDOM, Entry, Protocol
+from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, blamed, is_plugin
+from oomdp_lab.recipes import SmallWorld, new_model, task_defaults
+from oomdp_lab.runs.opening import check_budget, resolve_game
+from oomdp_lab.runs.run import Run
+from oomdp_lab.runs.settings import Settings
+from oomdp_roms import Profile, load_profile
+from oomdp_roms.cartridge import canonical, read_rom
+from oomdp_roms.profile import parse_profile, shipped_profiles
+
+SUITES = {"atari-100k": ATARI_100K}
+
+
+def find_agent(agent: object, planner: object) -> tuple[str, dict[str, Plugin]]:
+    """The agent's name, and the user's own "agent" and "planner" where they are given."""
+    plugins = {"agent": Plugin.of(agent)} if is_plugin(agent) else {}
+    if planner not in (None, DEFAULT_PLANNER):
+        plugins["planner"] = Plugin.of(planner)
+    for plugin in plugins.values():
+        blamed(f"{plugin.name} must be picklable, to go to a worker", dumps, plugin)
+    if "agent" in plugins:
+        return plugins["agent"].name, plugins
+    name = task_defaults(None, "score", None).agent if agent is None else str(agent).lower()
+    if name == RANDOM and plugins:
+        raise InputError("random play has no model to plan in; leave out --planner")
+    if name != RANDOM:
+        task_defaults(None, "score", name)
+        new_model(name, load_profile(next(iter(shipped_profiles()))))  # Any profile checks a name.
+    return name, plugins
+
+
+def find_entries(games: Sequence[str | Path], suite: str | None, protocol: Protocol) -> list[Entry]:
+    """One entry for each game. A profile in `games` takes the place of its game in the suite."""
+    known = {canonical(name): members for name, members in SUITES.items()}
+    if suite is not None and canonical(suite) not in known:
+        raise unknown_name("suite", suite, SUITES)
+    entries: dict[str, Entry] = {}
+    for game in games:
+        entry = _entry(game, protocol)
+        if entries.setdefault(entry.game, entry) != entry:
+            raise InputError(f"{game} is a second profile of {entry.game}; benchmark them apart")
+    for game in known[canonical(suite)] if suite else ():
+        entries[game] = entries.get(game) or _entry(game, protocol)
+    if not entries:
+        raise InputError("there is no game to benchmark; name some, or give --suite atari-100k")
+    return list(entries.values())
+
+
+def check_plugins(entries: Sequence[Entry], protocol: Protocol, plugins: dict[str, Plugin]) -> None:
+    """Make, save and restore them for each game that has a profile already."""
+    for text in filter(None, (entry.profile for entry in entries)) if plugins else ():
+        profile = parse_profile(text)
+        settings = Settings(profile.game, "score", protocol.agent, 1, planner=protocol.planner)
+        model = new_model(plugins.get("agent", protocol.agent), profile)
+        frozen_copy(Run(Path(), settings, profile, model, plugins=plugins)).planner()
+
+
+def _entry(game: str | Path, protocol: Protocol) -> Entry:
+    if str(game).startswith("~/"):
+        game = Path(game).expanduser()
+    name, found = resolve_game(game, False)
+    if isinstance(found, SmallWorld):
+        raise InputError(f"{name} is a small world, with no human score; see `oomdp experiment`")
+    if protocol.discover:
+        name, found = resolve_game(game, True)
+    read_rom(name)
+    if (protocol.mode, protocol.difficulty) != (None, None):
+        protocol.emulator(name)
+    if protocol.agent == RANDOM:
+        return Entry(name, "no profile")
+    check_budget(protocol.frames, found)
+    if not isinstance(found, Profile):
+        return Entry(name, "drafted profile")
+    shipped = name in shipped_profiles() and load_profile(name).text == found.text
+    return Entry(name, "shipped profile" if shipped else "own profile", found.text)

@@ -1,0 +1,177 @@
+"""A benchmark's summary as text, Markdown and CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES, BASELINES_SOURCE
+from oomdp_lab.benchmarking.floor import LIMIT_FRAMES, SKIP_FRAMES
+from oomdp_lab.benchmarking.spec import RANDOM
+from oomdp_lab.plugins.loading import is_plugin
+from oomdp_lab.views.wording import counted
+
+Summary = dict[str, Any]
+_COLUMNS = "agent game seed status eval_frames trained_frames episode return hns episode_frames"
+
+
+def as_text(summary: Summary) -> str:
+    return "\n".join([*_games(summary), "", *_headline(summary)])
+
+
+def as_markdown(summary: Summary) -> str:
+    lines = ["# Benchmark", "", *_games(summary), "", *_headline(summary), ""]
+    lines += [
+        "HNS is (score - random) / (human - random), with the random and human scores of "
+        f"{BASELINES_SOURCE}. CPU minutes are those of one run's training, with discovery and "
+        "without evaluation. Cost is that time in bare emulator frames a frame.",
+        "",
+    ]
+    if found := problems(summary):
+        lines += ["## Problems", "", *(f"- {_escaped(line)}" for line in found), ""]
+    lines += ["## Beside published agents", "", *_published(summary), ""]
+    return "\n".join([*lines, "## Differences of protocol", "", *_protocols(summary), ""])
+
+
+def as_csv(summary: Summary) -> str:
+    """A row an episode. A refused or failed seed ends in one row of the published random score."""
+    text, protocol = io.StringIO(), summary["protocol"]
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_COLUMNS.split())
+    for name, game in summary["games"].items():
+        for seed in game["seeds"]:
+            rows: list[tuple[Any, ...]] = [
+                ("done", e["point"], e["frames"], episode, score, length)
+                for e in seed["evaluations"]
+                for episode, (score, length) in enumerate(zip(e["returns"], e["lengths"]))
+            ]
+            if seed["status"] != "done":
+                rows.append((seed["status"], protocol["frames"], None, None, seed["score"], None))
+            for *point, score, length in rows:
+                hns = BASELINES[name].normalised(score) if name in BASELINES else None
+                writer.writerow([protocol["agent"], name, seed["seed"], *point, score, hns, length])
+    return text.getvalue()
+
+
+def problems(summary: Summary) -> list[str]:
+    """A line for each refusal, crash and warning."""
+    lines = []
+    for name, game in summary["games"].items():
+        counts = "counts as random play" if name in BASELINES else "has no score"
+        for seed in game["seeds"]:
+            where = f"{name}, seed {seed['seed']}"
+            lines += [f"{where}: {warning}" for warning in seed["warnings"]]
+            if seed["status"] == "refused":
+                lines.append(f"{where}, was refused, and {counts}: {seed['error']}")
+            elif seed["status"] == "failed":
+                lines.append(f"{where}, failed, and {counts} until it is rerun: {seed['error']}")
+    return lines
+
+
+def _games(summary: Summary) -> list[str]:
+    head = "game", "seeds", "score", "HNS", "random", "human", "best at 100k", "CPU min", "cost"
+    rows = [[*head, "given", "problems"]]
+    for name, game in summary["games"].items():
+        best = max(agent.scores[name] for agent in AGENTS) if name in ATARI_100K else None
+        others = [_figure(score, 1) for score in (*BASELINES.get(name, (None, None)), best)]
+        statuses = [seed["status"] for seed in game["seeds"]]
+        lost = ", ".join(f"{statuses.count(s)} {s}" for s in ("refused", "failed") if s in statuses)
+        scores = _figure(game["mean"], 1), _figure(game["hns"], 3)
+        costs = _figure(game["cpu_minutes"], 2), _figure(game["training_cost"], 1)
+        given = " ".join(game["given"].split()[:2])
+        rows.append([name, str(len(statuses)), *scores, *others, *costs, given, lost])
+    return _table(rows, range(1, len(head)))
+
+
+def _headline(summary: Summary) -> list[str]:
+    seeds = [len(game["runs"]) for game in summary["games"].values() if game["hns"] is not None]
+    lines = []
+    if seeds:
+        figures = *(summary[key] for key in ("mean_hns", "median_hns", "iqm")), *summary["iqm_ci95"]
+        mean, median, iqm, low, high = (_figure(figure, 3) for figure in figures)
+        interval = f"95% interval {low} to {high}"
+        if summary["iqm_ci95_degenerate"]:
+            interval = "no interval, with one seed"
+        lines.append(
+            f"Over {counted(len(seeds), 'game')}: mean HNS {mean}, median {median}, IQM {iqm} "
+            f"({interval}); {summary['above_human']} above human."
+        )
+    if len(set(seeds)) > 1:
+        lines.append("Games with more seeds weigh more in the IQM.")
+        lines += ["Those with one seed make its interval too narrow."] * (1 in seeds)
+    if missing := ", ".join(summary["no_anchors"]):
+        lines.append(f"No HNS, and left out of the aggregates, for lack of anchors: {missing}.")
+    if (cost := summary["median_training_cost"]) is not None:
+        lines.append(f"Training cost a median of {cost:.1f} bare emulator frames a frame.")
+    return lines
+
+
+def _published(summary: Summary) -> list[str]:
+    published = summary["published"]
+    if not published["games"]:
+        return ["None of these games is in Atari-100k."]
+
+    def cells(found: dict[str, Any]) -> list[str]:
+        figures = [_figure(found[key], 3) for key in ("mean_hns", "median_hns", "iqm")]
+        return [*figures, str(found["above_human"])]
+
+    rows = [["agent", "mean HNS", "median", "IQM", "above human", "sees", "scores from"]]
+    sees = "nothing" if summary["protocol"]["agent"] == RANDOM else "objects"
+    rows.append([f"**{_escaped(_name(summary))}**", *cells(published["ours"]), sees, "this folder"])
+    rows += [[a.name, *cells(published["agents"][a.name]), a.input, a.source] for a in AGENTS]
+    games = f"{len(published['games'])} of Atari-100k's {len(ATARI_100K)} games"
+    note = f"Every row is over the same {games}. Each IQM here is of the games' means, and not "
+    note += "of runs, so it differs from the papers' own."
+    return [note, "", *_table(rows, range(1, 5))]
+
+
+def _protocols(summary: Summary) -> list[str]:
+    p = summary["protocol"]
+    sight = "a profile of what objects look like: shipped, drafted or the user's own, as listed"
+    actions, limit = "the profile's macros", "the profile's frame limit"
+    knows = "coded mechanics of motion and contact; the profile's direction of progress, if any"
+    frames = f"{p['frames']:,}, with discovery's"
+    if is_plugin(p["agent"]):
+        knows = "whatever the plug-in's code holds"
+    if p["agent"] == RANDOM:
+        sight, knows, frames, limit = "none", "nothing", "0", f"{LIMIT_FRAMES:,} frames"
+        actions = f"ALE's minimal set, every {SKIP_FRAMES} frames"
+    switches = ", ".join(f"{k} {p[k]}" for k in ("mode", "difficulty") if p[k] is not None)
+    rows = [
+        ["", _escaped(_name(summary)), "published agents"],
+        ["perception", sight, "learned from pixels"],
+        ["actions", actions, "joystick positions"],
+        ["knows beforehand", knows, "no mechanics"],
+        ["training frames", frames, "400,000"],
+        ["evaluation episodes", f"{p['episodes']:,} a seed", "as in each paper"],
+        ["an episode's cap", limit, "108,000 frames"],
+        ["idle frames", f"up to {p['noops']:,}", "up to 30"],
+        ["sticky actions", f"{p['sticky']:g}", "0"],
+        ["switches", switches or "default", "default, as for the random and human scores"],
+        ["hardware", "one CPU core a run", "a GPU, for hours to days a game"],
+    ]
+    return _table(rows, ())
+
+
+def _name(summary: Summary) -> str:
+    return " with ".join(filter(None, (summary["protocol"][key] for key in ("agent", "planner"))))
+
+
+def _table(rows: list[list[str]], numeric: Sequence[int]) -> list[str]:
+    """Markdown, padded so that it reads well as plain text too."""
+    widths = [max(3, *map(len, column)) for column in zip(*rows)]
+    rule = ["-" * (width - 1) + "-:"[i in numeric] for i, width in enumerate(widths)]
+    pads = [str.rjust if i in numeric else str.ljust for i in range(len(widths))]
+    return [
+        f"| {' | '.join(pad(cell, width) for pad, cell, width in zip(pads, row, widths))} |"
+        for row in (rows[0], rule, *rows[1:])
+    ]
+
+
+def _figure(value: float | None, decimals: int) -> str:
+    return "-" if value is None else f"{value:z,.{decimals}f}"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&!~$])", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,74 @@
+"""One seed of one game, in a worker: a result, a refusal, a crash, or an error that stops all."""
+
+import errno
+import os
+import warnings
+from pathlib import Path
+
+from oomdp import InputError
+from oomdp.errors import InputWarning
+from oomdp_lab.benchmarking.evaluation import Evaluator
+from oomdp_lab.benchmarking.floor import random_result
+from oomdp_lab.benchmarking.spec import RANDOM, Entry, Protocol, Result
+from oomdp_lab.experiments.workers import FatalError
+from oomdp_lab.plugins.loading import BreachError, Plugin
+from oomdp_lab.runs.opening import NoDraftError, open_run
+from oomdp_lab.runs.recording import Recorder
+from oomdp_lab.runs.training import continue_run
+from oomdp_roms.profile import parse_profile
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class _UnseenError(InputError):
+    """Perception has refused the game."""
+
+
+def run_trial(
+    entry: Entry, protocol: Protocol, plugins: dict[str, Plugin], folder: Path, seed: int
+) -> Result:
+    """Train from the last checkpoint in `folder`, if there is one, and evaluate.
+
+    What is the user's to mend raises FatalError, so it is never taken for the game's result.
+    """
+    try:
+        if protocol.agent == RANDOM:
+            return random_result(entry.game, protocol, seed)
+        return _trained(entry, protocol, plugins, folder / "runs" / f"{entry.game}-{seed}", seed)
+    except InputError as error:
+        raise FatalError(str(error)) from None
+    except OSError as error:
+        if error.errno not in _DISK_FULL:
+            raise
+        cause = f"{error.filename or folder}: {os.strerror(error.errno)}"
+        raise FatalError(f"{cause}; make room, and the same command goes on") from None
+
+
+def _trained(
+    entry: Entry, protocol: Protocol, plugins: dict[str, Plugin], out: Path, seed: int
+) -> Result:
+    evaluator = Evaluator(entry.game, protocol, seed, out.with_suffix(".evaluations.json"))
+    names = ("agent", "frames", "discover", "sticky", "noops", "mode", "difficulty")
+    options = {name: getattr(protocol, name) for name in names} | {"seed": seed} | plugins
+    game = entry.game if entry.profile is None else parse_profile(entry.profile)
+    result = evaluator.result
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        try:
+            with open_run(game, out, out.is_dir(), options) as run:
+                Recorder(run)  # A damaged recording must show here, and not pass for a refusal.
+                evaluator.begin(run)
+                try:
+                    continue_run(run, [evaluator])
+                    evaluator.finish()
+                except BreachError:
+                    raise
+                except InputError as error:
+                    raise _UnseenError(str(error)) from error
+                result.warnings += filter(None, [run.checked.warning])
+        except (NoDraftError, _UnseenError) as error:
+            evaluator.charge()
+            result.refused = str(error)
+    told = [str(w.message) for w in caught if issubclass(w.category, InputWarning)]
+    result.warnings = list(dict.fromkeys(result.warnings + told))
+    return result
