@@ -42,13 +42,18 @@ class Evaluator:
         self._clock = time.process_time()
         self._frames = self._episodes = 0
 
-    def begin(self, run: Run) -> None:
-        """Forget what came after the run's checkpoint, which training will come to again."""
+    def begin(self, run: Run, *, drafted: bool) -> None:
+        """Forget what came after the run's checkpoint, which training will come to again.
+
+        Discovery's frames are part of the cost only if the profile has just been `drafted`.
+        """
         self._run, self._episodes, self._frames = run, len(run.episodes), run.frames
         kept = [e for e in self.result.evaluations if e.frames <= run.frames]
         self.result.evaluations = kept if run.episodes else []
-        if not run.episodes:
+        if drafted:
             self.result.cost.frames += run.frames
+            self.charge()
+            self._save()
 
     def __call__(self, moment: Moment) -> None:
         """The onlooker of training."""

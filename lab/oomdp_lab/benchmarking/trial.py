@@ -14,6 +14,7 @@ from oomdp_lab.experiments.workers import FatalError
 from oomdp_lab.plugins.loading import BreachError, Plugin
 from oomdp_lab.runs.opening import NoDraftError, open_run
 from oomdp_lab.runs.recording import Recorder
+from oomdp_lab.runs.run import has_checkpoint
 from oomdp_lab.runs.training import continue_run
 from oomdp_roms.profile import parse_profile
 
@@ -57,7 +58,7 @@ def _trained(
         try:
             with open_run(game, out, out.is_dir(), options) as run:
                 Recorder(run)  # A damaged recording must show here, and not pass for a refusal.
-                evaluator.begin(run)
+                evaluator.begin(run, drafted=entry.profile is None and not has_checkpoint(out))
                 try:
                     continue_run(run, [evaluator])
                     evaluator.finish()
