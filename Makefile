@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PUBLIC := oomdp oomdp.abstraction oomdp.kool oomdp.worlds oomdp_agents oomdp_perception \
+	oomdp_roms oomdp_lab oomdp_lab.experiments oomdp_lab.notebook
 
-.PHONY: demo test test-slow test-lowest lint notebooks
+.PHONY: demo test test-slow test-lowest api lint notebooks
 
 demo: .venv/.base
 	$(BIN)/oomdp demo
@@ -18,6 +20,9 @@ test-lowest: .venv/.dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
 	.venv/lowest/bin/pytest -q -n auto --maxprocesses 4 -m "not slow"
+
+api: .venv/.dev
+	$(BIN)/pdoc --docformat markdown --output-directory build/api $(PUBLIC)
 
 notebooks: .venv/.notebooks
 	$(BIN)/jupyter lab notebooks

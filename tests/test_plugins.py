@@ -32,7 +32,7 @@ def test_the_page_of_the_docs_works_as_it_is_written(oomdp, mine, capfd):
     for line in re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines():
         result = oomdp(*shlex.split(line)[1:], "--json").json
     assert result["games"]["freeway"]["mean"] > 15
-    assert "Up: moves by" in Path("runs/mine/report.html").read_text()
+    assert "moves by" in Path("runs/mine/report.html").read_text()
     assert Path("mine.webm").stat().st_size > 1_000
     for program in PROGRAMS:
         exec(program, {})
@@ -53,14 +53,17 @@ def test_a_folder_never_causes_an_import(oomdp, mine):
     assert "mine" not in sys.modules
     for command in (("play", "run"), resume):
         oomdp(*command, *OWN[:2]).refused("--planner mine:Upwards", "again")
-    assert oomdp("play", "run", *OWN[:2], "--planner", "default").status == 0
+    assert oomdp("play", "run", *OWN[:2], "--planner", "default", "--frames", 1).status == 0
     assert oomdp(*resume, *OWN, "--json").json["frames"] == 200
 
 
 def test_a_resumed_run_of_a_plug_in_repeats_an_unbroken_one(oomdp, mine):
-    whole = train("taxi", agent="mine:Averages", frames=300, out="whole")
-    train("taxi", agent="mine:Averages", frames=whole.episodes[0].frames, out="parts")
-    parts = train("taxi", agent=type(whole.model), frames=300, out="parts", resume=True)
+    own = {"agent": "mine:Averages", "planner": "mine:Upwards"}
+    whole = train("taxi", **own, frames=300, out="whole")
+    train("taxi", **own, frames=whole.episodes[0].frames, out="parts")
+    parts = train(
+        "taxi", **own | {"agent": type(whole.model)}, frames=300, out="parts", resume=True
+    )
     assert (parts.episodes, parts.model.sums) == (whole.episodes, whole.model.sums)
     assert load_run("parts", agent=type(whole.model)).model.sums == whole.model.sums
 

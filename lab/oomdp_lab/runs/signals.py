@@ -1,5 +1,6 @@
 """Stopping on Ctrl-C, SIGTERM or a closed terminal, with nothing lost."""
 
+import multiprocessing
 import signal
 import threading
 import time
@@ -60,8 +61,9 @@ def _handled(handler: Callable[[int], None]) -> Iterator[None]:
         handler(number)
 
     main = threading.current_thread() is threading.main_thread()
-    # `nohup` ignores SIGHUP on purpose.
-    wanted = [s for s in _STOPS if s.name != "SIGHUP" or signal.getsignal(s) != signal.SIG_IGN]
+    # `nohup` ignores SIGHUP on purpose, and a benchmark's worker leaves Ctrl-C to its parent.
+    spared = ("SIGHUP", "SIGINT") if multiprocessing.parent_process() else ("SIGHUP",)
+    wanted = [s for s in _STOPS if s.name not in spared or signal.getsignal(s) != signal.SIG_IGN]
     previous = {s: signal.signal(s, handle) for s in wanted if main}
     try:
         yield

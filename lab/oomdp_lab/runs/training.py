@@ -41,7 +41,7 @@ def train(
     """Train on `game`, and keep the run in the folder `out`.
 
     `options` are those of `oomdp train`: task, agent, planner, frames, seed, sticky, noops, mode,
-    difficulty, rom and env. `agent` and `planner` may be factories, or the objects themselves.
+    difficulty, discover, rom and env. `agent` and `planner` may be factories or objects.
     A game with no profile is discovered first, out of the same frames.
     Ctrl-C or SIGTERM saves the run and then raises KeyboardInterrupt.
     """
