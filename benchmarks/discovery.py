@@ -1,85 +1,175 @@
-"""Moving objects found by unedited discovered profiles, against OCAtari's RAM mode."""
+"""What unedited drafts see in fresh random play, against OCAtari's RAM mode, and at what cost."""
 
 import argparse
 import json
 import subprocess
+import time
 from collections import Counter
-from functools import cache
+from functools import partial
 from pathlib import Path
 from random import Random
+from statistics import median
 
 import numpy as np
+import PIL.Image
+import skimage.registration  # noqa: F401 (the detector imports it late, which is no look's cost)
 from scipy.optimize import linear_sum_assignment
 
-from oomdp_perception import Detector
+from oomdp import InputError, Obj
+from oomdp_lab.benchmarking.checking import SUITES
+from oomdp_lab.experiments.workers import Failure, Workers
+from oomdp_perception import Observer
+from oomdp_perception.overlay import draw
+from oomdp_perception.sprites.compiled import MAX_SPRITE_HEIGHT, MAX_SPRITE_WIDTH
 from oomdp_roms import discover
 from oomdp_roms.console import Emulator
 
-NAMES = {"freeway": "Freeway", "pong": "Pong", "breakout": "Breakout", "ms_pacman": "MsPacman"}
-STILL = {"Block", "Pill", "PowerPill"}
+PLAYERS = ("Player", "Chicken")
+# The player is right if this share of ours are OCAtari's, and this share of its are found.
+PLAYER_PRECISION, PLAYER_RECALL = 0.7, 0.5
 
 
 def is_match(a, b):
     w, h = (min(a[i] + a[i + 2], b[i] + b[i + 2]) - max(a[i], b[i]) for i in (0, 1))
     shared = max(w, 0) * max(h, 0)
-    apart = np.hypot(*(a[i] + a[i + 2] / 2 - b[i] - b[i + 2] / 2 for i in (0, 1)))
+    apart = sum((a[i] + a[i + 2] / 2 - b[i] - b[i + 2] / 2) ** 2 for i in (0, 1)) ** 0.5
     return apart <= 5 or shared >= 0.5 * (a[2] * a[3] + b[2] * b[3] - shared)
 
 
-def watch(profile, seed, frames):
-    """The RAM and the detections at each tick of fresh random play."""
-    console, detector = Emulator(profile.game), Detector(profile.appearance)
-    rng = Random(f"watch {seed}")
+def is_found(ours, true):
+    return is_match(ours[1:5], true[1:]) or is_match(ours.body, true[1:])
+
+
+def is_drawn(box, screens):
+    """False for what RAM still lists, where each row of the screen shows one flat colour."""
+    x, y, w, h = box
+    patches = (s[max(y, 0) : max(y + h, 0), max(x - 1, 0) : max(x + w + 1, 0)] for s in screens)
+    return any((patch != patch[:, :1]).any() for patch in patches)
+
+
+def play(game, seed, frames):
+    """Each tick's RAM, its four frames, whether it starts an episode, and its time in `act`."""
+    console, rng, first = Emulator(game), Random(f"watch {seed}"), True
+    console.reset(seed)
     for tick in range(frames // 4):
         if tick % 4 == 0:
             action = rng.randrange(18)
-        screens = []
+        screens, seconds = [], 0
         for _ in range(4):
-            _, over = console.step(action)
+            began = time.process_time()
+            console.ale.act(action)
+            seconds += time.process_time() - began
             screens.append(console.screen())
-        yield console.ale.getRAM().tobytes(), detector.detect_latest(screens)
-        if over:
-            console.reset(0)
+        yield console.ale.getRAM().tobytes(), screens, first, seconds
+        if first := console.ale.game_over():
+            console.reset(None)
 
 
 def truths(python, game, rams):
-    command = [python, str(Path(__file__).with_name("ocatari_ram_worker.py")), NAMES[game]]
+    worker = Path(__file__).with_name("ocatari_ram_worker.py")
+    command = [python, worker, game.title().replace("_", "")]
     done = subprocess.run(command, input=b"".join(rams), capture_output=True, check=True)
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def count(python, game, seed, frames):
-    """Objects that never move, by the truth, count neither way. All else found counts as false."""
-    rams, found = zip(*watch(discover(game, seed=seed).profile, seed, frames))
-    true, tally = truths(python, game, rams), Counter()
-    always = set.intersection(*({tuple(o) for o in objects} for objects in true))
-    fixed = always | {tuple(o) for objects in true for o in objects if o[0] in STILL}
-    is_fixed = cache(lambda box: any(is_match(box, o[1:]) for o in fixed))
-    for objects, ours in zip(true, found):
-        moving = [o for o in objects if tuple(o) not in fixed]
-        ours = [o for o in ours if not (o.cls.startswith("still") and is_fixed(o[1:5]))]
-        fits = np.array([[is_match(o[1:5], t[1:]) for o in ours] for t in moving], float)
-        fits = fits.reshape(len(moving), len(ours))
-        pairs = [(i, j) for i, j in zip(*linear_sum_assignment(-fits)) if fits[i, j]]
-        tally.update(true=len(moving), found=len(ours), right=len(pairs))
-        tally.update(f"missed {t[0]}" for i, t in enumerate(moving) if i not in dict(pairs))
-        tally.update(f"false {o.cls}" for j, o in enumerate(ours) if j not in dict(pairs).values())
-    return tally
+def compare(true, ours, screens, player):
+    """What is too large for a sprite is terrain, and counts neither way."""
+    true = [t for t in true if 0 < t[3] <= MAX_SPRITE_WIDTH and 0 < t[4] <= MAX_SPRITE_HEIGHT]
+    true = [t for t in true if is_drawn(t[1:], screens)]
+    a, b = (
+        np.array([o[1:5] for o in ours]).reshape(-1, 4),
+        np.array([t[1:] for t in true]).reshape(-1, 4),
+    )
+    fits = np.zeros((len(true), len(ours)))
+    for i, j in np.argwhere(np.abs(b[:, None, :2] - a[:, :2]).max(axis=2) < 30):
+        fits[i, j] = is_found(ours[j], true[i])
+    pairs = {i: j for i, j in zip(*linear_sum_assignment(-fits)) if fits[i, j]}
+    tally = Counter(true=len(true), found=len(ours), right=len(pairs))
+    tally.update(f"missed {t[0]}" for i, t in enumerate(true) if i not in pairs)
+    tally.update(f"false {o.cls}" for j, o in enumerate(ours) if j not in pairs.values())
+    theirs, own = [t for t in true if t[0] in PLAYERS][:1], [o for o in ours if o.cls == player]
+    agree = any(is_found(o, t) for o in own for t in theirs)
+    return tally + Counter(their_player=len(theirs), our_player=bool(own), same_player=agree)
+
+
+def measure(game, args):
+    try:
+        profile = discover(game, seed=args.seed).profile
+    except InputError:
+        return None
+    ticks = list(play(game, args.seed, args.frames))
+    observer, scenes = Observer(profile.appearance, profile.player), []
+    observer.look(ticks[0][1])
+    began = time.process_time()
+    for _, screens, first, _ in ticks:
+        if first:
+            observer.reset()
+        scenes.append(observer.look(screens))
+    cost = (time.process_time() - began) / (sum(tick[3] for tick in ticks) / 4)
+    true, tally = truths(args.ocatari, game, [tick[0] for tick in ticks]), Counter()
+    for objects, scene, (_, screens, _, _) in list(zip(true, scenes, ticks))[:: args.every]:
+        if objects is not None:
+            tally += compare(objects, scene.detections, screens, profile.player)
+    if args.pictures:
+        args.pictures.mkdir(parents=True, exist_ok=True)
+        (args.pictures / f"{game}.toml").write_text(profile.text)
+        shown = range(len(ticks) // 6, len(ticks), len(ticks) // 3)
+        rows = [
+            [scenes[i].detections for i in shown],
+            [[Obj(t[0], 0, *t[1:]) for t in true[i] or ()] for i in shown],
+        ]
+        picture = np.vstack(
+            [np.hstack([draw(ticks[i][1][-1], o) for i, o in zip(shown, row)]) for row in rows]
+        )
+        PIL.Image.fromarray(picture).save(args.pictures / f"{game}.png")
+    return tally, cost, true.count(None)
+
+
+def report(game, result):
+    """Print a game's row. Returns whether the player is right, recall, precision and cost."""
+    if result is None or isinstance(result, Failure):
+        print(f"| {game} | {result.cause if result else 'refused'} |", flush=True)
+        return False, 0, 0, None
+    tally, cost, crashes = result
+    same, recall, precision = (
+        tally["same_player"],
+        *(tally["right"] / max(tally[k], 1) for k in ("true", "found")),
+    )
+    shares = [same / max(tally[key], 1) for key in ("our_player", "their_player")]
+    right = shares[0] >= PLAYER_PRECISION and shares[1] >= PLAYER_RECALL
+    errors = [f"{key} {n}" for key, n in tally.most_common() if " " in key][:4]
+    errors += [f"OCAtari raised in {crashes} looks"] * bool(crashes)
+    cells = (
+        f"{'right' if right else 'NOT'} ({shares[0]:.0%}, {shares[1]:.0%})",
+        f"{recall:.1%}",
+        f"{precision:.1%}",
+        f"{cost:.1f}",
+    )
+    print(f"| {game} | {' | '.join(cells)} | {', '.join(errors)} |", flush=True)
+    return right, recall, precision, cost
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ocatari", metavar="PYTHON", help="an interpreter that has OCAtari")
-    parser.add_argument("--games", nargs="+", choices=NAMES, default=list(NAMES))
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--frames", type=int, default=8_000)
+    parser.add_argument("games", nargs="*", default=SUITES["atari-100k"])
+    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--frames", type=int, default=4_000, help="of fresh play")
+    parser.add_argument("--every", type=int, default=3, help="score one look in so many")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--pictures", type=Path, help="a folder for ours above OCAtari's")
     args = parser.parse_args()
-    for game in args.games:
-        for seed in range(args.seeds):
-            tally = count(args.ocatari, game, seed, args.frames)
-            true, found, right = (tally.pop(key) for key in ("true", "found", "right"))
-            scores = f"recall {right / true:.1%}, precision {right / found:.1%}"
-            print(f"{game}, seed {seed}: {true} objects, {scores}", dict(tally), flush=True)
+    print(
+        "| game | player (of ours, of its) | recall | precision | acts a look | commonest errors |"
+    )
+    calls = [partial(measure, game, args) for game in args.games]
+    rows = [report(args.games[number], result) for number, result in Workers(args.jobs).run(calls)]
+    right, recalls, precisions, costs = zip(*rows)
+    print(
+        f"right player on {sum(right)} of {len(rows)}; median recall {median(recalls):.1%},",
+        end=" ",
+    )
+    print(f"precision {median(precisions):.1%}, cost {median(filter(None, costs)):.1f} acts a look")
 
 
 if __name__ == "__main__":

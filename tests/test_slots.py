@@ -12,7 +12,7 @@ KEYS = st.sets(st.tuples(st.sampled_from("abc"), st.integers(0, 5)))
 
 def fill(slots, keys):
     """Each object's x is its id, so that a row tells which object it holds."""
-    array, info = slots.fill(State.of(Obj(cls, i, i, 0) for cls, i in keys), {})
+    array, info = slots.fill(State.of(Obj(cls, i, i, 0) for cls, i in keys))
     assert array in slots.space and not array[array[:, 0] == 0].any()
     return {(name[0], row[1]): name for name, row in zip(slots.names, array) if row[0]}, info
 

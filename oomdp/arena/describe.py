@@ -13,18 +13,18 @@ _WAYS = ("right", "left", "down", "up")
 _BAND = 4
 
 
-def describe(k: Knowledge) -> list[str]:
+def describe(k: Knowledge, classes: tuple[str, ...]) -> list[str]:
     rules = [*_actions(k), *_motions(k), *_contacts(k), *_places(k)]
-    return [*rules, *_unknowns(k)] if rules else []
+    return [*rules, *_unknowns(k, classes)] if rules else []
 
 
-def _unknowns(k: Knowledge) -> Iterator[str]:
+def _unknowns(k: Knowledge, classes: tuple[str, ...]) -> Iterator[str]:
     """The actions, and the player's contacts, of which the rules say nothing."""
     domain, effects = k.domain, _effects(k)
     if untried := [domain.name(a) for a in range(domain.action_count) if a not in k.known]:
         yield f"{', '.join(untried)}: tried too seldom to be known"
     untouched = []
-    for cls in domain.classes:
+    for cls in classes:
         name = touching(domain.player, cls)
         if cls == domain.player or name in effects or touching(cls, domain.player) in effects:
             continue

@@ -60,6 +60,8 @@ class Arena(Model):
     `prospect`. It predicts `DEPTH` ticks ahead, and its chart tells a planner of what follows.
     """
 
+    open_classes = True
+
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
         self.knowledge = Knowledge(domain)
@@ -144,7 +146,7 @@ class Arena(Model):
         return Guidance(charted=self)
 
     def rules(self) -> list[str]:
-        return describe(self.knowledge)
+        return describe(self.knowledge, self.domain.classes)
 
     def to_json(self) -> dict[str, Any]:
         return self.knowledge.to_json()

@@ -4,6 +4,7 @@ from oomdp_perception.appearance import Appearance, Look, Screen
 from oomdp_perception.detection import Detection
 from oomdp_perception.detector import Detector
 from oomdp_perception.images import read_frame
+from oomdp_perception.observer import Observer
 from oomdp_perception.tracker import Scene, Tracker
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Detection",
     "Detector",
     "Look",
+    "Observer",
     "Scene",
     "Screen",
     "Tracker",

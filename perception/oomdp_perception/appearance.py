@@ -9,9 +9,16 @@ from typing import Literal
 import msgspec
 
 from oomdp.state import Value
+from oomdp_perception.shapes import parse_outline
 
 Pair = tuple[int, int]
 MAX_SIDE = 320  # more than the console draws; the cost of preparing a line grows with its cube
+MAX_SHAPES = 256
+# The keys that only a search by colour masks reads.
+_MASK_KEYS = (
+    *("unlisted", "needs", "top", "gap", "apart", "ignore", "unless", "centre", "rigid"),
+    *("centred", "mark", "crown", "slip", "line", "variants"),
+)
 _RESERVED = ("class", "x", "y", "w", "h", "anchor")  # every object is reported with these
 
 
@@ -65,6 +72,31 @@ class Edge(_Table, frozen=True, kw_only=True):
             raise ValueError("between: an edge lies between two; list two different colours")
 
 
+class Scroll(_Table, frozen=True, kw_only=True):
+    """The axis along which the view moves, and the spans of rows whose picture shows it."""
+
+    axis: Literal["x", "y"]
+    rows: tuple[Pair, ...]
+
+    def __post_init__(self) -> None:
+        if not self.rows:
+            raise ValueError("rows: is empty; list at least one span, such as [[40, 160]]")
+        for span in self.rows:
+            _check_span(span, "rows")
+
+
+class Meter(_Table, frozen=True, kw_only=True):
+    """A bar. Its value is the pixels of its colours, unbroken, from `start` on."""
+
+    colours: tuple[str, ...]
+    start: Pair
+    towards: Literal["right", "left", "up", "down"] = "right"
+
+    def __post_init__(self) -> None:
+        if not [parse_colour(colour, "colours") for colour in self.colours]:
+            raise ValueError('colours: is empty; list at least one, such as ["#E46F6F"]')
+
+
 class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The frame as a whole."""
 
@@ -75,6 +107,10 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rooms: bool = True  # the player's leaving by an edge brings a new screen
     background: tuple[Backdrop, ...] = ()  # lets screenshots be checked and cleaned
     edges: tuple[Edge, ...] | None = None  # lets flipped and shifted screenshots be refused
+    field: Pair | None = None  # the rows of play; sprites outside them are displays
+    blocks: tuple[Backdrop, ...] = ()  # playfield, from which a sprite of its colour is cut free
+    still_colours: tuple[str, ...] = ()  # these are never part of a sprite that has others
+    scroll: Scroll | None = None
 
     def __post_init__(self) -> None:
         for field, side in (("width", self.width), ("height", self.height)):
@@ -82,8 +118,15 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(f"{field}: is {side}; use the unscaled frame's, 1 to {MAX_SIDE}")
         _check_span(self.columns, "columns")
         _check_inside(self.columns, self.width, "columns")
-        for i, backdrop in enumerate(self.background):
-            _check_inside(backdrop.rows, self.height, f"background[{i}].rows")
+        for colour in self.still_colours:
+            parse_colour(colour, "still_colours")
+        _check_span(self.field, "field")
+        _check_inside(self.field, self.height, "field")
+        for key, backdrops in (("background", self.background), ("blocks", self.blocks)):
+            for i, backdrop in enumerate(backdrops):
+                _check_inside(backdrop.rows, self.height, f"{key}[{i}].rows")
+        for i, span in enumerate(self.scroll.rows if self.scroll else ()):
+            _check_inside(span, self.height, f"scroll.rows[{i}]")
         for i, edge in enumerate(self.edges or ()):
             for field, side in (("rows", self.height), ("columns", self.width)):
                 for line in getattr(edge, field):
@@ -164,10 +207,19 @@ class Look(Shape, frozen=True, kw_only=True):
     variants: tuple[Variant, ...] = ()
     linger: int = 12  # frames for which the tracker keeps it unseen
     flicker: int = 1  # it is drawn at least once in this many frames
+    shapes: tuple[str, ...] = ()  # its poses; with any, it is found as a sprite and not by masks
+    unmatched: bool = False  # it takes every sprite that no other class has
+    still: bool = False  # it never moves, so playfield in its colours is terrain unless in a pose
+    scenery: bool = False  # it is recognised, and then left to the terrain
+
+    @property
+    def is_sprite(self) -> bool:
+        return bool(self.shapes) or self.unmatched
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (self.colours or self.unlisted):
+        self._check_sprite()
+        if not (self.colours or self.unlisted or self.unmatched):
             raise ValueError('colours: is empty; list at least one, such as ["#E46F6F"]')
         own = {parse_colour(colour, "colours") for colour in self.colours}
         named = [("needs", c) for shape in (self, *self.variants) for c in shape.needs]
@@ -197,14 +249,39 @@ class Look(Shape, frozen=True, kw_only=True):
                 cause = "must start below a line's pivot and hold its whole reach"
                 raise ValueError(f"rows: {cause}; change rows, line.pivot or line.reach")
 
+    def _check_sprite(self) -> None:
+        for text in self.shapes:
+            parse_outline(text)
+        if len(self.shapes) > MAX_SHAPES:
+            raise ValueError(f"shapes: lists {len(self.shapes)}; use at most {MAX_SHAPES}")
+        for key in _MASK_KEYS if self.is_sprite else ("still", "scenery"):
+            if getattr(self, key) not in (None, False, (), (0, 0)):
+                fix = (
+                    "has no use beside shapes; remove it"
+                    if self.is_sprite
+                    else "needs shapes; add them"
+                )
+                raise ValueError(f"{key}: {fix}")
+
 
 class Appearance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A screen and its classes, listed from front to back."""
 
     screen: Screen
     classes: dict[str, Look]
+    meters: dict[str, Meter] = {}
+
+    @property
+    def has_sprites(self) -> bool:
+        """Whether frames are cut into sprites and terrain."""
+        return any(look.is_sprite for look in self.classes.values())
 
     def __post_init__(self) -> None:
+        for name, meter in self.meters.items():
+            for at, side in zip(meter.start, (self.screen.width, self.screen.height)):
+                _check_inside((at, at), side, f"meters.{name}.start")
+        for name in [name for name, look in self.classes.items() if look.unmatched][1:]:
+            raise ValueError(f"classes.{name}.unmatched: an earlier class has it; keep only one")
         earlier: set[str] = set()
         for name, look in self.classes.items():
             _check_fit(look, self.screen, f"classes.{name}")

@@ -92,8 +92,8 @@ class Judge:
         if look.centre:
             return (look.centre[0] - width // 2, look.centre[1] - height // 2, width, height), False
         if look.centred:
-            left = _centred(x, w, width, self._region[0])
-            top = _centred(y, h, height, self._region[1]) if top is None else top
+            left = centred(x, w, width, self._region[0])
+            top = centred(y, h, height, self._region[1]) if top is None else top
             return (left, top, width, height), False
         doubt = False
         if w > width:  # something of the same colour touches it
@@ -124,7 +124,7 @@ class Judge:
         return left, y, min(x + w, self._last + 1) - left, h
 
 
-def _centred(start: int, shown: int, size: int, region: tuple[int, int]) -> int:
+def centred(start: int, shown: int, size: int, region: tuple[int, int]) -> int:
     """Along one axis, where a body of `size` starts if `shown` pixels of it do at `start`."""
     if shown < size and start <= region[0]:
         return start + shown - size

@@ -41,3 +41,8 @@ class Candidate(NamedTuple):
 def anchor_of(body: Box) -> tuple[int, int]:
     x, y, w, h = body
     return x + w // 2, y + h - 1
+
+
+def top_speed(w: int, h: int) -> int:
+    """The most pixels a frame that a sprite of this size moves by. A thin one may be a shot."""
+    return 10 if min(w, h) <= 2 else 3

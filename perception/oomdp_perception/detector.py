@@ -1,17 +1,20 @@
 """From one RGB frame to the objects in it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oomdp.errors import InputError
 from oomdp_perception.appearance import Appearance, parse_colour
-from oomdp_perception.detection import Box, Candidate, Detection, Image
+from oomdp_perception.detection import Box, Candidate, Detection, Image, top_speed
 from oomdp_perception.finder import Finder, Survey
 from oomdp_perception.palette import UNLISTED, Palette
 from oomdp_perception.scenery import BGR, Scenery
+
+if TYPE_CHECKING:
+    from oomdp_perception.sprites.finder import Found
 
 __all__ = ["Detection", "Detector", "Stages"]
 
@@ -37,7 +40,8 @@ class Detector:
         self._witnesses = {
             cls
             for cls, look in looks.items()
-            if not look.unlisted and all(r != b for r, _, b in map(parse_colour, look.colours))
+            if not (look.unlisted or look.is_sprite)
+            and all(r != b for r, _, b in map(parse_colour, look.colours))
         }
         self._palette = Palette(
             [c for look in looks.values() for c in look.colours]
@@ -47,7 +51,16 @@ class Detector:
         self._finders = [
             Finder(cls, look, screen, self._palette, self._rows.start)
             for cls, look in looks.items()
+            if not look.is_sprite
         ]
+        self._order = {cls: number for number, cls in enumerate(looks)}
+        self._flicker = {cls: look.flicker for cls, look in looks.items()}
+        self.frames_needed = max(self._flicker.values(), default=1)
+        self._sprites = None
+        if appearance.has_sprites:
+            from oomdp_perception.sprites.finder import SpriteFinder  # numba is slow to import
+
+            self._sprites = SpriteFinder(appearance)
 
     def detect(self, rgb: Image) -> tuple[Detection, ...]:
         """The objects in an (H, W, 3) frame: by class as in the profile, then left to right.
@@ -55,6 +68,39 @@ class Detector:
         A frame in BGR order is refused if the profile has a `background`. Nothing else about the
         picture is checked: pass any that is not straight from the emulator through `read_frame`.
         """
+        return self.survey([rgb])[0]
+
+    def detect_latest(self, frames: Sequence[Image]) -> tuple[Detection, ...]:
+        """The objects in the last of consecutive frames, and those that flickered out of it."""
+        return self.survey(frames)[0]
+
+    def survey(self, frames: Sequence[Image]) -> tuple[tuple[Detection, ...], list["Found"]]:
+        """`detect_latest`, and the sprites of each frame that was looked at, the last first."""
+        frames = frames[-self.frames_needed :]
+        for frame in frames:
+            self._check(frame)
+        sprites = [self._sprites.find(frame) for frame in frames[::-1]] if self._sprites else []
+        found = self._by_masks(frames[-1]) if self._finders else []
+        if sprites:
+            order = self._order
+            found += [d for verdict in sprites[0].verdicts for d in verdict.detections]
+            found.sort(key=lambda d: (order[d.cls], d.x))
+        sure = any(d.cls in self._witnesses for d in found)
+        if not sure and self._scenery.complete and self._is_bgr(frames[-1], sprites):
+            raise InputError(f"the frame {BGR}")
+        for age, frame in enumerate(frames[-2::-1], 1):
+            older = [d for v in sprites[age].verdicts for d in v.detections] if sprites else []
+            if finders := [finder for finder in self._finders if finder.look.flicker > age]:
+                labels = self._labels(frame)
+                older += [d for finder in finders for d in finder.survey(labels).detections]
+            seen = set(found)
+            fresh = [d for d in older if self._flicker[d.cls] > age and d not in seen]
+            # A sprite that has stayed where it was is not the one that has gone.
+            moved = list(seen.difference(older)) if sprites and fresh else found
+            found += [d for d in fresh if not any(_is_same(d, s, age) for s in moved)]
+        return tuple(found), sprites
+
+    def _by_masks(self, rgb: Image) -> list[Detection]:
         labels = self._labels(rgb)
         found: list[Detection] = []
         for finder in self._finders:
@@ -68,28 +114,16 @@ class Detector:
                 found += [c.detection for c in _settle(finder, survey, found) if c.detection]
             else:
                 found += survey.detections
-        for detection in found:
-            if detection.cls in self._witnesses:
-                return tuple(found)
-        if self._scenery.complete and self._scenery.is_bgr(rgb):
-            raise InputError(f"the frame {BGR}")
-        return tuple(found)
+        return found
 
-    def detect_latest(self, frames: Sequence[Image]) -> tuple[Detection, ...]:
-        """The objects in the last of consecutive frames, and those that flickered out of it."""
-        found = list(self.detect(frames[-1]))
-        for age, frame in enumerate(frames[-2::-1], 1):
-            labels = self._labels(frame)
-            for finder in self._finders:
-                if finder.look.flicker > age:
-                    seen = [d for d in found if d.cls == finder.cls]
-                    older = finder.survey(labels).detections
-                    found += [d for d in older if not any(_is_same(d, s, age) for s in seen)]
-        return tuple(found)
+    def _is_bgr(self, rgb: Image, sprites: list["Found"]) -> bool:
+        """Sprites are known in any colours, so BGR shows only in terrain's being unlisted."""
+        listed = sprites and self._sprites and self._sprites.in_listed_colours(sprites[0])
+        return not listed and self._scenery.is_bgr(rgb)
 
     def explain(self, rgb: Image) -> dict[str, Stages]:
         """The steps by which `detect` reaches its answer, for each class."""
-        labels, detections = self._labels(rgb), self.detect(rgb)
+        detections, labels = self.detect(rgb), self._labels(rgb)
         stages: dict[str, Stages] = {}
         for finder in self._finders:
             survey = finder.survey(labels)
@@ -103,21 +137,29 @@ class Detector:
             mask[top : top + height, left : left + width] = survey.patch
             clusters = tuple(sorted((x + left, y + top, w, h) for x, y, w, h in survey.clusters))
             stages[finder.cls] = Stages(mask, clusters, candidates)
-        return stages
+        if self._sprites:
+            stages |= {cls: Stages(*steps) for cls, steps in self._sprites.explain(rgb).items()}
+        return {cls: stages[cls] for cls in self._order}
 
     def _labels(self, rgb: Image) -> bytes:
+        return self._palette.labels(rgb[self._rows]).tobytes()
+
+    def _check(self, rgb: Image) -> None:
         fix = "pass uint8 RGB of {}, or what read_frame makes of a screenshot"
         if not isinstance(rgb, np.ndarray):
             raise InputError(f"the frame is a {type(rgb).__name__}; {fix.format(self._shape)}")
         if rgb.shape != self._shape or rgb.dtype != np.uint8:
             cause = f"the frame is {rgb.dtype} of shape {rgb.shape}"
             raise InputError(f"{cause}; {fix.format(self._shape)}")
-        return self._palette.labels(rgb[self._rows]).tobytes()
 
 
 def _is_same(a: Detection, b: Detection, frames: int) -> bool:
     """Whether one object could have gone from `a` to `b` in so many frames."""
-    reach = 3 * frames
+    # Sprites of one class that take turns to be drawn may pass close by, in different colours.
+    colours = [dict(d.attrs).get("colour") for d in (a, b)] if a.cls == b.cls else (0, 1)
+    if colours[0] != colours[1]:
+        return False
+    reach = frames * (top_speed(a.w, a.h) if colours[0] else 3)
     return -a.w - reach < a.x - b.x < b.w + reach and -a.h - reach < a.y - b.y < b.h + reach
 
 

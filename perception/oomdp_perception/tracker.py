@@ -38,8 +38,17 @@ class Tracker:
         self._hero: Track | None = None
         self._groups: dict[str, Group] = {}
 
-    def update(self, detections: Sequence[Detection], frames: int = 4) -> Scene:
-        """Take the detections of the frame that comes `frames` after the last one."""
+    def describe(self, appearance: Appearance) -> None:
+        """Go on with an appearance that has more classes."""
+        self._looks = appearance.classes
+
+    def update(
+        self, detections: Sequence[Detection], frames: int = 4, shift: tuple[int, int] = (0, 0)
+    ) -> Scene:
+        """Take the detections of the frame that comes `frames` after the last one.
+
+        The view has moved by `shift` pixels since then, which is added to every velocity.
+        """
         if frames < 1:
             raise InputError(f"frames is {frames}; pass the number since the last update, >= 1")
         first = self._now == 0
@@ -61,6 +70,9 @@ class Tracker:
         if self._hero and self._hero.seen == now:
             objects.append(self._hero.obj)
             velocities[self._player, 0] = self._hero.velocity
+        if any(shift):
+            dx, dy = shift[0] / frames, shift[1] / frames
+            velocities = {key: (vx + dx, vy + dy) for key, (vx, vy) in velocities.items()}
         return Scene(State.of(objects), velocities, crossed, new_screen, tuple(detections))
 
     def _follow_others(self, by_class: dict[str, list[Detection]]) -> bool:

@@ -3,30 +3,29 @@
 from contextlib import closing
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oomdp import InputError
 from oomdp_perception.detection import Image
-from oomdp_perception.discovery.control import STICK
-from oomdp_perception.discovery.film import TICK, Film
-from oomdp_perception.discovery.findings import Findings, study
-from oomdp_perception.discovery.sheet import contact_sheet
 from oomdp_roms.cartridge import find_cartridge
 from oomdp_roms.console import Console
-from oomdp_roms.drafting import profile_text
 from oomdp_roms.macros import joystick
 from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import Profile, parse_profile
 
-FRAMES, MIN_FRAMES, MAX_FRAMES = 4_000, 600, 12_000
-_HOLD_TICKS, _FIRE = (2, 9), 0.3
+if TYPE_CHECKING:
+    from oomdp_perception.discovery.film import Film
+    from oomdp_perception.discovery.findings import Findings
+
+FRAMES, MIN_FRAMES, MAX_FRAMES = 8_000, 600, 12_000
+_HOLD_TICKS, _FIRE_SHARE = (2, 9), 0.3
 
 
 class Discovery(NamedTuple):
     """A drafted profile, what led to it, and its contact sheet as an RGB image."""
 
     profile: Profile
-    findings: Findings
+    findings: "Findings"
     sheet: Image
 
 
@@ -44,32 +43,42 @@ def discover(
     """Play `game` at random for at most `frames`. Raises InputError if no player is found."""
     if not MIN_FRAMES <= frames <= MAX_FRAMES:
         raise InputError(f"--frames is {frames}; give {MIN_FRAMES} to {MAX_FRAMES:,} for discovery")
-    game = find_cartridge(game)
-    with closing(ConsoleOptions(sticky, rom, env, mode, difficulty).open(game)) as console:
+    game, options = find_cartridge(game), ConsoleOptions(sticky, rom, env, mode, difficulty)
+    with closing(options.open(game)) as console:
         film = record(console, frames, Random(f"discover {seed}"))
+    # These import numba and scipy, which only a draft should wait for.
+    from oomdp_perception.discovery.findings import study
+    from oomdp_perception.discovery.sheet import contact_sheet
+    from oomdp_roms.drafting import profile_text
+
     findings = study(film, game)
-    text = profile_text(game, findings, len(film.frames), seed, sticky)
+    text = profile_text(game, findings, len(film), seed, options)
     return Discovery(parse_profile(text), findings, contact_sheet(film, findings))
 
 
-def record(console: Console, frames: int, rng: Random) -> Film:
+def record(console: Console, frames: int, rng: Random) -> "Film":
     """Hold each random position of the joystick long enough to see what answers it."""
+    from oomdp_perception.discovery.film import TICK, Film
+
     console.reset(0)
-    film = Film(frames // TICK * TICK, *console.screen().shape[:2])
-    film.starts.append(0)
-    up, down, left, right = STICK
-    change, buttons = 0, frozenset[str]()
+    film = Film(*console.screen().shape[:2])
+    change, buttons, lives = 0, frozenset[str](), console.lives()
     for tick in range(frames // TICK):
         if tick == change:
             change += rng.randint(*_HOLD_TICKS)
-            held = rng.choice((up, down, "")), rng.choice((left, right, ""))
-            buttons = frozenset([*held, "fire" * (rng.random() < _FIRE)]) - {""}
-        action, over, screens = joystick("+".join(buttons) or "nothing"), False, []
+            held = rng.choice(("up", "down", "", "")), rng.choice(("left", "right", ""))
+            buttons = frozenset([*held, "fire" * (rng.random() < _FIRE_SHARE)]) - {""}
+        action, over, paid, screens = joystick("+".join(buttons) or "nothing"), False, False, []
         for _ in range(TICK):
-            over = over or any(console.step(action)[1:])
+            if not over:
+                reward, ended, truncated = console.step(action)
+                over, paid = ended or truncated, paid or bool(reward)
             screens.append(console.screen())
         film.add(screens, buttons)
+        if paid or lives != (lives := console.lives()):
+            film.events.append(tick)
         if over:
             console.reset(None)
             film.starts.append(tick + 1)
+            lives = console.lives()
     return film

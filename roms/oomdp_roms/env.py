@@ -12,7 +12,7 @@ from oomdp import InputError, State, Tick
 from oomdp.errors import unknown_name
 from oomdp.space import StateSpace
 from oomdp.transition import NOWHERE
-from oomdp_perception import Detector, Tracker
+from oomdp_perception import Observer
 from oomdp_perception.overlay import draw
 from oomdp_roms.console import Frame
 from oomdp_roms.defaults import profile_of, slot_counts
@@ -21,6 +21,7 @@ from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import Profile
 from oomdp_roms.slots import COLUMNS, Slots, checked_counts
 from oomdp_roms.window import Window
+from oomdp_roms.writing import grown
 
 TASKS = ("score", "first-screen", "explore")
 OBSERVATIONS = ("state", "array")
@@ -45,6 +46,9 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
     for each of `column_names`. `slots` sets the number of rows of a class. `info` then has
     `overflow` and `overflow_classes` in place of `ticks` and `screens`.
 
+    With `grow`, new sprites get classes as they are seen, which `profile` then has. Without it
+    they are of the profile's `unmatched` class.
+
     A pickle or a copy is a new env with the same settings, and must be reset.
     """
 
@@ -65,6 +69,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         render_mode: str | None = None,
         obs: str = "state",
         slots: Mapping[str, int] | int | None = None,
+        grow: bool = False,
     ) -> None:
         if task not in TASKS:
             raise unknown_name("task", task, TASKS)
@@ -74,31 +79,45 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             raise unknown_name("render_mode", str(render_mode), RENDER_MODES)
         if slots is not None and obs != "array":
             raise InputError('slots are the rows of an array; pass obs="array", or leave them out')
+        if grow and obs == "array":
+            raise InputError("an array has no rows for new classes; leave out grow")
         if not 0 <= noops <= MAX_NOOPS:
             raise InputError(f"--noops is {noops}; give 0 to {MAX_NOOPS:,}")
         console = ConsoleOptions(sticky, rom, env, mode, difficulty)
-        self.profile = profile = profile_of(game, console)
+        self._profile = profile = profile_of(game, console)
         if task != "score" and not profile.domain.rooms:
             raise InputError(f"{profile.game} is played on one screen; leave out --task")
         self.task, self.render_mode = task, render_mode
         screen = profile.appearance.screen
+        self._observer = Observer(profile.appearance, profile.player, grow=grow)
+        self._described = profile.appearance
         self._slots = self._new_slots(slots, console) if obs == "array" else None
-        states = StateSpace(profile.domain.classes, screen.width, screen.height)
-        self.observation_space = self._slots.space if self._slots else states
+        self.observation_space = self._slots.space if self._slots else _state_space(profile)
         self.action_space = gymnasium.spaces.Discrete(len(profile.macros))  # type: ignore[assignment]
         shape = (screen.height, screen.width, 3)
         self.console = console.open(profile.game, shape)
         self._macros = [frame_by_frame(macro) for macro in profile.macros.values()]
-        self._detector = Detector(profile.appearance)
-        self._tracker = Tracker(profile.appearance, profile.player)
-        self._flicker = max(look.flicker for look in profile.appearance.classes.values())
         self._earlier: list[Frame] = []
         self._one_screen, self._noops = task != "score", noops
         self._started = False
         self._window: Window | None = None
         # A copy is given what was drafted and counted, so it needs neither the files nor the cache.
-        settings = {"task": task, "noops": noops, "render_mode": render_mode, **vars(console)}
+        settings = {
+            "task": task,
+            "noops": noops,
+            "render_mode": render_mode,
+            "grow": grow,
+            **vars(console),
+        }
         EzPickle.__init__(self, profile, obs=obs, slots=self.slot_counts or None, **settings)
+
+    @property
+    def profile(self) -> Profile:
+        """The profile as it is now: with `grow`, it gains what has been seen."""
+        if (appearance := self._observer.appearance) is not self._described:
+            self._profile, self._described = grown(self._profile, appearance), appearance
+            self.observation_space = _state_space(self._profile)
+        return self._profile
 
     @property
     def slot_names(self) -> tuple[str, ...]:
@@ -118,12 +137,14 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         # As in ALE's own env, only a seeded reset pays for forgetting the last episode.
         self.console.reset(None if seed is None and self._started else console_seed)
         self._started = True
-        self._tracker.reset()
+        self._observer.reset()
         if self._slots:
             self._slots.reset()
         idle = int(self.np_random.integers(self._noops + 1))
-        longest = idle + _ONE_SCREEN_FRAMES if self._one_screen else self.profile.frame_limit
-        self._limit = min(longest, self.profile.frame_limit, (options or {}).get("frames", longest))
+        longest = idle + _ONE_SCREEN_FRAMES if self._one_screen else self._profile.frame_limit
+        self._limit = min(
+            longest, self._profile.frame_limit, (options or {}).get("frames", longest)
+        )
         self._frames, self._over, self._lives = 0, False, self.console.lives()
         self._unpaid = self._run((NOOP,) * idle)
         self._state = self._look(0.0).state
@@ -133,8 +154,8 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         return self._observe()
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self.profile.domain.check(action)
-        macro, tick = self._macros[action], self.profile.tick
+        self._profile.domain.check(action)
+        macro, tick = self._macros[action], self._profile.tick
         ticks: list[Tick] = []
         states, screens = [self._state], []
         done = False
@@ -165,11 +186,11 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             self._window = None
 
     def _new_slots(self, slots: object, console: ConsoleOptions) -> Slots:
-        classes, screen = self.profile.domain.classes, self.profile.appearance.screen
+        classes, screen = self._profile.domain.classes, self._profile.appearance.screen
         counts = {} if slots is None else checked_counts(slots, classes)
         if len(counts) < len(classes):
-            counts = slot_counts(self.profile, console, AtariEnv) | counts
-        order = (self.profile.player, *classes)
+            counts = slot_counts(self._profile, console, AtariEnv) | counts
+        order = (self._profile.player, *classes)
         return Slots({cls: counts[cls] for cls in order}, screen.width, screen.height)
 
     def _observe(self, **details: object) -> tuple[Any, dict[str, Any]]:
@@ -177,12 +198,12 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         info = {"lives": self._lives, "frames": self._frames}
         if self._slots is None:
             return self._state, {**details, **info}
-        array, overflow = self._slots.fill(self._state, self._velocities)
+        array, overflow = self._slots.fill(self._state)
         return array, info | overflow
 
     def _show(self, state: State) -> None:
         if self.render_mode == "human":
-            fps = 60 / self.profile.tick
+            fps = 60 / self._profile.tick
             self._window = self._window or Window(fps, 'render_mode="human"', '"rgb_array"')
             self._window.show(draw(self._screen, state.objects))
 
@@ -192,7 +213,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         for done, action in enumerate(actions):
             if self._over or self._frames == self._limit:
                 break
-            if done and len(actions) - done < self._flicker:
+            if done and len(actions) - done < self._observer.frames_needed:
                 self._earlier.append(self.console.screen())
             reward, self._over, cut_off = self.console.step(action)
             self._frames += 1
@@ -202,20 +223,23 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
 
     def _look(self, reward: float) -> Tick:
         self._screen = self.console.screen()
-        found = self._detector.detect_latest([*self._earlier, self._screen])
-        scene = self._tracker.update(found, self.profile.tick)
-        self._velocities = scene.velocities
+        scene = self._observer.look([*self._earlier, self._screen], self._profile.tick)
         before, self._lives = self._lives, self.console.lives()
         return Tick(scene.state, reward, self._lives < before, scene.crossed)
 
     def _settled(self, states: list[State]) -> bool:
         """Whether the player is in sight, and either not falling or back where he took off."""
-        if not self.profile.domain.rooms:
+        if not self._profile.domain.rooms:
             return True
-        start, before, now = (states[i].first(self.profile.player) for i in (0, -2, -1))
+        start, before, now = (states[i].first(self._profile.player) for i in (0, -2, -1))
         if now is None or before is None:
             return False
         if start is None or now.y > start.y:
             # One odd look can make a fall seem to bounce, so down here he must be at rest.
             return now.y == before.y
         return now.y <= before.y or now.y == start.y
+
+
+def _state_space(profile: Profile) -> StateSpace:
+    screen = profile.appearance.screen
+    return StateSpace(profile.domain.classes, screen.width, screen.height)

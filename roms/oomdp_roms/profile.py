@@ -13,12 +13,12 @@ from oomdp.errors import unknown_name
 from oomdp.relations import RELATIONS
 from oomdp.state import Value
 from oomdp.transition import Vector
-from oomdp_perception.appearance import Appearance, Look, Screen
+from oomdp_perception.appearance import Appearance, Look, Meter, Screen
 from oomdp_roms.cartridge import canonical, find_cartridge
 from oomdp_roms.fields import convert, parse_toml
 from oomdp_roms.macros import MAX_MACRO_FRAMES, Hold, joystick
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 1 << 20
 SHIPPED = Path(__file__).parent / "profiles"
 _HEADINGS = {"right": (1, 0), "left": (-1, 0), "up": (0, -1), "down": (0, 1)}
@@ -40,6 +40,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     screen: Screen
     classes: dict[str, Any]
     macros: dict[str, Any]
+    meters: dict[str, Any] = {}
     tick: int = 4
     frame_limit: int = 108_000
     progress: str | None = None
@@ -144,9 +145,9 @@ def _find(game: str | Path, also: Iterable[str]) -> Path:
 
 
 def _build(data: dict[str, Any], text: str) -> Profile:
-    if isinstance(data.get("format"), int) and data["format"] != FORMAT:
+    if isinstance(data.get("format"), int) and not 1 <= data["format"] <= FORMAT:
         fix = "upgrade oomdp-atari" if data["format"] > FORMAT else f"write format = {FORMAT}"
-        raise ValueError(f"format is {data['format']}, and this version reads {FORMAT}; {fix}")
+        raise ValueError(f"format is {data['format']}, and this version reads 1 to {FORMAT}; {fix}")
     file = convert(data, _File)
     looks = {name: convert(look, Look, f"classes.{name}") for name, look in file.classes.items()}
     macros = {n: convert(m, tuple[Hold, ...], f"macros.{n}") for n, m in file.macros.items()}
@@ -155,6 +156,9 @@ def _build(data: dict[str, Any], text: str) -> Profile:
         raise ValueError("classes is empty; add a [classes.NAME] table for the player")
     if file.player not in looks:
         raise unknown_name("player", file.player, looks)
+    for key in ("unmatched", "scenery"):
+        if getattr(looks[file.player], key):
+            raise ValueError(f"classes.{file.player}.{key}: cannot be so for the player; remove it")
     _check_attrs(file.player, looks[file.player])
     progress = file.progress and file.progress.lower()
     if progress is not None and progress not in _HEADINGS:
@@ -173,7 +177,9 @@ def _build(data: dict[str, Any], text: str) -> Profile:
         if frames > MAX_MACRO_FRAMES:
             raise ValueError(f"macros.{name} lasts {frames} frames; use at most {MAX_MACRO_FRAMES}")
     heading = _HEADINGS.get(progress or "")
-    appearance = Appearance(file.screen, looks)
+    appearance = Appearance(
+        file.screen, looks, {n: convert(m, Meter, f"meters.{n}") for n, m in file.meters.items()}
+    )
     timing = file.tick, file.frame_limit
     return Profile(
         game, file.player, *timing, heading, macros, appearance, text, file.discovery_frames

@@ -56,11 +56,9 @@ class Slots:
         """Empty every slot."""
         self._rows: dict[Key, int] = {}
 
-    def fill(
-        self, state: State, velocities: Mapping[Key, tuple[float, float]]
-    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+    def fill(self, state: State) -> tuple[NDArray[np.float32], dict[str, Any]]:
         """The next observation, and the keys of `info` that tell of objects with no slot."""
-        keys = [o[:2] for o in state.objects]
+        keys, velocities = [o[:2] for o in state.objects], state.velocities
         left_out = self._assign(keys)
         table: list[tuple[float, ...]] = [_EMPTY] * len(self.names)
         for key, o in zip(keys, state.objects):

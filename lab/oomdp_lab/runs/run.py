@@ -153,6 +153,9 @@ def read_run(folder: Path, free: Collection[str], agent: object) -> Run:
         learned = {"game": settings.game} | checkpoint.profile
         learned |= {"names": checkpoint.names} if checkpoint.names else {}
         found = game.summary() | {"names": [*game.macros, *sorted(game.domain.classes)]}
+        # A checkpoint writes the profile first, and so may be killed with more classes in it.
+        if checkpoint.profile and set(found["classes"]).issuperset(learned.get("classes", ())):
+            found["classes"] = learned.get("classes")
         if keys := differences({k: v for k, v in learned.items() if k not in free}, found):
             raise InputError(
                 f"{path} has been edited in {keys.replace('names', 'macros or classes')}, which "

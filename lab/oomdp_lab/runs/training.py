@@ -55,13 +55,14 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
     s, model = run.settings, run.checked
     run.planner()  # asks for a missing one before anything is written
     recorder = Recorder(run)
-    env = open_env(run.game, s.task, s.noops, s.console)
+    env = open_env(run.game, s.task, s.noops, s.console, grow=model.open_classes)
     whole_game = isinstance(env, AtariEnv) and s.task == "score"
     sighting = _PlayerCheck(
         model.domain.player, env.profile.tick if isinstance(env, AtariEnv) else 0
     )
     sprites = [partial(gather, run.sprites, model.domain.player)] * whole_game
-    onlookers = [sighting, recorder, *sprites, *onlookers]
+    growing = [partial(_follow_profile, run, env)] if isinstance(env, AtariEnv) else []
+    onlookers = [*growing, sighting, recorder, *sprites, *onlookers]
     with closing(env), deferred_stop() as interrupted:
         _checkpoint(run, None)
         saved = time.monotonic()
@@ -94,6 +95,13 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
             write_report(run)
     if sighting.frames and not sighting.seen:
         warnings.warn(sighting.message, InputWarning, stacklevel=2)
+
+
+def _follow_profile(run: Run, env: AtariEnv, _: Moment) -> None:
+    """Give the run the classes that perception has added."""
+    if env.profile is not run.game:
+        run.game = env.profile
+        run.model.domain = env.profile.domain
 
 
 def _checkpoint(run: Run, recorder: Recorder | None) -> None:

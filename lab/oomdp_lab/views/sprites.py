@@ -43,7 +43,8 @@ def gather(sprites: dict[str, Sprite], cls: str, moment: Moment) -> None:
     # The last life may be lost with the player out of sight.
     if new and (player or deaths) and len(screens(sprites)) < MAX_SCREENS:
         sprites[f"{_SCREEN}{screen}"] = Sprite(frame.shape[1], frame.shape[0], png(frame))
-    for o in state.objects if player else ():
+    # Only `contact` draws these, and to it every pose of a drafted sprite is a kind of its own.
+    for o in state.objects if player and state.terrain is None else ():
         kind, (height, width) = kind_of(o), frame.shape[:2]
         known = sprites[kind].w if kind in sprites else width * (len(sprites) >= _MAX_KINDS)
         inside = (

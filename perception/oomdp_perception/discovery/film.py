@@ -3,85 +3,91 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from oomdp_perception.appearance import Backdrop, Pair
 from oomdp_perception.detection import Image
+from oomdp_perception.sprites.compiled import CELL_PIXELS, encode
+from oomdp_perception.sprites.segments import Pixels, name, pack
 
-Mask = NDArray[np.bool_]
 TICK = 4
-# A pixel that has one colour for this share of the time is scenery.
-_STEADY = 0.8
-_NONE = 255
+_SAMPLE_FRAMES = 150
+# Playfield fills this much of a row, and this share of its runs end on the edges of cells.
+_BLOCK_ROW_SHARE, _ON_GRID_SHARE = 0.5, 0.9
+_MAX_BLOCK_ROWS = 12
 
 
 class Film:
-    """Frames, a byte a pixel, with the buttons held in each tick. `starts` are episodes' ticks."""
+    """Frames, run-length coded, with each tick's buttons. `starts` are episodes' first ticks.
 
-    def __init__(self, frames: int, height: int, width: int) -> None:
-        self.frames = np.zeros((frames, height, width), np.uint8)
+    `events` are the ticks that brought a reward or changed the lives.
+    """
+
+    def __init__(self, height: int, width: int) -> None:
         self.height, self.width = height, width
-        self.colours: list[str] = []
         self.buttons: list[frozenset[str]] = []
-        self.starts: list[int] = []
-        self._numbers = np.full(1 << 16, _NONE, np.uint8)
+        self.starts, self.events = [0], list[int]()
+        self._frames: list[tuple[Pixels, NDArray[np.uint16]]] = []
 
     def add(self, frames: Sequence[Image], buttons: frozenset[str]) -> None:
         """Keep one tick."""
-        for i, rgb in enumerate(frames, TICK * len(self.buttons)):
-            codes = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR565).view(np.uint16)[..., 0]
-            self.frames[i] = self._numbers.take(codes)
-            # The console has 128 colours, so a byte is enough.
-            while self.frames[i].max() == _NONE:
-                at = np.unravel_index(self.frames[i].argmax(), codes.shape)
-                self._numbers[codes[at]] = len(self.colours)
-                self.colours.append(f"#{rgb[at].tobytes().hex().upper()}")
-                self.frames[i] = self._numbers.take(codes)
+        self._frames += [encode(pack(rgb)) for rgb in frames]
         self.buttons.append(buttons)
+
+    def __len__(self) -> int:
+        return len(self._frames)
 
     @property
     def ticks(self) -> int:
         return len(self.buttons)
 
-    def picture(self, labels: Image) -> Image:
-        table = np.array([list(bytes.fromhex(colour[1:])) for colour in self.colours], np.uint8)
-        return np.asarray(table[labels])
+    def pixels(self, frame: int) -> Pixels:
+        return np.repeat(*self._frames[frame]).reshape(self.height, self.width)
+
+    def picture(self, frame: int) -> Image:
+        bgra = self.pixels(frame)[..., None].view(np.uint8)
+        return np.ascontiguousarray(bgra[..., 2::-1])
 
     @cached_property
-    def shares(self) -> NDArray[np.float32]:
-        """(colours, H, W): how much of the time each pixel has each colour."""
-        # An odd stride, so that what is drawn on alternate frames is seen half the time.
-        some = self.frames[:: len(self.frames) // 600 * 2 + 1]
-        counts = [(some == c).sum(axis=0, dtype=np.uint16) for c in range(len(self.colours))]
-        return np.asarray(np.array(counts) / len(some), np.float32)
+    def sampled(self) -> range:
+        """Frames spread over the film, at an odd stride so that flicker is seen half the time."""
+        return range(2 * TICK, len(self), len(self) // _SAMPLE_FRAMES // 2 * 2 + 1)
 
     @cached_property
-    def background(self) -> Image:
-        return np.asarray(self.shares.argmax(axis=0), np.uint8)
+    def samples(self) -> Pixels:
+        """(frames, H, W): the `sampled` frames."""
+        return np.stack([self.pixels(frame) for frame in self.sampled])
 
     @cached_property
-    def counts(self) -> NDArray[np.int64]:
-        """(frames, colours): the pixels of each colour that are not scenery."""
-        scenery = np.where(self.shares.max(axis=0) > _STEADY, self.background, _NONE)
-        size = len(self.colours)
-        return np.array([np.bincount(f[f != scenery], minlength=size) for f in self.frames])
+    def colours(self) -> list[int]:
+        """Every colour drawn, those that cover most of the screen first."""
+        found, counts = np.unique(self.samples[::4, ::3, ::3], return_counts=True)
+        every = np.unique(np.concatenate([colours for colours, _ in self._frames[::3]]))
+        return list(
+            dict.fromkeys([*found[np.argsort(-counts, kind="stable")].tolist(), *every.tolist()])
+        )
 
-    def scenery(self, colours: Sequence[int]) -> Mask:
-        return np.asarray(self.shares[list(colours)].max(axis=0) > _STEADY)
+    @cached_property
+    def columns(self) -> Pair:
+        """The first and last column that are ever anything but black."""
+        lit = np.flatnonzero((self.samples & 0xFFFFFF).any(axis=(0, 1)))
+        return (int(lit[0]), int(lit[-1])) if lit.size else (0, self.width - 1)
 
-    def flickers(self, colours: Sequence[int]) -> bool:
-        """Whether these colours often vanish for a frame or so and come straight back."""
-        counts = self.counts[:, list(colours)].sum(axis=1)
-        windows = np.lib.stride_tricks.sliding_window_view(counts, 2 * TICK - 1)
-        around = np.minimum(windows[:, : TICK - 1].max(axis=1), windows[:, TICK:].max(axis=1))
-        dips = 3 * windows[:, TICK - 1] < 2 * around
-        return bool(dips.sum() > 0.05 * np.count_nonzero(around))
+    def blocks(self) -> tuple[Backdrop, ...]:
+        """Thin bands of playfield that lie stacked, over the commonest colour and apart from it."""
+        from skimage.measure import label, regionprops
 
-    def looks(self, colours: Sequence[int]) -> list[int]:
-        """For each tick, the frame that shows these colours best."""
-        last = np.arange(self.ticks) * TICK + TICK - 1
-        if not self.flickers(colours):
-            return list(map(int, last))
-        counts = self.counts[:, list(colours)].sum(axis=1).reshape(-1, TICK)
-        return list(map(int, last - counts[:, ::-1].argmax(axis=1)))
+        first, found = self.samples[len(self.samples) // 20], []
+        numbers = np.unique(first, return_inverse=True)[1].reshape(first.shape) + 1
+        for region in regionprops(label(numbers, connectivity=1)):
+            top, left, bottom, right = region.bbox
+            colour = int(first[tuple(region.coords[0])])
+            wide = _BLOCK_ROW_SHARE * self.width < right - left < self.columns[1] - self.columns[0]
+            on_grid = left % CELL_PIXELS == right % CELL_PIXELS == 0
+            solid = (
+                region.extent > _ON_GRID_SHARE and CELL_PIXELS <= bottom - top <= _MAX_BLOCK_ROWS
+            )
+            if wide and on_grid and solid and colour != self.colours[0]:
+                found.append(Backdrop(colour=name(colour), rows=(top, bottom - 1)))
+        return tuple(found)

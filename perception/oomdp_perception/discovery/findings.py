@@ -1,143 +1,205 @@
 """Everything that one film shows."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from oomdp.errors import InputError
 from oomdp_perception.alignment import find_edges
 from oomdp_perception.appearance import Appearance, Backdrop, Edge, Look, Pair, Screen
-from oomdp_perception.clusters import find_clusters, merge
-from oomdp_perception.detection import Box
-from oomdp_perception.discovery.control import SURE, Control, find_controls
+from oomdp_perception.discovery.control import SURE, Control, find_controls, moves_with_view
+from oomdp_perception.discovery.families import Family, find_families, merge_recoloured
 from oomdp_perception.discovery.film import TICK, Film
-from oomdp_perception.discovery.looks import describe, stranger
-from oomdp_perception.discovery.movers import MAX_CLASSES, Mover, find_movers
-from oomdp_perception.discovery.stills import find_stills
+from oomdp_perception.discovery.layout import find_field, find_meters, find_scroll
+from oomdp_perception.discovery.roles import MOVER, PLAYFIELD, SCENERY, STILL, describe, role
+from oomdp_perception.discovery.sightings import separate, sight, still_colours
+from oomdp_perception.discovery.trails import Sighting, link
+from oomdp_perception.sprites.segments import name
 
 PLAYER, STRANGER = "player", "stranger"
-_RARE, _EDGE = 60, 12
-_EDGE_SAMPLE_FRAMES = 100
+MAX_DRAFTED_CLASSES = 32
+_RARE_TICKS = 60
+_EDGE_PIXELS = 12
+_EXAMPLES = 6
 
 
 class Findings(NamedTuple):
     """`notes` describe each class, and `examples` are frames that show it.
 
-    `displays` are what changes outside the field of play, such as the score.
+    `displays` are the boxes outside the field of play, where the score and the meters are.
     """
 
     appearance: Appearance
     control: Control
     notes: dict[str, str]
     examples: dict[str, list[int]]
-    displays: tuple[Box, ...]
+    displays: tuple[tuple[int, int, int, int], ...]
     doubts: list[str]
 
 
 def study(film: Film, game: str) -> Findings:
     """Raises InputError, with the reason, if the film shows no player."""
-    movers = find_movers(film)
-    controls = find_controls(film, movers)
+    background = tuple(Backdrop(colour=name(colour)) for colour in film.colours)
+    screen = Screen(
+        film.width, film.height, film.columns, False, False, background, blocks=film.blocks()
+    )
+    screen = replace(screen, still_colours=still_colours(film, screen))
+    groups = sight(film, screen)
+    rough = link(groups.ticks, film.starts)
+    field = find_field(film, rough)
+    moving = {seen.sprite for trail in rough if trail.travels for _, seen in trail.changes}
+    sightings = separate(groups, field, moving)
+    families = find_families(link(sightings.ticks, film.starts))
+    scroll, shifts = find_scroll(film, field)
+    controls = find_controls(
+        film, [f for f in families if f.ticks >= _RARE_TICKS and f.lively], shifts
+    )
     if not controls:
-        cause = f"none of the {len(movers)} moving classes answers" if movers else "nothing answers"
         raise InputError(
-            f"{game}: {cause} the joystick in {len(film.frames):,} frames, as in a scrolling, "
+            f"{game}: nothing on the screen answers the joystick in {len(film):,} frames, as in a "
             "first-person or board game; try more --frames, or write a profile by hand"
         )
-    player = controls[0].player
-    others = [mover for mover in movers if mover is not player]
-    named = {PLAYER: player} | {f"mover{i}": mover for i, mover in enumerate(others, 1)}
-    field = min(m.span(1)[0] for m in movers), max(m.span(1)[1] for m in movers)
-    looks: dict[str, Look] = {
-        n: describe(film, m, [player, *others], field) for n, m in named.items()
-    }
-    notes = {name: _note(film, mover, looks[name]) for name, mover in named.items()}
-    examples = {n: [b.frame for b in m.blobs[:: len(m.blobs) // 6]][:6] for n, m in named.items()}
-    unseen = stranger(list(looks.values()), field)
-    for i, (look, frame) in enumerate(find_stills(film, movers), 1):
-        looks[f"still{i}"], examples[f"still{i}"] = look, [frame]
-        notes[f"still{i}"] = "never moves, and vanishes when something reaches it"
-        top, bottom = look.rows or field
-        field = min(field[0], top), max(field[1], bottom)
-    looks[STRANGER], examples[STRANGER] = unseen, []
-    notes[STRANGER] = "whatever turns up later in a new colour"
-    # A colour that is no class's, or scenery's too, lets screenshots be checked.
-    own = {c for mover in movers for c in mover.colours if not film.scenery([c]).any()}
-    background = tuple(Backdrop(colour=c) for i, c in enumerate(film.colours) if i not in own)
-    columns = _drawn(film)
-    wrap = any(_wraps(mover, columns) for mover in others)
-    screen = Screen(film.width, film.height, columns, wrap, False, background, film_edges(film))
-    doubts = _doubts(film, named, controls)
+    player, others = _cast(film, controls[0].player, families)
+    named, roles = _name(film, player, others, shifts, Counter(trail.end for trail in rough))
+    looks = {n: describe(f, roles[n], sightings.ages, player=f is player) for n, f in named.items()}
+    looks = _apart_from_twins(looks, player)
+    movers = [looks[n] for n in named if roles[n] == MOVER]
+    flicker = sorted(look.flicker for look in movers)[len(movers) // 2]
+    looks[STRANGER] = Look(colours=(), unmatched=True, flicker=flicker, linger=0)
+    notes = {n: _note(film, family, roles[n], looks[n]) for n, family in named.items()}
+    notes |= dict.fromkeys(looks.keys() - notes.keys(), "looks like the player, but stays put")
+    notes[STRANGER] = "any other sprite, until training gives it a class"
+    examples = {n: _examples(named[n]) if n in named else [] for n in looks}
+    wrap = not scroll and any(_wraps(family, film.columns) for family in others if family.moves)
+    screen = replace(screen, wrap=wrap, edges=film_edges(film), field=field, scroll=scroll)
+    meters = {f"bar{i}": meter for i, meter in enumerate(find_meters(film, field), 1)}
+    bands = (0, 0, film.width, field[0]), (0, field[1] + 1, film.width, film.height - field[1] - 1)
     return Findings(
-        Appearance(screen, looks), controls[0], notes, examples, _displays(film, field), doubts
+        Appearance(screen, looks, meters),
+        controls[0],
+        {n: notes[n] for n in looks},
+        examples,
+        tuple(band for band in bands if band[3]),
+        _doubts(film, named, controls),
     )
 
 
 def film_edges(film: Film) -> tuple[Edge, ...]:
-    # An odd stride, so that what is drawn on alternate frames is seen half the time.
-    sample = film.frames[:: len(film.frames) // _EDGE_SAMPLE_FRAMES // 2 * 2 + 1]
-    return find_edges([film.picture(frame) for frame in sample])
+    return find_edges([film.picture(frame) for frame in film.sampled[::3]])
 
 
-def _note(film: Film, mover: Mover, look: Look) -> str:
-    way = {(True, False): "across", (False, True): "up and down"}.get(
-        mover.axes, "in every direction"
+def _cast(film: Film, player: Family, families: Sequence[Family]) -> tuple[Family, list[Family]]:
+    """The player, with his shapes in other colours unless those are seen beside him; and the rest."""
+    present, own, others = player.counts(film.ticks), [player], []
+    for family in (family for family in families if family is not player):
+        alike = family.main.telling and family.main in player.outlines
+        beside = (
+            sum(n for n, shown in zip(family.counts(film.ticks), present) if shown) if alike else 0
+        )
+        (own if alike and 2 * beside < family.ticks else others).append(family)
+    return Family.joined(own), merge_recoloured(others)
+
+
+def _name(
+    film: Film,
+    player: Family,
+    others: Sequence[Family],
+    shifts: NDArray[np.int64],
+    ends: Counter[int],
+) -> tuple[dict[str, Family], dict[str, str]]:
+    """The families that become classes, and their roles, by name."""
+    kinds = {
+        family: role(film, family, player, ends, moves_with_view(film, family, shifts))
+        for family in others
+    }
+    taken = {c for f in (player, *others) if kinds.get(f, MOVER) == MOVER for c in f.colours}
+    for family in (family for family, kind in kinds.items() if kind == PLAYFIELD):
+        kinds[family] = None if taken.isdisjoint(family.colours) else SCENERY
+    kept = [family for family in others if kinds[family]][: MAX_DRAFTED_CLASSES - 1]
+    named, roles = {PLAYER: player}, {PLAYER: MOVER}
+    for kind in (MOVER, STILL, SCENERY):
+        for number, family in enumerate((f for f in kept if kinds[f] == kind), 1):
+            named[f"{kind}{number}"], roles[f"{kind}{number}"] = family, kind
+    return named, roles
+
+
+def _apart_from_twins(looks: dict[str, Look], player: Family) -> dict[str, Look]:
+    """Confine the player to his columns or rows, if a copy of him stands outside them."""
+    idle = [t for t in player.trails if not t.travels and t.end - t.start > _RARE_TICKS]
+    own, copies = player.sightings(player.travellers), player.sightings(idle)
+    for axis, key in enumerate(("columns", "rows") if own else ()):
+        middles = sorted(_middle(seen, axis) for _, seen in own)
+        first, last = middles[0] - _EDGE_PIXELS, middles[-1] + _EDGE_PIXELS
+        if not player.axes[axis] and any(not first <= _middle(s, axis) <= last for _, s in copies):
+            span = max(first, 0), min(last, (159, 209)[axis])
+            return looks | {PLAYER: replace(looks[PLAYER], **{key: span}), "twin": looks[PLAYER]}
+    return looks
+
+
+def _middle(seen: Sighting, axis: int) -> int:
+    return seen.box[axis] + seen.box[axis + 2] // 2
+
+
+def _examples(family: Family) -> list[int]:
+    ticks = sorted(
+        {tick for tick, seen in family.sightings() if seen.sprite.outline == family.main}
     )
-    most = max(map(len, mover.by_tick.values()))
-    note = f"moves {way}; seen {len(mover.by_tick) / film.ticks:.0%} of the time"
-    return note + f", up to {most} at once" * (most > 1) + "; flickers" * (look.flicker > 1)
+    return [TICK * (tick + 1) - 1 for tick in ticks[:: len(ticks) // _EXAMPLES + 1]]
 
 
-def _drawn(film: Film) -> Pair:
-    """The columns that are ever anything but black."""
-    lit = [colour != "#000000" for colour in film.colours]
-    columns = np.flatnonzero(film.shares[lit].any(axis=(0, 1)))
-    return int(columns[0]), int(columns[-1])
+def _note(film: Film, family: Family, kind: str, look: Look) -> str:
+    ways = {(True, False): "moves across", (False, True): "moves up and down"}
+    what = {STILL: "stays put", SCENERY: "never changes, and so is part of the terrain"}
+    counts = family.counts(film.ticks)
+    note = what.get(kind) or ways.get(family.axes, "moves in every direction")
+    note += f"; seen {sum(map(bool, counts)) / film.ticks:.0%} of the time"
+    return (
+        note
+        + f", up to {max(counts)} at once" * (max(counts) > 1)
+        + "; flickers" * (look.flicker > 1)
+    )
 
 
-def _wraps(mover: Mover, columns: Pair) -> bool:
+def _wraps(family: Family, columns: Pair) -> bool:
     """Whether it keeps leaving by one side and turning up, on the same row, at the other."""
 
-    def side(box: Box) -> int:
-        return (box[0] + box[2] > columns[1] - _EDGE) - (box[0] < columns[0] + _EDGE)
+    def side(seen: Sighting) -> int:
+        x, _, w, _ = seen.box
+        return (x + w > columns[1] - _EDGE_PIXELS) - (x < columns[0] + _EDGE_PIXELS)
 
-    ends = [trail[-1] for trail in mover.trails if side(trail[-1].box)]
+    ends = [(t.end, t.changes[-1][1]) for t in family.travellers if side(t.changes[-1][1])]
+    starts = [t.changes[0] for t in family.travellers]
     back = sum(
         any(
-            side(start.box) == -side(end.box)
-            and abs(start.box[1] - end.box[1]) <= 3
-            and abs(start.tick - end.tick) <= 12
-            for start, *_ in mover.trails
+            side(new) == -side(old) and abs(new.y - old.y) <= 3 and abs(start - end) <= 12
+            for start, new in starts
         )
-        for end in ends
+        for end, old in ends
     )
     return back >= 3 and 2 * back > len(ends)
 
 
-def _displays(film: Film, field: Pair) -> tuple[Box, ...]:
-    # The first frames may be drawn only in part.
-    changing = (film.frames[2 * TICK :: 2 * TICK + 1] != film.background).any(axis=0)
-    changing[field[0] : field[1] + 1] = False
-    return merge(find_clusters(changing.view(np.uint8)), (8, 2))
-
-
-def _doubts(film: Film, named: dict[str, Mover], controls: list[Control]) -> list[str]:
+def _doubts(film: Film, named: dict[str, Family], controls: list[Control]) -> list[str]:
     best, doubts = controls[0], []
-    if best.evidence < SURE:
+    if best.evidence < SURE or not best.ways:
         doubts.append("The player answers the joystick only faintly, and may be the wrong object.")
-    for rival in controls[1:]:
-        name = next(name for name, mover in named.items() if mover is rival.player)
-        doubts.append(
-            f"{name} answers the joystick too: it may follow the player, or be part of it."
-        )
-    if len(best.player.by_tick) < film.ticks / 2:
-        doubts.append("The player was in sight less than half the time; it may change colour.")
-    if len(best.player.blobs) > 1.3 * len(best.player.by_tick):
-        doubts.append("Other things look like the player; narrow its rows or its size.")
-    if rare := [name for name, mover in named.items() if len(mover.blobs) < _RARE]:
-        doubts.append(f"Seen for under {_RARE * TICK} frames: {', '.join(rare)}.")
-    if len(named) == MAX_CLASSES:
-        doubts.append(f"Only the {MAX_CLASSES} commonest moving classes are kept.")
-    if not best.shoots:
-        doubts.append("Fire showed no clear effect. It is kept, since many games wait for it.")
-    return [*doubts, "What random play did not reach, such as later levels, has no class yet."]
+    for cls, family in named.items():
+        if cls != PLAYER and any(rival.player.main in family.outlines for rival in controls[1:]):
+            doubts.append(
+                f"{cls} answers the joystick too: it may follow the player, or be part of it."
+            )
+    counts = named[PLAYER].counts(film.ticks)
+    if 2 * sum(map(bool, counts)) < film.ticks:
+        doubts.append("The player was in sight less than half the time; it may have other forms.")
+    if rare := [cls for cls, family in named.items() if family.ticks < _RARE_TICKS]:
+        doubts.append(f"Seen for under {_RARE_TICKS * TICK} frames: {', '.join(rare)}.")
+    if len(named) == MAX_DRAFTED_CLASSES:
+        doubts.append(f"Only the {MAX_DRAFTED_CLASSES} commonest classes are kept.")
+    return [
+        *doubts,
+        "What random play did not reach, such as later levels, gets classes in training.",
+    ]

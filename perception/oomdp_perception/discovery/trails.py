@@ -1,90 +1,125 @@
-"""Blobs of some colours, linked from tick to tick, and which of them travel."""
+"""Sprites linked from tick to tick."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import pairwise
-from statistics import median
 from typing import NamedTuple
 
-import cv2
-import numpy as np
+from oomdp_perception.sprites.segments import Sprite
 
-from oomdp_perception.clusters import find_clusters, merge
-from oomdp_perception.detection import Box
-from oomdp_perception.discovery.film import Film
-
-GAP = (1, 2)
-_MAX_BLOBS, _MAX_SIDE = 160, 64
-_FASTEST, _JOURNEY = 28, 8
+# Between ticks, in pixels along x and y together.
+_FASTEST_PIXELS = 24
+_JOURNEY_PIXELS = 8
+_UNSEEN_TICKS = 3
+_MAX_CHANGES_A_TICK = 60
 
 
-class Blob(NamedTuple):
-    frame: int
-    tick: int
-    box: Box
-    pixels: int
+class Sighting(NamedTuple):
+    """A sprite at a place. A `blocky` one is made of whole playfield cells."""
+
+    sprite: Sprite
+    x: int
+    y: int
+    blocky: bool = False
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.x, self.y, self.sprite.outline.w, self.sprite.outline.h
 
 
-Trail = list[Blob]
+@dataclass(eq=False)
+class Trail:
+    """One thing: the tick and sighting of each change in it, and the tick `end` when it had gone."""
+
+    changes: list[tuple[int, Sighting]]
+    end: int = 0
+
+    @property
+    def start(self) -> int:
+        return self.changes[0][0]
+
+    def spans(self) -> Iterator[tuple[Sighting, int]]:
+        """Each sighting, with the number of ticks that it lasted."""
+        ends = [*(tick for tick, _ in self.changes[1:]), self.end]
+        return ((seen, end - tick) for (tick, seen), end in zip(self.changes, ends))
+
+    @cached_property
+    def steps(self) -> list[tuple[int, int, int]]:
+        """The tick, dx and dy of each change."""
+        return [(tick, *step(a, b)) for (_, a), (tick, b) in pairwise(self.changes)]
+
+    @cached_property
+    def travels(self) -> bool:
+        """Whether it goes somewhere, mostly onwards. A digit that changes does not."""
+        moves = [(dx, dy) for _, dx, dy in self.steps if dx or dy]
+        if len(moves) < 3:
+            return False
+        onward = sum(p[0] * q[0] + p[1] * q[1] > 0 for p, q in pairwise(moves))
+        x = y = 0
+        places = [(x := x + dx, y := y + dy) for dx, dy in [(0, 0), *moves]]
+        far = any(max(axis) - min(axis) >= _JOURNEY_PIXELS for axis in zip(*places))
+        return far and onward > 0.4 * len(moves)
 
 
-def find_trails(film: Film, colours: Sequence[int]) -> list[Trail]:
-    """Every run of ticks through which a blob of `colours` can be followed."""
-    wanted = np.zeros(256, np.uint8)
-    wanted[list(colours)] = 1
-    free = (~film.scenery(colours)).view(np.uint8)
-    shown = film.counts[:, list(colours)].sum(axis=1)
+def step(a: Sighting, b: Sighting) -> tuple[int, int]:
+    """How far both edges of a box have moved, on each axis: a change of pose moves only one."""
+    was, now = a.sprite.outline, b.sprite.outline
+    dx, dy = b.x - a.x, b.y - a.y
+    return _common(dx, dx + now.w - was.w), _common(dy, dy + now.h - was.h)
+
+
+def link(ticks: Sequence[Iterable[Sighting]], starts: Iterable[int]) -> list[Trail]:
+    """Trails through the sightings of each tick. None goes on past the start of an episode."""
+    related, cuts = cache(_may_be_one), set(starts)
     trails: list[Trail] = []
-    alive: list[Trail] = []
-    for tick, frame in enumerate(film.looks(colours)):
-        blobs = []
-        if shown[frame]:
-            mask = cv2.bitwise_and(cv2.LUT(film.frames[frame], wanted), free).view(np.uint8)
-            clusters = find_clusters(mask)
-            for x, y, w, h in merge(clusters, GAP) if len(clusters) <= _MAX_BLOBS else ():
-                pixels = cv2.countNonZero(mask[y : y + h, x : x + w])
-                blobs.append(Blob(frame, tick, (x, y, w, h), pixels))
-        links = _links([trail[-1].box for trail in alive], [blob.box for blob in blobs])
-        alive = [alive[links[i]] if i in links else [] for i in range(len(blobs))]
-        trails += [trail for trail in alive if not trail]
-        for trail, blob in zip(alive, blobs):
-            trail.append(blob)
+    alive: dict[Sighting, Trail] = {}
+    for tick, sightings in enumerate(ticks):
+        now = dict.fromkeys(sightings)
+        alive = {
+            s: t for s, t in alive.items() if t.end + _UNSEEN_TICKS >= tick and tick not in cuts
+        }
+        new, gone = [s for s in now if s not in alive], [s for s in alive if s not in now]
+        pairs = [
+            (distance + 4 * (tick - alive[a].end), i, j)
+            for i, a in enumerate(gone if len(new) <= _MAX_CHANGES_A_TICK else ())
+            for j, b in enumerate(new)
+            if abs(a.x - b.x) <= _FASTEST_PIXELS >= abs(a.y - b.y)
+            and (distance := _distance(a, b)) <= _FASTEST_PIXELS
+            and related(a.sprite, b.sprite)
+        ]
+        for _, i, j in sorted(pairs):
+            if gone[i] in alive and new[j] not in alive:
+                alive[new[j]] = alive.pop(gone[i])
+                alive[new[j]].changes.append((tick, new[j]))
+        for sighting in new:
+            if sighting not in alive:
+                trails.append(alive.setdefault(sighting, Trail([(tick, sighting)])))
+        for sighting in now:
+            alive[sighting].end = tick + 1
     return trails
 
 
-def _links(before: list[Box], now: list[Box]) -> dict[int, int]:
-    """For each box of `now`, the one `before` if they are each other's nearest."""
-    if not (before and now):
-        return {}
-    distances = np.abs(np.array(now)[:, None] - np.array(before)).sum(axis=2)
-    back = distances.argmin(axis=0).tolist()
-    nearest = enumerate(distances.argmin(axis=1).tolist())
-    return {i: j for i, j in nearest if back[j] == i and distances[i, j] <= _FASTEST}
+def is_near(a: Sighting, b: Sighting, reach: int) -> bool:
+    """Whether their boxes are less than `reach` pixels apart."""
+    p, q = a.sprite.outline, b.sprite.outline
+    return -p.w - reach < a.x - b.x < q.w + reach and -p.h - reach < a.y - b.y < q.h + reach
 
 
-def step(a: Blob, b: Blob) -> tuple[int, int]:
-    """How far both edges of a box have moved, on each axis: a change of pose moves only one."""
-    edges = [
-        (b.box[i] - a.box[i], b.box[i] + b.box[i + 2] - a.box[i] - a.box[i + 2]) for i in (0, 1)
-    ]
-    dx, dy = (min(p, q, key=abs) if p * q > 0 else 0 for p, q in edges)
-    return dx, dy
+def _may_be_one(a: Sprite, b: Sprite) -> bool:
+    if a.outline == b.outline and a.outline.telling:
+        return True
+    shared = sum(min(n, b.colours.get(colour, 0)) for colour, n in a.colours.items())
+    return (
+        2 * shared >= min(a.outline.pixels, b.outline.pixels)
+        and a.outline.likeness(b.outline) > 0.2
+    )
 
 
-def size(blobs: Sequence[Blob]) -> tuple[int, int]:
-    return round(median(b.box[2] for b in blobs)), round(median(b.box[3] for b in blobs))
+def _distance(a: Sighting, b: Sighting) -> float:
+    p, q = a.sprite.outline, b.sprite.outline
+    return abs(b.x - a.x + (q.w - p.w) / 2) + abs(b.y - a.y + (q.h - p.h) / 2)
 
 
-def travels(trail: Trail) -> bool:
-    """Whether it goes somewhere, smoothly and keeping its bulk. A digit that changes does not."""
-    moves = [(a, b, d) for a, b in pairwise(trail) if a.box != b.box and any(d := step(a, b))]
-    if len(moves) < 3 or max(size(trail)) > _MAX_SIDE:
-        return False
-    places = np.cumsum([(0, 0), *(d for _, _, d in moves)], axis=0)
-    kept = sum(abs(a.pixels - b.pixels) <= 0.35 * a.pixels for a, b, _ in moves)
-    onward = sum(p[0] * q[0] + p[1] * q[1] > 0 for (*_, p), (*_, q) in pairwise(moves))
-    far = np.ptp(places, axis=0).max() >= _JOURNEY
-    return bool(far and kept > 0.6 * len(moves) and onward > 0.4 * len(moves))
-
-
-def is_near(a: Box, b: Box, reach: int) -> bool:
-    return -a[2] - reach < a[0] - b[0] < b[2] + reach and -a[3] - reach < a[1] - b[1] < b[3] + reach
+def _common(p: int, q: int) -> int:
+    return 0 if p * q <= 0 else p if abs(p) < abs(q) else q

@@ -1,0 +1,118 @@
+"""The sprites of each tick of a film, with those that flickered out of its last frame."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from oomdp_perception.appearance import Look, Pair, Screen
+from oomdp_perception.detection import top_speed
+from oomdp_perception.discovery.film import TICK, Film
+from oomdp_perception.discovery.trails import Sighting, is_near
+from oomdp_perception.sprites.compiled import CELL_PIXELS, GROUP
+from oomdp_perception.sprites.growth import KEEP_AFTER_LOOKS, with_piece
+from oomdp_perception.sprites.recognition import Kind, Recogniser
+from oomdp_perception.sprites.segments import Segmenter, Sprite, name
+
+_STILL_SHARE = 0.75
+_MAX_FLICKERING = 80
+_MAX_CATALOGUED = 600
+
+
+class Sightings(NamedTuple):
+    """`ages` counts, for each sprite, how many frames before a tick's last it was drawn."""
+
+    ticks: list[list[Sighting]]
+    ages: dict[Sprite, Counter[int]]
+
+
+def still_colours(film: Film, screen: Screen) -> tuple[str, ...]:
+    """The colours whose small patches are mostly playfield, or lie where they lay a while ago."""
+    segmenter, total, still = Segmenter(screen), Counter[int](), Counter[int]()
+    before: set[tuple[int, ...]] = set()
+    for pixels in film.samples:
+        runs = segmenter.segment(pixels).runs
+        now = set(map(tuple, runs[runs[:, GROUP] >= 0, :GROUP].tolist()))
+        for run in now:
+            _, left, right, colour = run
+            total[colour] += 1
+            still[colour] += run in before or (left | right) % CELL_PIXELS == 0
+        before = now
+    return tuple(sorted({name(c) for c, n in total.items() if still[c] > _STILL_SHARE * n}))
+
+
+def sight(film: Film, screen: Screen) -> Sightings:
+    """Every group of every tick. Equal groups share one `Sprite`."""
+    segmenter, sprites = Segmenter(screen), dict[int, Sprite]()
+    known: dict[tuple[int, int, int], Sighting] = {}
+    counts: list[Counter[Sighting]] = [Counter() for _ in range(TICK)]
+    ticks = []
+    for tick in range(film.ticks):
+        found: dict[Sighting, None] = {}
+        for age in range(TICK):
+            segments, frame = segmenter.segment(film.pixels(TICK * (tick + 1) - 1 - age)), {}
+            for number, (key, x, y, _, _, blocky) in enumerate(segments.groups):
+                if (seen := known.get((key, x, y))) is None:
+                    if key not in sprites:
+                        sprites[key] = segments.sprite(number)
+                    seen = known[key, x, y] = Sighting(sprites[key], x, y, bool(blocky))
+                frame[seen] = None
+            fresh = [s for s in frame if s not in found]
+            if age and fresh:
+                moved = [s for s in found if s not in frame][:_MAX_FLICKERING]
+                fresh = [s for s in fresh if not any(_is_same(s, m, age) for m in moved)]
+            counts[age].update(fresh)
+            found |= dict.fromkeys(fresh)
+        ticks.append(list(found))
+    ages: dict[Sprite, Counter[int]] = {}
+    for age, counter in enumerate(counts):
+        for seen, n in counter.items():
+            ages.setdefault(seen.sprite, Counter())[age] += n
+    return Sightings(ticks, ages)
+
+
+def separate(sightings: Sightings, field: Pair, moving: set[Sprite]) -> Sightings:
+    """The sightings in the `field`, with groups cut up where they are of sprites seen alone.
+
+    Playfield is left as it is unless it is `moving`.
+    """
+    ticks = [
+        [s for s in tick if field[0] <= s.y + s.sprite.outline.h // 2 <= field[1]]
+        for tick in sightings.ticks
+    ]
+    counts = Counter(s.sprite for tick in ticks for s in tick if not s.blocky or s.sprite in moving)
+    recogniser = _catalogue(counts)
+    shared = {(s.outline, s.pixels.tobytes()): s for s in sightings.ages}
+    ages = {sprite: Counter(counter) for sprite, counter in sightings.ages.items()}
+    parts: dict[Sprite, list[tuple[Sprite, int, int]]] = {}
+    for sprite in counts:
+        pieces = recogniser.parse(sprite, False, False) if len(sprite.colours) > 1 else []
+        for x, y, part, *_ in pieces if len(pieces) > 1 else ():
+            part = shared.setdefault((part.outline, part.pixels.tobytes()), part)
+            parts.setdefault(sprite, []).append((part, x, y))
+            ages.setdefault(part, Counter()).update(sightings.ages[sprite])
+    for tick in ticks:
+        if cut := [s for s in tick if s.sprite in parts]:
+            tick[:] = [s for s in tick if s.sprite not in parts]
+            tick += [Sighting(p, s.x + x, s.y + y) for s in cut for p, x, y in parts[s.sprite]]
+    return Sightings(ticks, ages)
+
+
+def _catalogue(counts: Counter[Sprite]) -> Recogniser:
+    """Rough classes, made as in training, from the commonest sprites down."""
+    looks: dict[str, Look] = {}
+    recogniser = Recogniser(looks)
+    common: Sequence[tuple[Sprite, int]] = counts.most_common(_MAX_CATALOGUED)
+    for sprite, _ in (pair for pair in common if pair[1] >= KEEP_AFTER_LOOKS // 2):
+        for piece in recogniser.parse(sprite, False, False):
+            # Things of one shape must be told apart by colour here, to be cut from one another.
+            if piece.cls and recogniser.kinds[piece.cls].share(piece.sprite) < 0.5:
+                piece = piece._replace(cls=None)
+            looks = with_piece(looks, piece, _MAX_CATALOGUED)
+            cls = piece.cls or next(reversed(looks))
+            recogniser.kinds[cls] = Kind.of(cls, looks[cls])
+    return recogniser
+
+
+def _is_same(a: Sighting, b: Sighting, frames: int) -> bool:
+    shared = not a.sprite.colours.keys().isdisjoint(b.sprite.colours)
+    return shared and is_near(a, b, frames * top_speed(*a.sprite.outline[:2]))

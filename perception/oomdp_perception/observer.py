@@ -1,0 +1,105 @@
+"""All that an agent sees: detection and tracking, with terrain, meters, scrolling and growth."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oomdp.state import Observation, Terrain
+from oomdp_perception.appearance import Appearance, Meter, parse_colour
+from oomdp_perception.detection import Image
+from oomdp_perception.detector import Detector
+from oomdp_perception.tracker import Scene, Tracker
+
+if TYPE_CHECKING:
+    from oomdp_perception.sprites.finder import Found
+
+
+class Observer:
+    """Turns an episode's frames into states, a look at a time.
+
+    With `grow`, sprites that `appearance` lacks are added to it: as new colours or poses of its
+    classes, or as new classes. That, terrain and scrolling need a profile that has `shapes`.
+    """
+
+    def __init__(self, appearance: Appearance, player: str, *, grow: bool = False) -> None:
+        self.appearance, self._player, self._grow = appearance, player, grow
+        self._detector = Detector(appearance)
+        self.reset()
+
+    @property
+    def frames_needed(self) -> int:
+        """How many consecutive frames a look should be given, to see what flickers."""
+        return self._detector.frames_needed
+
+    def reset(self) -> None:
+        """Start an episode. Only `appearance` is kept."""
+        self._tracker = Tracker(self.appearance, self._player)
+        self._terrain: Terrain | None = None
+        self._view = 0, 0
+        self._last: Found | None = None
+        if self.appearance.has_sprites:
+            from oomdp_perception.sprites.growth import Growth  # numba is slow to import
+
+            screen = self.appearance.screen
+            self._growth = Growth()
+            self._map = np.zeros((screen.height, screen.width), np.uint32)
+
+    def look(self, frames: Sequence[Image], elapsed: int = 4) -> Scene:
+        """Take the latest consecutive RGB frames. The last is `elapsed` after the last look's."""
+        detections, found = self._detector.survey(frames)
+        dx, dy = self._scroll(found[0]) if found else (0, 0)
+        scene = self._tracker.update(detections, elapsed, (dx, dy))
+        self._view = self._view[0] + dx, self._view[1] + dy
+        meters = {
+            name: _length(frames[-1], meter) for name, meter in self.appearance.meters.items()
+        }
+        if found:
+            meters = {**found[0].icons, **meters}
+            self._paint(found[0], (dx, dy))
+            self._last = found[0]
+        if found and self._grow:
+            self._learn(found)
+        state = Observation(
+            scene.state.objects, scene.velocities, meters, self._terrain, self._view
+        )
+        return scene._replace(state=state)
+
+    def _scroll(self, found: "Found") -> tuple[int, int]:
+        from oomdp_perception.scrolling import view_shift
+
+        scroll = self.appearance.screen.scroll
+        if scroll is None or self._last is None:
+            return 0, 0
+        axis = "xy".index(scroll.axis)
+        shift = view_shift(self._last.segments.pixels, found.segments.pixels, scroll.rows, axis)
+        return (0, shift) if axis else (shift, 0)
+
+    def _paint(self, found: "Found", shift: tuple[int, int]) -> None:
+        from oomdp_perception.sprites.compiled import paint
+
+        screen = self.appearance.screen
+        first, last = screen.field or (0, screen.height - 1)
+        if any(shift):
+            field = self._map[first : last + 1]
+            field[:] = np.roll(field, (-shift[0], -shift[1]), (1, 0))
+        hides = np.array([bool(verdict.detections) for verdict in found.verdicts], np.bool_)
+        if paint(self._map, found.segments.runs, hides, first, last) or any(shift):
+            self._terrain = Terrain(screen.width, screen.height, self._map.tobytes())
+
+    def _learn(self, found: Sequence["Found"]) -> None:
+        novel = [piece for each in found for verdict in each.verdicts for piece in verdict.novel]
+        if novel and (grown := self._growth.see(self.appearance, novel)) is not self.appearance:
+            self.appearance, self._detector = grown, Detector(grown)
+            self._tracker.describe(grown)
+
+
+def _length(rgb: Image, meter: Meter) -> int:
+    """Pixels of the meter's colours, unbroken from its start."""
+    x, y = meter.start
+    lines = {"right": rgb[y, x:], "left": rgb[y, x::-1], "up": rgb[y::-1, x], "down": rgb[y:, x]}
+    line, colours = lines[meter.towards].tobytes(), [bytes(parse_colour(c)) for c in meter.colours]
+    length = 0
+    while line[3 * length : 3 * length + 3] in colours:
+        length += 1
+    return length

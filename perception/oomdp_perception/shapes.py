@@ -1,0 +1,86 @@
+"""A sprite's outline, and how a profile writes one: "..#../.###.*2" has three rows."""
+
+import re
+from functools import cache
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+MAX_SIDE_PIXELS = 64
+# An outline of fewer pixels, like a plain rectangle, could be anything's.
+_TELLING_PIXELS = 12
+
+
+class Outline(NamedTuple):
+    """Pixel (x, y) is bit `64 * y + x` of `bits`."""
+
+    w: int
+    h: int
+    bits: int
+
+    @staticmethod
+    def of(mask: Mask) -> "Outline":
+        h, w = mask.shape
+        padded = np.zeros((h, MAX_SIDE_PIXELS), np.bool_)
+        padded[:, :w] = mask
+        return Outline(w, h, int.from_bytes(np.packbits(padded, bitorder="little"), "little"))
+
+    @property
+    def pixels(self) -> int:
+        return self.bits.bit_count()
+
+    @property
+    def telling(self) -> bool:
+        """Whether it is enough to know a thing by, in any colour."""
+        return _TELLING_PIXELS <= self.pixels < self.w * self.h
+
+    @property
+    def rungs(self) -> int:
+        """How many bands of rows it has, with empty rows between them."""
+        return sum(filled for filled, _ in groupby(self.mask().any(axis=1).tolist()))
+
+    def mask(self) -> Mask:
+        data = np.frombuffer(self.bits.to_bytes(self.h * MAX_SIDE_PIXELS // 8, "little"), np.uint8)
+        return np.unpackbits(data, bitorder="little").reshape(self.h, -1)[:, : self.w].astype(bool)
+
+    def mirrored(self) -> "Outline":
+        return Outline.of(self.mask()[:, ::-1])
+
+    def overlap(self, other: "Outline") -> float:
+        """Pixels in both over pixels in either, with their top left corners together."""
+        return (self.bits & other.bits).bit_count() / (self.bits | other.bits).bit_count()
+
+    def likeness(self, other: "Outline") -> float:
+        """From 0 to 1: how near they are in width, height and number of pixels."""
+        sides = _ratio(self.w + 1, other.w + 1) * _ratio(self.h + 1, other.h + 1)
+        return float(sides * _ratio(self.pixels, other.pixels) ** 0.5)
+
+    def text(self) -> str:
+        rows = ("".join(".#"[pixel] for pixel in row) for row in self.mask().tolist())
+        repeats = ((row, len(list(same))) for row, same in groupby(rows))
+        return "/".join(row + f"*{n}" * (n > 1) for row, n in repeats)
+
+
+@cache
+def parse_outline(text: str) -> Outline:
+    """Raises ValueError, beginning with the profile's key, if `text` is no outline."""
+    parts = [
+        re.fullmatch(r"([.#]+)(?:\*([1-9]\d?))?", part) for part in "".join(text.split()).split("/")
+    ]
+    rows = [part[1] for part in parts if part for _ in range(int(part[2] or 1))]
+    if not all(parts) or len(set(map(len, rows))) > 1:
+        fix = 'write rows of equal length in # and . with / between, such as ".#./###*2"'
+        raise ValueError(f"shapes: {text[:30]!r} is not a shape; {fix}")
+    mask = np.array([[pixel == "#" for pixel in row] for row in rows])
+    if max(mask.shape) > MAX_SIDE_PIXELS:
+        raise ValueError(f"shapes: {text[:30]!r} is too large; use at most 64 pixels a side")
+    if not all(side.any() for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1])):
+        raise ValueError(f"shapes: {text[:30]!r} has an empty border; trim it to the # pixels")
+    return Outline.of(mask)
+
+
+def _ratio(a: int, b: int) -> float:
+    return a / b if a < b else b / a

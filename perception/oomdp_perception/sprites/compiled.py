@@ -1,0 +1,340 @@
+"""The loops over pixels, compiled by numba. A colour is 0xFFRRGGBB, and 0 is none.
+
+A run is a row of `y, first x, last x + 1, colour, group`; its group is -1 in terrain.
+A group is a row of `hash, x, y, w, h, blocky`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Ints = NDArray[Any]
+MAX_SPRITE_WIDTH, MAX_SPRITE_HEIGHT = 40, 56
+# The console draws its playfield in cells of this many pixels, and sprites at any column.
+CELL_PIXELS = 4
+# A patch is a hole in a sprite if terrain of its colour fills this much of its row.
+_BEHIND_PIXELS = 24
+_RUNG_GAP_ROWS, _BIT_GAP_COLUMNS, _BIT_GAP_ROWS = 4, 3, 2
+# A sprite's part that happens to fill whole cells is smaller than this.
+_SLAB_PIXELS = 32
+# Taken out of the colour of playfield cells, so that a sprite that touches them stays apart.
+_SPRITE_BIT = 1 << 24
+Y, X0, X1, COLOUR, GROUP = range(5)
+# The layers of patches. Those of different colours are grouped only within the first two.
+_MOVING, _STILL, _ALONE = range(3)
+
+
+# Counting references to arrays would take half the time of a loop that allocates nothing.
+_uncounted = njit(cache=True, _nrt=False)
+
+
+@njit(cache=True)
+def segment(
+    pixels: Ints, blocks: Ints, behind: int, still: Ints, scratch: Ints
+) -> tuple[Ints, Ints]:
+    """The runs and groups of an (H, W) frame. `scratch` is (H * W, 5), and is overwritten.
+
+    Patches of one colour that are too large for a sprite are terrain. The others are grouped where
+    they touch. `blocks` has rows of `colour, first row, last row` of playfield that is drawn over
+    the colour `behind`. Patches in the `still` colours are grouped only with one another.
+    """
+    runs, starts = _runs(pixels, blocks, behind, scratch)
+    patch = np.arange(len(runs))
+    _join(runs, starts, patch, np.zeros(len(runs), np.bool_), np.zeros(len(runs), np.int8), False)
+    boxes = _boxes(runs, patch)
+    terrain, layer, blocky = _sort_patches(runs, starts, patch, boxes, still)
+    group = patch.copy()
+    _join(runs, starts, group, terrain, layer, True)
+    merged = _boxes(runs, group)
+    for i in range(len(runs)):
+        # Patches that chain into something too large are taken one by one.
+        if _is_large(merged, group[i]):
+            group[i] = patch[i]
+    _join_near(runs, group, terrain, layer, blocky)
+    merged = _boxes(runs, group)
+    groups, numbers, count = np.empty((len(runs), 6), np.int64), np.full(len(runs), -1), 0
+    for i in range(len(runs)):
+        if terrain[i]:
+            continue
+        root = group[i]
+        left, top, g = merged[root, 0], merged[root, 1], numbers[root]
+        if g < 0:
+            numbers[root] = g = count
+            groups[g, 0], groups[g, 1], groups[g, 2], groups[g, 5] = 0, left, top, 1
+            groups[g, 3], groups[g, 4] = merged[root, 2] - left, merged[root, 3] - top
+            count += 1
+        runs[i, GROUP] = g
+        place = (runs[i, Y] - top) << 16 | (runs[i, X0] - left) << 8 | runs[i, X1] - left
+        groups[g, 0] += _mix(place << 24 | runs[i, COLOUR] & 0xFFFFFF)
+        groups[g, 5] &= blocky[i]
+    return runs, groups[:count]
+
+
+@njit(cache=True)
+def encode(pixels: Ints) -> tuple[Ints, Ints]:
+    """The colour and length of each run of a frame, in reading order."""
+    height, width = pixels.shape
+    colours, lengths = np.empty(height * width, np.uint32), np.empty(height * width, np.uint16)
+    count = 0
+    for y in range(height):
+        start, row = 0, pixels[y]
+        for x in range(1, width + 1):
+            if x == width or row[x] != row[start]:
+                colours[count], lengths[count] = row[start], x - start
+                count, start = count + 1, x
+    return colours[:count].copy(), lengths[:count].copy()
+
+
+@njit(cache=True)
+def crop(runs: Ints, group: int, x: int, y: int, w: int, h: int) -> Ints:
+    """(h, w): the colours of one group."""
+    out = np.zeros((h, w), np.uint32)
+    for i in range(np.searchsorted(runs[:, Y], y), np.searchsorted(runs[:, Y], y + h)):
+        if runs[i, GROUP] == group:
+            out[runs[i, Y] - y, runs[i, X0] - x : runs[i, X1] - x] = runs[i, COLOUR] | _SPRITE_BIT
+    return out
+
+
+@njit(cache=True)
+def paint(terrain: Ints, runs: Ints, hides: Ints, first: int, last: int) -> bool:
+    """Bring rows `first` to `last` of `terrain` up to date. True if that changes it.
+
+    Under a group that `hides` it, terrain stays as it was; if never seen, it is as on the left.
+    """
+    changed = False
+    for i in range(np.searchsorted(runs[:, Y], first), np.searchsorted(runs[:, Y], last + 1)):
+        row, colour = terrain[runs[i, Y]], np.uint32(runs[i, COLOUR] | _SPRITE_BIT)
+        if runs[i, GROUP] >= 0 and hides[runs[i, GROUP]]:
+            for x in range(max(runs[i, X0], 1), runs[i, X1]):
+                if row[x] == 0 and row[x - 1]:
+                    row[x], changed = row[x - 1], True
+        else:
+            span, differs = row[runs[i, X0] : runs[i, X1]], np.uint32(0)
+            for x in range(len(span)):
+                differs |= span[x] ^ colour
+            if differs:
+                span[:], changed = colour, True
+    return changed
+
+
+@njit(cache=True)
+def shift_votes(before: Ints, now: Ints, first: int, last: int, axis: int, reach: int) -> Ints:
+    """How many of the edges in these rows of `now` were in `before` at each shift along `axis`.
+
+    Entry `reach + s` is for a picture that has moved by s pixels. The last is the number of edges.
+    """
+    votes, (height, width) = np.zeros(2 * reach + 2, np.int64), now.shape
+    dx, dy = 1 - axis, axis
+    # Playfield is the same over a cell's width, and mostly over two rows.
+    for y in range(max(first, dy), last + 1, 2 - axis):
+        for x in range(dx, width, 1 + (CELL_PIXELS - 1) * axis):
+            a, b = now[y - dy, x - dx], now[y, x]
+            if a == b:
+                continue
+            votes[-1] += 1
+            for s in range(-reach, reach + 1):
+                u, v = x - s * dx, y - s * dy
+                if dx <= u < width and dy <= v < height:
+                    votes[reach + s] += before[v, u] == b and before[v - dy, u - dx] == a
+    return votes
+
+
+@njit(cache=True)
+def _runs(pixels: Ints, blocks: Ints, behind: int, runs: Ints) -> tuple[Ints, Ints]:
+    """The runs in reading order, and the number of each row's first."""
+    height, width = pixels.shape
+    starts, ends, count = np.empty(height + 1, np.int64), np.empty(width + 1, np.int64), 0
+    found = 0
+    for y in range(height):
+        starts[y], start, differs = count, 0, np.uint32(y == 0)
+        for x in range(width):
+            differs |= pixels[y, x] ^ pixels[max(y - 1, 0), x]
+        if differs:  # most rows repeat the one above
+            found = 0
+            for x in range(1, width):
+                ends[found] = x
+                found += pixels[y, x] != pixels[y, x - 1]
+            ends[found] = width
+        for end in ends[: found + 1]:
+            colour, left, right = pixels[y, start], end, end
+            for b in range(len(blocks)):
+                if blocks[b, 0] == colour and blocks[b, 1] <= y <= blocks[b, 2]:
+                    left = start + -start % CELL_PIXELS * (pixels[y, max(start - 1, 0)] == behind)
+                    right = end - end % CELL_PIXELS * (pixels[y, min(end, width - 1)] == behind)
+                    if right - left < CELL_PIXELS:
+                        left = right = end
+            count = _add_run(runs, count, y, start, left, colour)
+            count = _add_run(runs, count, y, left, right, colour ^ _SPRITE_BIT)
+            count, start = _add_run(runs, count, y, right, end, colour), end
+    starts[height] = count
+    return runs[:count].copy(), starts
+
+
+@_uncounted
+def _add_run(runs: Ints, count: int, y: int, x0: int, x1: int, colour: int) -> int:
+    if x0 == x1:
+        return count
+    runs[count, Y], runs[count, X0], runs[count, X1] = y, x0, x1
+    runs[count, COLOUR], runs[count, GROUP] = colour, -1
+    return count + 1
+
+
+@_uncounted
+def _join(runs: Ints, starts: Ints, sets: Ints, skip: Ints, layer: Ints, mixed: bool) -> None:
+    """Unite runs that touch or nearly do: those of one colour, and if `mixed`, any of one layer."""
+    for y in range(len(starts) - 1):
+        count = starts[y + 1] - starts[y]
+        if y and count == starts[y] - starts[y - 1] and _repeats(runs, starts[y], count):
+            for i in range(starts[y], starts[y + 1]):
+                if not skip[i]:
+                    _unite(sets, i, i - count)
+            continue
+        for above in range(max(y - 2, 0), y + 1):
+            reach, j = (1 + mixed, 0, -1)[y - above], starts[above]
+            for i in range(starts[y], starts[y + 1]):
+                if skip[i]:
+                    continue
+                while runs[j, X1] + reach < runs[i, X0]:
+                    j += 1
+                for k in range(j, min(starts[above + 1], i)):
+                    if runs[k, X0] > runs[i, X1] + reach:
+                        break
+                    unlike = mixed and above < y and layer[i] == layer[k] != _ALONE
+                    if (unlike or runs[k, COLOUR] == runs[i, COLOUR]) and not skip[k]:
+                        _unite(sets, i, k)
+    for i in range(len(sets)):
+        sets[i] = sets[sets[i]]
+
+
+@njit(cache=True)
+def _join_near(runs: Ints, sets: Ints, terrain: Ints, layer: Ints, blocky: Ints) -> None:
+    """Unite the scattered bits of one sprite, and the rungs of a ladder."""
+    before = sets.copy()
+    boxes, colours, cells = _boxes(runs, sets), np.zeros(len(runs), np.int64), blocky.copy()
+    for i in range(len(runs)):
+        colours[sets[i]] |= 1 << (_mix(runs[i, COLOUR]) & 63)
+        cells[sets[i]] &= blocky[i]
+    roots = [i for i in range(len(runs)) if sets[i] == i and not terrain[i]]
+    for n, i in enumerate(roots):
+        for m in range(n + 1, len(roots)):
+            k = roots[m]
+            down = boxes[k, 1] - boxes[i, 3]
+            if down > _RUNG_GAP_ROWS:
+                break
+            across = max(boxes[k, 0] - boxes[i, 2], boxes[i, 0] - boxes[k, 2])
+            if across > _BIT_GAP_COLUMNS:
+                continue
+            shared = colours[i] & colours[k] != 0
+            if cells[i] and cells[k]:
+                joined = shared and boxes[k, 0] == boxes[i, 0] and boxes[k, 2] == boxes[i, 2]
+            else:
+                joined = (
+                    down <= _BIT_GAP_ROWS
+                    and (shared or across < 0)
+                    and layer[i] == layer[k] != _ALONE
+                )
+            if joined:
+                _unite(sets, i, k)
+    for i in range(len(sets)):
+        sets[i] = sets[sets[i]]
+    boxes = _boxes(runs, sets)
+    for i in range(len(sets)):
+        if _is_large(boxes, sets[i]):
+            sets[i] = before[i]
+
+
+@njit(cache=True)
+def _sort_patches(
+    runs: Ints, starts: Ints, patch: Ints, boxes: Ints, still: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """For each run: whether its patch is terrain, its layer, and whether it is made of whole cells.
+
+    An end at which a sprite hides the patch hardly counts against its being made of cells.
+    """
+    count = len(runs)
+    terrain, layer = np.empty(count, np.bool_), np.full(count, _MOVING, np.int8)
+    blocky, balance, area = (
+        np.empty(count, np.bool_),
+        np.zeros(count, np.int64),
+        np.zeros(count, np.int64),
+    )
+    for i in range(count):
+        terrain[i] = _is_large(boxes, patch[i])
+    for i in range(count):
+        p = patch[i]
+        area[p] += runs[i, X1] - runs[i, X0]
+        balance[p] += _end_vote(runs[i, X0], terrain[max(i - 1, 0)])
+        balance[p] += _end_vote(runs[i, X1], terrain[min(i + 1, count - 1)])
+    for i in range(count):
+        p = patch[i]
+        if p != i:
+            terrain[i], layer[i], blocky[i] = terrain[p], layer[p], blocky[p]
+        elif not terrain[i]:
+            behind = 0
+            for k in range(starts[runs[i, Y]], starts[runs[i, Y] + 1]):
+                if runs[k, COLOUR] == runs[i, COLOUR] and _is_large(boxes, patch[k]):
+                    behind += runs[k, X1] - runs[k, X0]
+            blocky[i] = balance[i] > 0
+            hole = behind >= _BEHIND_PIXELS or not runs[i, COLOUR] & _SPRITE_BIT
+            terrain[i] = hole and not blocky[i]
+            for colour in still:
+                if colour == runs[i, COLOUR]:
+                    layer[i] = _STILL
+            if hole or (blocky[i] and area[i] >= _SLAB_PIXELS):
+                layer[i] = _ALONE
+    return terrain, layer, blocky
+
+
+@_uncounted
+def _repeats(runs: Ints, first: int, count: int) -> bool:
+    """Whether `count` runs from `first` on are the same as those before them."""
+    for i in range(first, first + count):
+        if runs[i, X1] != runs[i - count, X1] or runs[i, COLOUR] != runs[i - count, COLOUR]:
+            return False
+    return True
+
+
+@njit(cache=True)
+def _end_vote(x: int, in_sight: bool) -> int:
+    """For or against a patch's being made of cells, by where one of its runs ends."""
+    return 1 if x % CELL_PIXELS == 0 else -8 if in_sight else -1
+
+
+@njit(cache=True)
+def _boxes(runs: Ints, sets: Ints) -> Ints:
+    """At each set's root: left, top, right and bottom."""
+    boxes = np.empty((len(runs), 4), np.int64)
+    for i in range(len(runs)):
+        r, x0, x1 = sets[i], runs[i, X0], runs[i, X1]
+        if r == i:
+            boxes[r, 0], boxes[r, 1], boxes[r, 2] = x0, runs[i, Y], x1
+        boxes[r, 0], boxes[r, 2] = min(boxes[r, 0], x0), max(boxes[r, 2], x1)
+        boxes[r, 3] = runs[i, Y] + 1
+    return boxes
+
+
+@_uncounted
+def _is_large(boxes: Ints, i: int) -> bool:
+    wide = boxes[i, 2] - boxes[i, 0] > MAX_SPRITE_WIDTH
+    return bool(wide | (boxes[i, 3] - boxes[i, 1] > MAX_SPRITE_HEIGHT))
+
+
+@_uncounted
+def _unite(sets: Ints, one: int, other: int) -> None:
+    """Every run points at an earlier one of its set, and the first at itself."""
+    a, b = one, other
+    while sets[a] != a:
+        a = sets[a]
+    while sets[b] != b:
+        b = sets[b]
+    sets[max(a, b)] = sets[one] = sets[other] = min(a, b)
+
+
+@_uncounted
+def _mix(value: int) -> int:
+    """A hash that may be summed over runs, in arithmetic that wraps at 64 bits."""
+    value = (value ^ value >> 30) * 0x3F58476D1CE4E5B9
+    value = (value ^ value >> 27) * 0x14D049BB133111EB
+    return value ^ value >> 31

@@ -1,0 +1,66 @@
+"""Adding to a profile's classes what has been seen often enough."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+from msgspec.structs import replace
+
+from oomdp_perception.appearance import Appearance, Look
+from oomdp_perception.sprites.recognition import Piece, Recogniser
+from oomdp_perception.sprites.segments import Sprite, code, name
+
+MAX_CLASSES, MAX_POSES = 64, 24
+# The looks in which a sprite must show before it is kept. Fewer would keep chance overlaps.
+KEEP_AFTER_LOOKS = 12
+_NEW_CLASS = "thing"
+
+
+class Growth:
+    """Counts the sprites of one episode that the profile does not describe exactly."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[bytes] = Counter()
+
+    def see(self, appearance: Appearance, novel: Iterable[Piece]) -> Appearance:
+        """Count one look's novel pieces. Returns `appearance` itself unless it has grown."""
+        looks = appearance.classes
+        for key, piece in {p.sprite.pixels.tobytes(): p for p in novel}.items():
+            self._counts[key] += 1
+            if self._counts[key] == KEEP_AFTER_LOOKS:
+                # Another piece of this look may have made its class a moment ago.
+                again = piece.cls is None and Recogniser(looks).parse(piece.sprite, False, False)
+                looks = with_piece(looks, again[0] if again and len(again) == 1 else piece)
+        return appearance if looks == appearance.classes else replace(appearance, classes=looks)
+
+
+def with_piece(
+    looks: Mapping[str, Look], piece: Piece, limit: int = MAX_CLASSES
+) -> dict[str, Look]:
+    """`looks`, with the piece's outline and colours in its class, or in a new one."""
+    if piece.cls is not None:
+        return {**looks, piece.cls: with_sprite(looks[piece.cls], piece.sprite, piece.exact)}
+    if len(looks) >= limit:
+        return dict(looks)
+    cls = next(cls for n in count(1) if (cls := f"{_NEW_CLASS}{n}") not in looks)
+    like = next(
+        (look for look in looks.values() if look.unmatched), Look(colours=(), unmatched=True)
+    )
+    new = Look(
+        colours=tuple(map(name, piece.sprite.colours)),
+        shapes=(piece.sprite.outline.text(),),
+        flicker=like.flicker,
+        linger=like.linger,
+    )
+    return {**looks, cls: new}
+
+
+def with_sprite(look: Look, sprite: Sprite, known_outline: bool) -> Look:
+    """A new outline brings no colour, since it was told by its colours and may have a fringe."""
+    if known_outline:
+        own = set(map(code, look.colours))
+        return replace(
+            look, colours=(*look.colours, *(name(c) for c in sprite.colours if c not in own))
+        )
+    shapes = dict.fromkeys((*look.shapes, sprite.outline.text()))
+    return replace(look, shapes=tuple(shapes)) if len(shapes) <= MAX_POSES else look

@@ -1,0 +1,67 @@
+"""Writing a profile's tables as TOML, and adding to a profile without spoiling a user's edits."""
+
+import json
+
+import msgspec
+
+from oomdp_perception.appearance import Appearance
+from oomdp_roms.profile import FORMAT, Profile, parse_profile
+
+WIDTH = 100
+_FIRST_KEYS = "colours", "unmatched"
+_NOTES = {"flicker": "  # drawn at least once in this many frames"}
+
+
+def key_lines(table: msgspec.Struct) -> list[str]:
+    """A `key = value` for each field that is not at its default. Shapes, being long, come last."""
+    fields = msgspec.structs.fields(table)
+    ordered = sorted(fields, key=lambda f: (f.name not in _FIRST_KEYS, f.name == "shapes"))
+    given = ((f.name, value) for f in ordered if (value := getattr(table, f.name)) != f.default)
+    return [_key_line(key, value) + _NOTES.get(key, "") for key, value in given]
+
+
+def listed(key: str, items: list[str]) -> str:
+    """A list on one line if that is short, and else on as many as it takes."""
+    line = f"{key} = [{', '.join(items)}]"
+    if len(line) <= WIDTH // 2:
+        return line
+    each = max(1, (WIDTH - 4) // (max(map(len, items)) + 2))
+    rows = (", ".join(items[i : i + each]) for i in range(0, len(items), each))
+    return "\n".join([f"{key} = [", *(f"    {row}," for row in rows), "]"])
+
+
+def grown(profile: Profile, appearance: Appearance) -> Profile:
+    """`profile`, with the classes, colours and shapes that `appearance` has gained.
+
+    Comments and layout are kept.
+    """
+    import tomlkit
+
+    document = tomlkit.parse(profile.text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    document["format"] = FORMAT
+    classes, before = document["classes"], profile.appearance.classes
+    inline = isinstance(classes, tomlkit.items.InlineTable)
+    for cls, look in appearance.classes.items():
+        if cls not in before:
+            table = (
+                tomlkit.inline_table()
+                if inline
+                else tomlkit.table().comment("first seen in training")
+            )
+            table.update(
+                tomlkit.parse("\n".join(key_lines(look))).unwrap()
+                if inline
+                else tomlkit.parse("\n".join([*key_lines(look), ""]))
+            )
+            classes[cls] = table  # type: ignore[index]
+            continue
+        for key in ("colours", "shapes"):
+            for value in getattr(look, key)[len(getattr(before[cls], key)) :]:
+                classes[cls][key].append(value)  # type: ignore[index, union-attr]
+    return parse_profile(tomlkit.dumps(document))
+
+
+def _key_line(key: str, value: object) -> str:
+    if key in ("colours", "shapes") and isinstance(value, tuple):
+        return listed(key, [*map(json.dumps, value)])
+    return f"{key} = {json.dumps(value)}"
