@@ -24,7 +24,8 @@ from oomdp_perception.sprites.compiled import MAX_SPRITE_HEIGHT, MAX_SPRITE_WIDT
 from oomdp_roms import discover
 from oomdp_roms.console import Emulator
 
-PLAYERS = ("Player", "Chicken")
+# OCAtari's name for what the joystick moves, where that is not "Player".
+PLAYERS = {"freeway": "Chicken", "private_eye": "Car"}
 # The player is right if this share of ours are OCAtari's, and this share of its are found.
 PLAYER_PRECISION, PLAYER_RECALL = 0.7, 0.5
 
@@ -72,8 +73,13 @@ def truths(python, game, rams):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def compare(true, ours, screens, player):
-    """What is too large for a sprite is terrain, and counts neither way."""
+def compare(true, ours, screens, profile):
+    """What is too large for a sprite is terrain, and counts neither way; nor does a bar that
+    the profile reads as a meter.
+    """
+    for x, y in (meter.start for meter in profile.appearance.meters.values()):
+        true = [t for t in true if not (-2 <= x - t[1] <= t[3] and -2 <= y - t[2] <= t[4])]
+    player, names = profile.player, (PLAYERS.get(profile.game, "Player"),)
     true = [t for t in true if 0 < t[3] <= MAX_SPRITE_WIDTH and 0 < t[4] <= MAX_SPRITE_HEIGHT]
     true = [t for t in true if is_drawn(t[1:], screens)]
     a, b = (
@@ -87,7 +93,7 @@ def compare(true, ours, screens, player):
     tally = Counter(true=len(true), found=len(ours), right=len(pairs))
     tally.update(f"missed {t[0]}" for i, t in enumerate(true) if i not in pairs)
     tally.update(f"false {o.cls}" for j, o in enumerate(ours) if j not in pairs.values())
-    theirs, own = [t for t in true if t[0] in PLAYERS][:1], [o for o in ours if o.cls == player]
+    theirs, own = [t for t in true if t[0] in names][:1], [o for o in ours if o.cls == player]
     agree = any(is_found(o, t) for o in own for t in theirs)
     return tally + Counter(their_player=len(theirs), our_player=bool(own), same_player=agree)
 
@@ -109,7 +115,7 @@ def measure(game, args):
     true, tally = truths(args.ocatari, game, [tick[0] for tick in ticks]), Counter()
     for objects, scene, (_, screens, _, _) in list(zip(true, scenes, ticks))[:: args.every]:
         if objects is not None:
-            tally += compare(objects, scene.detections, screens, profile.player)
+            tally += compare(objects, scene.detections, screens, profile)
     if args.pictures:
         args.pictures.mkdir(parents=True, exist_ok=True)
         (args.pictures / f"{game}.toml").write_text(profile.text)

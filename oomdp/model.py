@@ -14,7 +14,7 @@ class Learned(Protocol):
     """Whatever an agent has learned: a model, or just values."""
 
     domain: Domain
-    open_classes = False
+    open_classes: bool = False
     """Whether it can learn of classes that its first `domain` lacks. It is then given a new one."""
 
     @property

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oomdp import Obj, State
+from oomdp.state import Observation
 from oomdp_roms.slots import Slots
 
 COUNTS = {"a": 3, "b": 1}
@@ -36,6 +37,6 @@ def test_a_slot_that_was_just_vacated_is_taken_last():
 
 
 def test_a_row_has_the_box_and_velocity_within_bounds():
-    state = State.of([Obj("b", 7, -3, 999, 4, 5)])
-    array, _ = Slots(COUNTS, 160, 210).fill(state, {("b", 7): (0.5, -2.0)})
+    state = Observation((Obj("b", 7, -3, 999, 4, 5),), {("b", 7): (0.5, -2.0)}, {}, None, (0, 0))
+    array, _ = Slots(COUNTS, 160, 210).fill(state)
     assert array[3].tolist() == [1, -3, 210, 4, 5, 0.5, -2]

@@ -11,6 +11,7 @@ from oomdp_perception.sprites.segments import Pixels
 
 MAX_SHIFT_PIXELS = 16
 _SHIFTS = np.arange(-MAX_SHIFT_PIXELS, MAX_SHIFT_PIXELS + 1)
+VOTES = len(_SHIFTS) + 1
 # Of the shifts that fit a repeating pattern equally, the smallest wins.
 _PREFERENCE = 1 - np.abs(_SHIFTS) / (10 * MAX_SHIFT_PIXELS)
 

@@ -40,7 +40,7 @@ class Outline(NamedTuple):
     @property
     def rungs(self) -> int:
         """How many bands of rows it has, with empty rows between them."""
-        return sum(filled for filled, _ in groupby(self.mask().any(axis=1).tolist()))
+        return sum(filled for filled, _ in groupby(map(any, self.mask().tolist())))
 
     def mask(self) -> Mask:
         data = np.frombuffer(self.bits.to_bytes(self.h * MAX_SIDE_PIXELS // 8, "little"), np.uint8)

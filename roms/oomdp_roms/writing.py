@@ -39,25 +39,15 @@ def grown(profile: Profile, appearance: Appearance) -> Profile:
 
     document = tomlkit.parse(profile.text.removeprefix("\ufeff").replace("\r\n", "\n"))
     document["format"] = FORMAT
-    classes, before = document["classes"], profile.appearance.classes
-    inline = isinstance(classes, tomlkit.items.InlineTable)
+    classes: Any = document["classes"]
+    before = profile.appearance.classes
     for cls, look in appearance.classes.items():
-        if cls not in before:
-            table = (
-                tomlkit.inline_table()
-                if inline
-                else tomlkit.table().comment("first seen in training")
-            )
-            table.update(
-                tomlkit.parse("\n".join(key_lines(look))).unwrap()
-                if inline
-                else tomlkit.parse("\n".join([*key_lines(look), ""]))
-            )
-            classes[cls] = table  # type: ignore[index]
-            continue
-        for key in ("colours", "shapes"):
-            for value in getattr(look, key)[len(getattr(before[cls], key)) :]:
-                classes[cls][key].append(value)  # type: ignore[index, union-attr]
+        if cls in before:
+            for key in ("colours", "shapes"):
+                for value in getattr(look, key)[len(getattr(before[cls], key)) :]:
+                    classes[cls][key].append(value)
+        else:
+            classes[cls] = tomlkit.parse("\n".join(key_lines(look))).unwrap()
     return parse_profile(tomlkit.dumps(document))
 
 

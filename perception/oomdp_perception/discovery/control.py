@@ -1,7 +1,7 @@
 """Which object answers the joystick, and what each direction does to it."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from oomdp_perception.discovery.families import Family
 from oomdp_perception.discovery.film import Film
+from oomdp_perception.discovery.trails import offset
 
 STICK = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 # In standard errors: what counts as an answer, and as beyond doubt.
@@ -16,6 +17,7 @@ ANSWERS, SURE = 3.5, 6.0
 _LEAST_HOLDS = 15
 # Ticks by which an answer may come late, as a hop or a heavy ship's does.
 _LAGS = 0, 2, 5
+_REST_TICKS, _HOP_TICKS = 2, 8
 # Standard errors by which a change of pose counts less than a move, since there are more to try.
 _POSE_HANDICAP, _POSE_WEIGHT = 1.0, 0.5
 Floats = NDArray[np.float64]
@@ -44,10 +46,10 @@ def find_controls(
     ranked = []
     for family in families:
         answers = _answers(family, film.ticks, shifts)
-        control = max(
-            (_control(family, pressed, _by_hold(answers, holds, lag)) for lag in _LAGS),
-            key=lambda control: control.evidence,
-        )
+        tries = [_control(family, pressed, _by_hold(answers, holds, lag)) for lag in _LAGS]
+        ticks, hops = _hops(family)
+        tries.append(_control(family, pressed[holds[ticks]], hops))
+        control = max(tries, key=lambda control: control.evidence)
         if control.evidence > ANSWERS:
             # A player is mostly in sight and alone; what he holds or fires is smaller than he is.
             counts = np.array(family.counts(film.ticks))
@@ -76,7 +78,7 @@ def moves_with_view(film: Film, family: Family, shifts: NDArray[np.int64]) -> bo
 
 
 def _holds(film: Film) -> tuple[NDArray[np.int64], Floats]:
-    """The number of each tick's hold, and for each hold a 1 and then whether each button is down."""
+    """Each tick's hold, and for each hold a 1 and then whether each button is down."""
     holds = np.cumsum([0, *(a != b for a, b in pairwise(film.buttons))])
     buttons = (*STICK, "fire")
     pressed = [[1, *(name in held for name in buttons)] for held, _ in groupby(film.buttons)]
@@ -103,6 +105,21 @@ def _answers(family: Family, ticks: int, shifts: NDArray[np.int64]) -> Floats:
     # What stays put on a screen that scrolls is moving in the world.
     sums[:, 1:3] = np.sign(sums[:, 1:3] + sums[:, :1] * shifts)
     return sums
+
+
+def _hops(family: Family) -> tuple[list[int], Floats]:
+    """The tick at which each move from rest began, and where it led, laid out as `_answers` are.
+
+    A player who hops reads the stick only at rest.
+    """
+    ticks, answers = [], []
+    for trail in family.trails:
+        for i, ((rested, start), (tick, _)) in enumerate(pairwise(trail.changes)):
+            if tick - rested >= _REST_TICKS:
+                *_, (_, end) = takewhile(lambda change: change[0] < tick + _HOP_TICKS, trail.changes[i:])  # noqa: B023
+                ticks.append(tick)
+                answers.append([1, *np.sign(np.fix(np.array(offset(start, end)) / 3)), 0, 0, 0, 0])
+    return ticks, np.array(answers).reshape(-1, 7)
 
 
 def _by_hold(answers: Floats, holds: NDArray[np.int64], lag: int) -> Floats:

@@ -99,7 +99,7 @@ class Family:
 
 
 def find_families(trails: Sequence[Trail]) -> list[Family]:
-    """Families whose sprites share their commonest colour or follow one another, most seen first."""
+    """Sprites that are alike or follow one another, as families, the most seen first."""
     ticks, links = Counter[Sprite](), Counter[tuple[Sprite, Sprite]]()
     for trail in trails:
         for seen, duration in trail.spans():
@@ -148,7 +148,7 @@ def _merge_linked(sets: DisjointSet, links: Counter[tuple[Sprite, Sprite]]) -> N
             if a is not b:
                 between.update({(a, b): n, (b, a): n})
             # A sprite that only moves says nothing about poses.
-            total.update({a: n, b: n} if a is not b else {a: n / 8})  # type: ignore[dict-item]
+            total.update({a: n, b: n} if a is not b else {a: n / 8})
         best: dict[Sprite, Sprite] = {}
         for (a, b), n in between.most_common():
             if n >= max(2, _LINK_SHARE * total[a]) and total[a] <= total[b]:

@@ -93,8 +93,8 @@ def film_edges(film: Film) -> tuple[Edge, ...]:
 
 
 def _cast(film: Film, player: Family, families: Sequence[Family]) -> tuple[Family, list[Family]]:
-    """The player, with his shapes in other colours unless those are seen beside him; and the rest."""
-    present, own, others = player.counts(film.ticks), [player], []
+    """The player, with his shapes in other colours unless those show beside him; and the rest."""
+    present, own, others = player.counts(film.ticks), [player], list[Family]()
     for family in (family for family in families if family is not player):
         alike = family.main.telling and family.main in player.outlines
         beside = (

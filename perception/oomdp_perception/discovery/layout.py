@@ -10,7 +10,7 @@ from oomdp_perception.appearance import Meter, Pair, Scroll
 from oomdp_perception.discovery.control import ANSWERS, against_stick
 from oomdp_perception.discovery.film import TICK, Film
 from oomdp_perception.discovery.trails import Trail
-from oomdp_perception.scrolling import best_shift, votes
+from oomdp_perception.scrolling import VOTES, best_shift, votes
 from oomdp_perception.sprites.segments import name
 
 # What lies within this many rows of the top or bottom, beyond all travel, is taken for a display.
@@ -24,7 +24,7 @@ _BAR_PIXELS, _BAR_LENGTHS = 6, 3
 
 
 def find_field(film: Film, trails: Sequence[Trail]) -> Pair:
-    """The rows of play: all between the displays that lie above and below everything that travels."""
+    """The rows of play: all between the displays above and below everything that travels."""
     travel = np.zeros(film.height)
     for trail in (trail for trail in trails if trail.travels):
         for (_, seen), (_, dx, dy) in zip(trail.changes[1:], trail.steps):
@@ -52,7 +52,7 @@ def find_field(film: Film, trails: Sequence[Trail]) -> Pair:
             lasts = trail.end - trail.start > film.ticks // 50
             above, below = lasts and y + h // 2 < top, lasts and y + h // 2 > bottom
         else:
-            # A score changes with a reward, but so does a prize in a corner that play never reached.
+            # A score changes with a reward, but so does a prize where little travels.
             counts = not events.isdisjoint((trail.end, *(tick for tick, _ in trail.changes)))
             counts &= seen.sprite not in in_play
             above, below = counts and y + h < highest, counts and y > lowest + 1
@@ -69,7 +69,7 @@ def find_scroll(film: Film, field: Pair) -> tuple[Scroll | None, NDArray[np.int6
     """
     bands = [(y, min(y + _BAND_ROWS - 1, field[1])) for y in range(field[0], field[1], _BAND_ROWS)]
     counts = np.zeros(
-        (2, film.ticks, len(bands), len(votes(*[film.pixels(0)] * 2, (0, 0), 0))), np.int32
+        (2, film.ticks, len(bands), VOTES), np.int32
     )
     now, widths = film.pixels(TICK - 1), np.zeros((film.ticks, len(bands)))
     for tick in range(1, film.ticks):

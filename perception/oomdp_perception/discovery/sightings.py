@@ -13,7 +13,7 @@ from oomdp_perception.sprites.growth import KEEP_AFTER_LOOKS, with_piece
 from oomdp_perception.sprites.recognition import Kind, Recogniser
 from oomdp_perception.sprites.segments import Segmenter, Sprite, name
 
-_STILL_SHARE = 0.75
+_MOVED_SHARE, _MOVED_RUNS_A_FRAME = 0.1, 1.0
 _MAX_FLICKERING = 80
 _MAX_CATALOGUED = 600
 
@@ -26,18 +26,22 @@ class Sightings(NamedTuple):
 
 
 def still_colours(film: Film, screen: Screen) -> tuple[str, ...]:
-    """The colours whose small patches are mostly playfield, or lie where they lay a while ago."""
-    segmenter, total, still = Segmenter(screen), Counter[int](), Counter[int]()
-    before: set[tuple[int, ...]] = set()
+    """The colours whose small patches are playfield, or lie where they lay a while ago.
+
+    A run counts as moved only if both its ends have, since a sprite may hide one. Digits may share
+    a sprite's colour and outweigh it, so the moved runs must be few as well as a small share.
+    """
+    segmenter, total, moved = Segmenter(screen), Counter[int](), Counter[int]()
+    before: set[tuple[int, int, int]] = set()
     for pixels in film.samples:
         runs = segmenter.segment(pixels).runs
-        now = set(map(tuple, runs[runs[:, GROUP] >= 0, :GROUP].tolist()))
-        for run in now:
-            _, left, right, colour = run
+        now = runs[runs[:, GROUP] >= 0, :GROUP].tolist()
+        for y, left, right, colour in now:
             total[colour] += 1
-            still[colour] += run in before or (left | right) % CELL_PIXELS == 0
-        before = now
-    return tuple(sorted({name(c) for c, n in total.items() if still[c] > _STILL_SHARE * n}))
+            moved[colour] += all(x % CELL_PIXELS and (y, x, colour) not in before for x in (left, right))
+        before = {(y, x, colour) for y, left, right, colour in now for x in (left, right)}
+    most = _MOVED_RUNS_A_FRAME * len(film.samples)
+    return tuple(sorted({name(c) for c, n in total.items() if moved[c] < min(_MOVED_SHARE * n, most)}))
 
 
 def sight(film: Film, screen: Screen) -> Sightings:
@@ -49,7 +53,8 @@ def sight(film: Film, screen: Screen) -> Sightings:
     for tick in range(film.ticks):
         found: dict[Sighting, None] = {}
         for age in range(TICK):
-            segments, frame = segmenter.segment(film.pixels(TICK * (tick + 1) - 1 - age)), {}
+            segments = segmenter.segment(film.pixels(TICK * (tick + 1) - 1 - age))
+            frame: dict[Sighting, None] = {}
             for number, (key, x, y, _, _, blocky) in enumerate(segments.groups):
                 if (seen := known.get((key, x, y))) is None:
                     if key not in sprites:

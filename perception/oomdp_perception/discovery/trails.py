@@ -30,7 +30,7 @@ class Sighting(NamedTuple):
 
 @dataclass(eq=False)
 class Trail:
-    """One thing: the tick and sighting of each change in it, and the tick `end` when it had gone."""
+    """One thing: the tick and sighting of each change in it. It had gone by tick `end`."""
 
     changes: list[tuple[int, Sighting]]
     end: int = 0
@@ -85,7 +85,7 @@ def link(ticks: Sequence[Iterable[Sighting]], starts: Iterable[int]) -> list[Tra
             for i, a in enumerate(gone if len(new) <= _MAX_CHANGES_A_TICK else ())
             for j, b in enumerate(new)
             if abs(a.x - b.x) <= _FASTEST_PIXELS >= abs(a.y - b.y)
-            and (distance := _distance(a, b)) <= _FASTEST_PIXELS
+            and (distance := sum(map(abs, offset(a, b)))) <= _FASTEST_PIXELS
             and related(a.sprite, b.sprite)
         ]
         for _, i, j in sorted(pairs):
@@ -116,9 +116,10 @@ def _may_be_one(a: Sprite, b: Sprite) -> bool:
     )
 
 
-def _distance(a: Sighting, b: Sighting) -> float:
+def offset(a: Sighting, b: Sighting) -> tuple[float, float]:
+    """From the middle of one box to that of the other."""
     p, q = a.sprite.outline, b.sprite.outline
-    return abs(b.x - a.x + (q.w - p.w) / 2) + abs(b.y - a.y + (q.h - p.h) / 2)
+    return b.x - a.x + (q.w - p.w) / 2, b.y - a.y + (q.h - p.h) / 2
 
 
 def _common(p: int, q: int) -> int:

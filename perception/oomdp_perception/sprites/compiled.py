@@ -4,13 +4,15 @@ A run is a row of `y, first x, last x + 1, colour, group`; its group is -1 in te
 A group is a row of `hash, x, y, w, h, blocky`.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 Ints = NDArray[Any]
+F = TypeVar("F", bound=Callable[..., Any])
 MAX_SPRITE_WIDTH, MAX_SPRITE_HEIGHT = 40, 56
 # The console draws its playfield in cells of this many pixels, and sprites at any column.
 CELL_PIXELS = 4
@@ -27,7 +29,10 @@ _MOVING, _STILL, _ALONE = range(3)
 
 
 # Counting references to arrays would take half the time of a loop that allocates nothing.
-_uncounted = njit(cache=True, _nrt=False)
+def _uncounted(function: F) -> F:
+    options: dict[str, Any] = {"cache": True, "_nrt": False}
+    return cast(F, njit(**options)(function))
+
 
 
 @njit(cache=True)

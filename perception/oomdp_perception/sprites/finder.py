@@ -80,7 +80,7 @@ class SpriteFinder:
         return self._listed.issuperset(found.segments.pixels[5::23, 5::31].ravel().tolist())
 
     def explain(self, rgb: Image) -> dict[str, tuple[Mask, tuple[Box, ...], tuple[Candidate, ...]]]:
-        """For each class: its colours' pixels, the groups that have any, and what each was taken for."""
+        """For each class: its colours' pixels, the groups that have any, and their verdicts."""
         (segments, verdicts), steps = self.find(rgb), {}
         sprites = [segments.sprite(number) for number in range(len(verdicts))]
         for cls, look in self._looks.items():

@@ -78,7 +78,7 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
     if exact and (outline.telling or exact.share(sprite) >= _MOST_SHARE):
         return [Piece(0, 0, sprite, exact.cls, exact.poses.index(outline), True)]
     if blocky and not is_ladder(outline):
-        shares = [(share, kind) for share, kind in shares if not kind.still]
+        shares = [(share, k) for share, k in shares if not k.still and _is_like(outline, k)]
     whole = _nearest(sprite, shares, _WHOLE_SHARE, clipped)
     for _, kind in sorted(shares, key=lambda pair: -pair[0]) if len(sprite.colours) > 1 else ():
         if kind.colours.issuperset(sprite.colours):
@@ -116,10 +116,13 @@ def is_ladder(outline: Outline) -> bool:
     return outline.h > 2 * outline.w and outline.rungs >= 4
 
 
+def _is_like(outline: Outline, kind: Kind) -> bool:
+    return any(outline.likeness(pose) >= _ALIKE_IN_GROUP for pose in kind.poses)
+
+
 def _is_whole(outline: Outline, kind: Kind) -> bool:
     """Whether a part of a group is enough like the class to be one of it."""
-    alike = (outline.likeness(pose) >= _ALIKE_IN_GROUP for pose in kind.poses)
-    return outline.pixels >= _CLAIM_PIXELS and any(alike)
+    return outline.pixels >= _CLAIM_PIXELS and _is_like(outline, kind)
 
 
 def _split_by_colour(sprite: Sprite, kind: Kind) -> list[Piece]:
