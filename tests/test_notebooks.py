@@ -22,10 +22,16 @@ def frames():
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_shows_a_picture(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:
+        if cell.source.startswith("GAME ="):
+            cell.source = 'GAME, TRAINING_FRAMES, PLAY_FRAMES = "boxing", 200, 100'
+        cell.source = cell.source.replace("discover(GAME)", "discover(GAME, frames=2_000)")
     nbclient.execute(notebook, cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert any("image/png" in output.get("data", ()) for output in outputs)
     assert not [output for output in outputs if output.get("name") == "stderr"]
+    assert "Episode(" not in str(outputs)
+    assert ('game = "boxing"' in str(outputs)) == path.stem.startswith("3")
 
 
 def test_a_pixel_is_explained(frames):
@@ -52,7 +58,7 @@ def test_the_plan_and_the_unknown(first_screen):
     start = planned(first_screen)
     assert start.path[-1][0] > 148 and len({y for _, y in start.path}) > 4
     shown = knowledge(first_screen.model, start.state, [56, 124])
-    assert "158 (-100)" in shown and "unknown" in shown
+    assert "158 (-100)" in shown and "unknown (guess: " in shown
 
 
 def test_names_stay_text_in_html():

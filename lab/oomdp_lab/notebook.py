@@ -2,24 +2,34 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from html import escape
+from pathlib import Path
 from typing import cast
 
-import ipywidgets as widgets
-
-from oomdp import InputError, Model, State
+from oomdp import Model, State
 from oomdp.tables import table
-from oomdp.terms import Terms
+from oomdp.transition import Outcomes
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import make_agent
+from oomdp_lab.runs.episodes import Episode
 from oomdp_lab.runs.run import Run
-from oomdp_lab.views.pictures import Frame, png, record
-from oomdp_lab.views.viewing import relations, route
-from oomdp_perception import Tracker
+from oomdp_lab.views.debugger import DetectionDebugger
+from oomdp_lab.views.footage import record
+from oomdp_lab.views.pictures import Frame
+from oomdp_lab.views.sources import open_source
+from oomdp_lab.views.viewing import route
 from oomdp_perception.inspection import Inspection
-from oomdp_roms import AtariEnv, Profile, parse_profile
+from oomdp_roms import AtariEnv, Profile
 
-__all__ = ["DetectionDebugger", "Frame", "Inspection", "knowledge", "planned", "record"]
+__all__ = [
+    "DetectionDebugger",
+    "Frame",
+    "Inspection",
+    "debug",
+    "knowledge",
+    "planned",
+    "record",
+    "scores",
+]
 
 
 class _Table(str):
@@ -27,62 +37,35 @@ class _Table(str):
         return str(self)
 
 
-class DetectionDebugger:
-    """A slider over frames, the detector's stages for a class, and the profile to edit."""
+def debug(
+    source: str | Path | Profile | Run,
+    game: str | Path | Profile | None = None,
+    *,
+    ticks: int = 600,
+    seed: int = 0,
+    episode: int = -1,
+    start: int = 0,
+    edits: str | Path | None = None,
+) -> DetectionDebugger:
+    """The debugger on a game, a profile, a run, or a screenshot (or folder of them) of `game`.
 
-    def __init__(self, frames: Sequence[Frame], profile: Profile) -> None:
-        self._frames, self.profile = frames, profile
-        screen = profile.appearance.screen
-        self.frame = widgets.IntSlider(max=len(frames) - 1, description="frame")
-        self.cls = widgets.Dropdown(options=profile.domain.classes, description="class")
-        self.x = widgets.BoundedIntText(max=screen.width - 1, description="pixel x")
-        self.y = widgets.BoundedIntText(max=screen.height - 1, description="pixel y")
-        self.text = widgets.Textarea(profile.text, rows=14, layout={"width": "98%"})
-        self.problem, self.notes = widgets.HTML(), widgets.HTML()
-        self._pictures = widgets.GridBox(layout={"grid_template_columns": "1fr 1fr"})
-        for control in (self.frame, self.cls, self.x, self.y):
-            control.observe(self._refresh, "value")
-        self.text.observe(self._edit, "value")
-        self._refresh()
+    A game gives `ticks` of random play from `seed`, and is drafted if it has no profile. A run
+    gives `ticks` of a training `episode`, from its tick `start`. Edits of the profile are saved as
+    they are made, to the file `edits`, and are read from there the next time. That is by default
+    the profile's own file if its path was given, and otherwise one in the folder `profiles`.
+    """
+    frames, profile, file = open_source(source, game, ticks, seed, episode, start, edits)
+    return DetectionDebugger(frames, profile, file=file)
 
-    def _repr_mimebundle_(self, **options: object) -> object:
-        rows = [widgets.HBox([self.frame, self.cls]), self._pictures]
-        rows += [widgets.HBox([self.x, self.y]), self.notes, self.text, self.problem]
-        return widgets.VBox(rows)._repr_mimebundle_(**options)
 
-    def _edit(self, _: object) -> None:
-        """Take the edited profile if it is sound; otherwise say why, and keep the last one."""
-        try:
-            profile = parse_profile(self.text.value)
-            Inspection(self._frames[0].rgb, profile.appearance)
-        except InputError as error:
-            self.problem.value = f'<b style="color:#c00">{escape(str(error))}</b>'
-            return
-        self.profile, self.problem.value = profile, ""
-        if self.cls.options != profile.domain.classes:
-            self.cls.options = profile.domain.classes
-        self._refresh()
-
-    def _refresh(self, _: object = None) -> None:
-        domain, appearance = self.profile.domain, self.profile.appearance
-        inspection = Inspection(self._frames[self.frame.value].rgb, appearance)
-        stages = inspection.stages(self.cls.value or domain.player)
-        if not self._pictures.children:
-            self._pictures.children = [
-                widgets.VBox([widgets.Label(name), widgets.Image(layout={"width": "98%"})])
-                for name in stages
-            ]
-        for box, image in zip(self._pictures.children, stages.values()):
-            box.children[1].value = png(image)
-        state = Tracker(appearance, domain.player).update(inspection.detections).state
-        terms = Terms(domain)
-        notes = {
-            "pixel": inspection.why(self.x.value, self.y.value),
-            "rejected": inspection.rejections(),
-            "relations": relations(domain, state),
-            "true terms": terms.true(terms.pred(state, 0)),
-        }
-        self.notes.value = table((), [(k, "; ".join(v) or "none") for k, v in notes.items()])
+def scores(episodes: Sequence[Episode]) -> _Table:
+    """A row for each episode."""
+    header = "episode", "return", "frames", "actions", "screens crossed", "lives lost", "cut short"
+    rows = [
+        (i, f"{e.score:g}", e.frames, e.actions, e.screen, len(e.deaths), "yes" if e.cut else "no")
+        for i, e in enumerate(episodes)
+    ]
+    return _Table(table(header, rows))
 
 
 def planned(run: Run) -> Frame:
@@ -97,14 +80,21 @@ def planned(run: Run) -> Frame:
 
 
 def knowledge(model: Model, state: State, xs: Sequence[int]) -> _Table:
-    """What the model says of each action, with the player of `state` moved to each of `xs`."""
+    """What the model says of each action, with the player of `state` moved to each of `xs`.
+
+    Where it knows nothing, the cell also has the guess of its printed rules, if they make one.
+    """
     player = state.first(model.domain.player)
 
     def cell(x: int, action: int) -> str:
         moved = State.of(o._replace(x=x) if o is player else o for o in state.objects)
-        outcomes = model.predict(model.believe(moved, None), action)
-        if outcomes is None:
-            return "unknown"
+        believed = model.believe(moved, None)
+        if outcomes := model.predict(believed, action):
+            return worst_of(outcomes)
+        guess = model.guess(believed, action)
+        return f"unknown (guess: {worst_of(guess)})" if guess else "unknown"
+
+    def worst_of(outcomes: Outcomes) -> str:
         worst = min(outcomes, key=lambda outcome: outcome.reward)
         after = worst.state.first(model.domain.player)
         where = "ends" if worst.ended or after is None else f"to {after.x}, {after.y}"

@@ -2,6 +2,7 @@
 
 import colorsys
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
@@ -11,8 +12,12 @@ from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
 # A console pixel is about twice as wide as it is high.
-_SCALE = 4, 2
+SCALE = 4, 2
 _LINE = 17
+# Labels for more objects of one class than this would hide the picture.
+_MAX_LABELLED = 8
+AXES_MARGIN_PIXELS = 32, 20  # at the left and the top
+_AXIS_STEP_PIXELS = 20
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 
 
@@ -34,24 +39,50 @@ def draw(
     objects: Iterable[Boxed] = (),
     caption: Sequence[str] = (),
     path: Sequence[tuple[float, float]] = (),
-    scale: tuple[int, int] = _SCALE,
+    scale: tuple[int, int] = SCALE,
 ) -> Image:
-    """An enlarged RGB copy of `frame`: a labelled box an object, `path`, and `caption` beneath."""
+    """An enlarged RGB copy of `frame`: a box an object, `path`, and `caption` beneath.
+
+    Each box is labelled, but of a numerous class only the first is, with the count.
+    """
     sx, sy = scale
     height, width = frame.shape[0] * sy, frame.shape[1] * sx
     image = np.zeros((height + _LINE * len(caption) + 8 * bool(caption), width, 3), np.uint8)
     image[:height] = cv2.resize(frame, (width, height), interpolation=cv2.INTER_NEAREST)
+    objects = list(objects)
+    counts, labelled = Counter(o.cls for o in objects), set[str]()
     for o in objects:
         colour = _colour(o.cls)
         left, top = o.x * sx - 1, o.y * sy - 1
         cv2.rectangle(image, (left, top), ((o.x + o.w) * sx, (o.y + o.h) * sy), colour)
-        _write(image, o.cls, left, top - 4, colour)
+        if counts[o.cls] <= _MAX_LABELLED:
+            _write(image, o.cls, left, top - 4, colour)
+        elif o.cls and o.cls not in labelled:
+            _write(image, f"{o.cls} x{counts[o.cls]}", left, top - 4, colour)
+            labelled.add(o.cls)
     if path:
         points = (np.array(path) * (sx, sy)).astype(np.int32)
         cv2.polylines(image, [points], False, _WHITE, 2, cv2.LINE_AA)
     for row, line in enumerate(caption, 1):
         _write(image, line, 8, height + row * _LINE, _WHITE)
     return image
+
+
+def with_axes(image: Image, scale: tuple[int, int], pixel: tuple[int, int] | None = None) -> Image:
+    """A copy of a frame drawn at `scale`, with axes in native pixels, and `pixel` ringed."""
+    (sx, sy), (left, top) = scale, AXES_MARGIN_PIXELS
+    framed = np.pad(image, ((top, 0), (left, 0), (0, 0)), constant_values=40)
+    for x in range(0, image.shape[1] // sx, _AXIS_STEP_PIXELS):
+        framed[top - 5 : top, left + x * sx] = _WHITE
+        _write(framed, str(x), left + x * sx + 2, top - 6, _WHITE)
+    for y in range(0, image.shape[0] // sy, _AXIS_STEP_PIXELS):
+        framed[top + y * sy, left - 5 : left] = _WHITE
+        _write(framed, str(y), 1, top + y * sy + 5, _WHITE)
+    if pixel:
+        centre = left + pixel[0] * sx + sx // 2, top + pixel[1] * sy + sy // 2
+        for radius, ink in ((7, _BLACK), (6, _WHITE)):
+            cv2.circle(framed, centre, radius, ink, 1, cv2.LINE_AA)
+    return framed
 
 
 def _colour(cls: str) -> tuple[int, ...]:

@@ -1,21 +1,15 @@
-"""Frames that show themselves in Jupyter, and recordings of play to look through."""
+"""Frames that show themselves in Jupyter."""
 
 import io
+import zlib
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
-from random import Random
 
+import numpy as np
 import PIL.Image
 
 from oomdp import State
-from oomdp_lab.runs.settings import check_range
 from oomdp_perception.overlay import Image, draw
-from oomdp_roms import AtariEnv, Profile
-
-# A frame takes 100 kB, and a recording keeps every one.
-MAX_RECORDED = 5_000
 
 
 def png(image: Image) -> bytes:
@@ -24,14 +18,32 @@ def png(image: Image) -> bytes:
     return buffer.getvalue()
 
 
+def packed(rgb: Image) -> bytes:
+    return zlib.compress(rgb.tobytes(), 1)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Frame:
-    """A native RGB frame with the objects in it, and perhaps a caption and a path to draw."""
+    """A native RGB frame with the objects in it, and perhaps a caption and a path to draw.
+
+    The other fields let an `Observer` see it again as the env did. `earlier` has the tick's other
+    frames, oldest first, from `packed`. An episode's first tick has the look that the reset took,
+    as `opening`. A frame that is `alone`, such as a screenshot, follows no other.
+    """
 
     rgb: Image
     state: State
     caption: Sequence[str] = ()
     path: Sequence[tuple[float, float]] = ()
+    earlier: Sequence[bytes] = ()
+    opening: "Frame | None" = None
+    alone: bool = False
+
+    def latest(self, count: int) -> list[Image]:
+        """The tick's last `count` consecutive frames, or as many as it has."""
+        kept = self.earlier[max(0, len(self.earlier) + 1 - count) :]
+        flat = (np.frombuffer(bytearray(zlib.decompress(data)), np.uint8) for data in kept)
+        return [*(pixels.reshape(self.rgb.shape) for pixels in flat), self.rgb]
 
     def image(self) -> Image:
         return draw(self.rgb, self.state.objects, self.caption, self.path)
@@ -41,25 +53,3 @@ class Frame:
 
     def __repr__(self) -> str:
         return f"Frame({len(self.state.objects)} objects)"
-
-
-def record(game: str | Path | Profile, ticks: int = 500, seed: int = 0) -> list[Frame]:
-    """A frame a tick of random macros, favouring any that has made good progress."""
-    check_range("ticks", ticks, 1, MAX_RECORDED)
-    rng = Random(seed)
-    frames: list[Frame] = []
-    with closing(AtariEnv(game)) as env:
-        player, (dx, dy) = env.profile.player, env.profile.heading or (0, 0)
-        weights = [1] * len(env.profile.macros)
-        state, _ = env.reset(seed=seed)
-        while len(frames) < ticks:
-            (action,) = rng.choices(range(len(weights)), weights)
-            before = state.first(player)
-            state, _, ended, truncated, info = env.step(action)
-            frames += [Frame(rgb, tick.state) for rgb, tick in zip(info["screens"], info["ticks"])]
-            after = state.first(player)
-            if before and after and (after.x - before.x) * dx + (after.y - before.y) * dy > 8:
-                weights[action] = 6
-            if ended or truncated:
-                state, _ = env.reset()
-    return frames[:ticks]

@@ -1,0 +1,60 @@
+"""What an agent with a profile sees in recorded frames, and the same in words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from oomdp import State
+from oomdp.tables import table
+from oomdp_lab.views.pictures import Frame
+from oomdp_perception import Detector, Observer
+from oomdp_perception.inspection import Inspection
+from oomdp_roms import Profile
+
+
+class Sight:
+    """Runs an `Observer` through the frames in order, as far as has been asked."""
+
+    def __init__(self, frames: Sequence[Frame], profile: Profile) -> None:
+        self._frames, self._profile, self._states = frames, profile, list[State]()
+        self._observer = Observer(profile.appearance, profile.player)
+        self._detector = Detector(profile.appearance)
+
+    def state(self, number: int) -> State:
+        for frame in self._frames[len(self._states) : number + 1]:
+            if frame.opening or frame.alone:
+                self._observer.reset()
+            if frame.opening:
+                self._look(frame.opening)
+            self._states.append(self._look(frame))
+        return self._states[number]
+
+    def inspection(self, number: int) -> Inspection:
+        rgb = self._frames[number].rgb
+        return Inspection(rgb, self._profile.appearance, detector=self._detector)
+
+    def _look(self, frame: Frame) -> State:
+        frames = frame.latest(self._observer.frames_needed)
+        return self._observer.look(frames, self._profile.tick).state
+
+
+def differences(recorded: State, seen: State) -> list[str]:
+    """The objects that one state has and the other lacks, by class. Ids are not compared."""
+    then, now = (Counter(o._replace(id=0) for o in s.objects) for s in (recorded, seen))
+    return [
+        f"{sign}{count} {cls}"
+        for sign, objects in (("+", now - then), ("-", then - now))
+        for cls, count in Counter(o.cls for o in objects.elements()).items()
+    ]
+
+
+def objects_table(state: State, first: str) -> str:
+    """Every object with its velocity, those of the class `first` at the top."""
+    rows = [
+        (
+            *o[:6],
+            "{:+.2f}, {:+.2f}".format(*state.velocities.get((o.cls, o.id), (0, 0))),
+            ", ".join(f"{name} = {value}" for name, value in o.attrs),
+        )
+        for o in sorted(state.objects, key=lambda o: o.cls != first)
+    ]
+    return table(("class", "id", "x", "y", "w", "h", "pixels a frame", "attributes"), rows)
