@@ -104,12 +104,12 @@ class Inspection:
             return []
         lines = [f"no pixel has its colour {_some(absent)}: it is off screen, or that is wrong"]
         listed = [c for other in self._looks.values() for c in other.colours]
-        spare = ~self._pixels(listed + [b.colour for b in self._screen.background])
+        spare = ~self._pixels(listed)
         first, last = look.rows or self._screen.field or (0, self._screen.height - 1)
         colours = np.unique(self.frame[first : last + 1][spare[first : last + 1]], axis=0)
         distances = np.abs(colours.astype(int) - parse_colour(absent[0])).sum(axis=1)
         if names := [f"#{c.tobytes().hex().upper()}" for c in colours[distances.argsort()]]:
-            lines.append(f"in its rows, and listed nowhere (nearest first): {_some(names)}")
+            lines.append(f"colours of no class in its rows (nearest first): {_some(names)}")
         return lines
 
     def _region_faults(self, look: Look, stages: Stages) -> list[str]:
