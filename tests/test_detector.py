@@ -1,5 +1,6 @@
 """The detector on the real emulator, against RAM; and the vocabulary on drawn frames."""
 
+from collections import Counter
 from functools import cache
 
 import msgspec
@@ -12,6 +13,8 @@ import pitfall_play as pitfall
 import pitfall_truth as truth
 from oomdp.errors import InputError
 from oomdp_perception import Appearance, Detector, finder, palette
+from oomdp_roms import load_profile
+from pacman_mazes import mazes
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=25)
 RED = "#C80000"
@@ -66,6 +69,30 @@ def test_harrys_body_and_direction_follow_ram_in_every_pose():
             assert harry.attrs == (("direction", "left" if ram[truth.HARRY_FLIP] else "right"),)
             poses.add(int(ram[truth.HARRY_POSE]))
     assert poses == set(range(9))
+
+
+def test_harrys_body_follows_ram_as_he_drops_in_with_his_face_hidden():
+    dropping = [
+        (d.body, pitfall.harry_body(ram))
+        for _, ram, found in played()
+        for d in found
+        if d.cls == "harry" and d.partial and d.w >= 6 and d.y == 72
+    ]
+    assert dropping
+    assert [body for body, _ in dropping] == [true for _, true in dropping]
+
+
+def test_every_maze_shows_its_dots_pills_and_ghosts_and_nothing_else():
+    pacman = Detector(load_profile("ms_pacman").appearance)
+    ghosts = {f"{colour}_ghost" for colour in ("red", "orange", "cyan", "pink")}
+    for console, dots, pills in mazes():
+        found = set(pacman.detect(console.screen()))
+        for _ in range(200):
+            console.step(0)
+            found.update(pacman.detect(console.screen()))
+        counts = Counter(d.cls for d in found)
+        assert (counts["dot"], counts["pill"]) == (dots, pills)
+        assert counts.keys() == {"pacman", "dot", "pill", *ghosts}
 
 
 def test_bodies_ignore_what_is_in_front_and_the_screens_edges():

@@ -12,6 +12,7 @@ from oomdp_perception import Detector, read_frame
 from oomdp_roms import load_profile, parse_profile
 from oomdp_roms.console import Emulator
 from oomdp_roms.discovery import discover
+from pacman_mazes import mazes
 from screenshots import jpeg, misplaced, play_frames, refusal, scaled, shifted, verdict
 
 GAMES = ("freeway", "pong", "breakout", "ms_pacman", "pitfall")
@@ -22,24 +23,29 @@ def frames(game):
     return play_frames(game, 100, 6, span=600)
 
 
-def check_placement(game, looks):
-    for frame in frames(game):
+def check_placement(genuine, looks):
+    for frame in genuine:
         assert np.array_equal(read_frame(frame, looks), frame)
-    for _, image, word in misplaced(frames(game)[-1], np.random.default_rng(0)):
+    for _, image, word in misplaced(genuine[-1], np.random.default_rng(0)):
         assert word in refusal(image, looks)
 
 
 @pytest.mark.parametrize("game", GAMES)
 def test_shipped_profiles_tell_misplaced_frames_from_genuine_ones(game):
     looks, frame = load_profile(game).appearance, frames(game)[-1]
-    check_placement(game, looks)
+    check_placement(frames(game), looks)
     assert verdict(jpeg(2, 2, 90)(frame), frame, Detector(looks)) == "exact"
     assert "mirrored" in refusal(jpeg(2, 2, 90)(frame[:, ::-1]), looks)
     assert "is shifted" in refusal(np.roll(scaled(frame, 2, 2), 1, axis=1), looks)
 
 
+def test_misplaced_frames_are_told_from_genuine_ones_in_every_maze():
+    for maze in mazes():
+        check_placement([maze.console.screen()], load_profile("ms_pacman").appearance)
+
+
 def test_a_fresh_draft_does_too():
-    check_placement("pong", discover("pong", frames=1200, seed=100).profile.appearance)
+    check_placement(frames("pong"), discover("pong", frames=1200, seed=100).profile.appearance)
 
 
 def test_a_shift_that_lines_up_the_strokes_of_the_score_is_refused():
