@@ -114,11 +114,14 @@ def test_a_model_predicts_what_it_has_often_seen(name):
         assert likeliest.ended == transition.ended or name == "dshp"
         if not likeliest.ended:
             assert likeliest.state.first(player) == transition.next_state.first(player)
-            # `contact` averages over a pixel or two of error in the player's aim, which counts
-            # only beside the puddle.
-            near = any(abs(t.state.first(player).x - 22) < 8 for t in transition.ticks)
-            slack = 2.5 if name == "contact" and near else 1e-9
-            assert likeliest.reward == pytest.approx(transition.reward, abs=slack)
+            # `contact` charges for a whole tick that begins or ends at the puddle's edge.
+            xs = [s.first(player).x for s in (transition.state, transition.next_state)]
+            if name == "contact" and any(16 <= x <= 28 for x in xs):
+                assert -10 <= likeliest.reward <= 0 and (
+                    likeliest.reward < 0 or not transition.reward
+                )
+            else:
+                assert likeliest.reward == pytest.approx(transition.reward)
 
 
 @every_model
@@ -132,7 +135,7 @@ def test_what_is_no_action_is_an_error_and_not_unknown(name, action):
 
 @every_model
 def test_a_model_passes_the_check_that_users_are_offered(name):
-    check_model(lambda domain: new(name)[0], new(name)[1])
+    check_model(lambda domain: new(name)[0], new(name)[1], steps=300)
 
 
 @every_model

@@ -6,6 +6,7 @@ from functools import cache
 import msgspec
 import numpy as np
 import pytest
+from ale_py import Action
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -72,27 +73,26 @@ def test_harrys_body_and_direction_follow_ram_in_every_pose():
 
 
 def test_harrys_body_follows_ram_as_he_drops_in_with_his_face_hidden():
-    dropping = [
-        (d.body, pitfall.harry_body(ram))
-        for _, ram, found in played()
-        for d in found
-        if d.cls == "harry" and d.partial and d.w >= 6 and d.y == 72
-    ]
+    ale, detector, dropping = truth.make_ale(), Detector(load_profile("pitfall").appearance), []
+    truth.goto_room(ale, next(r for r in truth.ROOMS if r >> 3 & 7 == 2), underground=False)
+    for _ in range(600):  # into the tar pit, and back down from the trees
+        ale.act(Action.RIGHT)
+        ram, found = ale.getRAM(), detector.detect(ale.getScreenRGB())
+        hidden = [d for d in found if d.cls == "harry" and d.partial and d.w >= 7 and d.y < 80]
+        dropping += [(d.body, pitfall.harry_body(ram)) for d in hidden]
     assert dropping
     assert [body for body, _ in dropping] == [true for _, true in dropping]
 
 
-def test_every_maze_shows_its_dots_pills_and_ghosts_and_nothing_else():
+def test_every_maze_shows_its_dots_pills_and_ghosts():
     pacman = Detector(load_profile("ms_pacman").appearance)
     ghosts = {f"{colour}_ghost" for colour in ("red", "orange", "cyan", "pink")}
     for console, dots, pills in mazes():
-        found = set(pacman.detect(console.screen()))
-        for _ in range(200):
-            console.step(0)
-            found.update(pacman.detect(console.screen()))
-        counts = Counter(d.cls for d in found)
-        assert (counts["dot"], counts["pill"]) == (dots, pills)
-        assert counts.keys() == {"pacman", "dot", "pill", *ghosts}
+        frames = [console.screen(), *(console.step(0) and console.screen() for _ in range(200))]
+        looks = [pacman.detect(frame) for frame in frames]
+        found = Counter(d.cls for d in set().union(*looks))
+        assert max(sum(d.cls == "dot" for d in look) for look in looks) == dots
+        assert found["pill"] == pills and found.keys() == {"pacman", "dot", "pill", *ghosts}
 
 
 def test_bodies_ignore_what_is_in_front_and_the_screens_edges():

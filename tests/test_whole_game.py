@@ -15,6 +15,7 @@ def shipped():
     return load_run("pitfall")
 
 
+@pytest.mark.slow
 def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
     result = oomdp("train", "pitfall", "--frames", 24_000, "--out", "run", "--json").json
     assert result["frames"] == 24_000
@@ -24,6 +25,7 @@ def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
     assert "Where lives were lost" in page and "Contact regions" in page
 
 
+@pytest.mark.slow
 def test_a_resumed_run_repeats_an_unbroken_one(tmp_path):
     whole = train("pitfall", frames=9_000, seed=1, out=tmp_path / "whole")
     assert len(whole.episodes) > 1

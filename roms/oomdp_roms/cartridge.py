@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import tempfile
 import zipfile
 from collections.abc import Iterable
 from importlib.resources import files
@@ -75,4 +77,10 @@ def read_rom(game: str, path: Path | None = None) -> bytes:
 
 def _game_of(path: Path) -> str | None:
     """The game whose checksum the file has."""
-    return ALEInterface.isSupportedROM(path) if os.access(path, os.R_OK) else None
+    if not os.access(path, os.R_OK):
+        return None
+    if game := ALEInterface.isSupportedROM(path):
+        return game
+    # ALE goes by the file's name too, and rejects a good ROM that is named after another game.
+    with tempfile.TemporaryDirectory() as folder:
+        return ALEInterface.isSupportedROM(shutil.copyfile(path, Path(folder, "rom")))

@@ -1,6 +1,7 @@
 """Writing a profile's tables as TOML, and adding to a profile without spoiling a user's edits."""
 
 import json
+from typing import Any
 
 import msgspec
 

@@ -157,7 +157,7 @@ def detect(
 def discover(
     game: Annotated[str, Argument(metavar="GAME", help="Any game that `oomdp games` lists.")],
     out: Annotated[Path, Option(metavar="PROFILE.toml", help="Its contact sheet goes beside it.")],
-    frames: Annotated[int, Option(metavar="N", help="How many frames to play.")] = 4000,
+    frames: Annotated[int, Option(metavar="N", help="How many frames to play.")] = 8000,
     seed: Annotated[int, _SEED] = 0,
     mode: Mode = None,
     difficulty: Difficulty = None,

@@ -1,7 +1,7 @@
 """Which object answers the joystick, and what each direction does to it."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +15,13 @@ STICK = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 # In standard errors: what counts as an answer, and as beyond doubt.
 ANSWERS, SURE = 3.5, 6.0
 _LEAST_HOLDS = 15
+# A player has fewer look-alikes than this on the screen, on average.
+_MOST_COPIES = 6
 # Ticks by which an answer may come late, as a hop or a heavy ship's does.
 _LAGS = 0, 2, 5
 _REST_TICKS, _HOP_TICKS = 2, 8
-# Standard errors by which a change of pose counts less than a move, since there are more to try.
-_POSE_HANDICAP, _POSE_WEIGHT = 1.0, 0.5
+# Standard errors by which a pose or a slant counts less than a move, as more are tried.
+_TRIES_HANDICAP, _POSE_WEIGHT = 1.0, 0.5
 Floats = NDArray[np.float64]
 
 
@@ -45,17 +47,23 @@ def find_controls(
     holds, pressed = _holds(film)
     ranked = []
     for family in families:
+        counts = np.array(family.counts(film.ticks))
+        copies = counts[counts > 0].mean()
+        # Playfield changes its shape as it scrolls, and the stick drives the scrolling.
+        if copies > _MOST_COPIES or (family.blocky and shifts.any()):
+            continue
         answers = _answers(family, film.ticks, shifts)
         tries = [_control(family, pressed, _by_hold(answers, holds, lag)) for lag in _LAGS]
         ticks, hops = _hops(family)
-        tries.append(_control(family, pressed[holds[ticks]], hops))
+        tries.append(_control(family, pressed[holds[ticks]], hops, any_way=True))
         control = max(tries, key=lambda control: control.evidence)
         if control.evidence > ANSWERS:
             # A player is mostly in sight and alone; what he holds or fires is smaller than he is.
-            counts = np.array(family.counts(film.ticks))
-            presence = (counts > 0).mean() / max(counts[counts > 0].mean(), 1)
+            presence = (counts > 0).mean() / max(copies, 1)
             bulk = min(family.main.pixels, 40)
-            ranked.append((control.evidence * presence**0.5 * bulk**0.25, control))
+            # The stick may drive the view, and so the poses of all that passes by.
+            weight = 1 if control.ways or not family.moves else _POSE_WEIGHT
+            ranked.append((weight * control.evidence * presence**0.5 * bulk**0.25, control))
     return [_with_speed(control) for _, control in sorted(ranked, key=lambda pair: -pair[0])[:3]]
 
 
@@ -114,9 +122,9 @@ def _hops(family: Family) -> tuple[list[int], Floats]:
     """
     ticks, answers = [], []
     for trail in family.trails:
-        for i, ((rested, start), (tick, _)) in enumerate(pairwise(trail.changes)):
+        for (rested, start), (tick, _) in pairwise(trail.changes):
             if tick - rested >= _REST_TICKS:
-                *_, (_, end) = takewhile(lambda change: change[0] < tick + _HOP_TICKS, trail.changes[i:])  # noqa: B023
+                end = trail.at(tick + _HOP_TICKS - 1)
                 ticks.append(tick)
                 answers.append([1, *np.sign(np.fix(np.array(offset(start, end)) / 3)), 0, 0, 0, 0])
     return ticks, np.array(answers).reshape(-1, 7)
@@ -136,16 +144,18 @@ def _t_values(x: Floats, y: Floats) -> Floats:
     return np.asarray(weights / errors)[1:]
 
 
-def _control(family: Family, pressed: Floats, sums: Floats) -> Control:
+def _control(family: Family, pressed: Floats, sums: Floats, any_way: bool = False) -> Control:
+    """With `any_way` the stick may send it aslant, so all four contrasts count together."""
     seen = sums[:, 0] > 0.5
     if seen.sum() < _LEAST_HOLDS:
         return Control(family, 0, {})
     values = _t_values(pressed[seen], sums[seen, 1:] / sums[seen, :1])
     t = dict(zip(STICK, values))
     ways: dict[str, tuple[int, int]] = {}
-    evidence = 0.0
+    evidence = overall = 0.0
     for one, other in (("up", "down"), ("left", "right")):
         contrast = (t[other] - t[one])[:2] / 2**0.5
+        overall = float(np.hypot(overall, np.hypot(*contrast)))
         axis = int(np.abs(contrast).argmax())
         sign = 1 if contrast[axis] > 0 else -1
         way = (0, sign) if axis else (sign, 0)
@@ -153,7 +163,9 @@ def _control(family: Family, pressed: Floats, sums: Floats) -> Control:
         if abs(contrast[axis]) > ANSWERS and way != STICK[one]:
             ways |= {one: (-way[0], -way[1]), other: way}
             evidence = float(np.hypot(evidence, contrast[axis]))
-    posing = float(np.abs(values[:, 2:]).max()) - _POSE_HANDICAP
+    if any_way and overall > ANSWERS + _TRIES_HANDICAP / 2:
+        evidence = max(evidence, overall - _TRIES_HANDICAP / 2)
+    posing = float(np.abs(values[:, 2:]).max()) - _TRIES_HANDICAP
     if posing > ANSWERS:
         evidence = max(float(np.hypot(evidence, _POSE_WEIGHT * posing)), ANSWERS + 0.1)
     return Control(family, evidence, ways)

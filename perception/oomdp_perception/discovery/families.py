@@ -1,6 +1,5 @@
 """From trails to classes: sprites that turn into one another are poses of one thing."""
 
-from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -83,10 +82,7 @@ class Family:
         ]
 
     def at(self, tick: int) -> list[Sighting]:
-        alive = (trail.changes for trail in self.trails if trail.start <= tick < trail.end)
-        return [
-            changes[bisect(changes, tick, key=lambda change: change[0]) - 1][1] for changes in alive
-        ]
+        return [trail.at(tick) for trail in self.trails if trail.start <= tick < trail.end]
 
     def counts(self, ticks: int) -> list[int]:
         """How many there are at each tick."""

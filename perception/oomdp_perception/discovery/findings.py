@@ -66,7 +66,7 @@ def study(film: Film, game: str) -> Findings:
     player, others = _cast(film, controls[0].player, families)
     named, roles = _name(film, player, others, shifts, Counter(trail.end for trail in rough))
     looks = {n: describe(f, roles[n], sightings.ages, player=f is player) for n, f in named.items()}
-    looks = _apart_from_twins(looks, player)
+    looks = _apart_from_twins(looks, player, (film.width, film.height))
     movers = [looks[n] for n in named if roles[n] == MOVER]
     flicker = sorted(look.flicker for look in movers)[len(movers) // 2]
     looks[STRANGER] = Look(colours=(), unmatched=True, flicker=flicker, linger=0)
@@ -127,7 +127,7 @@ def _name(
     return named, roles
 
 
-def _apart_from_twins(looks: dict[str, Look], player: Family) -> dict[str, Look]:
+def _apart_from_twins(looks: dict[str, Look], player: Family, size: Pair) -> dict[str, Look]:
     """Confine the player to his columns or rows, if a copy of him stands outside them."""
     idle = [t for t in player.trails if not t.travels and t.end - t.start > _RARE_TICKS]
     own, copies = player.sightings(player.travellers), player.sightings(idle)
@@ -135,7 +135,7 @@ def _apart_from_twins(looks: dict[str, Look], player: Family) -> dict[str, Look]
         middles = sorted(_middle(seen, axis) for _, seen in own)
         first, last = middles[0] - _EDGE_PIXELS, middles[-1] + _EDGE_PIXELS
         if not player.axes[axis] and any(not first <= _middle(s, axis) <= last for _, s in copies):
-            span = max(first, 0), min(last, (159, 209)[axis])
+            span = max(first, 0), min(last, size[axis] - 1)
             return looks | {PLAYER: replace(looks[PLAYER], **{key: span}), "twin": looks[PLAYER]}
     return looks
 

@@ -50,7 +50,9 @@ def find_field(film: Film, trails: Sequence[Trail]) -> Pair:
         _, y, _, h = seen.box
         if min(y + h // 2, film.height - y - h // 2) <= _MARGIN_ROWS:
             lasts = trail.end - trail.start > film.ticks // 50
-            above, below = lasts and y + h // 2 < top, lasts and y + h // 2 > bottom
+            # A traveller may wait at the very end of the rows that any has reached.
+            span = (highest, lowest) if seen.sprite in in_play else (top, bottom)
+            above, below = lasts and y + h // 2 < span[0], lasts and y + h // 2 > span[1]
         else:
             # A score changes with a reward, but so does a prize where little travels.
             counts = not events.isdisjoint((trail.end, *(tick for tick, _ in trail.changes)))
@@ -68,9 +70,7 @@ def find_scroll(film: Film, field: Pair) -> tuple[Scroll | None, NDArray[np.int6
     does that too, so the shift must answer the stick, or else span most of the field.
     """
     bands = [(y, min(y + _BAND_ROWS - 1, field[1])) for y in range(field[0], field[1], _BAND_ROWS)]
-    counts = np.zeros(
-        (2, film.ticks, len(bands), VOTES), np.int32
-    )
+    counts = np.zeros((2, film.ticks, len(bands), VOTES), np.int32)
     now, widths = film.pixels(TICK - 1), np.zeros((film.ticks, len(bands)))
     for tick in range(1, film.ticks):
         before, now = now, film.pixels(TICK * (tick + 1) - 1)

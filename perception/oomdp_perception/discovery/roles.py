@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from oomdp_perception.appearance import Look, Pair
 from oomdp_perception.discovery.families import Family
 from oomdp_perception.discovery.film import TICK, Film
+from oomdp_perception.discovery.trails import Sighting
 from oomdp_perception.sprites.growth import KEEP_AFTER_LOOKS, MAX_POSES
 from oomdp_perception.sprites.recognition import is_ladder
 from oomdp_perception.sprites.segments import Sprite, name
@@ -33,6 +34,8 @@ def role(
     """
     if family.ticks < KEEP_AFTER_LOOKS:
         return None
+    if family.blocky and all(_is_blanking(seen) for _, seen in family.sightings()[::8]):
+        return None
     if family.blocky and family.moves and (with_view or family.main.w > _PRIZE_PIXELS):
         return None
     if family.moves and _is_frieze(film, family, player):
@@ -49,6 +52,11 @@ def role(
         return None
     many = family.ticks > _PATTERN_COPIES * film.ticks
     return SCENERY if many and not _is_taken(film, family, ends) else STILL
+
+
+def _is_blanking(seen: Sighting) -> bool:
+    """The console blacks out the first 8 pixels of a row in which it moves its sprites."""
+    return seen.x == 0 and seen.box[2] <= 8 and list(map(name, seen.sprite.colours)) == ["#000000"]
 
 
 def _is_frieze(film: Film, family: Family, player: Family) -> bool:
@@ -93,6 +101,9 @@ def describe(
             for outline in poses
             if 20 * family.outlines[outline] >= family.outlines[family.main]
         ]
+    if role == SCENERY and not family.moves and not player:
+        # Something that rests against it makes a larger outline, however often.
+        poses = [outline for outline in poses if outline.pixels <= family.main.pixels]
     poses = poses or [family.main]
     colours = Counter[int]()
     for sprite, ticks in family.sprites.items():

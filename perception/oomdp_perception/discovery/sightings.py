@@ -8,12 +8,14 @@ from oomdp_perception.appearance import Look, Pair, Screen
 from oomdp_perception.detection import top_speed
 from oomdp_perception.discovery.film import TICK, Film
 from oomdp_perception.discovery.trails import Sighting, is_near
+from oomdp_perception.shapes import Outline
 from oomdp_perception.sprites.compiled import CELL_PIXELS, GROUP
 from oomdp_perception.sprites.growth import KEEP_AFTER_LOOKS, with_piece
-from oomdp_perception.sprites.recognition import Kind, Recogniser
+from oomdp_perception.sprites.recognition import Kind, Piece, Recogniser
 from oomdp_perception.sprites.segments import Segmenter, Sprite, name
 
 _MOVED_SHARE, _MOVED_RUNS_A_FRAME = 0.1, 1.0
+_ATTACHED_SHARE = 0.9
 _MAX_FLICKERING = 80
 _MAX_CATALOGUED = 600
 
@@ -30,18 +32,31 @@ def still_colours(film: Film, screen: Screen) -> tuple[str, ...]:
 
     A run counts as moved only if both its ends have, since a sprite may hide one. Digits may share
     a sprite's colour and outweigh it, so the moved runs must be few as well as a small share.
+    A colour that is nearly always joined to one that moves is part of that sprite.
     """
     segmenter, total, moved = Segmenter(screen), Counter[int](), Counter[int]()
     before: set[tuple[int, int, int]] = set()
+    groups: list[Counter[int]] = []
     for pixels in film.samples:
         runs = segmenter.segment(pixels).runs
-        now = runs[runs[:, GROUP] >= 0, :GROUP].tolist()
+        bands = runs[runs[:, GROUP] >= 0].tolist()
+        now, by_group = [], dict[int, Counter[int]]()
+        for top, left, right, colour, group, bottom in bands:
+            now += [(y, left, right, colour) for y in range(top, bottom)]
+            by_group.setdefault(group, Counter())[colour] += bottom - top
+        groups += by_group.values()
         for y, left, right, colour in now:
             total[colour] += 1
-            moved[colour] += all(x % CELL_PIXELS and (y, x, colour) not in before for x in (left, right))
+            moved[colour] += all(
+                x % CELL_PIXELS and (y, x, colour) not in before for x in (left, right)
+            )
         before = {(y, x, colour) for y, left, right, colour in now for x in (left, right)}
     most = _MOVED_RUNS_A_FRAME * len(film.samples)
-    return tuple(sorted({name(c) for c, n in total.items() if moved[c] < min(_MOVED_SHARE * n, most)}))
+    still = {c for c, n in total.items() if moved[c] < min(_MOVED_SHARE * n, most)}
+    attached = Counter[int]()
+    for colours in groups:
+        attached.update({} if still.issuperset(colours) else colours)
+    return tuple(sorted({name(c) for c in still if attached[c] < _ATTACHED_SHARE * total[c]}))
 
 
 def sight(film: Film, screen: Screen) -> Sightings:
@@ -85,12 +100,13 @@ def separate(sightings: Sightings, field: Pair, moving: set[Sprite]) -> Sighting
         for tick in sightings.ticks
     ]
     counts = Counter(s.sprite for tick in ticks for s in tick if not s.blocky or s.sprite in moving)
-    recogniser = _catalogue(counts)
+    alone = {sprite.outline for sprite in counts}
+    recogniser = _catalogue(counts, alone)
     shared = {(s.outline, s.pixels.tobytes()): s for s in sightings.ages}
     ages = {sprite: Counter(counter) for sprite, counter in sightings.ages.items()}
     parts: dict[Sprite, list[tuple[Sprite, int, int]]] = {}
     for sprite in counts:
-        pieces = recogniser.parse(sprite, False, False) if len(sprite.colours) > 1 else []
+        pieces = _pieces(recogniser, sprite, alone) if len(sprite.colours) > 1 else []
         for x, y, part, *_ in pieces if len(pieces) > 1 else ():
             part = shared.setdefault((part.outline, part.pixels.tobytes()), part)
             parts.setdefault(sprite, []).append((part, x, y))
@@ -102,13 +118,21 @@ def separate(sightings: Sightings, field: Pair, moving: set[Sprite]) -> Sighting
     return Sightings(ticks, ages)
 
 
-def _catalogue(counts: Counter[Sprite]) -> Recogniser:
+def _pieces(recogniser: Recogniser, sprite: Sprite, alone: set[Outline]) -> list[Piece]:
+    """Cars that share their black wheels are whole things: a true part is also seen `alone`."""
+    pieces = recogniser.parse(sprite, False, False)
+    if len(pieces) > 1 and alone.isdisjoint(piece.sprite.outline for piece in pieces):
+        return [Piece(0, 0, sprite)]
+    return pieces
+
+
+def _catalogue(counts: Counter[Sprite], alone: set[Outline]) -> Recogniser:
     """Rough classes, made as in training, from the commonest sprites down."""
     looks: dict[str, Look] = {}
     recogniser = Recogniser(looks)
     common: Sequence[tuple[Sprite, int]] = counts.most_common(_MAX_CATALOGUED)
     for sprite, _ in (pair for pair in common if pair[1] >= KEEP_AFTER_LOOKS // 2):
-        for piece in recogniser.parse(sprite, False, False):
+        for piece in _pieces(recogniser, sprite, alone):
             # Things of one shape must be told apart by colour here, to be cut from one another.
             if piece.cls and recogniser.kinds[piece.cls].share(piece.sprite) < 0.5:
                 piece = piece._replace(cls=None)

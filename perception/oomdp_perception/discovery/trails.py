@@ -1,5 +1,6 @@
 """Sprites linked from tick to tick."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -38,6 +39,10 @@ class Trail:
     @property
     def start(self) -> int:
         return self.changes[0][0]
+
+    def at(self, tick: int) -> Sighting:
+        """The latest sighting by `tick`."""
+        return self.changes[bisect(self.changes, tick, key=lambda change: change[0]) - 1][1]
 
     def spans(self) -> Iterator[tuple[Sighting, int]]:
         """Each sighting, with the number of ticks that it lasted."""

@@ -1,6 +1,7 @@
 """The loops over pixels, compiled by numba. A colour is 0xFFRRGGBB, and 0 is none.
 
-A run is a row of `y, first x, last x + 1, colour, group`; its group is -1 in terrain.
+A run is a row of `first y, first x, last x + 1, colour, group, last y + 1`; its group is -1 in
+terrain. It spans a band of equal rows, since most rows repeat the one above.
 A group is a row of `hash, x, y, w, h, blocky`.
 """
 
@@ -23,7 +24,7 @@ _RUNG_GAP_ROWS, _BIT_GAP_COLUMNS, _BIT_GAP_ROWS = 4, 3, 2
 _SLAB_PIXELS = 32
 # Taken out of the colour of playfield cells, so that a sprite that touches them stays apart.
 _SPRITE_BIT = 1 << 24
-Y, X0, X1, COLOUR, GROUP = range(5)
+Y, X0, X1, COLOUR, GROUP, Y1 = range(6)
 # The layers of patches. Those of different colours are grouped only within the first two.
 _MOVING, _STILL, _ALONE = range(3)
 
@@ -34,12 +35,11 @@ def _uncounted(function: F) -> F:
     return cast(F, njit(**options)(function))
 
 
-
 @njit(cache=True)
 def segment(
     pixels: Ints, blocks: Ints, behind: int, still: Ints, scratch: Ints
 ) -> tuple[Ints, Ints]:
-    """The runs and groups of an (H, W) frame. `scratch` is (H * W, 5), and is overwritten.
+    """The runs and groups of an (H, W) frame. `scratch` is (H * W, 6), and is overwritten.
 
     Patches of one colour that are too large for a sprite are terrain. The others are grouped where
     they touch. `blocks` has rows of `colour, first row, last row` of playfield that is drawn over
@@ -71,8 +71,10 @@ def segment(
             groups[g, 3], groups[g, 4] = merged[root, 2] - left, merged[root, 3] - top
             count += 1
         runs[i, GROUP] = g
-        place = (runs[i, Y] - top) << 16 | (runs[i, X0] - left) << 8 | runs[i, X1] - left
-        groups[g, 0] += _mix(place << 24 | runs[i, COLOUR] & 0xFFFFFF)
+        place = (runs[i, X0] - left) << 8 | runs[i, X1] - left
+        # The rows' part cancels between bands, so the hash is the same however they are cut.
+        rows = _mix(runs[i, Y1] - top + 1) - _mix(runs[i, Y] - top + 1)
+        groups[g, 0] += _mix(place << 24 | runs[i, COLOUR] & 0xFFFFFF) * rows
         groups[g, 5] &= blocky[i]
     return runs, groups[:count]
 
@@ -98,29 +100,34 @@ def crop(runs: Ints, group: int, x: int, y: int, w: int, h: int) -> Ints:
     out = np.zeros((h, w), np.uint32)
     for i in range(np.searchsorted(runs[:, Y], y), np.searchsorted(runs[:, Y], y + h)):
         if runs[i, GROUP] == group:
-            out[runs[i, Y] - y, runs[i, X0] - x : runs[i, X1] - x] = runs[i, COLOUR] | _SPRITE_BIT
+            rows = out[runs[i, Y] - y : runs[i, Y1] - y]
+            rows[:, runs[i, X0] - x : runs[i, X1] - x] = runs[i, COLOUR] | _SPRITE_BIT
     return out
 
 
-@njit(cache=True)
+@_uncounted
 def paint(terrain: Ints, runs: Ints, hides: Ints, first: int, last: int) -> bool:
     """Bring rows `first` to `last` of `terrain` up to date. True if that changes it.
 
     Under a group that `hides` it, terrain stays as it was; if never seen, it is as on the left.
     """
     changed = False
-    for i in range(np.searchsorted(runs[:, Y], first), np.searchsorted(runs[:, Y], last + 1)):
-        row, colour = terrain[runs[i, Y]], np.uint32(runs[i, COLOUR] | _SPRITE_BIT)
-        if runs[i, GROUP] >= 0 and hides[runs[i, GROUP]]:
-            for x in range(max(runs[i, X0], 1), runs[i, X1]):
-                if row[x] == 0 and row[x - 1]:
-                    row[x], changed = row[x - 1], True
-        else:
-            span, differs = row[runs[i, X0] : runs[i, X1]], np.uint32(0)
-            for x in range(len(span)):
-                differs |= span[x] ^ colour
+    for i in range(len(runs)):
+        colour, x0, x1 = np.uint32(runs[i, COLOUR] | _SPRITE_BIT), runs[i, X0], runs[i, X1]
+        hidden = runs[i, GROUP] >= 0 and hides[runs[i, GROUP]]
+        for y in range(max(runs[i, Y], first), min(runs[i, Y1], last + 1)):
+            if hidden:
+                for x in range(max(x0, 1), x1):
+                    if terrain[y, x] == 0 and terrain[y, x - 1]:
+                        terrain[y, x], changed = terrain[y, x - 1], True
+                continue
+            differs = np.uint32(0)
+            for x in range(np.uint64(x0), np.uint64(x1)):
+                differs |= terrain[y, x] ^ colour
             if differs:
-                span[:], changed = colour, True
+                changed = True
+                for x in range(x0, x1):
+                    terrain[y, x] = colour
     return changed
 
 
@@ -148,20 +155,17 @@ def shift_votes(before: Ints, now: Ints, first: int, last: int, axis: int, reach
 
 @njit(cache=True)
 def _runs(pixels: Ints, blocks: Ints, behind: int, runs: Ints) -> tuple[Ints, Ints]:
-    """The runs in reading order, and the number of each row's first."""
+    """The runs in reading order, and the number of each band's first."""
     height, width = pixels.shape
-    starts, ends, count = np.empty(height + 1, np.int64), np.empty(width + 1, np.int64), 0
-    found = 0
-    for y in range(height):
-        starts[y], start, differs = count, 0, np.uint32(y == 0)
-        for x in range(width):
-            differs |= pixels[y, x] ^ pixels[max(y - 1, 0), x]
-        if differs:  # most rows repeat the one above
-            found = 0
-            for x in range(1, width):
-                ends[found] = x
-                found += pixels[y, x] != pixels[y, x - 1]
-            ends[found] = width
+    starts, ends = np.empty(height + 1, np.int64), np.empty(width + 1, np.int64)
+    count = bands = y = 0
+    while y < height:
+        starts[bands], first, start, found = count, count, 0, 0
+        left_pixels, right_pixels = pixels[y, :-1], pixels[y, 1:]
+        for x in range(width - 1):
+            if left_pixels[x] != right_pixels[x]:
+                ends[found], found = x + 1, found + 1
+        ends[found] = width
         for end in ends[: found + 1]:
             colour, left, right = pixels[y, start], end, end
             for b in range(len(blocks)):
@@ -173,8 +177,13 @@ def _runs(pixels: Ints, blocks: Ints, behind: int, runs: Ints) -> tuple[Ints, In
             count = _add_run(runs, count, y, start, left, colour)
             count = _add_run(runs, count, y, left, right, colour ^ _SPRITE_BIT)
             count, start = _add_run(runs, count, y, right, end, colour), end
-    starts[height] = count
-    return runs[:count].copy(), starts
+        y, bands = y + 1, bands + 1
+        while y < height and _repeats(pixels, y, blocks):
+            y += 1
+        for i in range(first, count):
+            runs[i, Y1] = y
+    starts[bands] = count
+    return runs[:count].copy(), starts[: bands + 1]
 
 
 @_uncounted
@@ -189,16 +198,13 @@ def _add_run(runs: Ints, count: int, y: int, x0: int, x1: int, colour: int) -> i
 @_uncounted
 def _join(runs: Ints, starts: Ints, sets: Ints, skip: Ints, layer: Ints, mixed: bool) -> None:
     """Unite runs that touch or nearly do: those of one colour, and if `mixed`, any of one layer."""
-    for y in range(len(starts) - 1):
-        count = starts[y + 1] - starts[y]
-        if y and count == starts[y] - starts[y - 1] and _repeats(runs, starts[y], count):
-            for i in range(starts[y], starts[y + 1]):
-                if not skip[i]:
-                    _unite(sets, i, i - count)
-            continue
-        for above in range(max(y - 2, 0), y + 1):
-            reach, j = (1 + mixed, 0, -1)[y - above], starts[above]
-            for i in range(starts[y], starts[y + 1]):
+    for band in range(len(starts) - 1):
+        for above in range(max(band - 2, 0), band + 1):
+            down = max(runs[starts[band], Y] - runs[starts[above], Y1] + 1, 0)
+            if down > 2:
+                continue
+            reach, j = (1 + mixed, 0, -1)[down], starts[above]
+            for i in range(starts[band], starts[band + 1]):
                 if skip[i]:
                     continue
                 while runs[j, X1] + reach < runs[i, X0]:
@@ -206,7 +212,9 @@ def _join(runs: Ints, starts: Ints, sets: Ints, skip: Ints, layer: Ints, mixed: 
                 for k in range(j, min(starts[above + 1], i)):
                     if runs[k, X0] > runs[i, X1] + reach:
                         break
-                    unlike = mixed and above < y and layer[i] == layer[k] != _ALONE
+                    # Within a band of several rows, neighbours touch at their corners.
+                    touch = down or (runs[i, Y1] - runs[i, Y] > 1 and k == i - 1)
+                    unlike = mixed and touch and layer[i] == layer[k] != _ALONE
                     if (unlike or runs[k, COLOUR] == runs[i, COLOUR]) and not skip[k]:
                         _unite(sets, i, k)
     for i in range(len(sets)):
@@ -269,16 +277,17 @@ def _sort_patches(
         terrain[i] = _is_large(boxes, patch[i])
     for i in range(count):
         p = patch[i]
-        area[p] += runs[i, X1] - runs[i, X0]
-        balance[p] += _end_vote(runs[i, X0], terrain[max(i - 1, 0)])
-        balance[p] += _end_vote(runs[i, X1], terrain[min(i + 1, count - 1)])
+        rows = runs[i, Y1] - runs[i, Y]
+        area[p] += rows * (runs[i, X1] - runs[i, X0])
+        balance[p] += rows * _end_vote(runs[i, X0], terrain[max(i - 1, 0)])
+        balance[p] += rows * _end_vote(runs[i, X1], terrain[min(i + 1, count - 1)])
     for i in range(count):
         p = patch[i]
         if p != i:
             terrain[i], layer[i], blocky[i] = terrain[p], layer[p], blocky[p]
         elif not terrain[i]:
-            behind = 0
-            for k in range(starts[runs[i, Y]], starts[runs[i, Y] + 1]):
+            behind, band = 0, np.searchsorted(starts, i, side="right")
+            for k in range(starts[band - 1], starts[band]):
                 if runs[k, COLOUR] == runs[i, COLOUR] and _is_large(boxes, patch[k]):
                     behind += runs[k, X1] - runs[k, X0]
             blocky[i] = balance[i] > 0
@@ -293,12 +302,14 @@ def _sort_patches(
 
 
 @_uncounted
-def _repeats(runs: Ints, first: int, count: int) -> bool:
-    """Whether `count` runs from `first` on are the same as those before them."""
-    for i in range(first, first + count):
-        if runs[i, X1] != runs[i - count, X1] or runs[i, COLOUR] != runs[i - count, COLOUR]:
-            return False
-    return True
+def _repeats(pixels: Ints, y: int, blocks: Ints) -> bool:
+    """Whether row `y` has the same runs as the one above."""
+    differs, row, above = np.uint32(0), pixels[y], pixels[y - 1]
+    for x in range(len(row)):
+        differs = np.uint32(differs | row[x] ^ above[x])
+    for b in range(len(blocks)):
+        differs |= np.uint32(y == blocks[b, 1] or y == blocks[b, 2] + 1)
+    return not differs
 
 
 @njit(cache=True)
@@ -316,7 +327,7 @@ def _boxes(runs: Ints, sets: Ints) -> Ints:
         if r == i:
             boxes[r, 0], boxes[r, 1], boxes[r, 2] = x0, runs[i, Y], x1
         boxes[r, 0], boxes[r, 2] = min(boxes[r, 0], x0), max(boxes[r, 2], x1)
-        boxes[r, 3] = runs[i, Y] + 1
+        boxes[r, 3] = runs[i, Y1]
     return boxes
 
 

@@ -125,9 +125,7 @@ class SpriteFinder:
             if piece.cls is None and not self._is_thing(piece, bool(blocky), len(pieces) > 1):
                 continue
             cls = piece.cls or self._stranger
-            recoloured = (
-                piece.cls and not self._recogniser.kinds[piece.cls].share(piece.sprite) == 1
-            )
+            recoloured = piece.cls and self._recogniser.kinds[piece.cls].share(piece.sprite) < 1
             if not clipped and len(pieces) == 1 and (recoloured or not piece.exact):
                 novel.append(piece)
             if cls and not self._looks[cls].scenery:

@@ -15,7 +15,8 @@ from oomdp_perception.sprites import compiled
 
 Pixels = NDArray[np.uint32]
 """(H, W) colours as 0xFFRRGGBB, with 0 for none."""
-_PIECE_GAP = (2, 1)
+# In columns and rows. What lay in front of a sprite has left gaps between its parts.
+_PIECE_GAP = (2, 4)
 
 
 def pack(rgb: Image) -> Pixels:
@@ -65,7 +66,7 @@ class Segmenter:
         everywhere = 0, screen.height - 1
         blocks = [(code(b.colour), *(b.rows or everywhere)) for b in screen.blocks]
         self._blocks = np.array(blocks, np.int64).reshape(-1, 3)
-        self._scratch = np.empty((screen.height * screen.width, 5), np.int64)
+        self._scratch = np.empty((screen.height * screen.width, 6), np.int64)
         self._still = np.array([code(colour) for colour in screen.still_colours], np.int64)
         self._behind = code(screen.background[0].colour) if screen.background else 0
 
