@@ -115,9 +115,13 @@ class Group:
                 if track.velocity == (0, 0) and track.last.body in places:
                     track.see(new.pop(places.pop(track.last.body)), now)
         loose = [(i, t) for i, t in enumerate(tracks) if t.seen != now]
-        pairs = [(t.miss(d, now), i, j) for i, t in loose for j, d in new.items()]
+        reach, pairs = _REACH + now - before, []
+        for i, t in loose:
+            row = t.last.anchor[1] + t.velocity[1] * (now - t.seen)
+            near = [(j, d) for j, d in new.items() if -reach <= d.anchor[1] - row <= reach]
+            pairs += [(t.miss(d, now), i, j) for j, d in near]
         for distance, i, j in sorted(pairs):
-            if distance > _REACH + now - before:
+            if distance > reach:
                 break
             # In a crowd, one that vanishes must not be taken for a neighbour that reappears.
             rooted = len(found) > _CROWD and tracks[i].velocity == (0, 0) and distance > _SHUFFLE

@@ -61,7 +61,7 @@ class SpriteFinder:
         self._known = {c for kind in self._recogniser.kinds.values() for c in kind.colours}
         self._listed = self._known | {code(b.colour) for b in self._screen.background}
         self._placed: dict[tuple[int, int, int], Verdict] = {}
-        self._parsed: dict[tuple[object, ...], list[tuple[Piece, Attributes]]] = {}
+        self._parsed: dict[tuple[object, ...], list[tuple[Piece, Attributes, bool]]] = {}
 
     def find(self, rgb: Image) -> Found:
         segments, placed = self._segmenter.segment(pack(rgb)), self._placed
@@ -99,38 +99,34 @@ class SpriteFinder:
         key, x, y, w, h, blocky = segments.groups[number]
         first, last = self._screen.visible
         clipped = x <= first or x + w > last
-        barred = tuple(
-            cls
-            for cls, (columns, rows) in self._confined.items()
-            if not (columns[0] <= x + w // 2 <= columns[1] and rows[0] <= y + h // 2 <= rows[1])
-        )
+        barred = self._barred(x + w // 2, y + h // 2) if self._confined else ()
         in_field = self._field[0] <= y + h // 2 <= self._field[1]
-        if (
-            pieces := self._parsed.get(context := (key, blocky, clipped, barred, in_field))
-        ) is None:
+        context = key, blocky, clipped, barred, in_field
+        if (pieces := self._parsed.get(context)) is None:
             sprite = segments.sprite(number)
             if in_field:
                 parsed = self._recogniser.parse(sprite, bool(blocky), clipped, barred)
             else:
                 kinds = self._recogniser.kinds.values() if sprite.outline.telling else ()
                 parsed = [Piece(0, 0, sprite, k.cls) for k in kinds if sprite.outline in k.poses]
-            pieces = self._parsed[context] = [(piece, _attributes(piece)) for piece in parsed]
+            pieces = self._parsed[context] = [
+                (p, _attributes(p), self._describes(p)) for p in parsed
+            ]
         if not in_field:
             return Verdict(
                 f"a display, outside the field {list(self._field)}",
                 icon=pieces[0][0].cls if pieces else None,
             )
         detections, novel = [], []
-        for piece, attrs in pieces:
+        for piece, attrs, described in pieces:
             if piece.cls is None and not self._is_thing(piece, bool(blocky), len(pieces) > 1):
                 continue
             cls = piece.cls or self._stranger
-            recoloured = piece.cls and self._recogniser.kinds[piece.cls].share(piece.sprite) < 1
-            if not clipped and len(pieces) == 1 and (recoloured or not piece.exact):
+            if not clipped and len(pieces) == 1 and not described:
                 novel.append(piece)
             if cls and not self._looks[cls].scenery:
                 detections += self._detection(cls, piece, attrs, x + piece.x, y + piece.y)
-        taken = [piece.cls for piece, _ in pieces if piece.cls] or [d.cls for d in detections]
+        taken = [piece.cls for piece, _, _ in pieces if piece.cls] or [d.cls for d in detections]
         reason = f"taken for {' and '.join(taken)}"
         if not detections:
             reason += ", but is scenery or fails its tests of size"
@@ -139,6 +135,19 @@ class SpriteFinder:
         if barred:
             reason += f"; outside the rows or columns of {' and '.join(barred)}"
         return Verdict(reason, tuple(detections), tuple(novel))
+
+    def _describes(self, piece: Piece) -> bool:
+        """Whether the piece's class has its very outline, and all its colours."""
+        kind = self._recogniser.kinds.get(piece.cls or "")
+        return piece.exact and kind is not None and kind.colours.issuperset(piece.sprite.colours)
+
+    def _barred(self, x: int, y: int) -> tuple[str, ...]:
+        """The classes whose rows or columns leave out this pixel."""
+        return tuple(
+            cls
+            for cls, (columns, rows) in self._confined.items()
+            if not (columns[0] <= x <= columns[1] and rows[0] <= y <= rows[1])
+        )
 
     def _is_thing(self, piece: Piece, blocky: bool, left_over: bool) -> bool:
         """Whether a sprite of no class is neither terrain nor a scrap of a known one."""

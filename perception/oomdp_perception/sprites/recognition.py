@@ -72,11 +72,11 @@ class Recogniser:
 
 def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> list[Piece]:
     outline = sprite.outline
-    shares = [(share, kind) for kind in kinds if (share := kind.share(sprite))]
     same = [kind for kind in kinds if outline in kind.poses]
     exact = max(same, key=lambda kind: kind.share(sprite), default=None)
     if exact and (outline.telling or exact.share(sprite) >= _MOST_SHARE):
         return [Piece(0, 0, sprite, exact.cls, exact.poses.index(outline), True)]
+    shares = [(k.share(sprite), k) for k in kinds if not k.colours.isdisjoint(sprite.colours)]
     if blocky and not is_ladder(outline):
         shares = [(share, k) for share, k in shares if not k.still and _is_like(outline, k)]
     whole = _nearest(sprite, shares, _WHOLE_SHARE, clipped)
