@@ -31,8 +31,9 @@ def test_the_player_is_what_answers_the_stick_and_digits_are_ignored(pong):
     assert ram[13] > 0, "the score has changed"
 
 
-def test_macros_are_named_for_what_they_do(pong):
-    assert pong.macros["Up"][0].press == "right" and "Left" not in pong.macros
+def test_every_position_of_the_joystick_is_kept(pong):
+    assert len({macro[0].press for macro in pong.macros.values()}) == 18
+    assert "# sends the player up" in pong.text
 
 
 def test_a_colour_that_was_never_seen_is_a_stranger(pong):

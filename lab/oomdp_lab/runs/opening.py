@@ -20,6 +20,7 @@ from oomdp_roms import Profile
 from oomdp_roms.cartridge import canonical
 from oomdp_roms.discovery import FRAMES, MIN_FRAMES, discover
 from oomdp_roms.profile import NoProfileError
+from oomdp_roms.writing import grown
 
 
 class NoDraftError(InputError):
@@ -144,6 +145,8 @@ def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin]) -> 
 
 
 def _check_same_profile(run: Run, given: Profile, path: str | Path) -> None:
+    if given.appearance.has_sprites:  # Training has added to the run's copy.
+        given = grown(given, run.profile.appearance)
     own, other = (
         p.summary() | {"looks": (p.appearance.classes, p.appearance.screen.visible)}
         for p in (run.profile, given)

@@ -92,6 +92,8 @@ def link(ticks: Sequence[Iterable[Sighting]], starts: Iterable[int]) -> list[Tra
             if abs(a.x - b.x) <= _FASTEST_PIXELS >= abs(a.y - b.y)
             and (distance := sum(map(abs, offset(a, b)))) <= _FASTEST_PIXELS
             and related(a.sprite, b.sprite)
+            # Playfield does not move and change its shape at once: that is a dot and a pill.
+            and not (a.blocky and b.blocky and a.box[2:] != b.box[2:] and not is_near(a, b, 0))
         ]
         for _, i, j in sorted(pairs):
             if gone[i] in alive and new[j] not in alive:
