@@ -1,6 +1,7 @@
 """What unedited drafts see in fresh random play, against OCAtari's RAM mode, and at what cost."""
 
 import argparse
+import gc
 import json
 import subprocess
 import time
@@ -103,15 +104,20 @@ def measure(game, args):
         profile = discover(game, seed=args.seed).profile
     except InputError:
         return None
-    ticks = list(play(game, args.seed, args.frames))
-    observer, scenes = Observer(profile.appearance, profile.player), []
-    observer.look(ticks[0][1])
-    began = time.process_time()
-    for _, screens, first, _ in ticks:
+    observer, ticks, scenes, seconds = Observer(profile.appearance, profile.player), [], [], 0
+    for tick in play(game, args.seed, args.frames):
+        _, screens, first, _ = tick
+        if not ticks:
+            observer.look(screens)  # loads the compiled code
         if first:
             observer.reset()
+        began = time.process_time()
         scenes.append(observer.look(screens))
-    cost = (time.process_time() - began) / (sum(tick[3] for tick in ticks) / 4)
+        seconds += time.process_time() - began
+        ticks.append(tick)
+        gc.freeze()  # or the collector's passes over what is kept here would be charged to looks
+    gc.unfreeze()
+    cost = seconds / (sum(tick[3] for tick in ticks) / 4)
     true, tally = truths(args.ocatari, game, [tick[0] for tick in ticks]), Counter()
     for objects, scene, (_, screens, _, _) in list(zip(true, scenes, ticks))[:: args.every]:
         if objects is not None:

@@ -121,6 +121,8 @@ class Arena(Model):
                 tread(survey.ground, k.steering, before, now)
             moment = Moment(k, scenes[-1], survey, curious)
         else:
+            if self._learner:  # The last episode was cut short, and a saved copy would refit.
+                k.refit()
             self._learner = self._followed = None
             moment = Moment(k, Scene(self.domain, state), Survey(Ground(k.ground.save()), k), False)
         player, scene = moment.scene.player, moment.scene

@@ -74,8 +74,13 @@ class Detector:
         """The objects in the last of consecutive frames, and those that flickered out of it."""
         return self.survey(frames)[0]
 
-    def survey(self, frames: Sequence[Image]) -> tuple[tuple[Detection, ...], list["Found"]]:
-        """`detect_latest`, and the sprites of each frame that was looked at, the last first."""
+    def survey(
+        self, frames: Sequence[Image], trusted: bool = False
+    ) -> tuple[tuple[Detection, ...], list["Found"]]:
+        """`detect_latest`, and the sprites of each frame that was looked at, the last first.
+
+        `trusted` frames are not checked for BGR order.
+        """
         frames = frames[-self.frames_needed :]
         for frame in frames:
             self._check(frame)
@@ -85,7 +90,7 @@ class Detector:
             order = self._order
             found += [d for verdict in sprites[0].verdicts for d in verdict.detections]
             found.sort(key=lambda d: (order[d.cls], d.x))
-        sure = any(d.cls in self._witnesses for d in found)
+        sure = trusted or any(d.cls in self._witnesses for d in found)
         if not sure and self._scenery.complete and self._is_bgr(frames[-1], sprites):
             raise InputError(f"the frame {BGR}")
         for age, frame in enumerate(frames[-2::-1], 1):

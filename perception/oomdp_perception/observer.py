@@ -47,7 +47,7 @@ class Observer:
 
     def look(self, frames: Sequence[Image], elapsed: int = 4) -> Scene:
         """Take the latest consecutive RGB frames. The last is `elapsed` after the last look's."""
-        detections, found = self._detector.survey(frames)
+        detections, found = self._detector.survey(frames, trusted=self._last is not None)
         dx, dy = self._scroll(found[0]) if found else (0, 0)
         scene = self._tracker.update(detections, elapsed, (dx, dy))
         self._view = self._view[0] + dx, self._view[1] + dy
@@ -66,25 +66,23 @@ class Observer:
         return scene._replace(state=state)
 
     def _scroll(self, found: "Found") -> tuple[int, int]:
-        from oomdp_perception.scrolling import view_shift
-
         scroll = self.appearance.screen.scroll
         if scroll is None or self._last is None:
             return 0, 0
+        from oomdp_perception.scrolling import view_shift
+
         axis = "xy".index(scroll.axis)
         shift = view_shift(self._last.segments.pixels, found.segments.pixels, scroll.rows, axis)
         return (0, shift) if axis else (shift, 0)
 
     def _paint(self, found: "Found", shift: tuple[int, int]) -> None:
-        from oomdp_perception.sprites.compiled import paint
-
         screen = self.appearance.screen
         first, last = screen.field or (0, screen.height - 1)
         if any(shift):
             field = self._map[first : last + 1]
             field[:] = np.roll(field, (-shift[0], -shift[1]), (1, 0))
         hides = np.array([bool(verdict.detections) for verdict in found.verdicts], np.bool_)
-        if paint(self._map, found.segments.runs, hides, first, last) or any(shift):
+        if found.segments.paint(self._map, hides, first, last) or any(shift):
             self._terrain = Terrain(screen.width, screen.height, self._map.tobytes())
 
     def _learn(self, found: Sequence["Found"]) -> None:

@@ -81,7 +81,8 @@ class Tracker:
         for cls in by_class:
             if cls not in groups:
                 wrap = self._screen.width if self._screen.wrap else 0
-                groups[cls] = Group(self._looks[cls].linger, wrap)
+                look = self._looks[cls]
+                groups[cls] = Group(look.linger, wrap, look.is_sprite and not look.still)
         for cls, group in groups.items():
             group.update(by_class.get(cls, []), self._now)
             still, upset = still + group.still, upset + group.upset

@@ -1,7 +1,7 @@
 """Following the objects of one class from update to update."""
 
 from oomdp.state import Obj
-from oomdp_perception.detection import Detection
+from oomdp_perception.detection import Detection, top_speed
 
 Velocity = tuple[float, float]
 
@@ -60,15 +60,15 @@ class Track:
 
 
 class Group:
-    """The tracks of one class."""
+    """The tracks of one class. If it `shoots`, a small one may start at any speed."""
 
-    def __init__(self, linger: int, wrap: int) -> None:
+    def __init__(self, linger: int, wrap: int, shoots: bool = False) -> None:
         self.tracks: list[Track] = []
         self.objects: list[Obj] = []
         self.velocities: dict[tuple[str, int], Velocity] = {}
         self.still = 0  # how many had not been moving before the latest update
         self.upset = 0  # how many of those it moved or lost
-        self._linger, self._wrap = linger, wrap
+        self._linger, self._wrap, self._shoots = linger, wrap, shoots
         self._count = self._now = 0
         self._resting: list[Detection] | None = None  # what is seen while nothing moves
 
@@ -102,6 +102,16 @@ class Group:
         places = {(d.body[0] % wrap if wrap else d.body[0], d.body[1]): d for d in found}
         return [places[place] for place in sorted(places)]
 
+    def _match_shots(self, new: dict[int, Detection], before: int, now: int) -> None:
+        """A shot seen once has no velocity yet, and may be far along its row or column by now."""
+        for track in self.tracks:
+            x, y, w, h = track.last.body
+            for j, d in new.items() if track.born == track.seen == before else ():
+                apart = sorted((abs(d.body[0] - x), abs(d.body[1] - y)))
+                if apart[0] <= 1 and apart[1] <= (now - before) * top_speed(w, h):
+                    track.see(new.pop(j), now)
+                    break
+
     def _assign(self, found: list[Detection], before: int, now: int) -> None:
         tracks = self.tracks
         if len(tracks) == len(found) == 1 and tracks[0].seen == before:
@@ -127,6 +137,8 @@ class Group:
             rooted = len(found) > _CROWD and tracks[i].velocity == (0, 0) and distance > _SHUFFLE
             if j in new and tracks[i].seen != now and not (rooted and tracks[i].born < before):
                 tracks[i].see(new.pop(j), now)
+        if self._shoots and new:
+            self._match_shots(new, before, now)
         self.tracks = [t for t in tracks if now - t.seen <= self._linger]
         for track in self.tracks:
             if track.seen != now:

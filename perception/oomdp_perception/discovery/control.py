@@ -20,8 +20,8 @@ _MOST_COPIES = 6
 # Ticks by which an answer may come late, as a hop or a heavy ship's does.
 _LAGS = 0, 2, 5
 _REST_TICKS, _HOP_TICKS = 2, 8
-# Standard errors by which a pose or a slant counts less than a move, as more are tried.
-_TRIES_HANDICAP, _POSE_WEIGHT = 1.0, 0.5
+# Standard errors by which a change of pose counts less than a move, since there are more to try.
+_POSE_HANDICAP, _POSE_WEIGHT = 1.0, 0.5
 Floats = NDArray[np.float64]
 
 
@@ -55,7 +55,8 @@ def find_controls(
         answers = _answers(family, film.ticks, shifts)
         tries = [_control(family, pressed, _by_hold(answers, holds, lag)) for lag in _LAGS]
         ticks, hops = _hops(family)
-        tries.append(_control(family, pressed[holds[ticks]], hops, any_way=True))
+        tries.append(_control(family, pressed[holds[ticks]], hops))
+        tries.append(Control(family, _hop_evidence(holds, pressed, ticks, hops), {}))
         control = max(tries, key=lambda control: control.evidence)
         if control.evidence > ANSWERS:
             # A player is mostly in sight and alone; what he holds or fires is smaller than he is.
@@ -130,6 +131,23 @@ def _hops(family: Family) -> tuple[list[int], Floats]:
     return ticks, np.array(answers).reshape(-1, 7)
 
 
+def _hop_evidence(
+    holds: NDArray[np.int64], pressed: Floats, ticks: list[int], hops: Floats
+) -> float:
+    """In standard errors, whether hops begin as the stick changes, and go by it, even aslant.
+
+    It rests on few hops, and so never counts as sure.
+    """
+    if len(ticks) < _LEAST_HOLDS:
+        return 0.0
+    changes = np.diff(holds, prepend=0)
+    chance = changes.mean()
+    prompt = (changes[ticks].mean() - chance) / (chance * (1 - chance) / len(ticks)) ** 0.5
+    up, down, left, right, _ = _t_values(pressed[holds[ticks]], hops[:, 1:3])
+    ways = np.linalg.norm([down - up, right - left]) / 2**0.5
+    return float(min((prompt + ways - _POSE_HANDICAP) / 2**0.5, SURE - 1))
+
+
 def _by_hold(answers: Floats, holds: NDArray[np.int64], lag: int) -> Floats:
     """The ticks of one hold are not independent, so each hold is one observation."""
     causes = holds[: len(holds) - lag]
@@ -144,18 +162,16 @@ def _t_values(x: Floats, y: Floats) -> Floats:
     return np.asarray(weights / errors)[1:]
 
 
-def _control(family: Family, pressed: Floats, sums: Floats, any_way: bool = False) -> Control:
-    """With `any_way` the stick may send it aslant, so all four contrasts count together."""
+def _control(family: Family, pressed: Floats, sums: Floats) -> Control:
     seen = sums[:, 0] > 0.5
     if seen.sum() < _LEAST_HOLDS:
         return Control(family, 0, {})
     values = _t_values(pressed[seen], sums[seen, 1:] / sums[seen, :1])
     t = dict(zip(STICK, values))
     ways: dict[str, tuple[int, int]] = {}
-    evidence = overall = 0.0
+    evidence = 0.0
     for one, other in (("up", "down"), ("left", "right")):
         contrast = (t[other] - t[one])[:2] / 2**0.5
-        overall = float(np.hypot(overall, np.hypot(*contrast)))
         axis = int(np.abs(contrast).argmax())
         sign = 1 if contrast[axis] > 0 else -1
         way = (0, sign) if axis else (sign, 0)
@@ -163,9 +179,7 @@ def _control(family: Family, pressed: Floats, sums: Floats, any_way: bool = Fals
         if abs(contrast[axis]) > ANSWERS and way != STICK[one]:
             ways |= {one: (-way[0], -way[1]), other: way}
             evidence = float(np.hypot(evidence, contrast[axis]))
-    if any_way and overall > ANSWERS + _TRIES_HANDICAP / 2:
-        evidence = max(evidence, overall - _TRIES_HANDICAP / 2)
-    posing = float(np.abs(values[:, 2:]).max()) - _TRIES_HANDICAP
+    posing = float(np.abs(values[:, 2:]).max()) - _POSE_HANDICAP
     if posing > ANSWERS:
         evidence = max(float(np.hypot(evidence, _POSE_WEIGHT * posing)), ANSWERS + 0.1)
     return Control(family, evidence, ways)

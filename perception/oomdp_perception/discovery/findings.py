@@ -15,7 +15,15 @@ from oomdp_perception.discovery.control import SURE, Control, find_controls, mov
 from oomdp_perception.discovery.families import Family, find_families, merge_recoloured
 from oomdp_perception.discovery.film import TICK, Film
 from oomdp_perception.discovery.layout import find_field, find_meters, find_scroll
-from oomdp_perception.discovery.roles import MOVER, PLAYFIELD, SCENERY, STILL, describe, role
+from oomdp_perception.discovery.roles import (
+    MOVER,
+    PLAYFIELD,
+    SCENERY,
+    STILL,
+    describe,
+    is_part,
+    role,
+)
 from oomdp_perception.discovery.sightings import separate, sight, still_colours
 from oomdp_perception.discovery.trails import Sighting, link
 from oomdp_perception.sprites.segments import name
@@ -120,6 +128,8 @@ def _name(
     for family in (family for family, kind in kinds.items() if kind == PLAYFIELD):
         kinds[family] = None if taken.isdisjoint(family.colours) else SCENERY
     kept = [family for family in others if kinds[family]][: MAX_DRAFTED_CLASSES - 1]
+    things = [family for family in kept if kinds[family] != SCENERY and not family.blocky]
+    kinds |= {f: SCENERY for f in things if any(is_part(f, whole) for whole in things)}
     named, roles = {PLAYER: player}, {PLAYER: MOVER}
     for kind in (MOVER, STILL, SCENERY):
         for number, family in enumerate((f for f in kept if kinds[f] == kind), 1):
@@ -153,7 +163,7 @@ def _examples(family: Family) -> list[int]:
 
 def _note(film: Film, family: Family, kind: str, look: Look) -> str:
     ways = {(True, False): "moves across", (False, True): "moves up and down"}
-    what = {STILL: "stays put", SCENERY: "never changes, and so is part of the terrain"}
+    what = {STILL: "stays put", SCENERY: "is no object of its own, and is left to the terrain"}
     counts = family.counts(film.ticks)
     note = what.get(kind) or ways.get(family.axes, "moves in every direction")
     note += f"; seen {sum(map(bool, counts)) / film.ticks:.0%} of the time"

@@ -44,15 +44,16 @@ def find_field(film: Film, trails: Sequence[Trail]) -> Pair:
         for _, seen in t.changes
         if top <= seen.y <= bottom - seen.box[3]
     }
+    colours = {c for t in trails if t.travels for c in t.changes[0][1].sprite.colours}
     first, last = 0, film.height - 1
     for trail in (trail for trail in trails if not trail.travels):
         seen = trail.changes[0][1]
         _, y, _, h = seen.box
         if min(y + h // 2, film.height - y - h // 2) <= _MARGIN_ROWS:
             lasts = trail.end - trail.start > film.ticks // 50
-            # A traveller may wait at the very end of the rows that any has reached.
-            span = (highest, lowest) if seen.sprite in in_play else (top, bottom)
-            above, below = lasts and y + h // 2 < span[0], lasts and y + h // 2 > span[1]
+            # A traveller may wait at the very edge of the rows of travel.
+            lasts &= not (top - h < y <= bottom and colours.intersection(seen.sprite.colours))
+            above, below = lasts and y + h // 2 < top, lasts and y + h // 2 > bottom
         else:
             # A score changes with a reward, but so does a prize where little travels.
             counts = not events.isdisjoint((trail.end, *(tick for tick, _ in trail.changes)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from oomdp_perception.appearance import Look, Pair
 from oomdp_perception.discovery.families import Family
 from oomdp_perception.discovery.film import TICK, Film
-from oomdp_perception.discovery.trails import Sighting
+from oomdp_perception.discovery.trails import Sighting, is_near
 from oomdp_perception.sprites.growth import KEEP_AFTER_LOOKS, MAX_POSES
 from oomdp_perception.sprites.recognition import is_ladder
 from oomdp_perception.sprites.segments import Sprite, name
@@ -16,7 +16,8 @@ MOVER, STILL, SCENERY = "mover", "still", "scenery"
 PLAYFIELD = "playfield"
 # More than this many things going in one tick is a change of scene.
 _AT_ONCE = 4
-_PRIZE_PIXELS, _MARK_ROWS = 16, 4
+_PRIZE_PIXELS, _PRIZE_AREA_PIXELS, _MARK_ROWS = 16, 32, 4
+_PART_SHARE = 0.85
 # So many copies, of which none ever goes, are a pattern.
 _PATTERN_COPIES, _SCROLLING_COPIES = 10, 3
 _LASTING_TICKS = 8
@@ -45,13 +46,26 @@ def role(
     if family.moves:
         return MOVER
     if family.blocky and not is_ladder(family.main):
-        if max(family.main[:2]) <= _PRIZE_PIXELS and _is_taken(film, family, ends):
+        if family.main.pixels <= _PRIZE_AREA_PIXELS and _is_taken(film, family, ends):
             return STILL
         return PLAYFIELD if 2 * family.ticks > film.ticks else None
     if not family.lasts and not family.main.telling:
         return None
     many = family.ticks > _PATTERN_COPIES * film.ticks
     return SCENERY if many and not _is_taken(film, family, ends) else STILL
+
+
+def is_part(family: Family, whole: Family) -> bool:
+    """Whether it is nearly always joined to one of a larger family, and so is no object itself."""
+    if whole.main.pixels <= family.main.pixels or 2 * whole.ticks < family.ticks:
+        return False
+    sightings = family.sightings()
+    sample, apart = sightings[:: len(sightings) // 24 + 1], 0
+    for tick, seen in sample:
+        apart += not any(is_near(seen, other, 1) for other in whole.at(tick))
+        if apart > (1 - _PART_SHARE) * len(sample):
+            return False
+    return bool(sample)
 
 
 def _is_blanking(seen: Sighting) -> bool:

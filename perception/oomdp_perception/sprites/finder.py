@@ -1,18 +1,17 @@
 """From a frame's segments to detections, for the classes that have `shapes`."""
 
-from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from oomdp.state import Attributes
-from oomdp_perception.appearance import Appearance
+from oomdp_perception.appearance import Appearance, Look, Pair
 from oomdp_perception.bodies import centred
 from oomdp_perception.detection import Box, Candidate, Detection, Image, anchor_of
 from oomdp_perception.shapes import Mask, Outline
 from oomdp_perception.sprites.recognition import Piece, Recogniser, is_ladder
-from oomdp_perception.sprites.segments import Segmenter, Segments, code, name, pack
+from oomdp_perception.sprites.segments import Segmenter, Segments, Sprite, code, name, pack
 
 _CACHE_ENTRIES = 1 << 14
 # A pose keeps its class's body if it is this like the first pose in size.
@@ -33,6 +32,16 @@ class Verdict(NamedTuple):
     icon: str | None = None
 
 
+class _Part(NamedTuple):
+    """An object's box within its group. Its body is at `offset` from that, or else centred."""
+
+    cls: str
+    box: Box
+    attrs: Attributes
+    size: Pair
+    offset: Pair | None
+
+
 class Found(NamedTuple):
     """A frame's segments, with a verdict for each of their groups."""
 
@@ -40,9 +49,10 @@ class Found(NamedTuple):
     verdicts: list[Verdict]
 
     @property
-    def icons(self) -> Counter[str]:
+    def icons(self) -> dict[str, int]:
         """How many of each class are shown outside the field of play."""
-        return Counter(verdict.icon for verdict in self.verdicts if verdict.icon)
+        shown = [verdict.icon for verdict in self.verdicts if verdict.icon]
+        return {cls: shown.count(cls) for cls in shown}
 
 
 class SpriteFinder:
@@ -61,7 +71,7 @@ class SpriteFinder:
         self._known = {c for kind in self._recogniser.kinds.values() for c in kind.colours}
         self._listed = self._known | {code(b.colour) for b in self._screen.background}
         self._placed: dict[tuple[int, int, int], Verdict] = {}
-        self._parsed: dict[tuple[object, ...], list[tuple[Piece, Attributes, bool]]] = {}
+        self._parsed: dict[tuple[object, ...], tuple[Verdict, list[_Part]]] = {}
 
     def find(self, rgb: Image) -> Found:
         segments, placed = self._segmenter.segment(pack(rgb)), self._placed
@@ -101,40 +111,43 @@ class SpriteFinder:
         clipped = x <= first or x + w > last
         barred = self._barred(x + w // 2, y + h // 2) if self._confined else ()
         in_field = self._field[0] <= y + h // 2 <= self._field[1]
-        context = key, blocky, clipped, barred, in_field
-        if (pieces := self._parsed.get(context)) is None:
+        context = key, bool(blocky), clipped, barred, in_field
+        if (known := self._parsed.get(context)) is None:
             sprite = segments.sprite(number)
-            if in_field:
-                parsed = self._recogniser.parse(sprite, bool(blocky), clipped, barred)
-            else:
-                kinds = self._recogniser.kinds.values() if sprite.outline.telling else ()
-                parsed = [Piece(0, 0, sprite, k.cls) for k in kinds if sprite.outline in k.poses]
-            pieces = self._parsed[context] = [
-                (p, _attributes(p), self._describes(p)) for p in parsed
-            ]
-        if not in_field:
-            return Verdict(
-                f"a display, outside the field {list(self._field)}",
-                icon=pieces[0][0].cls if pieces else None,
-            )
-        detections, novel = [], []
-        for piece, attrs, described in pieces:
-            if piece.cls is None and not self._is_thing(piece, bool(blocky), len(pieces) > 1):
+            known = self._parse(sprite, *context[1:4]) if in_field else (self._display(sprite), [])
+            self._parsed[context] = known
+        verdict, parts = known
+        if not parts:
+            return verdict
+        return Verdict(verdict.reason, tuple([self._place(p, x, y) for p in parts]), verdict.novel)
+
+    def _display(self, sprite: Sprite) -> Verdict:
+        kinds = self._recogniser.kinds.values() if sprite.outline.telling else ()
+        icon = next((kind.cls for kind in kinds if sprite.outline in kind.poses), None)
+        return Verdict(f"a display, outside the field {list(self._field)}", icon=icon)
+
+    def _parse(
+        self, sprite: Sprite, blocky: bool, clipped: bool, barred: tuple[str, ...]
+    ) -> tuple[Verdict, list[_Part]]:
+        """The verdict on a group wherever it is, and the objects that it has to be given."""
+        pieces, parts, novel = self._recogniser.parse(sprite, blocky, clipped, barred), [], []
+        for piece in pieces:
+            if piece.cls is None and not self._is_thing(piece, blocky, len(pieces) > 1):
                 continue
-            cls = piece.cls or self._stranger
-            if not clipped and len(pieces) == 1 and not described:
+            if not clipped and len(pieces) == 1 and not self._describes(piece):
                 novel.append(piece)
-            if cls and not self._looks[cls].scenery:
-                detections += self._detection(cls, piece, attrs, x + piece.x, y + piece.y)
-        taken = [piece.cls for piece, _, _ in pieces if piece.cls] or [d.cls for d in detections]
+            cls = piece.cls or self._stranger
+            if cls and not self._looks[cls].scenery and _fits(piece, self._looks[cls]):
+                parts.append(self._part(cls, piece))
+        taken = [piece.cls for piece in pieces if piece.cls] or [part.cls for part in parts]
         reason = f"taken for {' and '.join(taken)}"
-        if not detections:
+        if not parts:
             reason += ", but is scenery or fails its tests of size"
         if not taken:
             reason = "terrain" if blocky else "too small to be anything new"
         if barred:
             reason += f"; outside the rows or columns of {' and '.join(barred)}"
-        return Verdict(reason, tuple(detections), tuple(novel))
+        return Verdict(reason, novel=tuple(novel)), parts
 
     def _describes(self, piece: Piece) -> bool:
         """Whether the piece's class has its very outline, and all its colours."""
@@ -156,29 +169,31 @@ class SpriteFinder:
         scrap = left_over or self._known.issuperset(piece.sprite.colours)
         return piece.sprite.outline.pixels >= (_STRAY_PIXELS if scrap else 2)
 
-    def _detection(
-        self, cls: str, piece: Piece, attrs: Attributes, x: int, y: int
-    ) -> list[Detection]:
-        outline, look = piece.sprite.outline, self._looks[cls]
-        w, h, _ = outline
-        most = look.max_size or (w, h)
-        sized = look.min_size[0] <= w <= most[0] and look.min_size[1] <= h <= most[1]
-        if not sized or outline.pixels < look.min_pixels:
-            return []
-        body = x, y, w, h
-        if look.body:
-            main = self._recogniser.kinds[cls].poses[0] if piece.cls else outline
-            if piece.exact and main[:2] == look.body and outline.likeness(main) >= _SAME_BODY:
-                dx, dy = _registered(outline, main)
-                body = x + dx, y + dy, *look.body
-            else:
-                left = centred(x, w, look.body[0], self._screen.visible)
-                body = left, centred(y, h, look.body[1], self._field), *look.body
-        return [Detection(cls, x, y, w, h, attrs, anchor_of(body), body)]
+    def _part(self, cls: str, piece: Piece) -> _Part:
+        outline, size = piece.sprite.outline, self._looks[cls].body
+        main = self._recogniser.kinds[cls].poses[0] if piece.cls else outline
+        offset: Pair | None = None if size else (0, 0)
+        if piece.exact and main[:2] == size and outline.likeness(main) >= _SAME_BODY:
+            offset = _registered(outline, main)
+        attrs = ("colour", name(next(iter(piece.sprite.colours)))), ("pose", piece.pose)
+        return _Part(cls, (piece.x, piece.y, *outline[:2]), attrs, size or outline[:2], offset)
+
+    def _place(self, part: _Part, left: int, top: int) -> Detection:
+        cls, (x, y, w, h), attrs, (width, height), offset = part
+        x, y = x + left, y + top
+        if offset:
+            body = x + offset[0], y + offset[1], width, height
+        else:
+            across = centred(x, w, width, self._screen.visible)
+            body = across, centred(y, h, height, self._field), width, height
+        return Detection(cls, x, y, w, h, attrs, anchor_of(body), body)
 
 
-def _attributes(piece: Piece) -> Attributes:
-    return ("colour", name(next(iter(piece.sprite.colours)))), ("pose", piece.pose)
+def _fits(piece: Piece, look: Look) -> bool:
+    w, h, _ = outline = piece.sprite.outline
+    most = look.max_size or (w, h)
+    sized = look.min_size[0] <= w <= most[0] and look.min_size[1] <= h <= most[1]
+    return sized and outline.pixels >= look.min_pixels
 
 
 @lru_cache(_CACHE_ENTRIES)

@@ -58,6 +58,10 @@ class Segments(NamedTuple):
     def sprite(self, number: int) -> Sprite:
         return Sprite(compiled.crop(self.runs, number, *self.groups[number][1:5]))
 
+    def paint(self, terrain: Pixels, hides: Mask, first: int, last: int) -> bool:
+        """Update these rows of `terrain`, except under groups that hide it. True if changed."""
+        return compiled.paint(terrain, self.runs, hides, first, last)
+
 
 class Segmenter:
     """Cuts frames of one screen into segments."""
