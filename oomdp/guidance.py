@@ -8,6 +8,7 @@ from oomdp.transition import Vector
 
 if TYPE_CHECKING:
     from oomdp.arena.chart import Chart
+    from oomdp.dynamics.forecast import Forecast
 
 
 class Outlook(Protocol):
@@ -36,6 +37,13 @@ class Charted(Protocol):
         """A later state's tick and place on that chart, and the best prize on the way to it."""
 
 
+class Simulated(Protocol):
+    """A model whose laws and rules a compiled search can run."""
+
+    def forecast(self, state: State) -> "Forecast":
+        """What will happen from `state` on, whatever the player does."""
+
+
 class Guidance(NamedTuple):
     """The shipped agent picks its planner by what a model offers here.
 
@@ -47,3 +55,4 @@ class Guidance(NamedTuple):
     outlook: Outlook | None = None
     charted: Charted | None = None
     stochastic: bool = False
+    simulated: Simulated | None = None

@@ -19,8 +19,12 @@ _UNGUIDED_STATES = 16
 
 def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planner:
     """By the model's `guidance`. `heading` is the direction of progress; `size` is the screen's."""
-    pace, outlook, charted, stochastic = model.guidance()
+    pace, outlook, charted, stochastic, simulated = model.guidance()
     where = model.domain.player, heading, size
+    if simulated:
+        from oomdp_agents.receding.planner import RecedingHorizon  # numba is slow to import
+
+        return RecedingHorizon()
     if charted:
         # Its heuristic is nearly exact, and an action that it cannot predict must be tried.
         return ForwardSearch(Foresight(charted, heading), budget=24, curiosity=1e4)

@@ -1,0 +1,114 @@
+"""The planner: from a forecast and what is wanted to the next action."""
+
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from oomdp import InputError, Model, State
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.forecast import TICKS, Forecast
+from oomdp.dynamics.rulebook import CELL_PIXELS
+from oomdp.dynamics.simulator import BODY
+from oomdp.dynamics.terms import GEOMETRIES
+from oomdp.jit import Array
+from oomdp_agents.planner import Plan, Step
+from oomdp_agents.receding import beam
+from oomdp_agents.receding.field import value_field
+from oomdp_agents.receding.wants import Stakes, Wants
+
+# The ticks for which each level of the search holds its move: along a line, and in a plane.
+_HOLDS = np.array([1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4]), np.array([1, 1, 1, 2, 2, 2, 3, 4, 4])
+# When nothing has moved for this long, or nothing has happened for that long, the game may be
+# waiting for a button.
+_WAITING_TICKS, _STUCK_TICKS = 8, 600
+_BABBLING_TICKS, _HOLD_CHANCE, _RANDOM_CHANCE = 300, 0.6, 0.01
+# A ground in which this share of the tried edges are walls is a maze.
+_MAZE_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class RecedingHorizon:
+    """Searches some 25 ticks ahead with a beam of `width` plans, and takes the first action."""
+
+    wants: Wants = Wants()
+    width: int = 32
+
+    def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
+        simulated = model.guidance().simulated
+        if simulated is None:
+            raise InputError("this planner needs a model that forecasts, such as dynamics")
+        forecast = simulated.forecast(state)
+        action = self._at_random(forecast, rng, optimistic)
+        if action is None:
+            node = self.search(forecast, optimistic)
+            alike = forecast.tables.actions[int(node[beam.FIRST])]
+            # In training, actions that seem the same take turns, in case they are not.
+            action = rng.choice(alike) if optimistic and rng.random() < 0.2 else alike[0]
+        return Plan((Step(action),))
+
+    def search(self, forecast: Forecast, optimistic: bool, only: int = -1) -> Array:
+        """The last node of the best plan, or of the best that begins with the move `only`."""
+        tables, scene = forecast.tables, forecast.scene
+        root = np.zeros(beam.NODE)
+        root[:BODY], root[beam.ALIVE], root[beam.ROOM] = scene.body, 1, forecast.meter[0]
+        flying = np.zeros((min(len(forecast.shots), 1), 7))
+        flying[:, :6] = forecast.shots[:1, [tr.X, tr.Y, tr.VX, tr.VY, tr.W, tr.H]]
+        holds = _HOLDS[bool(tables.speed.all())]
+        return beam.search(self._problem(forecast, optimistic), root, flying, holds, self.width, only)
+
+    def _at_random(self, forecast: Forecast, rng: Random, optimistic: bool) -> int | None:
+        """An action where the model has nothing to go on; else None."""
+        scene, domain, book = forecast.scene, forecast.tables.domain, forecast.tables.book
+        unknown = [a for a, name in enumerate(domain.actions) if name not in book.body.ticks]
+        babbling = optimistic and sum(move.count for move in book.moves) < _BABBLING_TICKS and book.moves
+        if (unknown and (optimistic or not book.moves)) or babbling:
+            if scene.action >= 0 and rng.random() < _HOLD_CHANCE:
+                return scene.action
+            return rng.choice(unknown if unknown and rng.random() < 0.5 else range(len(domain.actions)))
+        waiting = scene.calm > _WAITING_TICKS or scene.dry > _STUCK_TICKS
+        if not scene.in_sight or (waiting and scene.tick % 4 == 0) or (optimistic and rng.random() < _RANDOM_CHANCE):
+            return rng.randrange(len(domain.actions))
+        return None
+
+    def _problem(self, forecast: Forecast, optimistic: bool) -> beam.Problem:
+        tables, scene, wants = forecast.tables, forecast.scene, self.wants
+        stakes, box = wants.stakes(forecast, optimistic), scene.box
+        walls, untried = forecast.walls, ~(tables.walls | tables.ways)
+        is_maze = tables.walls.sum() > _MAZE_SHARE * (~untried).sum() and tables.speed.all()
+        pays = wants.worth(tables.pays, tables.book) if tables.book.places else tables.pays
+        curious = optimistic and (is_maze or not any(r.reward > 0 for r in tables.book.rules))
+        edges = np.maximum(pays, wants.way * untried) if curious and not pays.any() or curious and is_maze else pays
+        field = self._field(forecast, stakes, edges, walls)
+        felt = stakes.gains.any(axis=1) | stakes.kills.any(axis=1) | stakes.stuns.any(axis=1)
+        rows = np.flatnonzero(felt | (stakes.bounty != 0) | (stakes.stops != 0))
+        if len(rows) > beam.MAX_OBJECTS:
+            tracks = forecast.tracks[rows]
+            apart = np.abs(tracks[:, tr.X : tr.Y + 1] - box[:2]).sum(axis=1)
+            apart /= 1 + 3 * (tracks[:, tr.RESTED] < 8)
+            rows = rows[np.argsort(apart, kind="stable")[: beam.MAX_OBJECTS]]
+        return beam.Problem(
+            tables.moves,
+            tables.shots,
+            walls,
+            forecast.limits,
+            forecast.paths[rows],
+            np.flatnonzero(felt[rows]),
+            *(each[rows] for each in stakes),
+            pays - wants.life * tables.kills * (tables.kills > 0.25),
+            field,
+            forecast.meter,
+            (box[2] / 2, box[3] / 2),
+            float(tables.book.body.error),
+            wants.life,
+            wants.discount ** np.arange(TICKS + 1.0),
+        )
+
+    def _field(self, forecast: Forecast, stakes: Stakes, edges: Array, walls: Array) -> Array:
+        middle, tracks, speed = GEOMETRIES // 2, forecast.tracks, forecast.tables.speed
+        worths = stakes.gains[:, middle] - self.wants.life * stakes.kills[:, middle]
+        lasting = (worths > 0) & (tracks[:, tr.RESTED] >= 3)
+        reach = (tracks[lasting, tr.W : tr.H + 1] + forecast.scene.box[2:]) / 2 - 1
+        prizes = np.column_stack([tracks[lasting, tr.X : tr.Y + 1], reach, worths[lasting]])
+        decay = (speed > 0) * self.wants.discount ** (CELL_PIXELS / np.maximum(speed, 0.1))
+        return value_field(edges, prizes, walls, forecast.limits, decay)

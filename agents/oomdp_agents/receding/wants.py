@@ -1,0 +1,84 @@
+"""What is wanted. The unit of worth is the game's smallest usual reward."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from oomdp.dynamics import tables as t
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.forecast import Forecast
+from oomdp.dynamics.rulebook import UNTRIED, Rulebook
+from oomdp.dynamics.terms import GEOMETRIES
+from oomdp.jit import Array
+
+# After this many ticks with no reward, it tries meeting what rebounds at other offsets.
+_RESTLESS_TICKS = 150
+
+
+class Stakes(NamedTuple):
+    """By object and geometry: the `gains` of a touch, its chance that it `kills`, and the ticks
+    that it `stuns`. By object: the `bounty` for a shot, and the chances that it `stops` the shot
+    and `vanishes`.
+    """
+
+    gains: Array
+    kills: Array
+    stuns: Array
+    bounty: Array
+    stops: Array
+    vanishes: Array
+
+
+@dataclass(frozen=True)
+class Wants:
+    """The worth of a `life`, of trying an untried `contact`, and of an untried `way`.
+
+    A tick's delay multiplies worth by `discount`.
+    """
+
+    life: float = 12.0
+    contact: float = 0.7
+    way: float = 0.15
+    discount: float = 0.96
+
+    def worth(self, rewards: Array, book: Rulebook) -> Array:
+        """The square root keeps a rare jackpot from outweighing a life."""
+        sizes = [abs(r.reward) for r in book.rules if r.reward and r.of != UNTRIED and r.count > 2]
+        sizes += [abs(place.reward) for place in book.places if place.reward] * (not sizes)
+        unit = max(min(sizes, default=1.0), max(sizes, default=1.0) / 16)
+        shares = np.abs(rewards) / unit
+        return np.asarray(np.sign(rewards) * np.minimum(shares, np.sqrt(shares)))
+
+    def stakes(self, forecast: Forecast, optimistic: bool) -> Stakes:
+        book, (touch, shot) = forecast.tables.book, forecast.effects
+        worths = self.worth(forecast.effects[..., t.REWARD] + forecast.effects[..., t.LATER], book)
+        gains, kills = worths[t.TOUCH], touch[..., t.KILLS]
+        bounty = worths[t.HIT, :, GEOMETRIES // 2]
+        rule, tick = forecast.fates.T
+        if rule.max(initial=-1) >= 0:
+            # What would cost something by leaving is worth stopping.
+            fate = forecast.tables.rules[rule]
+            loss = (rule >= 0) * (self.life * fate[:, t.KILLS] - 3 * self.worth(fate[:, t.REWARD], book))
+            loss = np.maximum(loss, 0)
+            gains = gains + loss[:, None] * np.maximum(touch[..., t.REBOUNDS], touch[..., t.VANISHES])
+            bounty = bounty + loss * shot[:, GEOMETRIES // 2, t.VANISHES]
+        if (turn := forecast.scene.dry // _RESTLESS_TICKS) > 2:
+            # In a game with no chance in it, the same choices could go round for ever.
+            gains[:, 1 + turn * 5 % (GEOMETRIES - 1)] += touch[:, 1, t.REBOUNDS] * min(turn, 8) / 3
+        if optimistic:
+            untried = touch[..., t.DOUBT] * (kills < 1) * self._may_pay(book) > 0.5
+            gains, kills = gains + self.contact * untried, kills * ~untried
+            bounty = np.maximum(bounty, self.contact * shot[:, 0, t.DOUBT])
+        else:
+            # What is new and moves is more often a target than not.
+            moving = forecast.tracks[:, tr.RESTED] == 0
+            bounty = np.maximum(bounty, self.contact * shot[:, 0, t.DOUBT] * moving / 2)
+        middle = shot[:, GEOMETRIES // 2]
+        return Stakes(gains, kills, touch[..., t.STUNS], bounty, middle[:, t.STOPS], middle[:, t.VANISHES])
+
+    def _may_pay(self, book: Rulebook) -> bool:
+        """Whether touching new things is still worth the risk: not where it has only ever killed."""
+        rules = [r for r in book.rules if r.on == "touch" and r.of != UNTRIED]
+        paying = {r.of for r in rules if r.reward > 0 and r.kills < 0.3 or r.rebounds}
+        return bool(paying) or len({r.of for r in rules if r.kills > 0.5}) < 2

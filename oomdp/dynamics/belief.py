@@ -1,0 +1,127 @@
+"""What is estimated afresh in each episode, a tick at a time. It changes no law or rule."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.simulator import AT, BODY, FACING, STEP, cell, steer
+from oomdp.dynamics.tables import LAG, PUSH, Tables
+from oomdp.jit import Array
+from oomdp.state import Obj, State
+from oomdp.transition import Tick, Vector
+
+Edge = tuple[int, int, int]
+"""The way out of a cell: its side, column and row."""
+MAX_TRACKS = 400
+_UNSEEN_TICKS, _REFUSAL_TICKS, _MAX_REFUSALS = 6, 200, 24
+_SAME_OFFSET_PIXELS = 8
+_ANYWHERE = np.array([1e3, -1e3, 1e3, -1e3])
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One tick. `player` is as last seen, `unseen` ticks ago, and `body` is where he is now.
+
+    `step` is the one that he was seen to make, if any, by `action`; `meant` is the one that it
+    would make with no wall. `refusals` has the edges that stopped him lately, with the tick.
+    `calm` counts the ticks since anything else moved, and `dry` those since a reward or a death.
+    """
+
+    tick: int = 0
+    player: Obj | None = None
+    unseen: int = 0
+    body: Array = field(default_factory=lambda: np.zeros(BODY))
+    tracks: Array = field(default_factory=lambda: np.zeros((0, tr.COLUMNS)))
+    meters: Mapping[str, int] = field(default_factory=dict)
+    action: int = -1
+    step: tuple[float, float] | None = None
+    meant: tuple[float, float] = (0, 0)
+    refusals: tuple[tuple[Edge, int], ...] = ()
+    calm: int = 0
+    dry: int = 0
+
+    @property
+    def in_sight(self) -> bool:
+        return self.player is not None and self.unseen <= _UNSEEN_TICKS
+
+    @property
+    def box(self) -> Array:
+        """The player's middle and size; far off the screen if he has never been seen."""
+        if self.player is None:
+            return np.array([-1e3, -1e3, 0, 0])
+        return np.array([self.body[AT], self.body[AT + 1], self.player.w, self.player.h])
+
+    def edges(self, way: Vector | tuple[float, float]) -> list[Edge]:
+        """The edges of the player's cell that lie this way."""
+        column, row = cell(self.body[AT]), cell(self.body[AT + 1])
+        return [(2 * axis + int(way[axis] < 0), column, row) for axis in (0, 1) if way[axis]]
+
+
+def first_scene(tables: Tables, state: State) -> Scene:
+    return _see(tables, Scene(), state, np.zeros(BODY))
+
+
+def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:
+    body, move = before.body.copy(), tables.move_of[action]
+    law = tables.moves[move].tolist()
+    steer(body, tables.moves, move, _NO_WALLS, _ANYWHERE)
+    meant = body.item(STEP), body.item(STEP + 1)
+    now, step = _see(tables, before, tick.state, body), None
+    refusals = tuple(r for r in before.refusals if now.tick - r[1] < _REFUSAL_TICKS)
+    if not now.unseen:
+        dx, dy = (now.body[:2] - before.body[:2]).tolist()
+        steady = before.player and not before.unseen and max(abs(dx), abs(dy)) <= tr.LEAP_PIXELS
+        step = (dx, dy) if steady else None
+        now.body[STEP : STEP + 2] = step or (0, 0)
+    if step:
+        way = [law[PUSH + i] + law[LAG + i] if abs(meant[i]) > 1 and not step[i] else 0 for i in (0, 1)]
+        stopped = [e for e in before.edges((way[0], way[1])) if not tables.ways[e]]
+        refusals = (*(r for r in refusals if r[0] not in stopped), *((e, now.tick) for e in stopped))
+    tracks = now.tracks
+    stirred = bool(((tracks[:, tr.RESTED] == 0) & (tracks[:, tr.AGE] > 0)).any())
+    return replace(
+        now,
+        action=action,
+        step=step,
+        meant=meant,
+        refusals=refusals[-_MAX_REFUSALS:],
+        calm=0 if stirred else before.calm + 1,
+        dry=0 if tick.reward or tick.died else before.dry + 1,
+    )
+
+
+def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
+    """`body` is where the player is expected to be. It is corrected if he is seen."""
+    domain, ids = tables.domain, tables.class_ids
+    player = state.first(domain.player)
+    if player:
+        body[AT], body[AT + 1] = player.x + player.w / 2, player.y + player.h / 2
+    elif before.unseen >= _UNSEEN_TICKS:
+        body[: FACING] = (*before.body[:2], 0, 0, 0, 0)
+    rows = [
+        (ids[cls], ids[cls] << 24 | number, x + w / 2, y + h / 2, w, h)
+        for cls, number, x, y, w, h, _ in state.objects[:MAX_TRACKS]
+        if cls != domain.player and cls in ids
+    ]
+    meters = {name: value for name, value in state.meters.items() if name not in ids}
+    unseen = 0 if player else before.unseen + 1
+    now = Scene(before.tick + 1, player or before.player, unseen, body, meters=meters)
+    seen = np.array(rows, float).reshape(-1, 6)
+    tracks = tr.follow(before.tracks, seen, now.box, domain.wrap, now.tick * MAX_TRACKS)
+    if len(tables.shots):
+        _recognise_shots(tables, tracks)
+    return replace(now, tracks=tracks)
+
+
+def _recognise_shots(tables: Tables, tracks: Array) -> None:
+    """What appears just where a shot should is one, before it has been seen to move."""
+    for i in np.flatnonzero((tracks[:, tr.AGE] == 0) & (tracks[:, tr.ORIGIN] != tr.ELSEWHERE)):
+        cls, (dx, dy) = tracks[i, tr.CLS], tracks[i, tr.BX : tr.BY + 1]
+        for shot in (s for s in tables.book.shots if tables.class_ids.get(s.cls) == cls):
+            if abs(dx - shot.offset[0]) + abs(dy - shot.offset[1]) <= _SAME_OFFSET_PIXELS:
+                tracks[i, tr.ORIGIN], tracks[i, tr.VX : tr.VY + 1] = tr.SHOT, shot.velocity
+
+
+_NO_WALLS = np.zeros((4, 80, 80), np.bool_)

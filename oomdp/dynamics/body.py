@@ -1,0 +1,95 @@
+"""Learning what each action does to the player, on each axis and with inertia."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from oomdp.dynamics.rulebook import AXES, Move
+from oomdp.jit import Array
+
+KNOWN_AFTER_TICKS, KEPT_SAMPLES = 8, 160
+# As shares of the greatest push: less than the first is no push, and within the second is the same.
+_NOISE_SHARE, _SAME_SHARE = 0.12, 0.22
+_LEAST_PUSH_PIXELS = 0.35
+
+
+class Sample(NamedTuple):
+    """One tick: the action and the step before it, then its own step.
+
+    Bit n of `free` says that no known wall or limit was in the way on axis n.
+    """
+
+    before: int
+    px: float
+    py: float
+    dx: float
+    dy: float
+    free: int = 3
+
+
+def fit_moves(samples: Mapping[int, Sequence[Sample]], names: Sequence[str]) -> tuple[list[Move], float]:
+    """A law for each set of actions that are alike on an axis, and a step's relative error."""
+    rows = np.array([(a, *s) for a in sorted(samples) for s in samples[a]], float).reshape(-1, 7)
+    moves, missed, moved = [], 0.0, 1.0
+    for axis, name in enumerate(AXES):
+        data = rows[rows[:, 6].astype(int) >> axis & 1 == 1]
+        actions, befores = data[:, :2].astype(int).T
+        last, steps = data[:, 2 + axis], data[:, 4 + axis]
+        if not steps.any():
+            continue
+        groups = _groups(actions, befores, last, steps, len(names))
+        if groups.max() == 0:
+            continue
+        now, before = groups[actions], groups[befores]
+        # A tick in which a push did nothing was against a wall that is not known yet.
+        kept = free = (now == 0) | (steps != 0)
+        for _ in range(3):
+            law = _solve(now[kept], before[kept], last[kept], steps[kept], groups.max() + 1)
+            errors = np.abs(law[0, now] + law[1, now] * last + law[2, before] - steps)
+            kept = free & (errors <= 1.5 + 3 * np.median(errors[free]))
+        missed, moved = missed + errors[kept].sum(), moved + np.abs(steps[kept]).sum()
+        for group, (push, keep, lag) in enumerate(law.T.round(2).tolist()):
+            members = tuple(n for a, n in enumerate(names) if groups[a] == group and a in samples)
+            keep = min(max(keep, -1), 1) if abs(keep) >= 0.08 else 0
+            lag = lag if abs(lag) >= 0.2 else 0
+            if push or keep:
+                count = int((kept & (now == group)).sum())
+                moves.append(Move(axis=name, actions=members, push=push, keep=keep, lag=lag, count=count))
+    return moves, round(float(missed / moved), 2)
+
+
+def _groups(actions: Array, befores: Array, last: Array, steps: Array, count: int) -> Array:
+    """A number for each action, shared by those that push alike. It is 0 for no push."""
+    every = np.arange(1, count + 1)
+    push, _, lag = _solve(every[actions], every[befores], last, steps, count + 1, shared=True)[:, 1:]
+    # Walls hide pushes, so their sizes are taken again from the ticks in which he moved.
+    pushing = np.abs(push + lag) > max(_NOISE_SHARE * np.abs(push + lag).max(), _LEAST_PUSH_PIXELS)
+    kept = ~pushing[actions] | (steps != 0)
+    some = every[actions[kept]], every[befores[kept]], last[kept], steps[kept]
+    push, _, lag = _solve(*some, count + 1, shared=True)[:, 1:]
+    drive, top = push + lag, np.abs(push + lag).max()
+    pushing &= np.abs(drive) > _NOISE_SHARE * top
+    groups, members = np.zeros(count, int), list[float]()
+    for action in (a for a in np.argsort(drive, kind="stable") if pushing[a]):
+        mean = sum(members) / max(len(members), 1)
+        if not members or drive[action] * mean < 0 or drive[action] - mean > _SAME_SHARE * top:
+            members, number = [], groups.max() + 1
+        members.append(drive[action])
+        groups[action] = number
+    return groups
+
+
+def _solve(now: Array, before: Array, last: Array, steps: Array, count: int, shared: bool = False) -> Array:
+    """(3, count): push, keep and lag by group. Group 0 has no push or lag.
+
+    Keep and lag are 0 unless the data insist. If `shared`, all have one keep.
+    """
+    columns = np.stack([now, count + now * (not shared), 2 * count + before])
+    values = np.stack([now > 0, last, before > 0]).astype(float)
+    size = 3 * count
+    pairs = (columns[:, None] * size + columns).ravel()
+    moments = np.bincount(pairs, (values[:, None] * values).ravel(), size * size).reshape(size, size)
+    targets = np.bincount(columns.ravel(), (values * steps).ravel(), size)
+    ridge = np.diag(np.repeat([1e-2, 10.0, 4.0], count))
+    return np.asarray(np.linalg.solve(moments + ridge, targets)).reshape(3, count)

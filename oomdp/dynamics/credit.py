@@ -1,0 +1,203 @@
+"""Which earlier occurrence each reward or death is owed to. The answer may be revised, or be none."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from oomdp.dynamics.belief import Edge
+from oomdp.dynamics.rulebook import Trigger
+from oomdp.dynamics.terms import OVERLAPPING
+
+# An effect comes from this many ticks before its cause shows, to this many after.
+EARLY_TICKS, LATE_TICKS = 2, 64
+KEPT_OCCURRENCES, _OPEN_EFFECTS, _KEPT_UNEXPLAINED = 240, 60, 300
+# Less sure than this, an effect is unexplained.
+_CONVINCING = 0.15
+# Of causes this nearly as sure as the best, the first is taken: the rest belong to the aftermath.
+_NEARLY = 0.6
+# A cause counts for this much if the player went on answering the stick long after it.
+_ANSWERED_WEIGHT = 0.3
+DEATH, GAIN, LOSS = range(3)
+
+
+class Cause(NamedTuple):
+    """`detail` is the number of a side for "leaves", and a level for a meter."""
+
+    on: Trigger
+    of: str
+    detail: int = 0
+
+
+class Occurrence(msgspec.Struct, array_like=True):
+    """One contact, exit or crossing of a level, with the terms that held and what came of it.
+
+    `followed` has the kind and delay of every effect in its window, whatever the cause. An
+    occurrence is `moot` if the player was dying already, and `ripe` once its window has passed.
+    """
+
+    tick: int
+    bits: int
+    followed: list[tuple[int, int]] = []
+    died: bool = False
+    reward: float = 0.0
+    delay: int = 0
+    vanished: bool = False
+    stopped: bool = False
+    rebounded: bool = False
+    stunned: float = 0.0
+    later: float = 0.0
+    moot: bool = False
+    ripe: bool = False
+
+
+class Effect(msgspec.Struct, array_like=True):
+    """A reward, or with 0 a death. `answered` is the last tick at which the stick moved the player.
+
+    `suspects` are the cause and tick of each occurrence in its window; `blamed` is one's index.
+    `edges` are those that the player was pushing along.
+    """
+
+    tick: int
+    reward: float
+    answered: int
+    edges: list[Edge]
+    suspects: list[tuple[Cause, int]]
+    blamed: int = -1
+
+    @property
+    def kind(self) -> int:
+        return DEATH if not self.reward else GAIN if self.reward > 0 else LOSS
+
+
+class Credit(msgspec.Struct):
+    """The latest occurrences of each cause, and the latest effects, whose blame is still open.
+
+    `totals` counts effects by kind. `unexplained` has the edge and reward of closed effects that
+    had no cause, and `lost` counts the deaths among them.
+    """
+
+    occurrences: list[tuple[Cause, list[Occurrence]]] = []
+    open: list[Effect] = []
+    totals: list[int] = msgspec.field(default_factory=lambda: [0, 0, 0])
+    unexplained: list[tuple[Edge, float]] = []
+    lost: int = 0
+
+    def occur(self, cause: Cause, occurrence: Occurrence) -> None:
+        kept = next((each for known, each in self.occurrences if known == cause), None)
+        if kept is None:
+            self.occurrences.append((cause, kept := []))
+        kept.append(occurrence)
+        if len(kept) > KEPT_OCCURRENCES:
+            # Deaths grow rare as play improves, so harmless grazes go first.
+            old = kept[: KEPT_OCCURRENCES // 4]
+            kept.remove(next((o for o in old if not o.died), old[0]))
+
+    def add(self, effect: Effect, recent: list[tuple[Cause, Occurrence]]) -> None:
+        self.totals[effect.kind] += 1
+        for cause, occurrence in recent:
+            if -EARLY_TICKS <= (delay := effect.tick - occurrence.tick) <= LATE_TICKS:
+                occurrence.followed.append((effect.kind, delay))
+                effect.suspects.append((cause, occurrence.tick))
+        self.open.append(effect)
+
+    def review(self, ticks: int) -> None:
+        """Blame each open effect afresh, and close the oldest. `ticks` have been played in all."""
+        index = {(cause, o.tick): o for cause, each in self.occurrences for o in each}
+        judge = _Judge(self, ticks)
+        for effect in self.open:
+            _apply(effect, index, -1)
+        for effect in self.open:
+            effect.blamed = judge.best(effect, index)
+        for effect in self.open:
+            _apply(effect, index, 1)
+        newer, kept = Counter[bool](), []
+        for effect in reversed(self.open):
+            newer[not effect.reward] += 1
+            if newer[not effect.reward] <= _OPEN_EFFECTS:
+                kept.append(effect)
+            elif effect.blamed < 0:
+                self.unexplained += [(edge, effect.reward) for edge in effect.edges]
+                self.lost += not effect.reward
+        self.open, self.unexplained = kept[::-1], self.unexplained[-_KEPT_UNEXPLAINED:]
+
+    def without_cause(self) -> Iterator[tuple[Edge, float]]:
+        yield from self.unexplained
+        for effect in (effect for effect in self.open if effect.blamed < 0):
+            yield from ((edge, effect.reward) for edge in effect.edges)
+
+    @property
+    def unexplained_deaths(self) -> int:
+        return self.lost + sum(not e.reward and e.blamed < 0 for e in self.open)
+
+
+Index = dict[tuple[Cause, int], Occurrence]
+
+
+def _apply(effect: Effect, index: Index, sign: int) -> None:
+    """Write an effect into the occurrence that is blamed for it, or with -1 take it out."""
+    if effect.blamed < 0:
+        return
+    key = effect.suspects[effect.blamed]
+    if occurrence := index.get(key):
+        occurrence.delay = max(effect.tick - key[1], 0)
+        occurrence.reward += sign * effect.reward
+        occurrence.died = sign > 0 if not effect.reward else occurrence.died
+    for other in effect.suspects if not effect.reward else ():
+        if other != key and other[1] >= key[1] and other in index:
+            index[other].moot = sign > 0
+
+
+class _Judge:
+    """A cause is as sure as the share of its occurrences that this effect followed at that delay."""
+
+    def __init__(self, credit: Credit, ticks: int) -> None:
+        self._occurrences = dict(credit.occurrences)
+        self._chances = [total / max(ticks, LATE_TICKS) for total in credit.totals]
+        self._tallies: dict[tuple[Cause, int], tuple[int, Counter[tuple[int, int]]]] = {}
+        blamed = (e for e in credit.open if e.blamed >= 0 and not e.reward)
+        self._death_delays = [e.tick - e.suspects[e.blamed][1] for e in blamed]
+        self._usual: dict[int, float] = {}
+
+    def best(self, effect: Effect, index: Index) -> int:
+        """The number of the suspect to blame, or -1."""
+        scores = [
+            self._score(effect, cause, index[cause, tick]) if (cause, tick) in index else 0.0
+            for cause, tick in effect.suspects
+        ]
+        if (top := max(scores, default=0)) < _CONVINCING:
+            return -1
+        if effect.reward:
+            return scores.index(top)
+        return next(i for i, score in enumerate(scores) if score >= _NEARLY * top)
+
+    def _score(self, effect: Effect, cause: Cause, occurrence: Occurrence) -> float:
+        delay, kind = effect.tick - occurrence.tick, effect.kind
+        count, followed = self._tally(cause, occurrence.bits & OVERLAPPING)
+        delays, chance = _about(delay), self._chances[kind]
+        alike = min(sum([followed[kind, d] for d in delays]), count)
+        # Contacts are likelier causes than what goes on all the time anyway.
+        doubt = 1 if cause.on in ("touch", "shot") else 3
+        if effect.reward:
+            # An effect that is common is unlikely to have waited long for its turn.
+            waiting = (0.98 - min(chance, 0.5)) ** max(delay - 2, 0)
+            return (alike / (count + doubt) - min(chance * len(delays), 0.5)) * waiting
+        if delay not in self._usual:
+            others = sum(d in delays for d in self._death_delays)
+            self._usual[delay] = (others + 0.5) / (len(self._death_delays) + 1)
+        score = (alike - 1 + min(0.2 + self._usual[delay], 1)) / (count + doubt)
+        alive = cause.on in ("touch", "shot") and effect.answered > occurrence.tick + 2 * EARLY_TICKS
+        return score * (_ANSWERED_WEIGHT if alive or cause.on == "shot" else 1)
+
+    def _tally(self, cause: Cause, overlapping: int) -> tuple[int, Counter[tuple[int, int]]]:
+        if (cause, overlapping) not in self._tallies:
+            each = [o for o in self._occurrences[cause] if o.bits & OVERLAPPING == overlapping]
+            self._tallies[cause, overlapping] = len(each), Counter(f for o in each for f in o.followed)
+        return self._tallies[cause, overlapping]
+
+
+def _about(delay: int) -> range:
+    """The delays that count as the same. A long one is less exact."""
+    slack = 2 + max(delay, 0) // 12
+    return range(delay - slack, delay + slack + 1)

@@ -1,0 +1,200 @@
+"""Finding one episode's contacts, exits and meter crossings, and what comes of each."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.credit import EARLY_TICKS, LATE_TICKS, Cause, Effect, Occurrence
+from oomdp.dynamics.evidence import EXIT_MARGIN_PIXELS, Evidence
+from oomdp.dynamics.simulator import AT, meet
+from oomdp.dynamics.tables import Tables
+from oomdp.dynamics.terms import GRAZE_PIXELS, OVERLAP_PIXELS, OVERLAPPING, geometry, pred
+from oomdp.jit import Array, compiled
+from oomdp.transition import Tick
+
+# In ticks: how long boxes may part within one contact, how soon its objects show a change, how
+# long it may upset the player, and how long a rebound answers for the rewards that follow.
+_PARTING, _CHANGE, _UPSET, _RALLY = 4, 3, 12, 150
+_LEVEL_STEP, _REFILL_STEP = 4, 8
+_PLAYER = -1.0
+
+
+@compiled
+def _contacts(tracks: Array, box: tuple[float, float, float, float, float, float]) -> Array:
+    """The row and terms of each track that a box touches in the next tick, if it goes straight.
+
+    The next look alone would miss a contact that ends in a bounce or a vanishing.
+    """
+    paths, found, count = np.zeros((1, 2, 6)), np.empty((len(tracks), 2), np.int64), 0
+    for i in range(len(tracks)):
+        if tracks[i, tr.ORIGIN] == tr.SHOT or tracks[i, tr.ORIGIN] == tr.ON_PLAYER:
+            continue
+        for axis in range(2):
+            paths[0, 0, axis] = tracks[i, tr.X + axis]
+            paths[0, 1, axis] = tracks[i, tr.X + axis] + tracks[i, tr.VX + axis]
+            paths[0, 1, 2 + axis] = tracks[i, tr.W + axis] / 2
+        across, down, rx, ry = meet(paths, 0, 1, box)
+        depth = min(rx - abs(across), ry - abs(down))
+        if depth >= -GRAZE_PIXELS:
+            shape = geometry(across, rx) if box[4] >= box[5] else geometry(down, ry)
+            found[count, 0] = i
+            found[count, 1] = pred(tracks[i], shape) ^ (OVERLAPPING if depth < OVERLAP_PIXELS else 0)
+            count += 1
+    return found[:count]
+
+
+@dataclass
+class _Contact:
+    """`track` is as it was at the start, and `last` is the latest tick of touching."""
+
+    occurrence: Occurrence
+    track: list[float]
+    last: int
+
+
+class Step:
+    """Two scenes in a row, with their tracks as lists."""
+
+    def __init__(self, before: Scene, now: Scene) -> None:
+        self.before, self.now = before, now
+
+    @cached_property
+    def moving(self) -> list[list[float]]:
+        tracks = self.now.tracks
+        return list(tracks[(tracks[:, tr.RESTED] == 0) & (tracks[:, tr.AGE] > 0)].tolist())
+
+    @cached_property
+    def earlier(self) -> dict[float, list[float]]:
+        """The tracks that had been moving, by serial."""
+        tracks = self.before.tracks
+        return {t[tr.SERIAL]: t for t in tracks[tracks[:, tr.RESTED] == 0].tolist()}
+
+    def track(self, serial: float) -> list[float] | None:
+        rows = self.now.tracks[self.now.tracks[:, tr.SERIAL] == serial]
+        return list(rows[0].tolist()) if len(rows) else None
+
+
+class Events:
+    """Adds an episode's occurrences and effects to the evidence."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._recent: deque[tuple[Cause, Occurrence]] = deque()
+        self._contacts: dict[tuple[float, float], _Contact] = {}
+        self._due: deque[Effect] = deque()
+        self._rally: Occurrence | None = None
+        self._gone: dict[float, int] = {}
+
+    def touching_player(self, serial: float) -> bool:
+        return (_PLAYER, serial) in self._contacts
+
+    def see(self, tables: Tables, step: Step, tick: Tick, answered: tuple[int, Scene]) -> None:
+        """`answered` is the last tick at which the stick moved the player, and his scene then."""
+        before, now, ticks = step.before, step.now, self._evidence.ticks
+        if before.player and before.in_sight:
+            dx, dy = now.step or (0.0, 0.0)
+            x, y = before.body[AT] + dx, before.body[AT + 1] + dy
+            self._touch(tables, before, _PLAYER, (x, y, dx, dy, before.player.w / 2, before.player.h / 2))
+        for shot in before.tracks[before.tracks[:, tr.ORIGIN] == tr.SHOT].tolist():
+            x, y, w, h, serial, vx, vy = shot[tr.X : tr.VY + 1]
+            self._touch(tables, before, serial, (x + vx, y + vy, vx, vy, w / 2, h / 2))
+        self._follow_contacts(tables, step)
+        self._exits(tables, step)
+        self._levels(step)
+        if self._rally:
+            self._rally.later += tick.reward
+            if tick.died or tick.reward < 0 or ticks - self._rally.tick > _RALLY:
+                self._rally = None
+        if tick.reward:
+            self._due.append(Effect(ticks, tick.reward, answered[0], before.edges(now.meant), []))
+        if tick.died:
+            edges = answered[1].edges(answered[1].step or (0, 0)) or now.edges((1, 0))
+            self._due.append(Effect(ticks, 0, answered[0], edges, []))
+        self._settle(ticks - EARLY_TICKS)
+        while self._recent and self._recent[0][1].tick < ticks - LATE_TICKS - EARLY_TICKS:
+            self._recent.popleft()[1].ripe = True
+
+    def end(self) -> None:
+        self._settle(self._evidence.ticks)
+        for _, occurrence in self._recent:
+            occurrence.ripe = True
+
+    def _settle(self, until: int) -> None:
+        while self._due and self._due[0].tick <= until:
+            self._evidence.credit.add(self._due.popleft(), list(self._recent))
+
+    def _occur(self, cause: Cause, bits: int = 0) -> Occurrence:
+        """Two of a cause in one tick are one occurrence."""
+        ticks = self._evidence.ticks
+        for known, occurrence in reversed(self._recent):
+            if occurrence.tick < ticks:
+                break
+            if known == cause:
+                occurrence.bits |= bits & OVERLAPPING
+                return occurrence
+        self._evidence.credit.occur(cause, occurrence := Occurrence(ticks, bits))
+        self._recent.append((cause, occurrence))
+        return occurrence
+
+    def _touch(self, tables: Tables, scene: Scene, subject: float, box: tuple[float, ...]) -> None:
+        ticks = self._evidence.ticks
+        for row, bits in _contacts(scene.tracks, box).tolist():  # type: ignore[arg-type]
+            track = scene.tracks[row].tolist()
+            if contact := self._contacts.get((subject, track[tr.SERIAL])):
+                contact.last = ticks
+                if ticks - contact.occurrence.tick <= _PARTING:
+                    contact.occurrence.bits |= bits & OVERLAPPING
+                if contact.occurrence.bits & OVERLAPPING or not bits & OVERLAPPING:
+                    continue
+            cls = tables.domain.classes[int(track[tr.CLS])]
+            occurrence = self._occur(Cause("touch" if subject == _PLAYER else "shot", cls), bits)
+            self._contacts[subject, track[tr.SERIAL]] = _Contact(occurrence, track, ticks)
+
+    def _follow_contacts(self, tables: Tables, step: Step) -> None:
+        ticks, now = self._evidence.ticks, step.now
+        for (subject, serial), (occurrence, old, last) in [(k, vars(c).values()) for k, c in self._contacts.items()]:
+            age = ticks - occurrence.tick
+            if subject == _PLAYER and now.step and age <= _UPSET and not now.calm:
+                error = abs(now.step[0] - now.meant[0]) + abs(now.step[1] - now.meant[1])
+                error /= max(*tables.speed.tolist(), 1)
+                free = not any(map(self._evidence.ground.is_wall, step.before.edges(now.meant)))
+                occurrence.stunned += min(error, 2) * (error > 0.6 and free and bool(old[tr.VX] or old[tr.VY]))
+            if age == _CHANGE:
+                new = step.track(serial)
+                occurrence.vanished = new is None
+                occurrence.stopped = subject != _PLAYER and step.track(subject) is None
+                turned = new is not None and any(old[v] * new[v] < -1 for v in (tr.VX, tr.VY))
+                occurrence.rebounded = turned and subject == _PLAYER
+                self._rally = occurrence if occurrence.rebounded else self._rally
+            if ticks - last > _PARTING and age > _UPSET:
+                del self._contacts[subject, serial]
+
+    def _exits(self, tables: Tables, step: Step) -> None:
+        """An object leaves when it is about to pass the furthest that its class has been."""
+        for track in step.moving:
+            cls = tables.domain.classes[int(track[tr.CLS])]
+            motion = self._evidence.motions.get(cls)
+            if motion is None or track[tr.ORIGIN] == tr.SHOT or track[tr.SERIAL] in self._gone:
+                continue
+            for axis in (1,) if tables.domain.wrap else (0, 1):
+                velocity = track[tr.VX + axis]
+                side = 2 * axis + (velocity < 0)
+                room = abs(motion.range[side] - track[tr.X + axis]) - EXIT_MARGIN_PIXELS
+                wall = motion.turns[side]
+                bounces = len(wall) > 3 and abs(wall[-1] - motion.range[side]) < 2 * abs(velocity)
+                if abs(velocity) > max(room, 1) and not bounces:
+                    self._gone[track[tr.SERIAL]] = self._evidence.ticks
+                    self._occur(Cause("leaves", cls, side))
+        if self._gone:
+            self._gone = {s: t for s, t in self._gone.items() if self._evidence.ticks - t < _UPSET}
+
+    def _levels(self, step: Step) -> None:
+        for name, value in step.now.meters.items():
+            was = step.before.meters.get(name, value)
+            if was // _LEVEL_STEP != value // _LEVEL_STEP and abs(value - was) <= _REFILL_STEP:
+                level = max(was, value) // _LEVEL_STEP * _LEVEL_STEP
+                self._occur(Cause("rises" if value > was else "falls", name, level))

@@ -1,0 +1,134 @@
+"""All that has been observed, in bounded form, and the rulebook that follows from it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean, median
+
+import msgspec
+
+from oomdp.domain import Domain
+from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, fit_moves
+from oomdp.dynamics.conditions import learn_conditions
+from oomdp.dynamics.credit import Cause, Credit, Occurrence
+from oomdp.dynamics.ground import Ground
+from oomdp.dynamics.motion import MotionEvidence
+from oomdp.dynamics.rulebook import FORMAT, SIDES, UNTRIED, Body, Rule, Rulebook
+from oomdp.dynamics.shots import Launch, MeterEvidence, Press, fit_shots
+from oomdp.dynamics.terms import FIRST_OFFSET, OVERLAPPING, TERMS, literals
+
+EXIT_MARGIN_PIXELS = 3
+# An effect on fewer than this share of a cause's occurrences is taken for wrong blame.
+_REAL_SHARE = 0.1
+_LEAST_STUN_TICKS = 2
+_POOLED_OCCURRENCES = 8
+
+
+class Evidence(msgspec.Struct):
+    """`lengths`, `samples` and `presses` are by action, and `launches` by side."""
+
+    ticks: int = 0
+    lengths: dict[int, int] = {}
+    samples: dict[int, list[Sample]] = {}
+    presses: dict[int, list[Press]] = {}
+    launches: dict[int, list[Launch]] = {}
+    ground: Ground = msgspec.field(default_factory=Ground)
+    motions: dict[str, MotionEvidence] = {}
+    meters: dict[str, MeterEvidence] = {}
+    credit: Credit = msgspec.field(default_factory=Credit)
+
+    def fit(self, domain: Domain) -> Rulebook:
+        """Review all blame, and learn every law and rule afresh."""
+        self.credit.review(self.ticks)
+        names, ground = domain.actions, self.ground
+        moves, error = fit_moves(self.samples, names)
+        known = [a for a in sorted(self.lengths) if len(self.samples.get(a, ())) >= KNOWN_AFTER_TICKS]
+        body = Body(
+            ticks={names[a]: self.lengths[a] for a in known},
+            error=error,
+            range=tuple(ground.range) or None,  # type: ignore[arg-type]
+            firm=ground.firm(),
+        )
+        counted = {
+            cause: [o for o in each if o.died or (o.ripe and not o.moot)]
+            for cause, each in sorted(self.credit.occurrences, key=lambda pair: pair[0])
+        }
+        rules = [rule for cause, each in counted.items() if each for rule in self._rules(cause, each)]
+        tried: dict[str, dict[str, int]] = {}
+        for on in ("touch", "shot"):
+            by_class = {c.of: each for c, each in counted.items() if c.on == on and each}
+            tried[on] = {cls: sum(map(_weight, each)) for cls, each in by_class.items()}
+            # Each class has an equal say in what a new one is likely to do.
+            if pool := [o for each in by_class.values() for o in each[-_POOLED_OCCURRENCES:]]:
+                rules += self._rules(Cause(on, UNTRIED), pool)
+        walls, ways = ground.maps()
+        return Rulebook(
+            format=FORMAT,
+            body=body,
+            moves=tuple(moves),
+            shots=tuple(fit_shots(self.presses, self.launches, names)),
+            meters=tuple(each.law(name) for name, each in sorted(self.meters.items())),
+            motions=tuple(filter(None, (m.law(cls) for cls, m in sorted(self.motions.items())))),
+            rules=tuple(rules),
+            places=tuple(ground.places(self.credit.without_cause())),
+            tried=tried,  # type: ignore[arg-type]
+            unexplained=self.credit.unexplained_deaths,
+            walls=walls,
+            ways=ways,
+        )
+
+    def _rules(self, cause: Cause, occurrences: Sequence[Occurrence]) -> list[Rule]:
+        """The decision list of one cause, without a tail of rules that do nothing."""
+        bounces = cause.on == "touch" and 2 * sum(o.rebounded for o in occurrences) > len(occurrences) > 2
+        terms = len(TERMS) if bounces else FIRST_OFFSET if cause.on in ("touch", "shot") else 0
+        counts = Counter((o.bits % (1 << terms), _outcome(o, bounces)) for o in occurrences)
+        rules, left = [], list(occurrences)
+        for condition in learn_conditions(frozenset(counts.items()), terms):
+            own = [o for o in left if condition.matches(o.bits)]
+            left = [o for o in left if not condition.matches(o.bits)]
+            rules += [self._rule(cause, literals(condition), own, bounces)] if own else []
+        while rules and not _does_anything(rules[-1]):
+            rules.pop()
+        return rules
+
+    def _rule(self, cause: Cause, when: tuple[str, ...], each: Sequence[Occurrence], bounces: bool) -> Rule:
+        def share(values: Sequence[float], least: float = _REAL_SHARE) -> float:
+            real = sum(map(bool, values)) >= least * len(values)
+            return round(fmean(values), 2) if real else 0
+
+        side, at = None, float(cause.detail) if cause.on in ("rises", "falls") else None
+        if cause.on == "leaves":
+            side, inwards = SIDES[cause.detail], EXIT_MARGIN_PIXELS * (-1) ** cause.detail
+            at = self.motions[cause.of].range[cause.detail] - inwards
+        kills, reward = share([o.died for o in each]), share([o.reward for o in each])
+        stuns = fmean([o.stunned for o in each if not o.died] or [0]) if kills < 0.5 else 0
+        delays = [o.delay for o in each if o.died or o.reward] if kills or reward else []
+        return Rule(
+            on=cause.on,
+            of=cause.of,
+            side=side,
+            at=at,
+            when=when,
+            kills=kills,
+            reward=reward * (not bounces),
+            vanishes=share([o.vanished for o in each], 0.5) if kills < 0.5 else 0,
+            stops=share([o.stopped for o in each], 0.3),
+            rebounds=share([o.rebounded for o in each]) * bounces,
+            stuns=round(stuns, 1) if stuns >= _LEAST_STUN_TICKS and not bounces else 0,
+            later=share([o.later for o in each], 0) * bounces,
+            delay=round(median(delays or [0])),
+            count=len(each),
+        )
+
+
+def _weight(occurrence: Occurrence) -> int:
+    """A graze that does nothing leaves a class as good as untried, and a death settles it."""
+    return 2 if occurrence.died else int(bool(occurrence.bits & OVERLAPPING or occurrence.reward))
+
+
+def _outcome(o: Occurrence, bounces: bool) -> tuple[int, ...]:
+    reward = o.later if bounces else o.reward
+    return o.died, (reward > 0) - (reward < 0), o.rebounded and bounces
+
+
+def _does_anything(r: Rule) -> bool:
+    return any((r.kills, r.reward, r.stops, r.rebounds, r.stuns))

@@ -1,0 +1,74 @@
+"""What the laws and rules say of the ticks that follow a scene, whatever the player does."""
+
+from functools import cached_property
+
+import numpy as np
+
+from oomdp.dynamics import simulator as sim
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.rulebook import SIDES
+from oomdp.dynamics.tables import Tables
+from oomdp.jit import Array
+
+TICKS = 44
+# How far past the end of his known range the player is taken to get, until that proves firm.
+_BEYOND_PIXELS = 8
+
+
+class Forecast:
+    """`tracks` are the scene's objects but for the player's own `shots` and sparks.
+
+    `paths`, `effects` and `fates` are the simulator's, with a row for each.
+    """
+
+    def __init__(self, tables: Tables, scene: Scene) -> None:
+        self.tables, self.scene = tables, scene
+        origins = scene.tracks[:, tr.ORIGIN]
+        self.tracks = scene.tracks[(origins != tr.SHOT) & (origins != tr.ON_PLAYER)]
+        self.shots = scene.tracks[origins == tr.SHOT]
+
+    @cached_property
+    def paths(self) -> Array:
+        tables = self.tables
+        return sim.forecast(self.tracks, tables.motions, self.scene.box, tables.domain.wrap, TICKS)
+
+    @cached_property
+    def effects(self) -> Array:
+        return sim.effects(self.tracks, self.tables.rules, self.tables.doubts)
+
+    @cached_property
+    def fates(self) -> Array:
+        return sim.fates(self.tracks, self.paths, self.tables.rules)
+
+    @cached_property
+    def walls(self) -> Array:
+        """The learned walls, and the edges that have stopped the player lately."""
+        walls = self.tables.walls.copy() if self.scene.refusals else self.tables.walls
+        for edge, _ in self.scene.refusals:
+            walls[edge] = True
+        return walls
+
+    @cached_property
+    def limits(self) -> Array:
+        """By side, how far the player's middle can go."""
+        body, (x, y) = self.tables.book.body, self.scene.body[:2].tolist()
+        limits = []
+        for number, (side, known) in enumerate(zip(SIDES, body.range or (x, x, y, y))):
+            sign, here = (-1) ** number, (x, y)[number // 2]
+            beyond = _BEYOND_PIXELS * (side not in body.firm and self.tables.speed[number // 2] > 0)
+            limits.append(sign * (max(sign * known, sign * here) + beyond))
+        return np.array(limits, float)
+
+    @cached_property
+    def meter(self) -> tuple[float, float, float, float]:
+        """Of the meter that can kill: how far it has to go, how much nearer a tick and a shot
+        bring it, and the chance of death.
+        """
+        rule, meters = self.tables.meter_rule, self.scene.meters
+        law = next((m for m in self.tables.book.meters if rule and m.meter == rule.of), None)
+        if rule is None or law is None or rule.of not in meters:
+            return 1.0, 0.0, 0.0, 0.0
+        sign = 1.0 if rule.on == "rises" else -1.0
+        room = sign * ((rule.at or 0) - meters[rule.of])
+        return room, sign * law.per_tick, sign * law.per_shot, float(rule.kills)

@@ -1,0 +1,86 @@
+"""Learning where the player can go, and what places bring that nothing else explains."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from oomdp.dynamics.belief import Edge
+from oomdp.dynamics.rulebook import CELL_PIXELS, SIDES, Place, Side
+from oomdp.dynamics.tables import CELLS
+
+_WALL_STOPS, _FIRM_STOPS, _MAX_COUNT = 2, 4, 32
+# A place pays if this share of the tries there have, or more.
+_PAYING_SHARE = 0.25
+
+
+class Ground(msgspec.Struct):
+    """`edges` has, by `_key`, how often the player has passed and been stopped. `range` is by side."""
+
+    edges: dict[int, tuple[int, int]] = {}
+    range: list[float] = []
+
+    def reach(self, x: float, y: float) -> None:
+        right, left, bottom, top = self.range or (x, x, y, y)
+        self.range = [max(right, x), min(left, x), max(bottom, y), min(top, y)]
+
+    def push(self, edge: Edge, passed: bool) -> None:
+        passes, stops = self.edges.get(_key(edge), (0, 0))
+        if passes + stops >= _MAX_COUNT:  # so that a new level's walls take over
+            passes, stops = passes // 2, stops // 2
+        self.edges[_key(edge)] = passes + passed, stops + (not passed)
+
+    def tries(self, edge: Edge) -> int:
+        return sum(self.edges.get(_key(edge), (0, 0)))
+
+    def is_wall(self, edge: Edge) -> bool:
+        passes, stops = self.edges.get(_key(edge), (0, 0))
+        return stops >= _WALL_STOPS + 3 * passes
+
+    def at_limit(self, side: int, at: float, margin: float) -> bool:
+        return bool(self.range) and abs(self.range[side] - at) <= margin
+
+    def firm(self) -> tuple[Side, ...]:
+        """The sides on which he has often been stopped at the end of his range."""
+        totals = [0] * len(SIDES)
+        for key, (_, stops) in self.edges.items():
+            side, *at = _edge(key)
+            middle = (at[side // 2] + 0.5) * CELL_PIXELS
+            totals[side] += stops * self.at_limit(side, middle, 1.5 * CELL_PIXELS)
+        return tuple(name for name, stops in zip(SIDES, totals) if stops >= _FIRM_STOPS)
+
+    def maps(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The rulebook's `walls` and `ways`."""
+        edges = {_edge(key): passes for key, (passes, _) in self.edges.items()}
+        walls = set(filter(self.is_wall, edges))
+        return _drawn(walls), _drawn(e for e, passes in edges.items() if passes and e not in walls)
+
+    def places(self, unexplained: Iterable[tuple[Edge, float]]) -> list[Place]:
+        """From the edge and reward of each unexplained effect, with 0 for a death."""
+        by_edge: dict[Edge, list[float]] = {}
+        for edge, reward in unexplained:
+            by_edge.setdefault(edge, []).append(reward)
+        places = []
+        for (side, column, row), found in sorted(by_edge.items()):
+            tries, deaths = max(self.tries((side, column, row)), len(found)), found.count(0)
+            pays = len(found) - deaths > _PAYING_SHARE * tries
+            if deaths or pays:
+                x, y, kills = column * CELL_PIXELS, row * CELL_PIXELS, round(deaths / tries, 2)
+                reward = round(pays * sum(found) / tries, 2)
+                places.append(Place(x=x, y=y, side=SIDES[side], reward=reward, kills=kills, count=tries))
+        return places
+
+
+def _key(edge: Edge) -> int:
+    return (edge[0] * CELLS + edge[1]) * CELLS + edge[2]
+
+
+def _edge(key: int) -> Edge:
+    return key // CELLS**2, key // CELLS % CELLS, key % CELLS
+
+
+def _drawn(edges: Iterable[Edge]) -> tuple[str, ...]:
+    rows: Sequence[list[int]] = [[0] * CELLS for _ in range(CELLS)]
+    for side, column, row in edges:
+        rows[row][column] |= 1 << side
+    lines = ("".join(".123456789abcdef"[digit] for digit in row).rstrip(".") for row in rows)
+    return tuple("\n".join(lines).rstrip("\n").splitlines())

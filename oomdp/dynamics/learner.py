@@ -1,0 +1,159 @@
+"""Turning each tick of an episode into evidence."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.body import KEPT_SAMPLES, KNOWN_AFTER_TICKS, Sample
+from oomdp.dynamics.credit import LATE_TICKS
+from oomdp.dynamics.events import Events, Step
+from oomdp.dynamics.evidence import Evidence
+from oomdp.dynamics.motion import MotionEvidence, forecast_errors
+from oomdp.dynamics.shots import (
+    DELAYS,
+    KEPT_LAUNCHES,
+    KEPT_PRESSES,
+    METER_TICKS,
+    Launch,
+    MeterEvidence,
+    Press,
+)
+from oomdp.dynamics.simulator import AT, FACING, SPREAD_TICKS, cell
+from oomdp.dynamics.tables import LAG, PUSH, Tables
+from oomdp.transition import Tick
+
+# A tick is learned from this much later, when it is known whether the player was in control.
+_WAIT_TICKS = 8
+_LIVE_TICKS = 3
+_MAX_WATCHED = 12
+
+
+@dataclass
+class _Pending:
+    """`way` is the side that a shot which appeared in this tick left by, or -1."""
+
+    before: Scene
+    now: Scene
+    way: int = -1
+    launch: Launch | None = None
+
+
+class Learner:
+    """Follows one episode."""
+
+    def __init__(self, evidence: Evidence, start: Scene) -> None:
+        self._evidence, self._events = evidence, Events(evidence)
+        self._pending: deque[_Pending] = deque(maxlen=_WAIT_TICKS + _LIVE_TICKS + 1)
+        self._answered = evidence.ticks, start
+        self._checked = self._metered = start
+        self._shots = self._idle = 0
+
+    def learn(self, tables: Tables, before: Scene, now: Scene, tick: Tick) -> None:
+        evidence, step = self._evidence, Step(before, now)
+        evidence.ticks += 1
+        if now.step and _follows(now.step, now.meant):
+            self._answered = evidence.ticks, now
+        self._events.see(tables, step, tick, self._answered)
+        self._pending.append(_Pending(before, now))
+        self._motions(tables, step)
+        self._meters(now)
+        if len(self._pending) == self._pending.maxlen:
+            self._act(tables, list(self._pending))
+
+    def end(self) -> None:
+        self._events.end()
+
+    def _motions(self, tables: Tables, step: Step) -> None:
+        now, classes, motions = step.now, tables.domain.classes, self._evidence.motions
+        for number, track in enumerate(step.moving):
+            cls, serial = classes[int(track[tr.CLS])], track[tr.SERIAL]
+            if track[tr.ORIGIN] == tr.SHOT:
+                self._launch(cls, track)
+            elif number < _MAX_WATCHED or cls not in motions or now.tick % 4 == 0:
+                free = not self._events.touching_player(serial)
+                motion = motions.get(cls) or motions.setdefault(cls, MotionEvidence())
+                motion.watch(track, step.earlier.get(serial) if free else None)
+        if now.tick - self._checked.tick >= SPREAD_TICKS:
+            old, self._checked = self._checked, now
+            found = forecast_errors(old.tracks, now.tracks, tables.motions, now.box, tables.domain.wrap)
+            for number, *errors in found[:_MAX_WATCHED].tolist() if not now.calm else ():
+                if motion_ := motions.get(classes[int(number)]):
+                    motion_.check(errors)
+
+    def _launch(self, cls: str, track: list[float]) -> None:
+        """Note a shot in the tick at which it appeared, with its mean velocity so far."""
+        age = int(track[tr.AGE])
+        if age < min(_WAIT_TICKS - DELAYS, len(self._pending)):
+            first = self._pending[-1 - age]
+            dx, dy = (first.now.body[AT + i] + track[tr.BX + i] for i in (0, 1))
+            vx, vy = (track[tr.X] - dx) / age, (track[tr.Y] - dy) / age
+            offset = float(dx - first.before.body[AT]), float(dy - first.before.body[AT + 1])
+            first.way = (vx < 0) * 1 if abs(vx) > abs(vy) else 2 + (vy < 0) * 1
+            first.way = int(first.way)
+            first.launch = Launch(cls, *offset, float(vx), float(vy), track[tr.W], track[tr.H])
+            self._shots += age == 1
+
+    def _meters(self, now: Scene) -> None:
+        if now.tick - self._metered.tick >= METER_TICKS:
+            for name, value in now.meters.items():
+                # At either end of its range a meter does not show its law.
+                if value and self._metered.meters.get(name) and not now.calm:
+                    meter = self._evidence.meters.setdefault(name, MeterEvidence())
+                    meter.add(self._shots, value - self._metered.meters[name])
+            self._metered, self._shots = now, 0
+
+    def _act(self, tables: Tables, window: list[_Pending]) -> None:
+        """Learn what the action did in the tick that has `_LIVE_TICKS` before it in `window`."""
+        evidence, tick = self._evidence, window[_LIVE_TICKS]
+        before, now = tick.before, tick.now
+        if tick.launch:
+            launches = evidence.launches.setdefault(tick.way, [])
+            launches[:] = [*launches[-KEPT_LAUNCHES:], tick.launch]
+        # A pause, or a death, looks like an action that does nothing.
+        moves = [any(each.now.step or ()) for each in window[: 2 * _LIVE_TICKS + 1]]
+        live = any(moves[: _LIVE_TICKS + 1]) and any(moves[_LIVE_TICKS:])
+        self._idle = 0 if any(moves) else self._idle + 1
+        samples = evidence.samples.setdefault(now.action, [])
+        immobile = self._idle > 2 * LATE_TICKS and len(samples) < KNOWN_AFTER_TICKS
+        if now.step is None or before.step is None:
+            return
+        armed = not (before.tracks[:, tr.ORIGIN] == tr.SHOT).any()
+        ways = tuple(each.way for each in window[_LIVE_TICKS : _LIVE_TICKS + DELAYS])
+        if armed and (live or max(ways) >= 0):
+            presses = evidence.presses.setdefault(now.action, [])
+            presses[:] = [*presses[-KEPT_PRESSES:], Press(int(before.body[FACING]), ways)]
+        if live or immobile:
+            sample = Sample(before.action, *before.step, *now.step, self._free(tables, before, now))
+            samples[:] = [*samples[-KEPT_SAMPLES:], sample]
+        if any(moves[_LIVE_TICKS - 1 : _LIVE_TICKS + 2]):
+            self._tread(tables, before, now)
+
+    def _free(self, tables: Tables, before: Scene, now: Scene) -> int:
+        """A sample's `free`."""
+        ground, law, free = self._evidence.ground, tables.moves[tables.move_of[now.action]], 3
+        for edge in before.edges((law[PUSH] + law[LAG], law[PUSH + 1] + law[LAG + 1])):
+            free = 0 if ground.is_wall(edge) and not ground.at_limit(edge[0], now.body[edge[0] // 2], 4) else free
+        for side, *_ in before.edges(now.meant) + before.edges(now.step or (0, 0)):
+            if ground.at_limit(side, now.body[AT + side // 2], 1) and len(tables.book.body.firm):
+                free &= ~(1 << side // 2)
+        return free
+
+    def _tread(self, tables: Tables, before: Scene, now: Scene) -> None:
+        """Mark the edges that the player has just passed, and those that stopped him."""
+        ground, (dx, dy) = self._evidence.ground, now.step or (0, 0)
+        if _follows((dx, dy), now.meant) or not ground.range:
+            ground.reach(*before.body[:2].tolist())
+            ground.reach(*now.body[:2].tolist())
+        law = tables.moves[tables.move_of[now.action]]
+        for axis, moved in enumerate((dx, dy)):
+            meant, pushed = now.meant[axis], law[PUSH + axis] + law[LAG + axis]
+            if cell(before.body[axis]) != cell(now.body[axis]) and abs(moved) > min(1, tables.speed[axis] / 3):
+                ground.push(before.edges((moved * (1 - axis), moved * axis))[0], True)
+            elif abs(meant) > 1 and meant * pushed > 0 and moved * meant <= 0:
+                ground.push(before.edges((meant * (1 - axis), meant * axis))[0], False)
+
+
+def _follows(step: tuple[float, float], meant: tuple[float, float]) -> bool:
+    """Whether the player moved about as he was meant to, on either axis."""
+    return any(abs(m) > 1 and abs(s - m) <= 0.6 * abs(m) for s, m in zip(step, meant))

@@ -1,0 +1,153 @@
+"""All that the simulator runs, as data. Distances are in pixels, times in ticks, and y is down.
+
+A place is that of an object's middle. `count` is the number of samples behind a law or rule.
+"""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Pixels = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
+Length = Annotated[float, msgspec.Meta(ge=0, le=1000)]
+Points = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+Pair = tuple[Pixels, Pixels]
+Axis = Literal["x", "y"]
+Side = Literal["right", "left", "bottom", "top"]
+Trigger = Literal["touch", "shot", "leaves", "rises", "falls"]
+
+FORMAT = 1
+AXES: tuple[Axis, ...] = ("x", "y")
+# Side 2 * axis is the way in which that axis grows, and the next is its opposite.
+SIDES: tuple[Side, ...] = ("right", "left", "bottom", "top")
+CELL_PIXELS = 4
+# In a rule, this stands for every class that has been tried too seldom to have rules of its own.
+UNTRIED = "*"
+KNOWN_AFTER_CONTACTS = 3
+
+
+class _Entry(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Move(_Entry, frozen=True, kw_only=True):
+    """On one axis: step = `push` + `keep` * the last step + the `lag` of the last action."""
+
+    axis: Axis
+    actions: tuple[str, ...]
+    push: Pixels = 0
+    keep: Annotated[float, msgspec.Meta(ge=-1, le=1)] = 0
+    lag: Pixels = 0
+    count: Count = 0
+
+
+class Body(_Entry, frozen=True, kw_only=True):
+    """`ticks` has the length of each action that is known. `error` is a step's, as a share of it.
+
+    The player has been within `range`, by side, and cannot pass those of the sides that are `firm`.
+    """
+
+    ticks: dict[str, Annotated[int, msgspec.Meta(ge=1, le=1000)]] = {}
+    error: Length = 0
+    range: tuple[Pixels, Pixels, Pixels, Pixels] | None = None
+    firm: tuple[Side, ...] = ()
+
+
+class Motion(_Entry, frozen=True, kw_only=True):
+    """How a class moves. On each axis it keeps a share of its velocity from tick to tick.
+
+    Along an axis that it `pursues`, it makes for the player at `speed`. `launch` is the velocity
+    of one that has just appeared. `spread` is the usual error of a forecast 6 ticks ahead.
+    """
+
+    cls: str
+    keep: tuple[Chance, Chance] = (1, 1)
+    pursues: tuple[Axis, ...] = ()
+    speed: Length = 0
+    launch: Pair = (0, 0)
+    bounces: dict[Side, Pixels] = {}
+    spread: tuple[Length, Length] = (0, 0)
+    count: Count = 0
+
+
+class Shot(_Entry, frozen=True, kw_only=True):
+    """While no shot is in flight, these actions send one, which shows `delay` ticks later.
+
+    It starts at `offset` from where the player was. `facing` is the way that he last went.
+    """
+
+    actions: tuple[str, ...]
+    cls: str
+    facing: Literal["left", "right"] | None = None
+    offset: Pair = (0, 0)
+    velocity: Pair = (0, 0)
+    size: tuple[Length, Length] = (1, 1)
+    delay: Annotated[int, msgspec.Meta(ge=0, le=8)] = 0
+    count: Count = 0
+
+
+class MeterLaw(_Entry, frozen=True, kw_only=True):
+    meter: str
+    per_tick: Pixels = 0
+    per_shot: Pixels = 0
+    count: Count = 0
+
+
+class Rule(_Entry, frozen=True, kw_only=True):
+    """What follows a trigger, `delay` ticks later. Of a trigger's rules, the first that fits holds.
+
+    The player may `touch` an object of the class `of`, his `shot` may hit one, or one `leaves` by
+    passing `at` on a `side`. The meter `of` `rises` or `falls` to `at`. `when` lists terms.
+
+    `reward` is the mean. `vanishes`, `stops` (the shot) and `rebounds` are chances. `stuns` is the
+    ticks that the player loses, and `later` the mean reward until a rebound's next contact.
+    """
+
+    on: Trigger
+    of: str
+    side: Side | None = None
+    at: Pixels | None = None
+    when: tuple[str, ...] = ()
+    kills: Chance = 0
+    reward: Points = 0
+    vanishes: Chance = 0
+    stops: Chance = 0
+    rebounds: Chance = 0
+    stuns: Length = 0
+    later: Points = 0
+    delay: Count = 0
+    count: Count = 0
+
+
+class Place(_Entry, frozen=True, kw_only=True):
+    """What nothing else explains, on going out by `side` from the cell with this top left pixel."""
+
+    x: Annotated[int, msgspec.Meta(ge=0, lt=320)]
+    y: Annotated[int, msgspec.Meta(ge=0, lt=320)]
+    side: Side
+    reward: Points = 0
+    kills: Chance = 0
+    count: Count = 0
+
+
+class Rulebook(_Entry, frozen=True, kw_only=True):
+    """`tried` counts contacts by trigger and class. Where no rule fits a tried one, nothing happens.
+
+    `walls` and `ways` are maps of cells, with a hexadecimal digit for each: bit n is set where
+    `SIDES[n]` has stopped the player, or has let him through. `unexplained` counts the deaths that
+    no contact, exit or meter accounts for.
+    """
+
+    format: int
+    body: Body = Body()
+    moves: tuple[Move, ...] = ()
+    shots: tuple[Shot, ...] = ()
+    meters: tuple[MeterLaw, ...] = ()
+    motions: tuple[Motion, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    places: tuple[Place, ...] = ()
+    tried: dict[Literal["touch", "shot"], dict[str, Count]] = {}
+    unexplained: Count = 0
+    walls: tuple[str, ...] = ()
+    ways: tuple[str, ...] = ()
