@@ -110,6 +110,8 @@ def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
     now = Scene(before.tick + 1, player or before.player, unseen, body, meters=meters)
     seen = np.array(rows, float).reshape(-1, 6)
     tracks = tr.follow(before.tracks, seen, now.box, domain.wrap, now.tick * MAX_TRACKS)
+    for cls in tables.rebounding:  # It leaves the player as a shot does, but comes back.
+        tracks[tracks[:, tr.CLS] == cls, tr.ORIGIN] = tr.ELSEWHERE
     if len(tables.shots):
         _recognise_shots(tables, tracks)
     return replace(now, tracks=tracks)

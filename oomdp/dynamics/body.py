@@ -8,10 +8,10 @@ import numpy as np
 from oomdp.dynamics.rulebook import AXES, Move
 from oomdp.jit import Array
 
-KNOWN_AFTER_TICKS, KEPT_SAMPLES = 8, 160
+KNOWN_AFTER_TICKS, _KEPT_SAMPLES = 8, 160
 # As shares of the greatest push: less than the first is no push, and within the second is the same.
 _NOISE_SHARE, _SAME_SHARE = 0.12, 0.22
-_LEAST_PUSH_PIXELS = 0.35
+_LEAST_PUSH_PIXELS, _LEAST_MOVING_SHARE = 0.35, 0.2
 
 
 class Sample(NamedTuple):
@@ -26,6 +26,14 @@ class Sample(NamedTuple):
     dx: float
     dy: float
     free: int = 3
+
+
+def keep_sample(samples: list[Sample], action: int, sample: Sample) -> None:
+    """A held action cannot tell push from inertia, so such ticks never crowd the others out."""
+    samples.append(sample)
+    if len(samples) > _KEPT_SAMPLES:
+        held = [i for i, s in enumerate(samples) if s.before == action]
+        del samples[held[0] if 3 * len(held) > len(samples) else 0]
 
 
 def fit_moves(samples: Mapping[int, Sequence[Sample]], names: Sequence[str]) -> tuple[list[Move], float]:
@@ -65,6 +73,8 @@ def _groups(actions: Array, befores: Array, last: Array, steps: Array, count: in
     push, _, lag = _solve(every[actions], every[befores], last, steps, count + 1, shared=True)[:, 1:]
     # Walls hide pushes, so their sizes are taken again from the ticks in which he moved.
     pushing = np.abs(push + lag) > max(_NOISE_SHARE * np.abs(push + lag).max(), _LEAST_PUSH_PIXELS)
+    along = np.bincount(actions, steps * (push + lag)[actions] > 0, count)
+    pushing &= along > _LEAST_MOVING_SHARE * np.bincount(actions, minlength=count)
     kept = ~pushing[actions] | (steps != 0)
     some = every[actions[kept]], every[befores[kept]], last[kept], steps[kept]
     push, _, lag = _solve(*some, count + 1, shared=True)[:, 1:]

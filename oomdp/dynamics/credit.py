@@ -11,7 +11,7 @@ from oomdp.dynamics.rulebook import Trigger
 from oomdp.dynamics.terms import OVERLAPPING
 
 # An effect comes from this many ticks before its cause shows, to this many after.
-EARLY_TICKS, LATE_TICKS = 2, 64
+EARLY_TICKS, LATE_TICKS = 3, 80
 KEPT_OCCURRENCES, _OPEN_EFFECTS, _KEPT_UNEXPLAINED = 240, 60, 300
 # Less sure than this, an effect is unexplained.
 _CONVINCING = 0.15
@@ -102,10 +102,10 @@ class Credit(msgspec.Struct):
                 effect.suspects.append((cause, occurrence.tick))
         self.open.append(effect)
 
-    def review(self, ticks: int) -> None:
+    def review(self, ticks: int, player: str) -> None:
         """Blame each open effect afresh, and close the oldest. `ticks` have been played in all."""
         index = {(cause, o.tick): o for cause, each in self.occurrences for o in each}
-        judge = _Judge(self, ticks)
+        judge = _Judge(self, ticks, player)
         for effect in self.open:
             _apply(effect, index, -1)
         for effect in self.open:
@@ -152,7 +152,8 @@ def _apply(effect: Effect, index: Index, sign: int) -> None:
 class _Judge:
     """A cause is as sure as the share of its occurrences that this effect followed at that delay."""
 
-    def __init__(self, credit: Credit, ticks: int) -> None:
+    def __init__(self, credit: Credit, ticks: int, player: str) -> None:
+        self._player = player
         self._occurrences = dict(credit.occurrences)
         self._chances = [total / max(ticks, LATE_TICKS) for total in credit.totals]
         self._tallies: dict[tuple[Cause, int], tuple[int, Counter[tuple[int, int]]]] = {}
@@ -170,7 +171,8 @@ class _Judge:
             return -1
         if effect.reward:
             return scores.index(top)
-        return next(i for i, score in enumerate(scores) if score >= _NEARLY * top)
+        early = (i for i, s in enumerate(scores) if s >= _NEARLY * top)
+        return next(i for i in early if scores[i] == top or effect.suspects[i][0].on == "touch")
 
     def _score(self, effect: Effect, cause: Cause, occurrence: Occurrence) -> float:
         delay, kind = effect.tick - occurrence.tick, effect.kind
@@ -178,7 +180,11 @@ class _Judge:
         delays, chance = _about(delay), self._chances[kind]
         alike = min(sum([followed[kind, d] for d in delays]), count)
         # Contacts are likelier causes than what goes on all the time anyway.
-        doubt = 1 if cause.on in ("touch", "shot") else 3
+        contact = cause.on in ("touch", "shot")
+        doubt = 1 if contact else 3
+        # A reward for going somewhere is left to the exact place.
+        if not contact and (alike < 2 or (cause.of == self._player and effect.reward > 0)):
+            return 0.0
         if effect.reward:
             # An effect that is common is unlikely to have waited long for its turn.
             waiting = (0.98 - min(chance, 0.5)) ** max(delay - 2, 0)
@@ -187,7 +193,7 @@ class _Judge:
             others = sum(d in delays for d in self._death_delays)
             self._usual[delay] = (others + 0.5) / (len(self._death_delays) + 1)
         score = (alike - 1 + min(0.2 + self._usual[delay], 1)) / (count + doubt)
-        alive = cause.on in ("touch", "shot") and effect.answered > occurrence.tick + 2 * EARLY_TICKS
+        alive = effect.answered > occurrence.tick + (4 if contact else 12)
         return score * (_ANSWERED_WEIGHT if alive or cause.on == "shot" else 1)
 
     def _tally(self, cause: Cause, overlapping: int) -> tuple[int, Counter[tuple[int, int]]]:

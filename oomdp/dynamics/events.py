@@ -56,6 +56,10 @@ class _Contact:
     last: int
 
 
+def _moves(track: list[float]) -> bool:
+    return bool(track[tr.VX] or track[tr.VY])
+
+
 class Step:
     """Two scenes in a row, with their tracks as lists."""
 
@@ -73,6 +77,12 @@ class Step:
         tracks = self.before.tracks
         return {t[tr.SERIAL]: t for t in tracks[tracks[:, tr.RESTED] == 0].tolist()}
 
+    def has_turned(self, old: list[float]) -> bool:
+        """Whether it has turned back. The track may be new, as what overlaps is often lost."""
+        alike = [t for t in self.moving if t[tr.CLS] == old[tr.CLS]]
+        same = [t for t in alike if t[tr.SERIAL] == old[tr.SERIAL] or len(alike) == 1]
+        return any(old[v] * new[v] < -1 for new in same for v in (tr.VX, tr.VY))
+
     def track(self, serial: float) -> list[float] | None:
         rows = self.now.tracks[self.now.tracks[:, tr.SERIAL] == serial]
         return list(rows[0].tolist()) if len(rows) else None
@@ -87,12 +97,19 @@ class Events:
         self._contacts: dict[tuple[float, float], _Contact] = {}
         self._due: deque[Effect] = deque()
         self._rally: Occurrence | None = None
-        self._gone: dict[float, int] = {}
+
+    @property
+    def upset(self) -> bool:
+        """Whether something that moves has just run into the player, and is still there."""
+        return any(
+            subject == _PLAYER and _moves(c.track) and not (c.occurrence.vanished or c.occurrence.rebounded)
+            for (subject, _), c in self._contacts.items()
+        )
 
     def touching_player(self, serial: float) -> bool:
         return (_PLAYER, serial) in self._contacts
 
-    def see(self, tables: Tables, step: Step, tick: Tick, answered: tuple[int, Scene]) -> None:
+    def see(self, tables: Tables, step: Step, tick: Tick, answered: tuple[int, Scene], last: bool) -> None:
         """`answered` is the last tick at which the stick moved the player, and his scene then."""
         before, now, ticks = step.before, step.now, self._evidence.ticks
         if before.player and before.in_sight:
@@ -103,7 +120,7 @@ class Events:
             x, y, w, h, serial, vx, vy = shot[tr.X : tr.VY + 1]
             self._touch(tables, before, serial, (x + vx, y + vy, vx, vy, w / 2, h / 2))
         self._follow_contacts(tables, step)
-        self._exits(tables, step)
+        self._exits(tables, step, last)
         self._levels(step)
         if self._rally:
             self._rally.later += tick.reward
@@ -162,35 +179,32 @@ class Events:
                 error = abs(now.step[0] - now.meant[0]) + abs(now.step[1] - now.meant[1])
                 error /= max(*tables.speed.tolist(), 1)
                 free = not any(map(self._evidence.ground.is_wall, step.before.edges(now.meant)))
-                occurrence.stunned += min(error, 2) * (error > 0.6 and free and bool(old[tr.VX] or old[tr.VY]))
+                occurrence.stunned += min(error, 2) * (error > 0.6 and free and _moves(old))
+            if age == _CHANGE - 1 and subject != _PLAYER:
+                occurrence.stopped = step.track(subject) is None
             if age == _CHANGE:
-                new = step.track(serial)
-                occurrence.vanished = new is None
-                occurrence.stopped = subject != _PLAYER and step.track(subject) is None
-                turned = new is not None and any(old[v] * new[v] < -1 for v in (tr.VX, tr.VY))
-                occurrence.rebounded = turned and subject == _PLAYER
+                occurrence.rebounded = subject == _PLAYER and step.has_turned(old)
+                occurrence.vanished = step.track(serial) is None and not occurrence.rebounded
                 self._rally = occurrence if occurrence.rebounded else self._rally
             if ticks - last > _PARTING and age > _UPSET:
                 del self._contacts[subject, serial]
 
-    def _exits(self, tables: Tables, step: Step) -> None:
-        """An object leaves when it is about to pass the furthest that its class has been."""
-        for track in step.moving:
+    def _exits(self, tables: Tables, step: Step, last: bool) -> None:
+        """An object leaves if it vanishes near the furthest that its class has been."""
+        present = set() if last else set(step.now.tracks[:, tr.SERIAL].tolist())
+        for track in (track for serial, track in step.earlier.items() if serial not in present):
             cls = tables.domain.classes[int(track[tr.CLS])]
             motion = self._evidence.motions.get(cls)
-            if motion is None or track[tr.ORIGIN] == tr.SHOT or track[tr.SERIAL] in self._gone:
-                continue
-            for axis in (1,) if tables.domain.wrap else (0, 1):
-                velocity = track[tr.VX + axis]
-                side = 2 * axis + (velocity < 0)
-                room = abs(motion.range[side] - track[tr.X + axis]) - EXIT_MARGIN_PIXELS
-                wall = motion.turns[side]
-                bounces = len(wall) > 3 and abs(wall[-1] - motion.range[side]) < 2 * abs(velocity)
-                if abs(velocity) > max(room, 1) and not bounces:
-                    self._gone[track[tr.SERIAL]] = self._evidence.ticks
+            for axis in range(bool(tables.domain.wrap), 2) if motion else ():
+                side, speed = 2 * axis + (track[tr.VX + axis] < 0), abs(track[tr.VX + axis])
+                room = abs(self._evidence.motions[cls].range[side] - track[tr.X + axis])
+                near = room < 2 * speed + EXIT_MARGIN_PIXELS
+                if near and speed > 1 and track[tr.ORIGIN] == tr.ELSEWHERE:
                     self._occur(Cause("leaves", cls, side))
-        if self._gone:
-            self._gone = {s: t for s, t in self._gone.items() if self._evidence.ticks - t < _UPSET}
+        for side, end in enumerate(self._evidence.ground.range if step.now.step else ()):
+            was, at = (abs(end - scene.body[side // 2]) for scene in (step.before, step.now))
+            if at <= EXIT_MARGIN_PIXELS < was:
+                self._occur(Cause("leaves", tables.domain.player, side))
 
     def _levels(self, step: Step) -> None:
         for name, value in step.now.meters.items():

@@ -38,7 +38,7 @@ class Evidence(msgspec.Struct):
 
     def fit(self, domain: Domain) -> Rulebook:
         """Review all blame, and learn every law and rule afresh."""
-        self.credit.review(self.ticks)
+        self.credit.review(self.ticks, domain.player)
         names, ground = domain.actions, self.ground
         moves, error = fit_moves(self.samples, names)
         known = [a for a in sorted(self.lengths) if len(self.samples.get(a, ())) >= KNOWN_AFTER_TICKS]
@@ -66,10 +66,10 @@ class Evidence(msgspec.Struct):
             body=body,
             moves=tuple(moves),
             shots=tuple(fit_shots(self.presses, self.launches, names)),
-            meters=tuple(each.law(name) for name, each in sorted(self.meters.items())),
+            meters=tuple(each.law(name) for name, each in sorted(self.meters.items()) if each.spans),
             motions=tuple(filter(None, (m.law(cls) for cls, m in sorted(self.motions.items())))),
             rules=tuple(rules),
-            places=tuple(ground.places(self.credit.without_cause())),
+            places=tuple(ground.places(self.credit.without_cause(), 3 if any(r.reward for r in rules) else 1)),
             tried=tried,  # type: ignore[arg-type]
             unexplained=self.credit.unexplained_deaths,
             walls=walls,
@@ -98,8 +98,9 @@ class Evidence(msgspec.Struct):
         side, at = None, float(cause.detail) if cause.on in ("rises", "falls") else None
         if cause.on == "leaves":
             side, inwards = SIDES[cause.detail], EXIT_MARGIN_PIXELS * (-1) ** cause.detail
-            at = self.motions[cause.of].range[cause.detail] - inwards
-        kills, reward = share([o.died for o in each]), share([o.reward for o in each])
+            at = self.motions.get(cause.of, self.ground).range[cause.detail] - inwards
+        least = _REAL_SHARE if cause.on in ("touch", "shot") else 3 * _REAL_SHARE
+        kills, reward = share([o.died for o in each], least), share([o.reward for o in each], least)
         stuns = fmean([o.stunned for o in each if not o.died] or [0]) if kills < 0.5 else 0
         delays = [o.delay for o in each if o.died or o.reward] if kills or reward else []
         return Rule(
@@ -112,9 +113,9 @@ class Evidence(msgspec.Struct):
             reward=reward * (not bounces),
             vanishes=share([o.vanished for o in each], 0.5) if kills < 0.5 else 0,
             stops=share([o.stopped for o in each], 0.3),
-            rebounds=share([o.rebounded for o in each]) * bounces,
+            rebounds=share([o.rebounded for o in each]) if bounces else 0,
             stuns=round(stuns, 1) if stuns >= _LEAST_STUN_TICKS and not bounces else 0,
-            later=share([o.later for o in each], 0) * bounces,
+            later=share([o.later for o in each], 0) if bounces else 0,
             delay=round(median(delays or [0])),
             count=len(each),
         )

@@ -1,6 +1,7 @@
 """What the laws and rules say of the ticks that follow a scene, whatever the player does."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,20 @@ from oomdp.jit import Array
 
 TICKS = 44
 # How far past the end of his known range the player is taken to get, until that proves firm.
-_BEYOND_PIXELS = 8
+_BEYOND_PIXELS = 32
+
+
+class Danger(NamedTuple):
+    """The meter that can kill: how far it has to go, and how much nearer a tick and a shot bring it.
+
+    `refills` is the number of a side, or -1.
+    """
+
+    room: float = 1.0
+    per_tick: float = 0.0
+    per_shot: float = 0.0
+    kills: float = 0.0
+    refills: int = -1
 
 
 class Forecast:
@@ -61,14 +75,12 @@ class Forecast:
         return np.array(limits, float)
 
     @cached_property
-    def meter(self) -> tuple[float, float, float, float]:
-        """Of the meter that can kill: how far it has to go, how much nearer a tick and a shot
-        bring it, and the chance of death.
-        """
+    def meter(self) -> Danger:
         rule, meters = self.tables.meter_rule, self.scene.meters
         law = next((m for m in self.tables.book.meters if rule and m.meter == rule.of), None)
         if rule is None or law is None or rule.of not in meters:
-            return 1.0, 0.0, 0.0, 0.0
+            return Danger()
         sign = 1.0 if rule.on == "rises" else -1.0
         room = sign * ((rule.at or 0) - meters[rule.of])
-        return room, sign * law.per_tick, sign * law.per_shot, float(rule.kills)
+        refills = SIDES.index(law.refills) if law.refills else -1
+        return Danger(room, sign * law.per_tick, sign * law.per_shot, float(rule.kills), refills)

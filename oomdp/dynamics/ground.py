@@ -19,9 +19,13 @@ class Ground(msgspec.Struct):
     edges: dict[int, tuple[int, int]] = {}
     range: list[float] = []
 
-    def reach(self, x: float, y: float) -> None:
-        right, left, bottom, top = self.range or (x, x, y, y)
-        self.range = [max(right, x), min(left, x), max(bottom, y), min(top, y)]
+    def reach(self, at: Sequence[float], speed: Sequence[float]) -> None:
+        """Along an axis with no speed, a change of place is perception's mistake."""
+        ends = self.range or [at[side // 2] for side in range(len(SIDES))]
+        self.range = [
+            (max, min)[side % 2](end, at[side // 2]) if speed[side // 2] else at[side // 2]
+            for side, end in enumerate(ends)
+        ]
 
     def push(self, edge: Edge, passed: bool) -> None:
         passes, stops = self.edges.get(_key(edge), (0, 0))
@@ -54,15 +58,18 @@ class Ground(msgspec.Struct):
         walls = set(filter(self.is_wall, edges))
         return _drawn(walls), _drawn(e for e, passes in edges.items() if passes and e not in walls)
 
-    def places(self, unexplained: Iterable[tuple[Edge, float]]) -> list[Place]:
-        """From the edge and reward of each unexplained effect, with 0 for a death."""
+    def places(self, unexplained: Iterable[tuple[Edge, float]], least: int) -> list[Place]:
+        """From the edge and reward of each unexplained effect, with 0 for a death.
+
+        A place must have paid at `least` so often.
+        """
         by_edge: dict[Edge, list[float]] = {}
         for edge, reward in unexplained:
             by_edge.setdefault(edge, []).append(reward)
         places = []
         for (side, column, row), found in sorted(by_edge.items()):
             tries, deaths = max(self.tries((side, column, row)), len(found)), found.count(0)
-            pays = len(found) - deaths > _PAYING_SHARE * tries
+            pays = len(found) - deaths >= max(_PAYING_SHARE * tries, least)
             if deaths or pays:
                 x, y, kills = column * CELL_PIXELS, row * CELL_PIXELS, round(deaths / tries, 2)
                 reward = round(pays * sum(found) / tries, 2)

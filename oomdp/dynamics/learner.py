@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.belief import Scene
-from oomdp.dynamics.body import KEPT_SAMPLES, KNOWN_AFTER_TICKS, Sample
+from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, keep_sample
 from oomdp.dynamics.credit import LATE_TICKS
 from oomdp.dynamics.events import Events, Step
 from oomdp.dynamics.evidence import Evidence
@@ -35,6 +35,7 @@ class _Pending:
 
     before: Scene
     now: Scene
+    upset: bool
     way: int = -1
     launch: Launch | None = None
 
@@ -49,13 +50,13 @@ class Learner:
         self._checked = self._metered = start
         self._shots = self._idle = 0
 
-    def learn(self, tables: Tables, before: Scene, now: Scene, tick: Tick) -> None:
+    def learn(self, tables: Tables, before: Scene, now: Scene, tick: Tick, last: bool) -> None:
         evidence, step = self._evidence, Step(before, now)
         evidence.ticks += 1
         if now.step and _follows(now.step, now.meant):
             self._answered = evidence.ticks, now
-        self._events.see(tables, step, tick, self._answered)
-        self._pending.append(_Pending(before, now))
+        self._events.see(tables, step, tick, self._answered, last)
+        self._pending.append(_Pending(before, now, self._events.upset))
         self._motions(tables, step)
         self._meters(now)
         if len(self._pending) == self._pending.maxlen:
@@ -66,6 +67,10 @@ class Learner:
 
     def _motions(self, tables: Tables, step: Step) -> None:
         now, classes, motions = step.now, tables.domain.classes, self._evidence.motions
+        for track in now.tracks[now.tracks[:, tr.ORIGIN] == tr.SHOT].tolist():
+            if not track[tr.AGE]:
+                self._pending[-1].way = _way(track[tr.VX], track[tr.VY])
+                self._shots += 1
         for number, track in enumerate(step.moving):
             cls, serial = classes[int(track[tr.CLS])], track[tr.SERIAL]
             if track[tr.ORIGIN] == tr.SHOT:
@@ -89,18 +94,19 @@ class Learner:
             dx, dy = (first.now.body[AT + i] + track[tr.BX + i] for i in (0, 1))
             vx, vy = (track[tr.X] - dx) / age, (track[tr.Y] - dy) / age
             offset = float(dx - first.before.body[AT]), float(dy - first.before.body[AT + 1])
-            first.way = (vx < 0) * 1 if abs(vx) > abs(vy) else 2 + (vy < 0) * 1
-            first.way = int(first.way)
+            self._shots += first.way < 0
+            first.way = _way(vx, vy)
             first.launch = Launch(cls, *offset, float(vx), float(vy), track[tr.W], track[tr.H])
-            self._shots += age == 1
 
     def _meters(self, now: Scene) -> None:
         if now.tick - self._metered.tick >= METER_TICKS:
             for name, value in now.meters.items():
-                # At either end of its range a meter does not show its law.
-                if value and self._metered.meters.get(name) and not now.calm:
-                    meter = self._evidence.meters.setdefault(name, MeterEvidence())
-                    meter.add(self._shots, value - self._metered.meters[name])
+                meter = self._evidence.meters.setdefault(name, MeterEvidence())
+                was, ground = self._metered.meters.get(name, 0), self._evidence.ground
+                sides = [s for s in range(4) if ground.at_limit(s, now.body[s // 2], 4)]
+                # When it is empty or at rest, a meter does not show its law.
+                if value and was and (value != was or not now.calm):
+                    meter.add(self._shots, value - was, sum(1 << side for side in sides))
             self._metered, self._shots = now, 0
 
     def _act(self, tables: Tables, window: list[_Pending]) -> None:
@@ -121,11 +127,12 @@ class Learner:
         armed = not (before.tracks[:, tr.ORIGIN] == tr.SHOT).any()
         ways = tuple(each.way for each in window[_LIVE_TICKS : _LIVE_TICKS + DELAYS])
         if armed and (live or max(ways) >= 0):
+            others = tuple(window[_LIVE_TICKS + i].now.action for i in (-2, -1))
             presses = evidence.presses.setdefault(now.action, [])
-            presses[:] = [*presses[-KEPT_PRESSES:], Press(int(before.body[FACING]), ways)]
-        if live or immobile:
+            presses[:] = [*presses[-KEPT_PRESSES:], Press(int(before.body[FACING]), others, ways)]
+        if (live and not tick.upset) or immobile:
             sample = Sample(before.action, *before.step, *now.step, self._free(tables, before, now))
-            samples[:] = [*samples[-KEPT_SAMPLES:], sample]
+            keep_sample(samples, now.action, sample)
         if any(moves[_LIVE_TICKS - 1 : _LIVE_TICKS + 2]):
             self._tread(tables, before, now)
 
@@ -142,9 +149,8 @@ class Learner:
     def _tread(self, tables: Tables, before: Scene, now: Scene) -> None:
         """Mark the edges that the player has just passed, and those that stopped him."""
         ground, (dx, dy) = self._evidence.ground, now.step or (0, 0)
-        if _follows((dx, dy), now.meant) or not ground.range:
-            ground.reach(*before.body[:2].tolist())
-            ground.reach(*now.body[:2].tolist())
+        for scene in (before, now) if _follows((dx, dy), now.meant) else ():
+            ground.reach(scene.body[:2].tolist(), tables.speed.tolist())
         law = tables.moves[tables.move_of[now.action]]
         for axis, moved in enumerate((dx, dy)):
             meant, pushed = now.meant[axis], law[PUSH + axis] + law[LAG + axis]
@@ -152,6 +158,11 @@ class Learner:
                 ground.push(before.edges((moved * (1 - axis), moved * axis))[0], True)
             elif abs(meant) > 1 and meant * pushed > 0 and moved * meant <= 0:
                 ground.push(before.edges((meant * (1 - axis), meant * axis))[0], False)
+
+
+def _way(vx: float, vy: float) -> int:
+    """The number of the side that a velocity mostly makes for."""
+    return int(vx < 0) if abs(vx) > abs(vy) else 2 + int(vy < 0)
 
 
 def _follows(step: tuple[float, float], meant: tuple[float, float]) -> bool:

@@ -54,7 +54,7 @@ class Dynamics(Model):
         learner = self._learner = self._learner or Learner(evidence, scenes[0])
         evidence.lengths[transition.action] = len(transition.ticks)
         for before, now, tick in zip(scenes, scenes[1:], transition.ticks):
-            learner.learn(self.tables, before, now, tick)
+            learner.learn(self.tables, before, now, tick, transition.ended and now is scenes[-1])
         if over := transition.ended or transition.truncated:
             learner.end()
             self._learner = None

@@ -88,7 +88,10 @@ class Shot(_Entry, frozen=True, kw_only=True):
 
 
 class MeterLaw(_Entry, frozen=True, kw_only=True):
+    """It `refills` while the player is at that side of his range."""
+
     meter: str
+    refills: Side | None = None
     per_tick: Pixels = 0
     per_shot: Pixels = 0
     count: Count = 0

@@ -58,7 +58,7 @@ def course(path: Array, track: Array, law: Array, player: Array, wrap: int) -> N
             path[tick, MIDDLE + axis], path[tick, HALF + axis] = at, track[W + axis] / 2
             blur = 1.5 * law[t.SPREAD + axis] * (tick / SPREAD_TICKS) ** 0.8
             path[tick, BLUR + axis] = _LEAST_SPREAD_PIXELS + blur
-            velocity *= law[t.RETAIN + axis]
+            velocity += (1 - law[t.RETAIN + axis]) * (law[t.LAUNCH + axis] - velocity)
             speed = law[t.PURSUE + axis]
             if speed:
                 velocity = min(max(player[axis] - at, -speed), speed)

@@ -40,7 +40,8 @@ class Tables:
 
     Its FIRES columns have the row of `shots` that it sends when facing left and right, or -1.
     `idle` is the move that does least. `speed` is the player's greatest on each axis.
-    `walls`, `ways`, `pays` and `kills` are (side, column, row).
+    `walls`, `ways`, `pays` and `kills` are (side, column, row). `borders` has, by side, the place
+    that the player leaves by passing, and the reward and chance of death that follow.
     """
 
     def __init__(self, book: Rulebook, domain: Domain) -> None:
@@ -68,6 +69,10 @@ class Tables:
         for place in book.places:
             at = SIDES.index(place.side), place.x // CELL_PIXELS, place.y // CELL_PIXELS
             self.pays[at], self.kills[at] = place.reward, place.kills
+        self.rebounding = {ids[r.of] for r in self.listed if r.rebounds} - {-1}
+        self.borders = np.zeros((len(SIDES), 3))
+        for rule in (r for r in self.listed if r.on == "leaves" and r.of == domain.player):
+            self.borders[SIDES.index(rule.side or "right")] = rule.at or 0, rule.reward, rule.kills
         deadly = (rule for rule in book.rules if rule.on in ("rises", "falls") and rule.kills)
         self.meter_rule = max(deadly, key=lambda rule: rule.kills * rule.count, default=None)
 

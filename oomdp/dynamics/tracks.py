@@ -59,7 +59,7 @@ def _same(old: Array, track: Array) -> int:
 def _continues(old: Array, track: Array, wrap: int) -> bool:
     """A shot that turns back is the next shot."""
     dx, dy = short(track[X] - old[X], wrap), track[Y] - old[Y]
-    turned = old[ORIGIN] == SHOT and dx * old[VX] + dy * old[VY] < 0
+    turned = old[ORIGIN] == SHOT and min(dx * old[VX], dy * old[VY]) < -_SAME_PIXELS**2 / 2
     return max(abs(dx), abs(dy)) <= LEAP_PIXELS and not turned
 
 

@@ -19,11 +19,13 @@ class Observer:
     """Turns an episode's frames into states, a look at a time.
 
     With `grow`, sprites that `appearance` lacks are added to it: as new colours or poses of its
-    classes, or as new classes. That, terrain and scrolling need a profile that has `shapes`.
+    classes, or as new classes. That needs an `unmatched` class; terrain and scrolling need one
+    with `shapes`.
     """
 
     def __init__(self, appearance: Appearance, player: str, *, grow: bool = False) -> None:
-        self.appearance, self._player, self._grow = appearance, player, grow
+        self.appearance, self._player = appearance, player
+        self._grow = grow and any(look.unmatched for look in appearance.classes.values())
         self._detector = Detector(appearance)
         self.reset()
 

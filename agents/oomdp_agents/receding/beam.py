@@ -39,6 +39,7 @@ class Problem(NamedTuple):
     stops: Array
     vanishes: Array
     tolls: Array
+    borders: Array
     field: Array
     meter: tuple[float, float, float, float]
     size: tuple[float, float]
@@ -142,6 +143,10 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
         node[ROOM] = min(node[ROOM] - p.meter[1], max(node[ROOM], 64.0))
         if node[ROOM] <= 0:
             risk = p.meter[3] / 4
+        for side in range(4):
+            past = (node[AT + side // 2] - p.borders[side, 0]) * (1 - 2 * (side % 2))
+            if 0 <= past < node[STEP + side // 2] * (1 - 2 * (side % 2)):
+                gain += p.borders[side, 1]
         for i in p.touched:
             blur_y = p.paths[i, tick, BLUR + 1] + node[DOUBT] * (dy != 0 or dx == 0)
             reach = p.size[1] + p.paths[i, tick, HALF + 1] + blur_y + GRAZE_PIXELS

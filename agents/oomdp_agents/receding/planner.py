@@ -8,8 +8,9 @@ import numpy as np
 from oomdp import InputError, Model, State
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.forecast import TICKS, Forecast
-from oomdp.dynamics.rulebook import CELL_PIXELS
-from oomdp.dynamics.simulator import BODY
+from oomdp.dynamics.rulebook import CELL_PIXELS, SIDES
+from oomdp.dynamics.simulator import BODY, cell
+from oomdp.dynamics.tables import REWARD
 from oomdp.dynamics.terms import GEOMETRIES
 from oomdp.jit import Array
 from oomdp_agents.planner import Plan, Step
@@ -23,8 +24,7 @@ _HOLDS = np.array([1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4]), np.array([1, 1, 1, 2
 # waiting for a button.
 _WAITING_TICKS, _STUCK_TICKS = 8, 600
 _BABBLING_TICKS, _HOLD_CHANCE, _RANDOM_CHANCE = 300, 0.6, 0.01
-# A ground in which this share of the tried edges are walls is a maze.
-_MAZE_SHARE = 0.2
+_REFILL_MARGIN_TICKS = 50
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class RecedingHorizon:
         """The last node of the best plan, or of the best that begins with the move `only`."""
         tables, scene = forecast.tables, forecast.scene
         root = np.zeros(beam.NODE)
-        root[:BODY], root[beam.ALIVE], root[beam.ROOM] = scene.body, 1, forecast.meter[0]
+        root[:BODY], root[beam.ALIVE], root[beam.ROOM] = scene.body, 1, forecast.meter.room
         flying = np.zeros((min(len(forecast.shots), 1), 7))
         flying[:, :6] = forecast.shots[:1, [tr.X, tr.Y, tr.VX, tr.VY, tr.W, tr.H]]
         holds = _HOLDS[bool(tables.speed.all())]
@@ -74,11 +74,12 @@ class RecedingHorizon:
     def _problem(self, forecast: Forecast, optimistic: bool) -> beam.Problem:
         tables, scene, wants = forecast.tables, forecast.scene, self.wants
         stakes, box = wants.stakes(forecast, optimistic), scene.box
-        walls, untried = forecast.walls, ~(tables.walls | tables.ways)
-        is_maze = tables.walls.sum() > _MAZE_SHARE * (~untried).sum() and tables.speed.all()
-        pays = wants.worth(tables.pays, tables.book) if tables.book.places else tables.pays
-        curious = optimistic and (is_maze or not any(r.reward > 0 for r in tables.book.rules))
-        edges = np.maximum(pays, wants.way * untried) if curious and not pays.any() or curious and is_maze else pays
+        walls, pays = forecast.walls, tables.pays
+        pays = wants.worth(pays, tables.book) if pays.any() else pays
+        borders, edges = self._borders(forecast, optimistic), pays.copy()
+        for side in np.flatnonzero(borders[:, 2]):
+            line = cell(forecast.limits[side])
+            edges[(side, line) if side < 2 else (side, slice(None), line)] += borders[side, 2]
         field = self._field(forecast, stakes, edges, walls)
         felt = stakes.gains.any(axis=1) | stakes.kills.any(axis=1) | stakes.stuns.any(axis=1)
         rows = np.flatnonzero(felt | (stakes.bounty != 0) | (stakes.stops != 0))
@@ -96,13 +97,30 @@ class RecedingHorizon:
             np.flatnonzero(felt[rows]),
             *(each[rows] for each in stakes),
             pays - wants.life * tables.kills * (tables.kills > 0.25),
+            borders,
             field,
-            forecast.meter,
+            forecast.meter[:4],
             (box[2] / 2, box[3] / 2),
             float(tables.book.body.error),
             wants.life,
             wants.discount ** np.arange(TICKS + 1.0),
         )
+
+    def _borders(self, forecast: Forecast, optimistic: bool) -> Array:
+        """By side: a place, the worth of passing it, and the worth of making for that side."""
+        tables, meter, borders = forecast.tables, forecast.meter, np.zeros((len(SIDES), 3))
+        at, rewards, kills = tables.borders.T
+        if tables.borders.any():
+            borders[:, 0] = at
+            borders[:, 1] = self.wants.worth(rewards, tables.book) - self.wants.life * kills
+        if optimistic and not (tables.pays.any() or tables.rules[:, REWARD].any()):
+            borders[:, 2] = [self.wants.way * (side not in tables.book.body.firm) for side in SIDES]
+        if (side := meter.refills) >= 0:
+            way = abs(forecast.limits[side] - forecast.scene.body[side // 2])
+            ticks = way / max(tables.speed[side // 2], 1) + _REFILL_MARGIN_TICKS
+            if meter.room < ticks * meter.per_tick:
+                borders[side, 1:] = 0, self.wants.life * meter.kills
+        return borders
 
     def _field(self, forecast: Forecast, stakes: Stakes, edges: Array, walls: Array) -> Array:
         middle, tracks, speed = GEOMETRIES // 2, forecast.tracks, forecast.tables.speed

@@ -32,14 +32,14 @@ class Stakes(NamedTuple):
 
 @dataclass(frozen=True)
 class Wants:
-    """The worth of a `life`, of trying an untried `contact`, and of an untried `way`.
+    """The worth of a `life`, of trying an untried `contact`, and of a `way` to go further than ever.
 
     A tick's delay multiplies worth by `discount`.
     """
 
     life: float = 12.0
     contact: float = 0.7
-    way: float = 0.15
+    way: float = 0.5
     discount: float = 0.96
 
     def worth(self, rewards: Array, book: Rulebook) -> Array:
@@ -53,7 +53,8 @@ class Wants:
     def stakes(self, forecast: Forecast, optimistic: bool) -> Stakes:
         book, (touch, shot) = forecast.tables.book, forecast.effects
         worths = self.worth(forecast.effects[..., t.REWARD] + forecast.effects[..., t.LATER], book)
-        gains, kills = worths[t.TOUCH], touch[..., t.KILLS]
+        # Of a volley only the first shot is blamed, so a modest chance of death is an underestimate.
+        gains, kills = worths[t.TOUCH], np.sqrt(touch[..., t.KILLS])
         bounty = worths[t.HIT, :, GEOMETRIES // 2]
         rule, tick = forecast.fates.T
         if rule.max(initial=-1) >= 0:
