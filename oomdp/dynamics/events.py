@@ -195,7 +195,8 @@ class Events:
         for track in (track for serial, track in step.earlier.items() if serial not in present):
             cls = tables.domain.classes[int(track[tr.CLS])]
             motion = self._evidence.motions.get(cls)
-            for axis in range(bool(tables.domain.wrap), 2) if motion else ():
+            free = motion and not self.touching_player(track[tr.SERIAL])
+            for axis in range(bool(tables.domain.wrap), 2) if free else ():
                 side, speed = 2 * axis + (track[tr.VX + axis] < 0), abs(track[tr.VX + axis])
                 room = abs(self._evidence.motions[cls].range[side] - track[tr.X + axis])
                 near = room < 2 * speed + EXIT_MARGIN_PIXELS

@@ -47,6 +47,7 @@ class Evidence(msgspec.Struct):
             error=error,
             range=tuple(ground.range) or None,  # type: ignore[arg-type]
             firm=ground.firm(),
+            count=self.ticks,
         )
         counted = {
             cause: [o for o in each if o.died or (o.ripe and not o.moot)]

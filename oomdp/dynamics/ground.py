@@ -11,6 +11,8 @@ from oomdp.dynamics.tables import CELLS
 _WALL_STOPS, _FIRM_STOPS, _MAX_COUNT = 2, 4, 32
 # A place pays if this share of the tries there have, or more.
 _PAYING_SHARE = 0.25
+# It must also have had this share of all unexplained rewards, or else they come from elsewhere.
+_OWN_SHARE = 0.2
 
 
 class Ground(msgspec.Struct):
@@ -66,7 +68,8 @@ class Ground(msgspec.Struct):
         by_edge: dict[Edge, list[float]] = {}
         for edge, reward in unexplained:
             by_edge.setdefault(edge, []).append(reward)
-        places = []
+        places, rewards = [], sum(reward != 0 for found in by_edge.values() for reward in found)
+        least = max(least, round(_OWN_SHARE * rewards))
         for (side, column, row), found in sorted(by_edge.items()):
             tries, deaths = max(self.tries((side, column, row)), len(found)), found.count(0)
             pays = len(found) - deaths >= max(_PAYING_SHARE * tries, least)

@@ -52,6 +52,7 @@ class Body(_Entry, frozen=True, kw_only=True):
     error: Length = 0
     range: tuple[Pixels, Pixels, Pixels, Pixels] | None = None
     firm: tuple[Side, ...] = ()
+    count: Count = 0
 
 
 class Motion(_Entry, frozen=True, kw_only=True):

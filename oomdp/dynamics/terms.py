@@ -27,12 +27,12 @@ def approach(
     """How one box lies from another as they meet, while that goes from (x0, y0) to (x1, y1).
 
     They touch within `rx` and `ry`. The axis that closes faster gives its nearest, and the other
-    is taken at the moment of meeting.
+    is taken when they are well into each other.
     """
     swapped = abs(x1 - x0) * ry > abs(y1 - y0) * rx
     a0, a1, reach, b0, b1 = (x0, x1, rx, y0, y1) if swapped else (y0, y1, ry, x0, x1)
     nearest = 0.0 if a0 * a1 < 0 else a0 if abs(a0) < abs(a1) else a1
-    share = 1.0 if a0 == a1 else min(max((abs(a0) - reach) / abs(a1 - a0), 0.0), 1.0)
+    share = 1.0 if a0 == a1 else min(max((abs(a0) - reach / 3) / abs(a1 - a0), 0.0), 1.0)
     other = b0 + share * (b1 - b0)
     return (nearest, other) if swapped else (other, nearest)
 

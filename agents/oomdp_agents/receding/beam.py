@@ -15,7 +15,7 @@ VALUE, ALIVE, ARMED, ROOM, DOUBT, FIRST, SCORE = range(BODY, BODY + 7)
 NODE = BODY + 7
 MAX_OBJECTS = 63
 # Of worth, for each pixel moved; later moves cost more, so that he is in place early.
-_EFFORT = 2e-4
+_EFFORT = 1e-5
 _PULL = 4e-4  # for each pixel from the middle of his range
 _LEAST_BOUNTY = 0.03
 
@@ -37,7 +37,7 @@ class Problem(NamedTuple):
     stuns: Array
     bounty: Array
     stops: Array
-    vanishes: Array
+    rebounds: Array
     tolls: Array
     borders: Array
     field: Array
@@ -153,6 +153,10 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
             was, now = p.paths[i, tick - 1, 1] - y + dy, p.paths[i, tick, 1] - y
             if min(was, now) > reach or max(was, now) < -reach or gone >> i & 1:
                 continue
+            thin = int(p.size[0] >= p.size[1])
+            past = p.paths[i, tick - 1, thin] - node[AT + thin]
+            if p.rebounds[i] > 0.5 and past * (p.paths[i, tick, thin] - p.paths[i, tick - 1, thin]) >= 0:
+                continue  # It is too late to turn it back.
             across, down, rx, ry = meet(p.paths, i, tick, (x, y, dx, dy, p.size[0], p.size[1]))
             blur_x = p.paths[i, tick, BLUR] + node[DOUBT] * (dx != 0 or dy == 0)
             near = within(across, rx + GRAZE_PIXELS, blur_x)
@@ -160,13 +164,13 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
                 continue
             near *= within(down, ry + GRAZE_PIXELS, blur_y)
             deep = within(across, rx - OVERLAP_PIXELS, blur_x) * within(down, ry - OVERLAP_PIXELS, blur_y)
-            offset, span = (across, rx) if p.size[0] >= p.size[1] else (down, ry)
+            offset, span = (across, rx) if thin else (down, ry)
             shape = geometry(offset, span)
             # A graze is a pixel from an overlap, so it is never taken to be quite safe.
             kills = deep * p.kills[i, shape] + (near - deep) * max(p.kills[i, 0], p.kills[i, shape] / 3)
             risk += (1 - risk) * kills
             stuns = deep * p.stuns[i, shape] + (near - deep) * p.stuns[i, 0]
-            gain -= stuns * (1 - p.discounts[1]) * max(p.field[cell(x), cell(y)], 0.3)
+            gain -= stuns * (1 - p.discounts[1]) * max(p.field[cell(x), cell(y)], 0.1)
             worth = deep * p.gains[i, shape] + (near - deep) * min(p.gains[i, 0], p.gains[i, shape]) / 2
             if worth < 0 or deep > 0.2:
                 gain += worth * (1 - 0.05 * abs(offset) / span * (worth > 0))

@@ -23,7 +23,7 @@ _HOLDS = np.array([1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4]), np.array([1, 1, 1, 2
 # When nothing has moved for this long, or nothing has happened for that long, the game may be
 # waiting for a button.
 _WAITING_TICKS, _STUCK_TICKS = 8, 600
-_BABBLING_TICKS, _HOLD_CHANCE, _RANDOM_CHANCE = 300, 0.6, 0.01
+_BABBLING_TICKS, _HOLD_CHANCE, _RANDOM_CHANCE = 400, 0.6, 0.01
 _REFILL_MARGIN_TICKS = 50
 
 
@@ -61,7 +61,7 @@ class RecedingHorizon:
         """An action where the model has nothing to go on; else None."""
         scene, domain, book = forecast.scene, forecast.tables.domain, forecast.tables.book
         unknown = [a for a, name in enumerate(domain.actions) if name not in book.body.ticks]
-        babbling = optimistic and sum(move.count for move in book.moves) < _BABBLING_TICKS and book.moves
+        babbling = optimistic and book.body.count < _BABBLING_TICKS
         if (unknown and (optimistic or not book.moves)) or babbling:
             if scene.action >= 0 and rng.random() < _HOLD_CHANCE:
                 return scene.action

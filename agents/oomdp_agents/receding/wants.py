@@ -12,14 +12,16 @@ from oomdp.dynamics.rulebook import UNTRIED, Rulebook
 from oomdp.dynamics.terms import GEOMETRIES
 from oomdp.jit import Array
 
-# After this many ticks with no reward, it tries meeting what rebounds at other offsets.
-_RESTLESS_TICKS = 150
+# It tries meeting what rebounds at each band of offsets in turn, the outer ones most: in training,
+# and after a long time with no reward.
+_TURN_TICKS, _RESTLESS_TICKS = 50, 500
+_BANDS = 1, 6, 2, 5, 1, 6, 3, 6, 1, 4
 
 
 class Stakes(NamedTuple):
     """By object and geometry: the `gains` of a touch, its chance that it `kills`, and the ticks
-    that it `stuns`. By object: the `bounty` for a shot, and the chances that it `stops` the shot
-    and `vanishes`.
+    that it `stuns`. By object: the `bounty` for a shot, and the chances that it `stops` the shot,
+    and `rebounds` from the player.
     """
 
     gains: Array
@@ -27,7 +29,7 @@ class Stakes(NamedTuple):
     stuns: Array
     bounty: Array
     stops: Array
-    vanishes: Array
+    rebounds: Array
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,15 @@ class Wants:
         if rule.max(initial=-1) >= 0:
             # What would cost something by leaving is worth stopping.
             fate = forecast.tables.rules[rule]
-            loss = (rule >= 0) * (self.life * fate[:, t.KILLS] - 3 * self.worth(fate[:, t.REWARD], book))
+            loss = (rule >= 0) * (self.life * fate[:, t.KILLS] - 2 * self.worth(fate[:, t.REWARD], book))
             loss = np.maximum(loss, 0)
             gains = gains + loss[:, None] * np.maximum(touch[..., t.REBOUNDS], touch[..., t.VANISHES])
             bounty = bounty + loss * shot[:, GEOMETRIES // 2, t.VANISHES]
-        if (turn := forecast.scene.dry // _RESTLESS_TICKS) > 2:
-            # In a game with no chance in it, the same choices could go round for ever.
-            gains[:, 1 + turn * 5 % (GEOMETRIES - 1)] += touch[:, 1, t.REBOUNDS] * min(turn, 8) / 3
+        turn = forecast.scene.tick // _TURN_TICKS
+        # In a game with no chance in it, even a frozen agent's choices could go round for ever.
+        if (optimistic and turn % 3) or forecast.scene.dry > _RESTLESS_TICKS:
+            band = _BANDS[turn % len(_BANDS)]
+            gains[:, band] += touch[:, band, t.REBOUNDS] * (np.abs(gains[:, band]) / 2 + self.contact)
         if optimistic:
             untried = touch[..., t.DOUBT] * (kills < 1) * self._may_pay(book) > 0.5
             gains, kills = gains + self.contact * untried, kills * ~untried
@@ -76,7 +80,7 @@ class Wants:
             moving = forecast.tracks[:, tr.RESTED] == 0
             bounty = np.maximum(bounty, self.contact * shot[:, 0, t.DOUBT] * moving / 2)
         middle = shot[:, GEOMETRIES // 2]
-        return Stakes(gains, kills, touch[..., t.STUNS], bounty, middle[:, t.STOPS], middle[:, t.VANISHES])
+        return Stakes(gains, kills, touch[..., t.STUNS], bounty, middle[:, t.STOPS], touch[:, GEOMETRIES // 2, t.REBOUNDS])
 
     def _may_pay(self, book: Rulebook) -> bool:
         """Whether touching new things is still worth the risk: not where it has only ever killed."""

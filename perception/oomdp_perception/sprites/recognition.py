@@ -77,6 +77,7 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
     if exact and (outline.telling or exact.share(sprite) >= _MOST_SHARE):
         return [Piece(0, 0, sprite, exact.cls, exact.poses.index(outline), True)]
     shares = [(k.share(sprite), k) for k in kinds if not k.colours.isdisjoint(sprite.colours)]
+    shares = [(share, k) for share, k in shares if share == 1 or not _is_another(sprite, k, kinds)]
     if blocky and not is_ladder(outline):
         shares = [(share, k) for share, k in shares if not k.still and _is_like(outline, k)]
     whole = _nearest(sprite, shares, _WHOLE_SHARE, clipped)
@@ -95,6 +96,12 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
         if kind.still == blocky:
             return [Piece(0, 0, sprite, kind.cls, kind.poses.index(outline), True)]
     return [Piece(0, 0, sprite)]
+
+
+def _is_another(sprite: Sprite, kind: Kind, kinds: list[Kind]) -> bool:
+    """Whether it has only such colours of the class as others have too, as cars have black wheels."""
+    own = kind.colours.difference(*(other.colours for other in kinds if other is not kind))
+    return bool(own) and own.isdisjoint(sprite.colours)
 
 
 def _nearest(
