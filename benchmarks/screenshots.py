@@ -17,7 +17,7 @@ import PIL.Image
 from ale_py import ALEInterface
 from PIL.Image import Resampling
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/helpers"))
 
 import pitfall_play as pitfall
 import pitfall_truth as truth

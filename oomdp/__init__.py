@@ -2,15 +2,15 @@
 
 from oomdp.arena.model import Arena
 from oomdp.contact.model import Contact
-from oomdp.domain import Attribute, Domain, Relation, Test
-from oomdp.doormax import Doormax
-from oomdp.errors import InputError
-from oomdp.guidance import Guidance
+from oomdp.core.domain import Attribute, Domain, Relation, Test
+from oomdp.core.errors import InputError
+from oomdp.core.guidance import Guidance
+from oomdp.core.model import Model
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcome, Tick, Transition
 from oomdp.kool import Kool
-from oomdp.model import Model
-from oomdp.occam import Occam
-from oomdp.state import Obj, State
-from oomdp.transition import Outcome, Tick, Transition
+from oomdp.learners.doormax import Doormax
+from oomdp.learners.occam import Occam
 
 __all__ = [
     "Arena",

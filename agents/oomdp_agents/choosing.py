@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from oomdp import Model
-from oomdp.transition import Vector
+from oomdp.core.transition import Vector
 from oomdp_agents.foresight import Foresight
 from oomdp_agents.forward import ForwardSearch
 from oomdp_agents.goals import Direction

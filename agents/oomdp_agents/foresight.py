@@ -5,8 +5,8 @@ import numpy as np
 from oomdp import State
 from oomdp.arena.chart import Chart
 from oomdp.arena.motion import Floats
-from oomdp.guidance import Charted
-from oomdp.transition import NOWHERE, Vector
+from oomdp.core.guidance import Charted
+from oomdp.core.transition import NOWHERE, Vector
 from oomdp_agents.goals import Target
 
 # Each tick that a plan has got further counts for this much more, so that the search dives.

@@ -9,7 +9,7 @@ from random import Random
 from typing import NamedTuple
 
 from oomdp import Model, Outcome, State
-from oomdp.transition import Outcomes
+from oomdp.core.transition import Outcomes
 from oomdp_agents.goals import Goal, Target
 from oomdp_agents.planner import Plan, Step
 

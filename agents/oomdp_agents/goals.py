@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from oomdp import Outcome, State
-from oomdp.guidance import Outlook
-from oomdp.transition import Vector
+from oomdp.core.guidance import Outlook
+from oomdp.core.transition import Vector
 
 
 class Target(NamedTuple):

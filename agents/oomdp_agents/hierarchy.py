@@ -5,9 +5,9 @@ Root -> Get -> Navigate(stop), Pickup
 """
 
 from oomdp import Domain, State
-from oomdp.factors import Factors, Values
-from oomdp.tabular import Factored
-from oomdp.transition import Outcome, Outcomes, Vector
+from oomdp.core.transition import Outcome, Outcomes, Vector
+from oomdp.learners.factors import Factors, Values
+from oomdp.learners.tabular import Factored
 from oomdp.worlds.taxi import DROPOFF, PICKUP
 
 MOVES = tuple(range(PICKUP))

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from oomdp import Domain, State, Transition
-from oomdp.factors import Factors, Values
-from oomdp.model import Learned
-from oomdp.transition import Vector
+from oomdp.core.model import Learned
+from oomdp.core.transition import Vector
+from oomdp.learners.factors import Factors, Values
 from oomdp.worlds.taxi import DROPOFF, PICKUP
 from oomdp_agents.hierarchy import MOVES
 from oomdp_agents.valuation import best

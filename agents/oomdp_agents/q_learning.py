@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from oomdp import Domain, State, Transition
-from oomdp.factors import Factors, Values
-from oomdp.model import Learned
+from oomdp.core.model import Learned
+from oomdp.learners.factors import Factors, Values
 from oomdp_agents.valuation import best
 
 

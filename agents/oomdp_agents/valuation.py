@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 
 from oomdp import Model, Outcome, State
-from oomdp.transition import Outcomes
+from oomdp.core.transition import Outcomes
 
 _TIE = 1e-9
 

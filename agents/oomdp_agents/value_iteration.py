@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oomdp import Model, State
-from oomdp.transition import Outcomes
+from oomdp.core.transition import Outcomes
 from oomdp_agents.planner import Plan, Step
 from oomdp_agents.valuation import Valuation, best
 

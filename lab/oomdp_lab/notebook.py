@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import cast
 
 from oomdp import Model, State
-from oomdp.tables import table
-from oomdp.transition import Outcomes
+from oomdp.core.tables import table
+from oomdp.core.transition import Outcomes
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import make_agent
 from oomdp_lab.runs.episodes import Episode

@@ -10,9 +10,9 @@ from typing import NamedTuple, cast
 import gymnasium
 
 from oomdp import Arena, Contact, Domain, Doormax, InputError, Kool, Model, State
-from oomdp.errors import unknown_name
-from oomdp.model import Learned
-from oomdp.tabular import Flat
+from oomdp.core.errors import unknown_name
+from oomdp.core.model import Learned
+from oomdp.learners.tabular import Flat
 from oomdp.worlds import WORLDS, World
 from oomdp_agents import Agent, ForwardSearch, KwikRmax, Planner
 from oomdp_agents.agent import ModelFree

@@ -7,11 +7,11 @@ from typing import NamedTuple, cast
 from oomdp import Doormax, InputError, Kool, Model, Occam
 from oomdp.abstraction import CmpTree, UTree
 from oomdp.abstraction.tree_model import Schedule
-from oomdp.errors import unknown_name
-from oomdp.factors import Factors
-from oomdp.model import Learned
-from oomdp.tabular import Factored, Flat
-from oomdp.transition import Vector
+from oomdp.core.errors import unknown_name
+from oomdp.core.model import Learned
+from oomdp.core.transition import Vector
+from oomdp.learners.factors import Factors
+from oomdp.learners.tabular import Factored, Flat
 from oomdp.worlds import Counter, Taxi, World
 from oomdp.worlds.goal_world import GoalWorld
 from oomdp_agents import Agent, KwikRmax, Valuation, ValueIteration

@@ -6,8 +6,8 @@ from dataclasses import replace
 from oomdp.abstraction.effect_tree import EffectTree, grow
 from oomdp.abstraction.outputs import REWARD, Output, reads, source
 from oomdp.abstraction.questions import Table
-from oomdp.domain import Attribute, Domain
-from oomdp.terms import Terms
+from oomdp.core.domain import Attribute, Domain
+from oomdp.core.terms import Terms
 
 
 def close(

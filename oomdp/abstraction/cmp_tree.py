@@ -11,8 +11,8 @@ from oomdp.abstraction.features import Features
 from oomdp.abstraction.homomorphism import Cmp, refine
 from oomdp.abstraction.tree import Node
 from oomdp.abstraction.tree_model import Schedule, TreeModel
-from oomdp.domain import Domain
-from oomdp.state import State
+from oomdp.core.domain import Domain
+from oomdp.core.state import State
 
 # Far stricter than a split's test, so that the luck that made a split does not also keep it.
 _APART = 1e-6

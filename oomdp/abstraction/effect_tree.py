@@ -13,8 +13,8 @@ from oomdp.abstraction.growth import Growth
 from oomdp.abstraction.outputs import Change, Output, changes
 from oomdp.abstraction.questions import Question, Table
 from oomdp.abstraction.tree import Answers, Node, Path, Rows, Split, leaves, outline, tested
-from oomdp.domain import Domain
-from oomdp.terms import Terms
+from oomdp.core.domain import Domain
+from oomdp.core.terms import Terms
 
 # A fall that is seen in one sample of a hundred gains far less than the paper's 0.1 bits.
 _CRITERION = InformationGain(least=0.0)

@@ -8,8 +8,8 @@ import numpy as np
 
 from oomdp.abstraction.features import Features
 from oomdp.abstraction.tree import Answers, Node, leaves
-from oomdp.state import Obj, State
-from oomdp.transition import Transition
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Transition
 
 
 class Exemplar(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.domain import Attribute
-from oomdp.state import State, Value
+from oomdp.core.domain import Attribute
+from oomdp.core.state import State, Value
 
 _MAX_CACHED = 1 << 14
 

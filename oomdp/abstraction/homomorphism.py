@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from oomdp.state import State
-from oomdp.transition import Outcomes
+from oomdp.core.state import State
+from oomdp.core.transition import Outcomes
 
 Row = Mapping[tuple[Hashable, int], float]
 """What one action does in one state: the weight of each pair of an output and a next state."""

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from oomdp.abstraction.outputs import REWARD, Output, reads
-from oomdp.domain import Attribute, Domain, Relation
-from oomdp.errors import InputError
-from oomdp.relations import RELATIONS, relation
-from oomdp.state import Obj, State, Value
-from oomdp.terms import Terms
+from oomdp.core.domain import Attribute, Domain, Relation
+from oomdp.core.errors import InputError
+from oomdp.core.relations import RELATIONS, relation
+from oomdp.core.state import Obj, State, Value
+from oomdp.core.terms import Terms
 
 _SIGNS: dict[str, Callable[[Any, Any], bool]] = {
     "<=": operator.le,

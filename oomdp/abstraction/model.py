@@ -15,13 +15,13 @@ from oomdp.abstraction.outputs import REWARD, SAME, Output
 from oomdp.abstraction.questions import Table
 from oomdp.abstraction.relevance import ENOUGH, Relevance, judge
 from oomdp.abstraction.tree import descend
-from oomdp.domain import Attribute, Domain
-from oomdp.model import Model
-from oomdp.paths import Path
-from oomdp.roles import changed, values
-from oomdp.state import State, Value
-from oomdp.terms import Terms
-from oomdp.transition import NOWHERE, Outcome, Outcomes, Transition, merged
+from oomdp.core.domain import Attribute, Domain
+from oomdp.core.model import Model
+from oomdp.core.paths import Path
+from oomdp.core.roles import changed, values
+from oomdp.core.state import State, Value
+from oomdp.core.terms import Terms
+from oomdp.core.transition import NOWHERE, Outcome, Outcomes, Transition, merged
 
 # An action keeps about this many samples, shared evenly among its states, and one of each at least.
 # An agent that came back to one place again and again would otherwise outvote all the others.

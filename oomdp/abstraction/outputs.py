@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from oomdp.abstraction.exemplars import Exemplar
-from oomdp.domain import Attribute, Domain, Range, Relation, Test
-from oomdp.effects import Add, Effect, SetTo, effects
-from oomdp.roles import values
-from oomdp.terms import Terms
+from oomdp.core.domain import Attribute, Domain, Range, Relation, Test
+from oomdp.core.effects import Add, Effect, SetTo, effects
+from oomdp.core.roles import values
+from oomdp.core.terms import Terms
 
 REWARD = "reward"
 SAME = Add(0)

@@ -9,10 +9,10 @@ import numpy as np
 from oomdp.abstraction.exemplars import Exemplar
 from oomdp.abstraction.outputs import reads, source
 from oomdp.abstraction.tree import Answers
-from oomdp.domain import Attribute, Domain, Test
-from oomdp.roles import values
-from oomdp.state import Value
-from oomdp.terms import Terms
+from oomdp.core.domain import Attribute, Domain, Test
+from oomdp.core.roles import values
+from oomdp.core.state import Value
+from oomdp.core.terms import Terms
 
 
 class Question(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from oomdp.abstraction.effect_tree import EffectTree
 from oomdp.abstraction.questions import Table
-from oomdp.domain import Attribute, Domain
+from oomdp.core.domain import Attribute, Domain
 
 ENOUGH = 100
 """Samples of every action, before anything is said not to matter."""

@@ -23,10 +23,10 @@ from oomdp.abstraction.tree import (
     leaves,
     outline,
 )
-from oomdp.domain import Domain
-from oomdp.model import Model
-from oomdp.state import State
-from oomdp.transition import Outcome, Outcomes, Transition
+from oomdp.core.domain import Domain
+from oomdp.core.model import Model
+from oomdp.core.state import State
+from oomdp.core.transition import Outcome, Outcomes, Transition
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from oomdp.abstraction.criteria import Targets, ValueDifference
 from oomdp.abstraction.features import Features
 from oomdp.abstraction.tree import Node, classify
 from oomdp.abstraction.tree_model import Schedule, TreeModel
-from oomdp.domain import Domain
+from oomdp.core.domain import Domain
 
 _PRECISION, _MAX_SWEEPS = 1e-3, 500
 

@@ -8,7 +8,7 @@ from oomdp.arena.ledger import PRIZE, touching
 from oomdp.arena.motion import Floats, Trail, course
 from oomdp.arena.rebounds import NONE_YET, OFFSETS, restlessness, time_to_meet
 from oomdp.arena.scene import Scene
-from oomdp.state import Obj
+from oomdp.core.state import Obj
 
 _FINE_TICKS, _COARSE_TICKS = 32, 16
 # Contacts with a class after which it is no longer worth touching just to see.

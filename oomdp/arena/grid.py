@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from oomdp.arena.ground import CELL, Ground
 from oomdp.arena.knowledge import Knowledge
 from oomdp.arena.motion import Floats
-from oomdp.state import Obj
+from oomdp.core.state import Obj
 
 Ints = NDArray[np.intp]
 NO_PRIZE = -200.0

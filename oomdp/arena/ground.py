@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from oomdp.transition import Vector
+from oomdp.core.transition import Vector
 
 CELL = 4
 SIDES: tuple[Vector, ...] = ((1, 0), (-1, 0), (0, 1), (0, -1))

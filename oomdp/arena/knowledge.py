@@ -9,7 +9,7 @@ from oomdp.arena.ledger import Ledger
 from oomdp.arena.motion import Motion, Walls
 from oomdp.arena.rebounds import Bump, Meeting, Meetings
 from oomdp.arena.steering import KNOWN_AFTER, Sample, Steering
-from oomdp.domain import Domain
+from oomdp.core.domain import Domain
 
 # Ticks of a longer macro than this are taken to be like its last.
 _MAX_STROKES = 8

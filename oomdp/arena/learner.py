@@ -12,7 +12,7 @@ from oomdp.arena.motion import Motion, course, short
 from oomdp.arena.rebounds import NONE_YET, Bump, Meeting, Meetings, time_to_meet
 from oomdp.arena.scene import Key, Scene
 from oomdp.arena.steering import KEPT, Point, Sample, Steering
-from oomdp.transition import Tick
+from oomdp.core.transition import Tick
 
 SIDE_NAMES = ("right", "left", "bottom", "top")
 # In ticks: how long a contact may upset the player, how soon it turns an object, how far ahead

@@ -12,12 +12,12 @@ from oomdp.arena.knowledge import Knowledge
 from oomdp.arena.learner import Learner, tread
 from oomdp.arena.scene import Scene
 from oomdp.arena.steering import Point
-from oomdp.domain import Domain
-from oomdp.guidance import Guidance
-from oomdp.model import Model
-from oomdp.paths import Path
-from oomdp.state import State
-from oomdp.transition import Outcome, Outcomes, Transition
+from oomdp.core.domain import Domain
+from oomdp.core.guidance import Guidance
+from oomdp.core.model import Model
+from oomdp.core.paths import Path
+from oomdp.core.state import State
+from oomdp.core.transition import Outcome, Outcomes, Transition
 
 DEPTH = 4
 _REFIT = 250

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oomdp.arena.steering import Point
-from oomdp.state import Obj
-from oomdp.transition import Vector
+from oomdp.core.state import Obj
+from oomdp.core.transition import Vector
 
 Floats = NDArray[np.float64]
 _LOOKS, _SWERVE, _REST = 12, 1.6, 8

@@ -9,7 +9,7 @@ import numpy as np
 
 from oomdp.arena.ledger import PRIZE
 from oomdp.arena.motion import Floats, Trail
-from oomdp.state import Obj
+from oomdp.core.state import Obj
 
 REACH = 32
 OFFSETS = np.arange(-REACH, REACH + 1.0)

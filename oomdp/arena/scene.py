@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from oomdp.arena.motion import Trail, short
-from oomdp.domain import Domain
-from oomdp.state import Obj, State
-from oomdp.transition import Vector
+from oomdp.core.domain import Domain
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Vector
 
 Key = tuple[str, int]
 # A step longer than this is a jump to a starting place.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.transition import Vector
+from oomdp.core.transition import Vector
 
 Point = tuple[float, float]
 KNOWN_AFTER, KEPT = 12, 300

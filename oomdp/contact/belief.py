@@ -9,9 +9,9 @@ from oomdp.contact.cycles import Layout
 from oomdp.contact.history import History
 from oomdp.contact.motion import Motion
 from oomdp.contact.touch import Thing, nest, things
-from oomdp.domain import Domain
-from oomdp.state import Obj, State
-from oomdp.transition import NOWHERE, Tick, Vector
+from oomdp.core.domain import Domain
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import NOWHERE, Tick, Vector
 
 ADRIFT = ""
 """What holds a player who is off the ground for no known reason."""

@@ -7,8 +7,8 @@ from oomdp.contact.footholds import Stand
 from oomdp.contact.knowledge import Fact, Knowledge
 from oomdp.contact.regions import EffectName, Event
 from oomdp.contact.touch import Sweep, Thing, Touch, sweep, touch
-from oomdp.state import Obj
-from oomdp.transition import Vector
+from oomdp.core.state import Obj
+from oomdp.core.transition import Vector
 
 # A life may be taken away this many ticks after the contact that cost it.
 _MEMORY = 128

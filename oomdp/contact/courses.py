@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oomdp.contact.cycles import Cycle, Layout, distance
 from oomdp.contact.history import LONGEST, History, Velocity, velocity
 from oomdp.contact.motion import Motion, is_near, is_still
-from oomdp.state import Obj
+from oomdp.core.state import Obj
 
 _PHASE_LOOKS, _VELOCITY_LOOKS, _FIT_LOOKS = 48, 8, 6
 # Pixels by which an inexact course may be out on average before it is worked out again.

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.state import Obj
+from oomdp.core.state import Obj
 
 Layout = tuple[Obj, ...]
 """A class's objects at one tick; empty if none is in sight."""

@@ -12,8 +12,8 @@ from oomdp.contact.knowledge import Knowledge
 from oomdp.contact.motion import Motion
 from oomdp.contact.regions import EffectName, Region
 from oomdp.contact.touch import DEEPEST, Touch, class_of, kind_of
-from oomdp.domain import Domain
-from oomdp.paths import Path
+from oomdp.core.domain import Domain
+from oomdp.core.paths import Path
 
 _POSTURES = ("on foot", "in mid-jump")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oomdp.contact.regions import Regions
 from oomdp.contact.tally import Tally
 from oomdp.contact.touch import Touch
-from oomdp.transition import Vector
+from oomdp.core.transition import Vector
 
 # Guessed risks: of a foothold never tried, of one that has only ever failed, and the added risk
 # of each pixel from its middle or from where it is known to hold.

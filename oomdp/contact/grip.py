@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from oomdp.contact.belief import ADRIFT
 from oomdp.contact.knowledge import Knowledge
 from oomdp.contact.touch import Thing
-from oomdp.state import Obj
-from oomdp.transition import Vector
+from oomdp.core.state import Obj
+from oomdp.core.transition import Vector
 
 # What carries the player may be drawn a little ahead of him.
 _SLACK = 3

@@ -1,9 +1,9 @@
 """The recent looks at the present screen."""
 
 from oomdp.contact.cycles import Layout
-from oomdp.domain import Domain
-from oomdp.state import Obj
-from oomdp.transition import NOWHERE, Tick
+from oomdp.core.domain import Domain
+from oomdp.core.state import Obj
+from oomdp.core.transition import NOWHERE, Tick
 
 # Periods of up to half this many ticks can be learned.
 LONGEST = 256

@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from oomdp.contact.tally import Tally
-from oomdp.paths import Path
-from oomdp.transition import Vector
+from oomdp.core.paths import Path
+from oomdp.core.transition import Vector
 
 # A move is known this many pixels from where it was seen, and a poor guide beyond the second.
 _SAME, _FAR = 2, 12

@@ -12,10 +12,10 @@ from oomdp.contact.motion import Motion, SavedMotion
 from oomdp.contact.regions import Event, Regions
 from oomdp.contact.tally import Tally
 from oomdp.contact.touch import Touch
-from oomdp.domain import Domain
+from oomdp.core.domain import Domain
+from oomdp.core.paths import FreePaths, Path
+from oomdp.core.transition import Vector
 from oomdp.kool.partition import Class, PartitionLearner
-from oomdp.paths import FreePaths, Path
-from oomdp.transition import Vector
 
 Spread = tuple[tuple[int, float], ...]
 """The chance of ending so many pixels to the right of where a path leads."""

@@ -10,10 +10,10 @@ from oomdp.contact.holds import Attempt, Move
 from oomdp.contact.knowledge import MAX_SLIP, OVERRUN, Knowledge, Slip, way_of
 from oomdp.contact.motion import learn_motion, learn_rest
 from oomdp.contact.touch import nest, things
-from oomdp.domain import Domain
-from oomdp.paths import Path
-from oomdp.state import Obj, State
-from oomdp.transition import NOWHERE, Tick, Transition, Vector
+from oomdp.core.domain import Domain
+from oomdp.core.paths import Path
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import NOWHERE, Tick, Transition, Vector
 
 # The player has left his path when he is this many pixels off it.
 _OFF = 2

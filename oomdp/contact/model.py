@@ -9,12 +9,12 @@ from oomdp.contact.knowledge import MAX_SLIP, Knowledge
 from oomdp.contact.learner import Learner
 from oomdp.contact.simulator import Prospect, Simulator
 from oomdp.contact.touch import Thing, things, touch
-from oomdp.domain import Domain
-from oomdp.guidance import Guidance
-from oomdp.model import Model
-from oomdp.paths import Path
-from oomdp.state import Obj, State
-from oomdp.transition import NOWHERE, Outcomes, Transition, Vector
+from oomdp.core.domain import Domain
+from oomdp.core.guidance import Guidance
+from oomdp.core.model import Model
+from oomdp.core.paths import Path
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import NOWHERE, Outcomes, Transition, Vector
 
 # What an optimist expects, in ticks, from a kind of thing that has never been touched.
 _UNTOUCHED = 50.0

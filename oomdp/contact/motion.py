@@ -6,7 +6,7 @@ import msgspec
 
 from oomdp.contact.cycles import Cycle, Layout, distance, find_cycle
 from oomdp.contact.history import LONGEST, History, Velocity, velocity
-from oomdp.state import Obj
+from oomdp.core.state import Obj
 
 # A swing looks steady over fewer ticks than this.
 _STEADY_TICKS = 24

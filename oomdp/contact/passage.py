@@ -7,9 +7,9 @@ from oomdp.contact.knowledge import MAX_SLIP, Knowledge
 from oomdp.contact.regions import HARMLESS, Verdict
 from oomdp.contact.risks import Risks
 from oomdp.contact.touch import Thing
-from oomdp.paths import Path
-from oomdp.state import Obj
-from oomdp.transition import Vector
+from oomdp.core.paths import Path
+from oomdp.core.state import Obj
+from oomdp.core.transition import Vector
 
 # The most that a blow is assumed to cut a jump short, and the loss from which it is that likely.
 _TRIPS, _FULL_BLOW = 0.45, 4.0

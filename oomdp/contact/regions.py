@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from typing import Literal, NamedTuple
 
-from oomdp.conditions import Condition, cover
 from oomdp.contact.tally import Tally
 from oomdp.contact.touch import DEEPEST, Touch, class_of
+from oomdp.core.conditions import Condition, cover
 
 EffectName = Literal["dies", "falls", "blocks", "carries", "costs", "pays"]
 

@@ -3,7 +3,7 @@
 from oomdp.contact.knowledge import Knowledge, Spread
 from oomdp.contact.regions import HARMLESS, Verdict
 from oomdp.contact.touch import Sweep, Thing, sweep, touch
-from oomdp.transition import Vector
+from oomdp.core.transition import Vector
 
 
 class Risks:

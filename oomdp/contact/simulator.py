@@ -9,9 +9,9 @@ from oomdp.contact.knowledge import MAX_SLIP, Knowledge
 from oomdp.contact.passage import travel
 from oomdp.contact.risks import Risks
 from oomdp.contact.touch import Thing
-from oomdp.paths import Path
-from oomdp.state import Obj, State
-from oomdp.transition import NOWHERE, Outcome, Outcomes
+from oomdp.core.paths import Path
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import NOWHERE, Outcome, Outcomes
 
 # Worth, in ticks, of trying an action for the first time; and of watching a strange motion.
 _NEW_ACTION, _WATCHING = 100.0, 2.0

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from oomdp.state import Attributes, Obj
-from oomdp.transition import Vector
+from oomdp.core.state import Attributes, Obj
+from oomdp.core.transition import Vector
 
 # Deeper than this, all contacts are alike. That lets one rule serve a pit of any width.
 DEEPEST = 8

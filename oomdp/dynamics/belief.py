@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from oomdp.core.jit import Array
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Tick, Vector
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.simulator import AT, BODY, FACING, STEP, cell, steer
 from oomdp.dynamics.tables import LAG, PUSH, Tables
-from oomdp.jit import Array
-from oomdp.state import Obj, State
-from oomdp.transition import Tick, Vector
 
 Edge = tuple[int, int, int]
 """The way out of a cell: its side, column and row."""
@@ -76,9 +76,14 @@ def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:
         step = (dx, dy) if steady else None
         now.body[STEP : STEP + 2] = step or (0, 0)
     if step:
-        way = [law[PUSH + i] + law[LAG + i] if abs(meant[i]) > 1 and not step[i] else 0 for i in (0, 1)]
+        way = [
+            law[PUSH + i] + law[LAG + i] if abs(meant[i]) > 1 and not step[i] else 0 for i in (0, 1)
+        ]
         stopped = [e for e in before.edges((way[0], way[1])) if not tables.ways[e]]
-        refusals = (*(r for r in refusals if r[0] not in stopped), *((e, now.tick) for e in stopped))
+        refusals = (
+            *(r for r in refusals if r[0] not in stopped),
+            *((e, now.tick) for e in stopped),
+        )
     tracks = now.tracks
     stirred = bool(((tracks[:, tr.RESTED] == 0) & (tracks[:, tr.AGE] > 0)).any())
     return replace(
@@ -99,7 +104,7 @@ def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
     if player:
         body[AT], body[AT + 1] = player.x + player.w / 2, player.y + player.h / 2
     elif before.unseen >= _UNSEEN_TICKS:
-        body[: FACING] = (*before.body[:2], 0, 0, 0, 0)
+        body[:FACING] = (*before.body[:2], 0, 0, 0, 0)
     rows = [
         (ids[cls], ids[cls] << 24 | number, x + w / 2, y + h / 2, w, h)
         for cls, number, x, y, w, h, _ in state.objects[:MAX_TRACKS]

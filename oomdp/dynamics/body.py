@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oomdp.core.jit import Array
 from oomdp.dynamics.rulebook import AXES, Move
-from oomdp.jit import Array
 
 KNOWN_AFTER_TICKS, _KEPT_SAMPLES = 8, 160
 # As shares of the greatest push: less than the first is no push, and within the second is the same.
@@ -36,7 +36,9 @@ def keep_sample(samples: list[Sample], action: int, sample: Sample) -> None:
         del samples[held[0] if 3 * len(held) > len(samples) else 0]
 
 
-def fit_moves(samples: Mapping[int, Sequence[Sample]], names: Sequence[str]) -> tuple[list[Move], float]:
+def fit_moves(
+    samples: Mapping[int, Sequence[Sample]], names: Sequence[str]
+) -> tuple[list[Move], float]:
     """A law for each set of actions that are alike on an axis, and a step's relative error."""
     rows = np.array([(a, *s) for a in sorted(samples) for s in samples[a]], float).reshape(-1, 7)
     moves, missed, moved = [], 0.0, 1.0
@@ -63,14 +65,18 @@ def fit_moves(samples: Mapping[int, Sequence[Sample]], names: Sequence[str]) -> 
             lag = lag if abs(lag) >= 0.2 else 0
             if push or keep:
                 count = int((kept & (now == group)).sum())
-                moves.append(Move(axis=name, actions=members, push=push, keep=keep, lag=lag, count=count))
+                moves.append(
+                    Move(axis=name, actions=members, push=push, keep=keep, lag=lag, count=count)
+                )
     return moves, round(float(missed / moved), 2)
 
 
 def _groups(actions: Array, befores: Array, last: Array, steps: Array, count: int) -> Array:
     """A number for each action, shared by those that push alike. It is 0 for no push."""
     every = np.arange(1, count + 1)
-    push, _, lag = _solve(every[actions], every[befores], last, steps, count + 1, shared=True)[:, 1:]
+    push, _, lag = _solve(every[actions], every[befores], last, steps, count + 1, shared=True)[
+        :, 1:
+    ]
     # Walls hide pushes, so their sizes are taken again from the ticks in which he moved.
     pushing = np.abs(push + lag) > max(_NOISE_SHARE * np.abs(push + lag).max(), _LEAST_PUSH_PIXELS)
     along = np.bincount(actions, steps * (push + lag)[actions] > 0, count)
@@ -90,7 +96,9 @@ def _groups(actions: Array, befores: Array, last: Array, steps: Array, count: in
     return groups
 
 
-def _solve(now: Array, before: Array, last: Array, steps: Array, count: int, shared: bool = False) -> Array:
+def _solve(
+    now: Array, before: Array, last: Array, steps: Array, count: int, shared: bool = False
+) -> Array:
     """(3, count): push, keep and lag by group. Group 0 has no push or lag.
 
     Keep and lag are 0 unless the data insist. If `shared`, all have one keep.
@@ -99,7 +107,9 @@ def _solve(now: Array, before: Array, last: Array, steps: Array, count: int, sha
     values = np.stack([now > 0, last, before > 0]).astype(float)
     size = 3 * count
     pairs = (columns[:, None] * size + columns).ravel()
-    moments = np.bincount(pairs, (values[:, None] * values).ravel(), size * size).reshape(size, size)
+    moments = np.bincount(pairs, (values[:, None] * values).ravel(), size * size).reshape(
+        size, size
+    )
     targets = np.bincount(columns.ravel(), (values * steps).ravel(), size)
     ridge = np.diag(np.repeat([1e-2, 10.0, 4.0], count))
     return np.asarray(np.linalg.solve(moments + ridge, targets)).reshape(3, count)

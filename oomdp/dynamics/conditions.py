@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from functools import lru_cache
 
-from oomdp.conditions import Condition, cover
+from oomdp.core.conditions import Condition, cover
 from oomdp.kool.meteorologists import ScoredMeteorologists
 
 Counts = frozenset[tuple[tuple[int, Hashable], int]]
@@ -39,5 +39,7 @@ def learn_conditions(counts: Counts, terms: int) -> list[Condition]:
     conditions = []
     for i, group in enumerate(ordered):
         later = [bits for others in ordered[i + 1 :] for bits in others]
-        conditions += [c.shorten(later, terms) for c in cover((Condition(b, mask) for b in group), later)]
+        conditions += [
+            c.shorten(later, terms) for c in cover((Condition(b, mask) for b in group), later)
+        ]
     return conditions

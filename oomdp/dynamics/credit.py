@@ -199,7 +199,10 @@ class _Judge:
     def _tally(self, cause: Cause, overlapping: int) -> tuple[int, Counter[tuple[int, int]]]:
         if (cause, overlapping) not in self._tallies:
             each = [o for o in self._occurrences[cause] if o.bits & OVERLAPPING == overlapping]
-            self._tallies[cause, overlapping] = len(each), Counter(f for o in each for f in o.followed)
+            self._tallies[cause, overlapping] = (
+                len(each),
+                Counter(f for o in each for f in o.followed),
+            )
         return self._tallies[cause, overlapping]
 
 

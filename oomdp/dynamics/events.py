@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from oomdp.core.jit import Array, compiled
+from oomdp.core.transition import Tick
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.credit import EARLY_TICKS, LATE_TICKS, Cause, Effect, Occurrence
@@ -13,8 +15,6 @@ from oomdp.dynamics.evidence import EXIT_MARGIN_PIXELS, Evidence
 from oomdp.dynamics.simulator import AT, meet
 from oomdp.dynamics.tables import Tables
 from oomdp.dynamics.terms import GRAZE_PIXELS, OVERLAP_PIXELS, OVERLAPPING, geometry, pred
-from oomdp.jit import Array, compiled
-from oomdp.transition import Tick
 
 # In ticks: how long boxes may part within one contact, how soon its objects show a change, how
 # long it may upset the player, and how long a rebound answers for the rewards that follow.
@@ -42,7 +42,9 @@ def _contacts(tracks: Array, box: tuple[float, float, float, float, float, float
         if depth >= -GRAZE_PIXELS:
             shape = geometry(across, rx) if box[4] >= box[5] else geometry(down, ry)
             found[count, 0] = i
-            found[count, 1] = pred(tracks[i], shape) ^ (OVERLAPPING if depth < OVERLAP_PIXELS else 0)
+            found[count, 1] = pred(tracks[i], shape) ^ (
+                OVERLAPPING if depth < OVERLAP_PIXELS else 0
+            )
             count += 1
     return found[:count]
 
@@ -102,20 +104,26 @@ class Events:
     def upset(self) -> bool:
         """Whether something that moves has just run into the player, and is still there."""
         return any(
-            subject == _PLAYER and _moves(c.track) and not (c.occurrence.vanished or c.occurrence.rebounded)
+            subject == _PLAYER
+            and _moves(c.track)
+            and not (c.occurrence.vanished or c.occurrence.rebounded)
             for (subject, _), c in self._contacts.items()
         )
 
     def touching_player(self, serial: float) -> bool:
         return (_PLAYER, serial) in self._contacts
 
-    def see(self, tables: Tables, step: Step, tick: Tick, answered: tuple[int, Scene], last: bool) -> None:
+    def see(
+        self, tables: Tables, step: Step, tick: Tick, answered: tuple[int, Scene], last: bool
+    ) -> None:
         """`answered` is the last tick at which the stick moved the player, and his scene then."""
         before, now, ticks = step.before, step.now, self._evidence.ticks
         if before.player and before.in_sight:
             dx, dy = now.step or (0.0, 0.0)
             x, y = before.body[AT] + dx, before.body[AT + 1] + dy
-            self._touch(tables, before, _PLAYER, (x, y, dx, dy, before.player.w / 2, before.player.h / 2))
+            self._touch(
+                tables, before, _PLAYER, (x, y, dx, dy, before.player.w / 2, before.player.h / 2)
+            )
         for shot in before.tracks[before.tracks[:, tr.ORIGIN] == tr.SHOT].tolist():
             x, y, w, h, serial, vx, vy = shot[tr.X : tr.VY + 1]
             self._touch(tables, before, serial, (x + vx, y + vy, vx, vy, w / 2, h / 2))
@@ -173,7 +181,9 @@ class Events:
 
     def _follow_contacts(self, tables: Tables, step: Step) -> None:
         ticks, now = self._evidence.ticks, step.now
-        for (subject, serial), (occurrence, old, last) in [(k, vars(c).values()) for k, c in self._contacts.items()]:
+        for (subject, serial), (occurrence, old, last) in [
+            (k, vars(c).values()) for k, c in self._contacts.items()
+        ]:
             age = ticks - occurrence.tick
             if subject == _PLAYER and now.step and age <= _UPSET and not now.calm:
                 error = abs(now.step[0] - now.meant[0]) + abs(now.step[1] - now.meant[1])

@@ -6,7 +6,7 @@ from statistics import fmean, median
 
 import msgspec
 
-from oomdp.domain import Domain
+from oomdp.core.domain import Domain
 from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, fit_moves
 from oomdp.dynamics.conditions import learn_conditions
 from oomdp.dynamics.credit import Cause, Credit, Occurrence
@@ -41,7 +41,9 @@ class Evidence(msgspec.Struct):
         self.credit.review(self.ticks, domain.player)
         names, ground = domain.actions, self.ground
         moves, error = fit_moves(self.samples, names)
-        known = [a for a in sorted(self.lengths) if len(self.samples.get(a, ())) >= KNOWN_AFTER_TICKS]
+        known = [
+            a for a in sorted(self.lengths) if len(self.samples.get(a, ())) >= KNOWN_AFTER_TICKS
+        ]
         body = Body(
             ticks={names[a]: self.lengths[a] for a in known},
             error=error,
@@ -53,7 +55,9 @@ class Evidence(msgspec.Struct):
             cause: [o for o in each if o.died or (o.ripe and not o.moot)]
             for cause, each in sorted(self.credit.occurrences, key=lambda pair: pair[0])
         }
-        rules = [rule for cause, each in counted.items() if each for rule in self._rules(cause, each)]
+        rules = [
+            rule for cause, each in counted.items() if each for rule in self._rules(cause, each)
+        ]
         tried: dict[str, dict[str, int]] = {}
         for on in ("touch", "shot"):
             by_class = {c.of: each for c, each in counted.items() if c.on == on and each}
@@ -67,10 +71,14 @@ class Evidence(msgspec.Struct):
             body=body,
             moves=tuple(moves),
             shots=tuple(fit_shots(self.presses, self.launches, names)),
-            meters=tuple(each.law(name) for name, each in sorted(self.meters.items()) if each.spans),
+            meters=tuple(
+                each.law(name) for name, each in sorted(self.meters.items()) if each.spans
+            ),
             motions=tuple(filter(None, (m.law(cls) for cls, m in sorted(self.motions.items())))),
             rules=tuple(rules),
-            places=tuple(ground.places(self.credit.without_cause(), 3 if any(r.reward for r in rules) else 1)),
+            places=tuple(
+                ground.places(self.credit.without_cause(), 3 if any(r.reward for r in rules) else 1)
+            ),
             tried=tried,  # type: ignore[arg-type]
             unexplained=self.credit.unexplained_deaths,
             walls=walls,
@@ -79,7 +87,9 @@ class Evidence(msgspec.Struct):
 
     def _rules(self, cause: Cause, occurrences: Sequence[Occurrence]) -> list[Rule]:
         """The decision list of one cause, without a tail of rules that do nothing."""
-        bounces = cause.on == "touch" and 2 * sum(o.rebounded for o in occurrences) > len(occurrences) > 2
+        bounces = (
+            cause.on == "touch" and 2 * sum(o.rebounded for o in occurrences) > len(occurrences) > 2
+        )
         terms = len(TERMS) if bounces else FIRST_OFFSET if cause.on in ("touch", "shot") else 0
         counts = Counter((o.bits % (1 << terms), _outcome(o, bounces)) for o in occurrences)
         rules, left = [], list(occurrences)
@@ -91,7 +101,9 @@ class Evidence(msgspec.Struct):
             rules.pop()
         return rules
 
-    def _rule(self, cause: Cause, when: tuple[str, ...], each: Sequence[Occurrence], bounces: bool) -> Rule:
+    def _rule(
+        self, cause: Cause, when: tuple[str, ...], each: Sequence[Occurrence], bounces: bool
+    ) -> Rule:
         def share(values: Sequence[float], least: float = _REAL_SHARE) -> float:
             real = sum(map(bool, values)) >= least * len(values)
             return round(fmean(values), 2) if real else 0

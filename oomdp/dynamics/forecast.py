@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oomdp.core.jit import Array
 from oomdp.dynamics import simulator as sim
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.rulebook import SIDES
 from oomdp.dynamics.tables import Tables
-from oomdp.jit import Array
 
 TICKS = 44
 # How far past the end of his known range the player is taken to get, until that proves firm.

@@ -76,7 +76,9 @@ class Ground(msgspec.Struct):
             if deaths or pays:
                 x, y, kills = column * CELL_PIXELS, row * CELL_PIXELS, round(deaths / tries, 2)
                 reward = round(pays * sum(found) / tries, 2)
-                places.append(Place(x=x, y=y, side=SIDES[side], reward=reward, kills=kills, count=tries))
+                places.append(
+                    Place(x=x, y=y, side=SIDES[side], reward=reward, kills=kills, count=tries)
+                )
         return places
 
 

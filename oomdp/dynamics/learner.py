@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
+from oomdp.core.transition import Tick
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, keep_sample
@@ -21,7 +22,6 @@ from oomdp.dynamics.shots import (
 )
 from oomdp.dynamics.simulator import AT, FACING, SPREAD_TICKS, cell
 from oomdp.dynamics.tables import LAG, PUSH, Tables
-from oomdp.transition import Tick
 
 # A tick is learned from this much later, when it is known whether the player was in control.
 _WAIT_TICKS = 8
@@ -81,7 +81,9 @@ class Learner:
                 motion.watch(track, step.earlier.get(serial) if free else None)
         if now.tick - self._checked.tick >= SPREAD_TICKS:
             old, self._checked = self._checked, now
-            found = forecast_errors(old.tracks, now.tracks, tables.motions, now.box, tables.domain.wrap)
+            found = forecast_errors(
+                old.tracks, now.tracks, tables.motions, now.box, tables.domain.wrap
+            )
             for number, *errors in found[:_MAX_WATCHED].tolist() if not now.calm else ():
                 if motion_ := motions.get(classes[int(number)]):
                     motion_.check(errors)
@@ -140,7 +142,11 @@ class Learner:
         """A sample's `free`."""
         ground, law, free = self._evidence.ground, tables.moves[tables.move_of[now.action]], 3
         for edge in before.edges((law[PUSH] + law[LAG], law[PUSH + 1] + law[LAG + 1])):
-            free = 0 if ground.is_wall(edge) and not ground.at_limit(edge[0], now.body[edge[0] // 2], 4) else free
+            free = (
+                0
+                if ground.is_wall(edge) and not ground.at_limit(edge[0], now.body[edge[0] // 2], 4)
+                else free
+            )
         for side, *_ in before.edges(now.meant) + before.edges(now.step or (0, 0)):
             if ground.at_limit(side, now.body[AT + side // 2], 1) and len(tables.book.body.firm):
                 free &= ~(1 << side // 2)
@@ -154,7 +160,9 @@ class Learner:
         law = tables.moves[tables.move_of[now.action]]
         for axis, moved in enumerate((dx, dy)):
             meant, pushed = now.meant[axis], law[PUSH + axis] + law[LAG + axis]
-            if cell(before.body[axis]) != cell(now.body[axis]) and abs(moved) > min(1, tables.speed[axis] / 3):
+            if cell(before.body[axis]) != cell(now.body[axis]) and abs(moved) > min(
+                1, tables.speed[axis] / 3
+            ):
                 ground.push(before.edges((moved * (1 - axis), moved * axis))[0], True)
             elif abs(meant) > 1 and meant * pushed > 0 and moved * meant <= 0:
                 ground.push(before.edges((meant * (1 - axis), meant * axis))[0], False)

@@ -1,21 +1,20 @@
 """The `dynamics` model."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
-import numpy as np
 
-from oomdp.domain import Domain
+from oomdp.core.domain import Domain
+from oomdp.core.guidance import Guidance
+from oomdp.core.model import Model
+from oomdp.core.state import State
+from oomdp.core.transition import Outcomes, Transition
 from oomdp.dynamics.belief import Scene, first_scene, next_scene
 from oomdp.dynamics.evidence import Evidence
 from oomdp.dynamics.forecast import Forecast
 from oomdp.dynamics.learner import Learner
 from oomdp.dynamics.rulebook import FORMAT, Rulebook
 from oomdp.dynamics.tables import Tables
-from oomdp.guidance import Guidance
-from oomdp.model import Model
-from oomdp.state import State
-from oomdp.transition import Outcomes, Transition
 
 # Ticks between fits: a tenth of those played so far, within these bounds.
 _REFIT_TICKS = 25, 400

@@ -5,11 +5,11 @@ from statistics import median
 import msgspec
 import numpy as np
 
+from oomdp.core.jit import Array, compiled
 from oomdp.dynamics import tables as t
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.rulebook import AXES, SIDES, Motion
 from oomdp.dynamics.simulator import SPREAD_TICKS, course
-from oomdp.jit import Array, compiled
 
 # The shares of its velocity that an object may keep: straight, two kinds of wandering, and still.
 # One more law follows them, which is pursuit.
@@ -70,8 +70,12 @@ class MotionEvidence(msgspec.Struct):
             return None
         best = [self._best(axis) for axis in (0, 1)]
         keep_x, keep_y = ((*_KEEPS, 1.0)[law] for law in best)
-        spread_x, spread_y = (round(self.spreads[axis * _LAWS + law], 1) for axis, law in enumerate(best))
-        vx, vy = (round(v, 1) if abs(v) > 0.7 * s else 0 for v, s in zip(self.velocity, self.speeds))
+        spread_x, spread_y = (
+            round(self.spreads[axis * _LAWS + law], 1) for axis, law in enumerate(best)
+        )
+        vx, vy = (
+            round(v, 1) if abs(v) > 0.7 * s else 0 for v, s in zip(self.velocity, self.speeds)
+        )
         pursues = tuple(axis for axis, law in zip(AXES, best) if law == len(_KEEPS))
         walls = {side: _wall(places) for side, places in zip(SIDES, self.turns)}
         return Motion(
@@ -96,7 +100,9 @@ def _wall(places: list[float]) -> float | None:
     if len(places) < _LEAST_TURNS:
         return None
     middle = median(places)
-    return round(middle, 1) if sum(abs(p - middle) <= 2 for p in places) > 0.6 * len(places) else None
+    return (
+        round(middle, 1) if sum(abs(p - middle) <= 2 for p in places) > 0.6 * len(places) else None
+    )
 
 
 @compiled

@@ -40,7 +40,9 @@ class Launch(NamedTuple):
 
 
 def fit_shots(
-    presses: Mapping[int, Sequence[Press]], launches: Mapping[int, Sequence[Launch]], names: Sequence[str]
+    presses: Mapping[int, Sequence[Press]],
+    launches: Mapping[int, Sequence[Launch]],
+    names: Sequence[str],
 ) -> list[Shot]:
     """`presses` are by action, and `launches` by side."""
     if not presses or not launches:
@@ -112,7 +114,15 @@ class MeterEvidence(msgspec.Struct):
         fit = np.linalg.solve(design.T @ design + np.eye(2), design.T @ changes[usual])
         per_tick, per_shot = fit.round(2).tolist()
         refilled = sides[~usual & (changes * per_tick < 0)]
-        where = [s for i, s in enumerate(SIDES) if 2 * (refilled >> i & 1).sum() > len(refilled) > 2]
+        where = [
+            s for i, s in enumerate(SIDES) if 2 * (refilled >> i & 1).sum() > len(refilled) > 2
+        ]
         always = [s for i, s in enumerate(SIDES) if 2 * (sides >> i & 1).sum() > len(sides)]
         refills = next((side for side in where if side not in always), None)
-        return MeterLaw(meter=meter, refills=refills, per_tick=per_tick, per_shot=per_shot, count=int(usual.sum()))
+        return MeterLaw(
+            meter=meter,
+            refills=refills,
+            per_tick=per_tick,
+            per_shot=per_shot,
+            count=int(usual.sum()),
+        )

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from oomdp.core.jit import Array, compiled, uncounted
 from oomdp.dynamics import tables as t
 from oomdp.dynamics.rulebook import CELL_PIXELS
 from oomdp.dynamics.terms import GEOMETRIES, GRAZE_PIXELS, approach, pred, within
 from oomdp.dynamics.tracks import AGE, CLS, VX, W, X
-from oomdp.jit import Array, compiled, uncounted
 
 # The player's state: his middle, last step, the last action's lag, and 1 if he faces right.
 AT, STEP, OWED, FACING = 0, 2, 4, 6
@@ -104,7 +104,9 @@ def effects(tracks: Array, rules: Array, doubts: Array) -> Array:
                 pooled = rule_for(rules, trigger, -1.0, bits) if doubt else -1
                 share = doubt**2 if own < 0 else 0.0
                 for e in range(t.DOUBT if max(own, pooled) >= 0 else 0):
-                    found[trigger, i, shape, e] = rules[own, e] if own >= 0 else share * rules[pooled, e]
+                    found[trigger, i, shape, e] = (
+                        rules[own, e] if own >= 0 else share * rules[pooled, e]
+                    )
                 found[trigger, i, shape, t.DOUBT] = doubt
     return found
 
@@ -143,13 +145,20 @@ def meet(
 
 
 @uncounted
-def fly(shot: Array, x: float, y: float, start: int, paths: Array, open_: Array, hits: Array) -> int:
+def fly(
+    shot: Array, x: float, y: float, start: int, paths: Array, open_: Array, hits: Array
+) -> int:
     """Send a shot from a player at (x, y). Returns the tick at which it would leave the screen.
 
     `shot` is a row of `shots`, and shows at tick `start`. Each row of `hits` gets the chance and
     tick of its reaching that object, if the object is `open_` to it.
     """
-    x, y, vx, vy = x + shot[t.OFFSET], y + shot[t.OFFSET + 1], shot[t.VELOCITY], shot[t.VELOCITY + 1]
+    x, y, vx, vy = (
+        x + shot[t.OFFSET],
+        y + shot[t.OFFSET + 1],
+        shot[t.VELOCITY],
+        shot[t.VELOCITY + 1],
+    )
     axis = int(abs(vy) > abs(vx))
     at, speed = (y, vy) if axis else (x, vx)
     speed = speed if speed else 1.0
@@ -162,7 +171,9 @@ def fly(shot: Array, x: float, y: float, start: int, paths: Array, open_: Array,
         # Two rounds settle when the shot comes level with it.
         tick = start
         for _ in range(2):
-            tick = min(max(start + round((paths[i, tick, MIDDLE + axis] - at) / speed), start), last)
+            tick = min(
+                max(start + round((paths[i, tick, MIDDLE + axis] - at) / speed), start), last
+            )
         for k in range(max(tick - 1, start, 1), min(tick + 1, last) + 1):
             flown = k - start
             box = x + flown * vx, y + flown * vy, vx, vy, shot[t.SIZE] / 2, shot[t.SIZE + 1] / 2

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oomdp.domain import Domain
+from oomdp.core.domain import Domain
+from oomdp.core.jit import Array
 from oomdp.dynamics.rulebook import (
     AXES,
     CELL_PIXELS,
@@ -16,7 +17,6 @@ from oomdp.dynamics.rulebook import (
     Rulebook,
 )
 from oomdp.dynamics.terms import condition_of
-from oomdp.jit import Array
 
 CELLS = 320 // CELL_PIXELS
 # Columns of `moves`. Each of the first three is for x, and the next for y.
@@ -48,7 +48,9 @@ class Tables:
         self.book, self.domain = book, domain
         self.class_ids = {cls: i for i, cls in enumerate(domain.classes)}
         rows = [_move_row(book, action) for action in domain.actions]
-        distinct = sorted(set(rows), key=lambda row: (max(row[FIRES:]), sum(map(abs, row[:2])), row))
+        distinct = sorted(
+            set(rows), key=lambda row: (max(row[FIRES:]), sum(map(abs, row[:2])), row)
+        )
         self.moves = np.array(distinct)
         self.move_of = [distinct.index(row) for row in rows]
         self.actions = [[a for a, row in enumerate(rows) if row == move] for move in distinct]
@@ -62,7 +64,9 @@ class Tables:
         ids = {**self.class_ids, UNTRIED: -1}
         self.listed = [r for r in book.rules if r.on in _TRIGGERS and r.of in ids]
         self.rules = _array([_rule_row(rule, ids[rule.of]) for rule in self.listed], AT + 1)
-        tried = [[book.tried.get(on, {}).get(cls, 0) for cls in domain.classes] for on in _TRIGGERS[:2]]  # type: ignore[call-overload]
+        tried = [
+            [book.tried.get(on, {}).get(cls, 0) for cls in domain.classes] for on in _TRIGGERS[:2]
+        ]  # type: ignore[call-overload]
         self.doubts = 1 - np.minimum(np.array(tried) / KNOWN_AFTER_CONTACTS, 1)
         self.walls, self.ways = _cells(book.walls), _cells(book.ways)
         self.pays, self.kills = np.zeros((2, len(SIDES), CELLS, CELLS))

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from oomdp.conditions import Condition
+from oomdp.core.conditions import Condition
+from oomdp.core.errors import unknown_name
+from oomdp.core.jit import Array, uncounted
 from oomdp.dynamics.tracks import RESTED, VY
-from oomdp.errors import unknown_name
-from oomdp.jit import Array, uncounted
 
 # Term i is bit i. An offset is along the player's longer side, in shares of the furthest that touches.
 TERMS = (

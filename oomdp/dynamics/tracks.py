@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from oomdp.jit import Array, compiled, uncounted
+from oomdp.core.jit import Array, compiled, uncounted
 
 # The columns. X and Y are the middle's. SERIAL outlasts a change of class, which KEY does not.
 # VX and VY are means over the last NX and NY like steps. DX, DY is the last step, and PX, PY the
 # one before. AGE and RESTED are in ticks. BX, BY is where it appeared, from the player's middle.
-CLS, KEY, X, Y, W, H, SERIAL, VX, VY, NX, NY, DX, DY, PX, PY, AGE, RESTED, ORIGIN, BX, BY = range(20)
+CLS, KEY, X, Y, W, H, SERIAL, VX, VY, NX, NY, DX, DY, PX, PY, AGE, RESTED, ORIGIN, BX, BY = range(
+    20
+)
 COLUMNS = 20
 # Origins: from elsewhere; on the player, as a spark or a score does; near him; and shot by him.
 ELSEWHERE, ON_PLAYER, NEAR_PLAYER, SHOT = range(4)
@@ -39,7 +41,11 @@ def follow(old: Array, seen: Array, player: Array, wrap: int, serial: int) -> Ar
         if j >= 0 and _continues(old[j], track, wrap):
             _advance(old[j], track, wrap)
         else:
-            track[SERIAL], track[BX], track[BY] = serial + i, track[X] - player[0], track[Y] - player[1]
+            track[SERIAL], track[BX], track[BY] = (
+                serial + i,
+                track[X] - player[0],
+                track[Y] - player[1],
+            )
         _judge_origin(track, player)
     return tracks
 
@@ -59,7 +65,7 @@ def _same(old: Array, track: Array) -> int:
 def _continues(old: Array, track: Array, wrap: int) -> bool:
     """A shot that turns back is the next shot."""
     dx, dy = short(track[X] - old[X], wrap), track[Y] - old[Y]
-    turned = old[ORIGIN] == SHOT and min(dx * old[VX], dy * old[VY]) < -_SAME_PIXELS**2 / 2
+    turned = old[ORIGIN] == SHOT and min(dx * old[VX], dy * old[VY]) < -(_SAME_PIXELS**2) / 2
     return max(abs(dx), abs(dy)) <= LEAP_PIXELS and not turned
 
 

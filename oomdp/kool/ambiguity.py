@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from oomdp.domain import Limits
-from oomdp.effects import Effect, effects
+from oomdp.core.domain import Limits
+from oomdp.core.effects import Effect, effects
 from oomdp.kool.partition import partition
 from oomdp.kool.regression import SkwikLR
 

@@ -7,20 +7,20 @@ from typing import Any
 
 import msgspec
 
-from oomdp.conditions import Condition
-from oomdp.domain import Domain
-from oomdp.effects import Add, Effect
-from oomdp.guidance import Guidance
+from oomdp.core.conditions import Condition
+from oomdp.core.domain import Domain
+from oomdp.core.effects import Add, Effect
+from oomdp.core.guidance import Guidance
+from oomdp.core.model import Model
+from oomdp.core.paths import Path
+from oomdp.core.roles import Values, changed, values
+from oomdp.core.state import State
+from oomdp.core.terms import Terms
+from oomdp.core.transition import Outcome, Outcomes, Transition
 from oomdp.kool.ambiguity import MAX_CHANGES, Explainer, apply
 from oomdp.kool.meteorologists import ScoredMeteorologists
-from oomdp.model import Model
-from oomdp.paths import Path
-from oomdp.roles import Values, changed, values
-from oomdp.rules import Consequence, Result, Rule
-from oomdp.sample import Sample
-from oomdp.state import State
-from oomdp.terms import Terms
-from oomdp.transition import Outcome, Outcomes, Transition
+from oomdp.learners.rules import Consequence, Result, Rule
+from oomdp.learners.sample import Sample
 
 Judge = Callable[[State, int, State], tuple[float, bool]]
 """The reward of a transition, and whether it ends the episode."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oomdp.abstraction.features import Features
-from oomdp.domain import Attribute, Domain, Range, Relation
-from oomdp.state import Obj, State, Value
-from oomdp.transition import Outcomes
+from oomdp.core.domain import Attribute, Domain, Range, Relation
+from oomdp.core.state import Obj, State, Value
+from oomdp.core.transition import Outcomes
 from oomdp.worlds.goal_world import GoalWorld, Setting
 from oomdp.worlds.world import cell
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oomdp.abstraction.features import Features
-from oomdp.domain import Attribute, Domain, Test
-from oomdp.state import Obj, State
-from oomdp.transition import Outcomes
+from oomdp.core.domain import Attribute, Domain, Test
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcomes
 from oomdp.worlds.goal_world import GoalWorld, Setting
 
 BITS, _FLIP = 10, 0.2

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from oomdp.abstraction.features import Features
-from oomdp.domain import Attribute
-from oomdp.errors import InputError
-from oomdp.state import State, Value
-from oomdp.transition import Outcome, Outcomes
+from oomdp.core.domain import Attribute
+from oomdp.core.errors import InputError
+from oomdp.core.state import State, Value
+from oomdp.core.transition import Outcome, Outcomes
 from oomdp.worlds.world import World
 
 Setting = tuple[Value, ...]

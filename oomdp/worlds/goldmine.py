@@ -1,9 +1,9 @@
 """Goldmine (Diuk, 4.4.3): several objects of a class, and actions that name one of them."""
 
-from oomdp.domain import Attribute, Domain, Relation, Test
-from oomdp.errors import InputError
-from oomdp.state import Obj, State
-from oomdp.transition import Outcome, Outcomes
+from oomdp.core.domain import Attribute, Domain, Relation, Test
+from oomdp.core.errors import InputError
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcome, Outcomes
 from oomdp.worlds.taxi import SMALL
 from oomdp.worlds.world import COMPASS, Walls, World
 

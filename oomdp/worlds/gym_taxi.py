@@ -5,9 +5,9 @@ from typing import Any
 
 import gymnasium
 
-from oomdp.domain import Attribute, Relation
-from oomdp.state import Obj, State
-from oomdp.transition import Outcome, Outcomes, merged
+from oomdp.core.domain import Attribute, Relation
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcome, Outcomes, merged
 from oomdp.worlds.taxi import DOMAIN, SMALL
 from oomdp.worlds.world import Walls, World
 

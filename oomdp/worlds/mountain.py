@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.domain import Attribute, Domain, Range, Test
-from oomdp.state import Obj, State
-from oomdp.transition import Outcome, Outcomes, merged
+from oomdp.core.domain import Attribute, Domain, Range, Test
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcome, Outcomes, merged
 from oomdp.worlds.world import World
 
 SUMMIT, ICE, RESTED, TIRED = 20, 14, 15, 5

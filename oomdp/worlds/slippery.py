@@ -2,9 +2,9 @@
 
 from itertools import permutations
 
-from oomdp.domain import Attribute, Domain, Relation
-from oomdp.state import Obj, State
-from oomdp.transition import Outcome, Outcomes, Vector, merged
+from oomdp.core.domain import Attribute, Domain, Relation
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcome, Outcomes, Vector, merged
 from oomdp.worlds.taxi import PICKUP, SMALL, Taxi
 from oomdp.worlds.world import COMPASS, Walls, World
 

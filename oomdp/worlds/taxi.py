@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.domain import Attribute, Domain, Relation, Test
-from oomdp.factors import Factors, Values
-from oomdp.state import Obj, State
-from oomdp.transition import Outcome, Outcomes, Vector
+from oomdp.core.domain import Attribute, Domain, Relation, Test
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcome, Outcomes, Vector
+from oomdp.learners.factors import Factors, Values
 from oomdp.worlds.world import COMPASS, Walls, World
 
 ACTIONS = (*COMPASS, "Pickup", "Dropoff")

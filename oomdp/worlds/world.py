@@ -7,11 +7,11 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.domain import Domain
-from oomdp.factors import Factors
-from oomdp.space import StateSpace
-from oomdp.state import Obj, State
-from oomdp.transition import Outcomes, Vector
+from oomdp.core.domain import Domain
+from oomdp.core.space import StateSpace
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcomes, Vector
+from oomdp.learners.factors import Factors
 
 COMPASS: dict[str, Vector] = {"North": (0, -1), "South": (0, 1), "East": (1, 0), "West": (-1, 0)}
 _CELL, _LINE = 48, 3

@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from oomdp.state import Value
+from oomdp.core.state import Value
 from oomdp_perception.shapes import parse_outline
 
 Pair = tuple[int, int]

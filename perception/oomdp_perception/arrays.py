@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.errors import InputError
+from oomdp.core.errors import InputError
 from oomdp_perception.detection import Image
 
 MAX_PIXELS = 16_000_000

@@ -11,7 +11,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from oomdp.errors import InputError
+from oomdp.core.errors import InputError
 from oomdp_perception.arrays import MAX_PIXELS, TOO_LARGE, load_array, split_frames, to_rgb
 from oomdp_perception.detection import Image
 

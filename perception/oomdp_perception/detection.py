@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.state import Attributes
+from oomdp.core.state import Attributes
 
 Box = tuple[int, int, int, int]  # x, y, w, h
 Image = NDArray[np.uint8]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.errors import InputError
+from oomdp.core.errors import InputError
 from oomdp_perception.appearance import Appearance, parse_colour
 from oomdp_perception.detection import Box, Candidate, Detection, Image, top_speed
 from oomdp_perception.finder import Finder, Survey

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from oomdp.errors import InputError
+from oomdp.core.errors import InputError
 from oomdp_perception.alignment import Alignment, align
 from oomdp_perception.appearance import Appearance, Screen
 from oomdp_perception.decoding import Decoded, Source, decode

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.errors import InputError, unknown_name
+from oomdp.core.errors import InputError, unknown_name
 from oomdp_perception.appearance import Appearance, Look, parse_colour
 from oomdp_perception.detection import Box
 from oomdp_perception.detector import Detector, Stages

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oomdp.state import Observation, Terrain
+from oomdp.core.state import Observation, Terrain
 from oomdp_perception.appearance import Appearance, Meter, parse_colour
 from oomdp_perception.detection import Image
 from oomdp_perception.detector import Detector

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from oomdp.errors import InputError, unknown_name
-from oomdp.state import Obj, State
+from oomdp.core.errors import InputError, unknown_name
+from oomdp.core.state import Obj, State
 from oomdp_perception.appearance import Appearance
 from oomdp_perception.detection import Detection
 from oomdp_perception.tracks import Group, Track, Velocity

@@ -1,6 +1,6 @@
 """Following the objects of one class from update to update."""
 
-from oomdp.state import Obj
+from oomdp.core.state import Obj
 from oomdp_perception.detection import Detection, top_speed
 
 Velocity = tuple[float, float]

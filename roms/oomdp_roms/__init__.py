@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from oomdp import batches  # noqa: F401
+from oomdp.core import batches  # noqa: F401
 from oomdp_roms.cartridge import all_games
 from oomdp_roms.discovery import discover
 from oomdp_roms.env import AtariEnv

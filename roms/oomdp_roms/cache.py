@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 import oomdp_perception
-from oomdp.errors import InputWarning
+from oomdp.core.errors import InputWarning
 
 FOLDER_VARIABLE = "OOMDP_CACHE_DIR"
 _LOCK_WAIT_SECONDS = 300

@@ -12,7 +12,7 @@ from pathlib import Path
 from ale_py import ALEInterface, roms
 
 from oomdp import InputError
-from oomdp.errors import unknown_name
+from oomdp.core.errors import unknown_name
 
 # The largest cartridge that ALE supports has 32 KiB.
 MAX_BYTES = 1 << 20

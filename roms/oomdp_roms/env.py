@@ -9,9 +9,9 @@ import gymnasium
 from gymnasium.utils import EzPickle
 
 from oomdp import InputError, State, Tick
-from oomdp.errors import unknown_name
-from oomdp.space import StateSpace
-from oomdp.transition import NOWHERE
+from oomdp.core.errors import unknown_name
+from oomdp.core.space import StateSpace
+from oomdp.core.transition import NOWHERE
 from oomdp_perception import Observer
 from oomdp_perception.overlay import draw
 from oomdp_roms.console import Frame

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from oomdp.errors import unknown_name
+from oomdp.core.errors import unknown_name
 
 T = TypeVar("T")
 _FORMS = {

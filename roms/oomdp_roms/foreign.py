@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 
 from oomdp import InputError
-from oomdp.errors import InputWarning
+from oomdp.core.errors import InputWarning
 from oomdp_roms.console import Frame
 
 _JOYSTICK = gymnasium.spaces.Discrete(18)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from oomdp.errors import unknown_name
+from oomdp.core.errors import unknown_name
 
 # ALE's 18 actions, in its own order.
 _STICK = ("up", "right", "left", "down", "up+right", "up+left", "down+right", "down+left")

@@ -11,7 +11,7 @@ from gymnasium.envs import registration
 from gymnasium.envs.registration import EnvSpec
 
 from oomdp import InputError
-from oomdp.errors import InputWarning
+from oomdp.core.errors import InputWarning
 from oomdp_roms.cartridge import canonical
 from oomdp_roms.console import Console, Emulator
 from oomdp_roms.foreign import ForeignEnv, blamed

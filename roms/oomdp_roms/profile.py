@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from oomdp import Attribute, Domain, InputError, Relation, Test
-from oomdp.errors import unknown_name
-from oomdp.relations import RELATIONS
-from oomdp.state import Value
-from oomdp.transition import Vector
+from oomdp.core.errors import unknown_name
+from oomdp.core.relations import RELATIONS
+from oomdp.core.state import Value
+from oomdp.core.transition import Vector
 from oomdp_perception.appearance import Appearance, Look, Meter, Screen
 from oomdp_roms.cartridge import canonical, find_cartridge
 from oomdp_roms.fields import convert, parse_toml

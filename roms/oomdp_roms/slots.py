@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from oomdp import InputError, State
-from oomdp.errors import unknown_name
+from oomdp.core.errors import unknown_name
 
 COLUMNS = ("present", "x", "y", "w", "h", "vx", "vy")
 MAX_SLOTS_A_CLASS = 10_000

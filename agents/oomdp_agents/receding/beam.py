@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oomdp.core.jit import Array, compiled, uncounted
 from oomdp.dynamics import tables as t
 from oomdp.dynamics.simulator import AT, BLUR, BODY, FACING, HALF, STEP, cell, fly, meet, steer
 from oomdp.dynamics.terms import GRAZE_PIXELS, OVERLAP_PIXELS, geometry, within
-from oomdp.jit import Array, compiled, uncounted
 
 # A node is a body, and then: the plan's worth, the chance of being alive, the tick from which he
 # can shoot, the meter's room, how far off his place may be, the first move, and its rank.
@@ -82,7 +82,12 @@ def search(p: Problem, root: Array, flying: Array, holds: Array, width: int, onl
                         flown |= 1 << shot_row
                     gain, armed, mask = flights[shot_row, 0], flights[shot_row, 1], taken[shot_row]
                 forced = tick == 0 and only >= 0
-                if shot_row >= 0 and gain < _LEAST_BOUNTY * p.discounts[tick] and move and not forced:
+                if (
+                    shot_row >= 0
+                    and gain < _LEAST_BOUNTY * p.discounts[tick]
+                    and move
+                    and not forced
+                ):
                     continue
                 child = nodes[made]
                 for column in range(NODE):
@@ -155,7 +160,10 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
                 continue
             thin = int(p.size[0] >= p.size[1])
             past = p.paths[i, tick - 1, thin] - node[AT + thin]
-            if p.rebounds[i] > 0.5 and past * (p.paths[i, tick, thin] - p.paths[i, tick - 1, thin]) >= 0:
+            if (
+                p.rebounds[i] > 0.5
+                and past * (p.paths[i, tick, thin] - p.paths[i, tick - 1, thin]) >= 0
+            ):
                 continue  # It is too late to turn it back.
             across, down, rx, ry = meet(p.paths, i, tick, (x, y, dx, dy, p.size[0], p.size[1]))
             blur_x = p.paths[i, tick, BLUR] + node[DOUBT] * (dx != 0 or dy == 0)
@@ -163,29 +171,43 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
             if near == 0:
                 continue
             near *= within(down, ry + GRAZE_PIXELS, blur_y)
-            deep = within(across, rx - OVERLAP_PIXELS, blur_x) * within(down, ry - OVERLAP_PIXELS, blur_y)
+            deep = within(across, rx - OVERLAP_PIXELS, blur_x) * within(
+                down, ry - OVERLAP_PIXELS, blur_y
+            )
             offset, span = (across, rx) if thin else (down, ry)
             shape = geometry(offset, span)
             # A graze is a pixel from an overlap, so it is never taken to be quite safe.
-            kills = deep * p.kills[i, shape] + (near - deep) * max(p.kills[i, 0], p.kills[i, shape] / 3)
+            kills = deep * p.kills[i, shape] + (near - deep) * max(
+                p.kills[i, 0], p.kills[i, shape] / 3
+            )
             risk += (1 - risk) * kills
             stuns = deep * p.stuns[i, shape] + (near - deep) * p.stuns[i, 0]
             gain -= stuns * (1 - p.discounts[1]) * max(p.field[cell(x), cell(y)], 0.1)
-            worth = deep * p.gains[i, shape] + (near - deep) * min(p.gains[i, 0], p.gains[i, shape]) / 2
+            worth = (
+                deep * p.gains[i, shape] + (near - deep) * min(p.gains[i, 0], p.gains[i, shape]) / 2
+            )
             if worth < 0 or deep > 0.2:
                 gain += worth * (1 - 0.05 * abs(offset) / span * (worth > 0))
             if deep > (0.2 if worth > 0 else 0.6) and p.kills[i, shape] < 0.3:
                 gone |= 1 << i
         node[VALUE] += node[ALIVE] * p.discounts[tick] * (gain - risk * p.life)
         node[ALIVE] *= 1 - risk
-    aside = abs(2 * node[AT] - p.limits[0] - p.limits[1]) + abs(2 * node[AT + 1] - p.limits[2] - p.limits[3])
+    aside = abs(2 * node[AT] - p.limits[0] - p.limits[1]) + abs(
+        2 * node[AT + 1] - p.limits[2] - p.limits[3]
+    )
     beyond = p.field[cell(node[AT]), cell(node[AT + 1])]
-    node[SCORE] = node[VALUE] + node[ALIVE] * p.discounts[start + ticks] * beyond - _PULL * aside * (beyond < 0.02)
+    node[SCORE] = (
+        node[VALUE]
+        + node[ALIVE] * p.discounts[start + ticks] * beyond
+        - _PULL * aside * (beyond < 0.02)
+    )
     return gone
 
 
 @uncounted
-def _select(nodes: Array, order: Array, tick: int, width: int, stamps: Array, stamp: int, chosen: Array) -> int:
+def _select(
+    nodes: Array, order: Array, tick: int, width: int, stamps: Array, stamp: int, chosen: Array
+) -> int:
     """Mark the best node in each of some coarse squares, and then the best in fine ones."""
     size = 2.0
     while True:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from oomdp.core.jit import Array, compiled
 from oomdp.dynamics.rulebook import CELL_PIXELS
 from oomdp.dynamics.simulator import cell
 from oomdp.dynamics.tables import CELLS
-from oomdp.jit import Array, compiled
 
 _MAX_SWEEPS = 12
 

@@ -6,13 +6,13 @@ from random import Random
 import numpy as np
 
 from oomdp import InputError, Model, State
+from oomdp.core.jit import Array
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.forecast import TICKS, Forecast
 from oomdp.dynamics.rulebook import CELL_PIXELS, SIDES
 from oomdp.dynamics.simulator import BODY, cell
 from oomdp.dynamics.tables import REWARD
 from oomdp.dynamics.terms import GEOMETRIES
-from oomdp.jit import Array
 from oomdp_agents.planner import Plan, Step
 from oomdp_agents.receding import beam
 from oomdp_agents.receding.field import value_field
@@ -55,7 +55,9 @@ class RecedingHorizon:
         flying = np.zeros((min(len(forecast.shots), 1), 7))
         flying[:, :6] = forecast.shots[:1, [tr.X, tr.Y, tr.VX, tr.VY, tr.W, tr.H]]
         holds = _HOLDS[bool(tables.speed.all())]
-        return beam.search(self._problem(forecast, optimistic), root, flying, holds, self.width, only)
+        return beam.search(
+            self._problem(forecast, optimistic), root, flying, holds, self.width, only
+        )
 
     def _at_random(self, forecast: Forecast, rng: Random, optimistic: bool) -> int | None:
         """An action where the model has nothing to go on; else None."""
@@ -65,9 +67,15 @@ class RecedingHorizon:
         if (unknown and (optimistic or not book.moves)) or babbling:
             if scene.action >= 0 and rng.random() < _HOLD_CHANCE:
                 return scene.action
-            return rng.choice(unknown if unknown and rng.random() < 0.5 else range(len(domain.actions)))
+            return rng.choice(
+                unknown if unknown and rng.random() < 0.5 else range(len(domain.actions))
+            )
         waiting = scene.calm > _WAITING_TICKS or scene.dry > _STUCK_TICKS
-        if not scene.in_sight or (waiting and scene.tick % 4 == 0) or (optimistic and rng.random() < _RANDOM_CHANCE):
+        if (
+            not scene.in_sight
+            or (waiting and scene.tick % 4 == 0)
+            or (optimistic and rng.random() < _RANDOM_CHANCE)
+        ):
             return rng.randrange(len(domain.actions))
         return None
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oomdp.core.jit import Array
 from oomdp.dynamics import tables as t
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.forecast import Forecast
 from oomdp.dynamics.rulebook import UNTRIED, Rulebook
 from oomdp.dynamics.terms import GEOMETRIES
-from oomdp.jit import Array
 
 # It tries meeting what rebounds at each band of offsets in turn, the outer ones most: in training,
 # and after a long time with no reward.
@@ -62,15 +62,21 @@ class Wants:
         if rule.max(initial=-1) >= 0:
             # What would cost something by leaving is worth stopping.
             fate = forecast.tables.rules[rule]
-            loss = (rule >= 0) * (self.life * fate[:, t.KILLS] - 2 * self.worth(fate[:, t.REWARD], book))
+            loss = (rule >= 0) * (
+                self.life * fate[:, t.KILLS] - 2 * self.worth(fate[:, t.REWARD], book)
+            )
             loss = np.maximum(loss, 0)
-            gains = gains + loss[:, None] * np.maximum(touch[..., t.REBOUNDS], touch[..., t.VANISHES])
+            gains = gains + loss[:, None] * np.maximum(
+                touch[..., t.REBOUNDS], touch[..., t.VANISHES]
+            )
             bounty = bounty + loss * shot[:, GEOMETRIES // 2, t.VANISHES]
         turn = forecast.scene.tick // _TURN_TICKS
         # In a game with no chance in it, even a frozen agent's choices could go round for ever.
         if (optimistic and turn % 3) or forecast.scene.dry > _RESTLESS_TICKS:
             band = _BANDS[turn % len(_BANDS)]
-            gains[:, band] += touch[:, band, t.REBOUNDS] * (np.abs(gains[:, band]) / 2 + self.contact)
+            gains[:, band] += touch[:, band, t.REBOUNDS] * (
+                np.abs(gains[:, band]) / 2 + self.contact
+            )
         if optimistic:
             untried = touch[..., t.DOUBT] * (kills < 1) * self._may_pay(book) > 0.5
             gains, kills = gains + self.contact * untried, kills * ~untried
@@ -80,10 +86,17 @@ class Wants:
             moving = forecast.tracks[:, tr.RESTED] == 0
             bounty = np.maximum(bounty, self.contact * shot[:, 0, t.DOUBT] * moving / 2)
         middle = shot[:, GEOMETRIES // 2]
-        return Stakes(gains, kills, touch[..., t.STUNS], bounty, middle[:, t.STOPS], touch[:, GEOMETRIES // 2, t.REBOUNDS])
+        return Stakes(
+            gains,
+            kills,
+            touch[..., t.STUNS],
+            bounty,
+            middle[:, t.STOPS],
+            touch[:, GEOMETRIES // 2, t.REBOUNDS],
+        )
 
     def _may_pay(self, book: Rulebook) -> bool:
         """Whether touching new things is still worth the risk: not where it has only ever killed."""
         rules = [r for r in book.rules if r.on == "touch" and r.of != UNTRIED]
-        paying = {r.of for r in rules if r.reward > 0 and r.kills < 0.3 or r.rebounds}
+        paying = {r.of for r in rules if (r.reward > 0 and r.kills < 0.3) or r.rebounds}
         return bool(paying) or len({r.of for r in rules if r.kills > 0.5}) < 2

@@ -6,7 +6,7 @@ from pathlib import Path
 from joblib.externals.loky.backend.reduction import dumps
 
 from oomdp import InputError
-from oomdp.errors import unknown_name
+from oomdp.core.errors import unknown_name
 from oomdp_lab.benchmarking.anchors import ATARI_100K
 from oomdp_lab.benchmarking.evaluation import frozen_copy
 from oomdp_lab.benchmarking.spec import RANDOM, Entry, Protocol

@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 
 from oomdp import InputError
-from oomdp.errors import InputWarning
+from oomdp.core.errors import InputWarning
 from oomdp_lab.benchmarking.evaluation import Evaluator
 from oomdp_lab.benchmarking.floor import random_result
 from oomdp_lab.benchmarking.spec import RANDOM, Entry, Protocol, Result

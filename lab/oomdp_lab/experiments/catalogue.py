@@ -1,6 +1,6 @@
 """The experiments that `oomdp experiment` knows by name."""
 
-from oomdp.errors import InputError, unknown_name
+from oomdp.core.errors import InputError, unknown_name
 from oomdp_lab.experiments import deterministic, homomorphisms, pitfall, stochastic
 from oomdp_lab.experiments.spec import Arm, Experiment
 from oomdp_lab.plugins.loading import Plugin, blamed, is_plugin

@@ -6,7 +6,7 @@ from random import Random
 from typing import cast
 
 from oomdp import Model, State
-from oomdp.model import Learned
+from oomdp.core.model import Learned
 from oomdp.worlds import WORLDS, Goldmine, Taxi, World
 from oomdp_agents import episode
 from oomdp_lab.experiments.spec import Arm, Experiment, Trial

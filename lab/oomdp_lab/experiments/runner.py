@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from oomdp import InputError
-from oomdp.errors import unknown_name
+from oomdp.core.errors import unknown_name
 from oomdp_lab.experiments.spec import Experiment, Key, Trial
 from oomdp_lab.experiments.summary import summarise, write_outputs
 from oomdp_lab.experiments.workers import Failure, Workers

@@ -9,9 +9,9 @@ from typing import Any, cast
 import numpy as np
 
 from oomdp import Domain, Model, Outcome, State, Transition
-from oomdp.guidance import Guidance
-from oomdp.paths import Path
-from oomdp.transition import Outcomes
+from oomdp.core.guidance import Guidance
+from oomdp.core.paths import Path
+from oomdp.core.transition import Outcomes
 from oomdp_agents import Plan, Step
 from oomdp_lab.plugins.loading import BreachError, blamed
 

@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from oomdp import State, Transition
-from oomdp.model import Learned
-from oomdp.relations import relation
+from oomdp.core.model import Learned
+from oomdp.core.relations import relation
 from oomdp_agents import Agent, Planner, episode
 from oomdp_lab.recipes import Env, Game, make_agent
 from oomdp_roms import AtariEnv, Profile

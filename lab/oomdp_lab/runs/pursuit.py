@@ -7,7 +7,7 @@ import msgspec
 
 from oomdp import Model, Obj, State
 from oomdp.abstraction.language import Wish
-from oomdp.transition import NOWHERE
+from oomdp.core.transition import NOWHERE
 from oomdp_agents import ForwardSearch, KwikRmax, Plan
 from oomdp_agents.goals import Reach
 from oomdp_agents.planner import Step

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from oomdp import Domain, InputError, Obj, State, Tick, Transition
-from oomdp.transition import Vector
+from oomdp.core.transition import Vector
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.runs.files import Versioned, write_atomically
 from oomdp_lab.runs.run import Run

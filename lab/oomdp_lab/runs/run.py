@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from oomdp import InputError
-from oomdp.model import Learned
+from oomdp.core.model import Learned
 from oomdp.worlds import WORLDS
 from oomdp_agents import Planner
 from oomdp_lab.plugins.checked import CheckedModel, CheckedPlanner

@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 from oomdp import InputError
-from oomdp.errors import InputWarning
+from oomdp.core.errors import InputWarning
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import open_env
 from oomdp_lab.runs.episodes import Moment, Onlooker, run_episode

@@ -7,8 +7,8 @@ import ipywidgets as widgets
 import numpy as np
 
 from oomdp import InputError, State
-from oomdp.tables import table
-from oomdp.terms import Terms
+from oomdp.core.tables import table
+from oomdp.core.terms import Terms
 from oomdp_lab.views.controls import Editor, Picture
 from oomdp_lab.views.edits import ProfileFile
 from oomdp_lab.views.pictures import Frame, png

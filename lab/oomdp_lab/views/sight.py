@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from oomdp import State
-from oomdp.tables import table
+from oomdp.core.tables import table
 from oomdp_lab.views.pictures import Frame
 from oomdp_perception import Detector, Observer
 from oomdp_perception.inspection import Inspection

@@ -3,7 +3,7 @@
 import msgspec
 
 from oomdp.contact.touch import kind_of
-from oomdp.relations import relation
+from oomdp.core.relations import relation
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
 

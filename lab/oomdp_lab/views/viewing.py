@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from oomdp import Domain, Model, Obj, State
-from oomdp.relations import relation
+from oomdp.core.relations import relation
 from oomdp.worlds import World
 from oomdp_agents import KwikRmax, Step
 from oomdp_lab.recipes import Env

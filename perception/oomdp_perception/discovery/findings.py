@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from oomdp.errors import InputError
+from oomdp.core.errors import InputError
 from oomdp_perception.alignment import find_edges
 from oomdp_perception.appearance import Appearance, Backdrop, Edge, Look, Pair, Screen
 from oomdp_perception.discovery.control import SURE, Control, find_controls, moves_with_view

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oomdp.state import Obj
+from oomdp.core.state import Obj
 from oomdp_perception.detection import Detection, Image
 from oomdp_perception.detector import Detector
 from oomdp_perception.discovery.film import TICK, Film

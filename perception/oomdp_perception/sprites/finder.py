@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oomdp.state import Attributes
+from oomdp.core.state import Attributes
 from oomdp_perception.appearance import Appearance, Look, Pair
 from oomdp_perception.bodies import centred
 from oomdp_perception.detection import Box, Candidate, Detection, Image, anchor_of

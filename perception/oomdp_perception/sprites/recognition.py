@@ -99,7 +99,7 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
 
 
 def _is_another(sprite: Sprite, kind: Kind, kinds: list[Kind]) -> bool:
-    """Whether it has only such colours of the class as others have too, as cars have black wheels."""
+    """Whether its colours of the class are only those that others share, such as black wheels."""
     own = kind.colours.difference(*(other.colours for other in kinds if other is not kind))
     return bool(own) and own.isdisjoint(sprite.colours)
 

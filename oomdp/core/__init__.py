@@ -1,0 +1,1 @@
+"""States, terms, conditions, effects, and the protocols of a model."""

@@ -1,0 +1,100 @@
+"""What a learner is told about a world before it has seen any of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from oomdp.core.errors import InputError
+from oomdp.core.state import Obj, State, Value
+
+
+class Relation(NamedTuple):
+    """The term "the player stands in relation `name` to some object of class `cls`"."""
+
+    name: str
+    cls: str
+
+
+class Test(NamedTuple):
+    """The term "some object of class `cls` has this value of `attribute`"."""
+
+    cls: str
+    attribute: str
+    value: Value
+
+
+class Range(NamedTuple):
+    """The term "some object of class `cls` has `attribute` from `low` to `high`"."""
+
+    cls: str
+    attribute: str
+    low: int
+    high: int
+
+
+Limits = tuple[int, int]
+
+
+class Attribute(NamedTuple):
+    """An attribute of a class, written `taxi.x`."""
+
+    cls: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.cls}.{self.name}"
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Classes, actions and terms: the vocabulary of an OO-MDP, with none of its dynamics.
+
+    `attributes` are those that actions may change. Boxes touch across a gap of less than
+    `reach`. `look_ahead` adds terms along each action's learned free path. Objects that
+    pass x = `wrap` start again from 0. Without `rooms` the whole game is on one screen.
+
+    With several `subjects` of the player's class, each has all the `actions`: they are numbered
+    through the first subject's, then the second's. KOOL keeps its predictions within `limits`.
+    """
+
+    player: str
+    classes: tuple[str, ...]
+    actions: tuple[str, ...]
+    terms: tuple[Relation | Test | Range, ...]
+    attributes: tuple[Attribute, ...]
+    reach: int = 1
+    look_ahead: bool = False
+    wrap: int = 0
+    rooms: bool = True
+    subjects: int = 1
+    limits: tuple[tuple[Attribute, Limits], ...] = ()
+
+    @property
+    def action_count(self) -> int:
+        return len(self.actions) * self.subjects
+
+    def check(self, action: int) -> None:
+        """Raise InputError unless `action` is the number of an action."""
+        if action not in self._numbers:
+            fix = f"give a number from 0 to {self.action_count - 1}"
+            if isinstance(action, str) and action in self.actions:
+                fix = f"give its number, which is {self.actions.index(action)}"
+            raise InputError(f"action is {action!r}; {fix}")
+
+    @cached_property
+    def _numbers(self) -> range:
+        return range(self.action_count)
+
+    def verb(self, action: int) -> int:
+        """Which of `actions` this is, whoever carries it out."""
+        return action % len(self.actions)
+
+    def name(self, action: int) -> str:
+        who, verb = divmod(action, len(self.actions))
+        return self.actions[verb] + f"({self.player} {who})" * (self.subjects > 1)
+
+    def subject(self, state: State, action: int) -> Obj | None:
+        """The object that carries out `action`, if it is in sight."""
+        if self.subjects == 1:
+            return state.first(self.player)
+        return state.all(self.player)[action // len(self.actions)]

@@ -1,0 +1,58 @@
+"""What a model can tell a search besides its predictions."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from oomdp.core.state import State
+from oomdp.core.transition import Vector
+
+if TYPE_CHECKING:
+    from oomdp.arena.chart import Chart
+    from oomdp.dynamics.forecast import Forecast
+
+
+class Outlook(Protocol):
+    """What a model that has travelled can add to a plain direction."""
+
+    def bearing(self, state: State, preferred: Vector | None) -> Vector | None:
+        """The way to go now, if any has something to recommend it."""
+
+    def prizes(self, state: State, optimistic: bool) -> dict[Vector, float]:
+        """The rewards to be had on this screen, by place."""
+
+    def promise(self, state: State, prizes: dict[Vector, float]) -> float:
+        """What a state is worth besides its distance from the edge."""
+
+    def impatience(self, state: State) -> float:
+        """What it costs by now to put off the way on once more."""
+
+
+class Charted(Protocol):
+    """A model that forecasts the worth of every place on the screen."""
+
+    def chart(self, state: State) -> "Chart | None":
+        """What places will be worth from `state` on, if the player is in sight."""
+
+    def locate(self, state: State) -> tuple[int, int, float]:
+        """A later state's tick and place on that chart, and the best prize on the way to it."""
+
+
+class Simulated(Protocol):
+    """A model whose laws and rules a compiled search can run."""
+
+    def forecast(self, state: State) -> "Forecast":
+        """What will happen from `state` on, whatever the player does."""
+
+
+class Guidance(NamedTuple):
+    """The shipped agent picks its planner by what a model offers here.
+
+    `pace` gives the player's best speed in a direction, in pixels a tick. A `stochastic` model
+    expects its likeliest outcome to fail now and then.
+    """
+
+    pace: Callable[[Vector], float] | None = None
+    outlook: Outlook | None = None
+    charted: Charted | None = None
+    stochastic: bool = False
+    simulated: Simulated | None = None

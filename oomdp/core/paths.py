@@ -1,0 +1,101 @@
+"""Free paths: where each action takes the player, tick by tick, when he meets nothing."""
+
+from typing import Any
+
+import msgspec
+
+from oomdp.core.state import Obj
+from oomdp.core.transition import NOWHERE, Transition, Vector
+
+Path = tuple[Vector, ...]
+_SIDES: tuple[Vector, ...] = ((1, 0), (-1, 0), (0, 1), (0, -1))
+# More places than this add nothing to a vote, and would make a saved model grow for ever.
+_MAX_PLACES = 200
+
+
+class _Saved(msgspec.Struct):
+    votes: list[tuple[int, Path, list[Vector]]]
+    farthest: list[tuple[Vector, int]]
+    exits: list[Vector]
+
+
+class FreePaths:
+    """Learns each action's free path, and where the screen ends.
+
+    An action's free path is the one it has taken from the most places: whatever gets in the
+    way does so only in a few. It counts once it has been taken from `quorum` places.
+    """
+
+    def __init__(self, player: str, quorum: int = 1) -> None:
+        self._player, self._quorum = player, quorum
+        self._votes: dict[int, dict[Path, set[Vector]]] = {}
+        self._free: dict[int, Path] = {}
+        self._farthest: dict[Vector, int] = {}
+        self._exits: list[Vector] = []
+
+    def get(self, action: int) -> Path | None:
+        """Displacements from the start, one a tick; None until the action has been seen."""
+        return self._free.get(action)
+
+    def leaves(self, x: int, y: int) -> bool:
+        """Whether (x, y) is beyond all places seen, on a side where the screen has an exit."""
+        for side in self._exits:  # noqa: SIM110 (a search asks at every tick; `any` is slower)
+            if x * side[0] + y * side[1] > self._farthest[side]:
+                return True
+        return False
+
+    def is_new(self, x: int) -> bool:
+        """Whether `x` is beyond all columns seen."""
+        return x > self._farthest.get((1, 0), x) or -x > self._farthest.get((-1, 0), -x)
+
+    def pace(self, direction: Vector) -> float:
+        """The most that a free path gains in `direction`, in pixels a tick."""
+        dx, dy = direction
+        return max(
+            ((p[-1][0] * dx + p[-1][1] * dy) / len(p) for p in self._free.values()), default=0
+        )
+
+    def learn(self, transition: Transition) -> bool:
+        """True if a free path or an end of the screen has changed."""
+        start = transition.state.first(self._player)
+        if start is None:
+            return False
+        before = self._summary()
+        seen = [p for tick in transition.ticks if (p := tick.state.first(self._player))]
+        for player in (start, *seen):
+            self._reach(player)
+        if transition.crossed != NOWHERE:
+            if transition.crossed not in self._exits:
+                self._exits.append(transition.crossed)
+        elif len(seen) == len(transition.ticks) and not any(t.reward for t in transition.ticks):
+            path = tuple((p.x - start.x, p.y - start.y) for p in seen)
+            self._vote(transition.action, path, (start.x, start.y))
+        return self._summary() != before
+
+    def to_json(self) -> Any:
+        votes = [(a, p, sorted(at)) for a, paths in self._votes.items() for p, at in paths.items()]
+        return msgspec.to_builtins(_Saved(votes, list(self._farthest.items()), self._exits))
+
+    def restore(self, saved: Any) -> None:
+        data = msgspec.convert(saved, _Saved)
+        self._farthest, self._exits = dict(data.farthest), data.exits
+        for action, path, places in data.votes:
+            for place in places:
+                self._vote(action, path, place)
+
+    def _vote(self, action: int, path: Path, place: Vector) -> None:
+        votes = self._votes.setdefault(action, {})
+        places = votes.setdefault(path, set())
+        if len(places) < _MAX_PLACES and place not in places:
+            places.add(place)
+            best = max(votes, key=lambda p: len(votes[p]))
+            if len(votes[best]) >= self._quorum:
+                self._free[action] = best
+
+    def _reach(self, player: Obj) -> None:
+        for dx, dy in _SIDES:
+            along = player.x * dx + player.y * dy
+            self._farthest[dx, dy] = max(along, self._farthest.get((dx, dy), along))
+
+    def _summary(self) -> object:
+        return dict(self._free), [self._farthest[side] for side in self._exits]

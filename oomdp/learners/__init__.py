@@ -1,0 +1,1 @@
+"""The learners of deterministic worlds: DOORmax, Occam and the tabular baselines."""
