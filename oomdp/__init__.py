@@ -1,5 +1,7 @@
 """Object-oriented MDPs: objects, states, terms, and the models that learn over them."""
 
+from typing import TYPE_CHECKING
+
 from oomdp.arena.model import Arena
 from oomdp.contact.model import Contact
 from oomdp.core.domain import Attribute, Domain, Relation, Test
@@ -12,12 +14,16 @@ from oomdp.kool import Kool
 from oomdp.learners.doormax import Doormax
 from oomdp.learners.occam import Occam
 
+if TYPE_CHECKING:
+    from oomdp.dynamics.model import Dynamics
+
 __all__ = [
     "Arena",
     "Attribute",
     "Contact",
     "Domain",
     "Doormax",
+    "Dynamics",
     "Guidance",
     "InputError",
     "Kool",
@@ -31,3 +37,12 @@ __all__ = [
     "Tick",
     "Transition",
 ]
+
+
+def __getattr__(name: str) -> type["Dynamics"]:
+    # It is imported on first use, since it needs numba, which is slow to import.
+    if name != "Dynamics":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from oomdp.dynamics.model import Dynamics
+
+    return Dynamics

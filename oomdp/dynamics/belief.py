@@ -9,6 +9,7 @@ from oomdp.core.jit import Array
 from oomdp.core.state import Obj, State
 from oomdp.core.transition import Tick, Vector
 from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.rulebook import CELLS, SIDES
 from oomdp.dynamics.simulator import AT, BODY, FACING, STEP, cell, steer
 from oomdp.dynamics.tables import LAG, PUSH, Tables
 
@@ -106,7 +107,7 @@ def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
     elif before.unseen >= _UNSEEN_TICKS:
         body[:FACING] = (*before.body[:2], 0, 0, 0, 0)
     rows = [
-        (ids[cls], ids[cls] << 24 | number, x + w / 2, y + h / 2, w, h)
+        (ids[cls], ids[cls] * tr.IDS + number % tr.IDS, x + w / 2, y + h / 2, w, h)
         for cls, number, x, y, w, h, _ in state.objects[:MAX_TRACKS]
         if cls != domain.player and cls in ids
     ]
@@ -131,4 +132,4 @@ def _recognise_shots(tables: Tables, tracks: Array) -> None:
                 tracks[i, tr.ORIGIN], tracks[i, tr.VX : tr.VY + 1] = tr.SHOT, shot.velocity
 
 
-_NO_WALLS = np.zeros((4, 80, 80), np.bool_)
+_NO_WALLS = np.zeros((len(SIDES), CELLS, CELLS), np.bool_)

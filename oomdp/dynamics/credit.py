@@ -1,4 +1,4 @@
-"""Which earlier occurrence each reward or death is owed to. The answer may be revised, or be none."""
+"""Which earlier occurrence a reward or death is owed to. The answer may be revised, or be none."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -150,7 +150,7 @@ def _apply(effect: Effect, index: Index, sign: int) -> None:
 
 
 class _Judge:
-    """A cause is as sure as the share of its occurrences that this effect followed at that delay."""
+    """A cause is as sure as the share of its occurrences that had this effect at that delay."""
 
     def __init__(self, credit: Credit, ticks: int, player: str) -> None:
         self._player = player

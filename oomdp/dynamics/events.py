@@ -40,7 +40,7 @@ def _contacts(tracks: Array, box: tuple[float, float, float, float, float, float
         across, down, rx, ry = meet(paths, 0, 1, box)
         depth = min(rx - abs(across), ry - abs(down))
         if depth >= -GRAZE_PIXELS:
-            shape = geometry(across, rx) if box[4] >= box[5] else geometry(down, ry)
+            shape = geometry(across / rx if box[4] >= box[5] else down / ry)
             found[count, 0] = i
             found[count, 1] = pred(tracks[i], shape) ^ (
                 OVERLAPPING if depth < OVERLAP_PIXELS else 0

@@ -12,7 +12,7 @@ from oomdp.dynamics.conditions import learn_conditions
 from oomdp.dynamics.credit import Cause, Credit, Occurrence
 from oomdp.dynamics.ground import Ground
 from oomdp.dynamics.motion import MotionEvidence
-from oomdp.dynamics.rulebook import FORMAT, SIDES, UNTRIED, Body, Rule, Rulebook
+from oomdp.dynamics.rulebook import CONTACTS, FORMAT, SIDES, UNTRIED, Body, Contact, Rule, Rulebook
 from oomdp.dynamics.shots import Launch, MeterEvidence, Press, fit_shots
 from oomdp.dynamics.terms import FIRST_OFFSET, OVERLAPPING, TERMS, literals
 
@@ -58,8 +58,8 @@ class Evidence(msgspec.Struct):
         rules = [
             rule for cause, each in counted.items() if each for rule in self._rules(cause, each)
         ]
-        tried: dict[str, dict[str, int]] = {}
-        for on in ("touch", "shot"):
+        tried: dict[Contact, dict[str, int]] = {}
+        for on in CONTACTS:
             by_class = {c.of: each for c, each in counted.items() if c.on == on and each}
             tried[on] = {cls: sum(map(_weight, each)) for cls, each in by_class.items()}
             # Each class has an equal say in what a new one is likely to do.
@@ -79,7 +79,7 @@ class Evidence(msgspec.Struct):
             places=tuple(
                 ground.places(self.credit.without_cause(), 3 if any(r.reward for r in rules) else 1)
             ),
-            tried=tried,  # type: ignore[arg-type]
+            tried=tried,
             unexplained=self.credit.unexplained_deaths,
             walls=walls,
             ways=ways,

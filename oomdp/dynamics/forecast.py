@@ -18,7 +18,7 @@ _BEYOND_PIXELS = 32
 
 
 class Danger(NamedTuple):
-    """The meter that can kill: how far it has to go, and how much nearer a tick and a shot bring it.
+    """The meter that can kill: how far it has to go, and how far a tick and a shot take it.
 
     `refills` is the number of a side, or -1.
     """
@@ -41,6 +41,12 @@ class Forecast:
         origins = scene.tracks[:, tr.ORIGIN]
         self.tracks = scene.tracks[(origins != tr.SHOT) & (origins != tr.ON_PLAYER)]
         self.shots = scene.tracks[origins == tr.SHOT]
+
+    @cached_property
+    def flying(self) -> Array:
+        """The shot in flight, if any, as rows of the model's `shots`."""
+        shots = self.shots[:1, [tr.X, tr.Y, tr.VX, tr.VY, tr.W, tr.H]]
+        return np.ascontiguousarray(np.column_stack([shots, np.zeros(len(shots))]))
 
     @cached_property
     def paths(self) -> Array:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from oomdp.dynamics.belief import Edge
-from oomdp.dynamics.rulebook import CELL_PIXELS, SIDES, Place, Side
-from oomdp.dynamics.tables import CELLS
+from oomdp.dynamics.rulebook import CELL_PIXELS, CELLS, SIDES, Place, Side
 
 _WALL_STOPS, _FIRM_STOPS, _MAX_COUNT = 2, 4, 32
 # A place pays if this share of the tries there have, or more.
@@ -16,7 +15,7 @@ _OWN_SHARE = 0.2
 
 
 class Ground(msgspec.Struct):
-    """`edges` has, by `_key`, how often the player has passed and been stopped. `range` is by side."""
+    """`edges` counts the player's passes and stops, by `_key`. `range` is by side."""
 
     edges: dict[int, tuple[int, int]] = {}
     range: list[float] = []

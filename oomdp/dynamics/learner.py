@@ -163,7 +163,9 @@ class Learner:
             if cell(before.body[axis]) != cell(now.body[axis]) and abs(moved) > min(
                 1, tables.speed[axis] / 3
             ):
-                ground.push(before.edges((moved * (1 - axis), moved * axis))[0], True)
+                side, *at = before.edges((moved * (1 - axis), moved * axis))[0]
+                for at[axis] in range(at[axis], cell(now.body[axis]), 1 if moved > 0 else -1):
+                    ground.push((side, at[0], at[1]), True)
             elif abs(meant) > 1 and meant * pushed > 0 and moved * meant <= 0:
                 ground.push(before.edges((meant * (1 - axis), meant * axis))[0], False)
 

@@ -1,5 +1,6 @@
 """The `dynamics` model."""
 
+from math import prod
 from typing import Any
 
 import msgspec
@@ -7,14 +8,19 @@ import msgspec
 from oomdp.core.domain import Domain
 from oomdp.core.guidance import Guidance
 from oomdp.core.model import Model
+from oomdp.core.paths import Path
 from oomdp.core.state import State
-from oomdp.core.transition import Outcomes, Transition
+from oomdp.core.transition import Outcome, Outcomes, Transition
 from oomdp.dynamics.belief import Scene, first_scene, next_scene
+from oomdp.dynamics.describe import describe
 from oomdp.dynamics.evidence import Evidence
-from oomdp.dynamics.forecast import Forecast
+from oomdp.dynamics.forecast import TICKS, Forecast
 from oomdp.dynamics.learner import Learner
+from oomdp.dynamics.prediction import Course
 from oomdp.dynamics.rulebook import FORMAT, Rulebook
+from oomdp.dynamics.simulator import AT, cell
 from oomdp.dynamics.tables import Tables
+from oomdp.dynamics.validation import validated
 
 # Ticks between fits: a tenth of those played so far, within these bounds.
 _REFIT_TICKS = 25, 400
@@ -38,6 +44,7 @@ class Dynamics(Model):
         self.domain, self.rulebook = domain, Rulebook(format=FORMAT)
         self._evidence, self._fitted = Evidence(), 0
         self._tables: Tables | None = None
+        self._forecast: Forecast | None = None
         self._learner: Learner | None = None
         self._followed: tuple[Transition, list[Scene]] | None = None
 
@@ -49,7 +56,7 @@ class Dynamics(Model):
         return tables
 
     def learn(self, transition: Transition) -> bool:
-        evidence, scenes = self._evidence, self._follow(transition)
+        evidence, scenes = self._evidence, self._scenes(transition)
         learner = self._learner = self._learner or Learner(evidence, scenes[0])
         evidence.lengths[transition.action] = len(transition.ticks)
         for before, now, tick in zip(scenes, scenes[1:], transition.ticks):
@@ -64,22 +71,53 @@ class Dynamics(Model):
         return True
 
     def predict(self, state: State, action: int) -> Outcomes | None:
-        return None
+        """A reward or death is given at its cause, though the game may show it some ticks later.
+
+        Unknown are an untried action or contact, and any place of an unexplained death.
+        """
+        courses, kills = self.follow(state, action), self.tables.kills
+        cells = {(cell(c.body[AT]), cell(c.body[AT + 1])) for c in courses}
+        untried = any(firing.rule is None for c in courses[1:] for firing in c.firings)
+        if untried or any(kills[:, column, row].any() for column, row in cells):
+            return None
+        return _outcomes(courses[1:])
+
+    def guess(self, state: State, action: int) -> Outcomes | None:
+        return _outcomes(self.follow(state, action)[1:])
+
+    def trace(self, state: State, action: int) -> Path:
+        places = [course.body[AT : AT + 2] for course in self.follow(state, action)]
+        return tuple((round(x - places[0][0]), round(y - places[0][1])) for x, y in places[1:])
+
+    def follow(self, state: State, action: int) -> list[Course]:
+        """The course before an action and after each of its ticks; empty if it is not known."""
+        self.domain.check(action)
+        belief = state.belief
+        courses = [belief if isinstance(belief, Course) else Course.start(self.forecast(state))]
+        ticks = self.rulebook.body.ticks.get(self.domain.actions[action], 0)
+        if not (0 < ticks <= TICKS - courses[0].tick and courses[0].forecast.scene.in_sight):
+            return []
+        for _ in range(ticks):
+            courses.append(courses[-1].after(courses[0].forecast.tables.move_of[action]))
+        return courses
 
     def believe(self, state: State, after: Transition | None) -> State:
         if after is None:
             self._learner = self._followed = None
-        scene = self._follow(after)[-1] if after else first_scene(self.tables, state)
+        scene = self._scenes(after)[-1] if after else first_scene(self.tables, state)
         return State(state.objects, scene)
 
     def forecast(self, state: State) -> Forecast:
-        return Forecast(self.tables, state.belief)
+        scene, last = self._scene(state), self._forecast
+        if last is None or last.scene is not scene or last.tables is not self.tables:
+            last = self._forecast = Forecast(self.tables, scene)
+        return last
 
     def guidance(self) -> Guidance:
         return Guidance(simulated=self)
 
     def rules(self) -> list[str]:
-        return []
+        return describe(self.rulebook, self.domain.player)
 
     def to_json(self) -> dict[str, Any]:
         saved = _Saved(self.rulebook, self._evidence, self._fitted)
@@ -87,14 +125,35 @@ class Dynamics(Model):
 
     def restore(self, saved: dict[str, Any]) -> None:
         found = msgspec.convert(saved, _Saved, str_keys=True)
-        self.rulebook, self._evidence, self._fitted = msgspec.structs.astuple(found)
+        self.rulebook = validated(found.rulebook, self.domain)
+        self._evidence, self._fitted = found.evidence, found.fitted
 
-    def _follow(self, transition: Transition) -> list[Scene]:
+    def _scene(self, state: State) -> Scene:
+        return state.belief if isinstance(state.belief, Scene) else first_scene(self.tables, state)
+
+    def _scenes(self, transition: Transition) -> list[Scene]:
         """The scene that a transition starts from, and then that of each of its ticks."""
         if self._followed and self._followed[0] is transition:
             return self._followed[1]
-        scenes = [transition.state.belief]
+        scenes = [self._scene(transition.state)]
+        # A caller who keeps no beliefs still hands over an episode's transitions in order.
+        if self._learner and self._followed and self._followed[0].next_state is transition.state:
+            scenes = self._followed[1][-1:]
         for tick in transition.ticks:
             scenes.append(next_scene(self.tables, scenes[-1], transition.action, tick))
         self._followed = transition, scenes
         return scenes
+
+
+def _outcomes(courses: list[Course]) -> Outcomes | None:
+    """Of one action's ticks: living, with the mean reward, and dying."""
+    if not courses:
+        return None
+    fired = [(f.rule, f.chance) for course in courses for f in course.firings if f.rule]
+    reward = sum(chance * (r.reward + getattr(r, "later", 0)) for r, chance in fired)
+    alive = prod(1 - chance * rule.kills for rule, chance in fired)
+    state = State(tuple(sorted(courses[-1].objects())), courses[-1])
+    final = any(course.over for course in courses)
+    lives = Outcome(state, reward, False, len(courses), alive, final=final)
+    dies = lives._replace(ended=True, died=True, probability=1 - alive)
+    return tuple(outcome for outcome in (lives, dies) if outcome.probability > 0)

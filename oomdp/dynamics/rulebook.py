@@ -15,13 +15,17 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 Pair = tuple[Pixels, Pixels]
 Axis = Literal["x", "y"]
 Side = Literal["right", "left", "bottom", "top"]
+Contact = Literal["touch", "shot"]
 Trigger = Literal["touch", "shot", "leaves", "rises", "falls"]
 
 FORMAT = 1
+CONTACTS: tuple[Contact, ...] = ("touch", "shot")
 AXES: tuple[Axis, ...] = ("x", "y")
 # Side 2 * axis is the way in which that axis grows, and the next is its opposite.
 SIDES: tuple[Side, ...] = ("right", "left", "bottom", "top")
 CELL_PIXELS = 4
+CELLS = 320 // CELL_PIXELS
+MAX_SHOTS = 32
 # In a rule, this stands for every class that has been tried too seldom to have rules of its own.
 UNTRIED = "*"
 KNOWN_AFTER_CONTACTS = 3
@@ -137,8 +141,11 @@ class Place(_Entry, frozen=True, kw_only=True):
     count: Count = 0
 
 
+Entry = Move | Shot | MeterLaw | Motion | Rule | Place
+
+
 class Rulebook(_Entry, frozen=True, kw_only=True):
-    """`tried` counts contacts by trigger and class. Where no rule fits a tried one, nothing happens.
+    """`tried` counts contacts by trigger and class. If no rule fits a tried one, nothing happens.
 
     `walls` and `ways` are maps of cells, with a hexadecimal digit for each: bit n is set where
     `SIDES[n]` has stopped the player, or has let him through. `unexplained` counts the deaths that
@@ -153,7 +160,7 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
     motions: tuple[Motion, ...] = ()
     rules: tuple[Rule, ...] = ()
     places: tuple[Place, ...] = ()
-    tried: dict[Literal["touch", "shot"], dict[str, Count]] = {}
+    tried: dict[Contact, dict[str, Count]] = {}
     unexplained: Count = 0
     walls: tuple[str, ...] = ()
     ways: tuple[str, ...] = ()

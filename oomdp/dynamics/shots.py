@@ -20,7 +20,7 @@ METER_TICKS, _KEPT_SPANS = 8, 400
 
 
 class Press(NamedTuple):
-    """An action with no shot in flight. `ways` has the side that one left by at each delay, or -1."""
+    """An action with no shot in flight. `ways` has the side that one left by, by delay, or -1."""
 
     facing: int
     earlier: tuple[int, ...]

@@ -4,8 +4,8 @@ import numpy as np
 
 from oomdp.core.jit import Array, compiled, uncounted
 from oomdp.dynamics import tables as t
-from oomdp.dynamics.rulebook import CELL_PIXELS
-from oomdp.dynamics.terms import GEOMETRIES, GRAZE_PIXELS, approach, pred, within
+from oomdp.dynamics.rulebook import CELL_PIXELS, CELLS
+from oomdp.dynamics.terms import GEOMETRIES, GRAZE_PIXELS, OVERLAP_PIXELS, approach, pred, within
 from oomdp.dynamics.tracks import AGE, CLS, VX, W, X
 
 # The player's state: his middle, last step, the last action's lag, and 1 if he faces right.
@@ -20,12 +20,12 @@ _SCREEN_PIXELS = 160, 250
 
 @uncounted
 def cell(pixel: float) -> int:
-    return min(max(int(pixel / CELL_PIXELS), 0), t.CELLS - 1)
+    return min(max(int(pixel / CELL_PIXELS), 0), CELLS - 1)
 
 
 @uncounted
 def steer(body: Array, moves: Array, move: int, walls: Array, limits: Array) -> None:
-    """Move the player's `body` on by a tick. Pushed only against a wall, he does as if left alone."""
+    """Move the player's `body` on by a tick. Pushed only at a wall, he does as if left alone."""
     column, row = cell(body[AT]), cell(body[AT + 1])
     pushes = stops = 0
     for axis in range(2):
@@ -142,6 +142,30 @@ def meet(
     y0, y1 = paths[i, tick - 1, MIDDLE + 1] - y + dy, paths[i, tick, MIDDLE + 1] - y
     across, down = approach(x0, y0, x1, y1, rx, ry)
     return across, down, rx, ry
+
+
+@uncounted
+def touch(
+    paths: Array, i: int, tick: int, body: Array, size: tuple[float, float], spread: float
+) -> tuple[float, float, float]:
+    """The chances that the player touches object `i` in `tick`, and that he overlaps it; and its
+    offset along his longer side, from -1 to 1. `size` is half his own, and `spread` is how far
+    off his place may be.
+    """
+    x, y, dx, dy = body[AT], body[AT + 1], body[STEP], body[STEP + 1]
+    blur_y = paths[i, tick, BLUR + 1] + spread * (dy != 0 or dx == 0)
+    reach = size[1] + paths[i, tick, HALF + 1] + blur_y + GRAZE_PIXELS
+    was, now = paths[i, tick - 1, MIDDLE + 1] - y + dy, paths[i, tick, MIDDLE + 1] - y
+    if min(was, now) > reach or max(was, now) < -reach:
+        return 0.0, 0.0, 0.0
+    across, down, rx, ry = meet(paths, i, tick, (x, y, dx, dy, size[0], size[1]))
+    blur_x = paths[i, tick, BLUR] + spread * (dx != 0 or dy == 0)
+    near = within(across, rx + GRAZE_PIXELS, blur_x)
+    if near == 0:
+        return 0.0, 0.0, 0.0
+    near *= within(down, ry + GRAZE_PIXELS, blur_y)
+    deep = within(across, rx - OVERLAP_PIXELS, blur_x) * within(down, ry - OVERLAP_PIXELS, blur_y)
+    return near, deep, across / rx if size[0] >= size[1] else down / ry
 
 
 @uncounted

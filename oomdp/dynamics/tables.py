@@ -9,6 +9,8 @@ from oomdp.core.jit import Array
 from oomdp.dynamics.rulebook import (
     AXES,
     CELL_PIXELS,
+    CELLS,
+    CONTACTS,
     KNOWN_AFTER_CONTACTS,
     SIDES,
     UNTRIED,
@@ -18,7 +20,6 @@ from oomdp.dynamics.rulebook import (
 )
 from oomdp.dynamics.terms import condition_of
 
-CELLS = 320 // CELL_PIXELS
 # Columns of `moves`. Each of the first three is for x, and the next for y.
 PUSH, KEEP, LAG, FIRES = 0, 2, 4, 6
 # Columns of `motions`. BOUNCE has one for each side, and the others one for each axis.
@@ -64,19 +65,20 @@ class Tables:
         ids = {**self.class_ids, UNTRIED: -1}
         self.listed = [r for r in book.rules if r.on in _TRIGGERS and r.of in ids]
         self.rules = _array([_rule_row(rule, ids[rule.of]) for rule in self.listed], AT + 1)
-        tried = [
-            [book.tried.get(on, {}).get(cls, 0) for cls in domain.classes] for on in _TRIGGERS[:2]
-        ]  # type: ignore[call-overload]
+        tried = [[book.tried.get(on, {}).get(c, 0) for c in domain.classes] for on in CONTACTS]
         self.doubts = 1 - np.minimum(np.array(tried) / KNOWN_AFTER_CONTACTS, 1)
         self.walls, self.ways = _cells(book.walls), _cells(book.ways)
         self.pays, self.kills = np.zeros((2, len(SIDES), CELLS, CELLS))
-        for place in book.places:
-            at = SIDES.index(place.side), place.x // CELL_PIXELS, place.y // CELL_PIXELS
-            self.pays[at], self.kills[at] = place.reward, place.kills
+        self.places = {
+            (SIDES.index(p.side), p.x // CELL_PIXELS, p.y // CELL_PIXELS): p for p in book.places
+        }
+        for edge, place in self.places.items():
+            self.pays[edge], self.kills[edge] = place.reward, place.kills
         self.rebounding = {ids[r.of] for r in self.listed if r.rebounds} - {-1}
         self.borders = np.zeros((len(SIDES), 3))
-        for rule in (r for r in self.listed if r.on == "leaves" and r.of == domain.player):
-            self.borders[SIDES.index(rule.side or "right")] = rule.at or 0, rule.reward, rule.kills
+        self.exits = {r.side: r for r in self.listed[::-1] if r.side and r.of == domain.player}
+        for side, rule in self.exits.items():
+            self.borders[SIDES.index(side)] = rule.at or 0, rule.reward, rule.kills
         deadly = (rule for rule in book.rules if rule.on in ("rises", "falls") and rule.kills)
         self.meter_rule = max(deadly, key=lambda rule: rule.kills * rule.count, default=None)
 

@@ -7,7 +7,7 @@ from oomdp.core.errors import unknown_name
 from oomdp.core.jit import Array, uncounted
 from oomdp.dynamics.tracks import RESTED, VY
 
-# Term i is bit i. An offset is along the player's longer side, in shares of the furthest that touches.
+# Term i is bit i. An offset is along the player's longer side, and is 1 where boxes just touch.
 TERMS = (
     *("overlapping", "motionless", "rising", "falling"),
     *(f"offset > {share}" for share in ("-2/3", "-1/3", "0", "1/3", "2/3")),
@@ -44,8 +44,9 @@ def within(apart: float, reach: float, spread: float) -> float:
 
 
 @uncounted
-def geometry(offset: float, reach: float) -> int:
-    return 1 + min(max(int(3 + 3 * offset / reach), 0), GEOMETRIES - 2)
+def geometry(offset: float) -> int:
+    """Of an overlap at this offset."""
+    return 1 + min(max(int(3 + 3 * offset), 0), GEOMETRIES - 2)
 
 
 @uncounted

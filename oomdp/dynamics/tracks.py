@@ -11,6 +11,8 @@ CLS, KEY, X, Y, W, H, SERIAL, VX, VY, NX, NY, DX, DY, PX, PY, AGE, RESTED, ORIGI
     20
 )
 COLUMNS = 20
+# A key is the class's number times this, plus the object's id.
+IDS = 1 << 24
 # Origins: from elsewhere; on the player, as a spark or a score does; near him; and shot by him.
 ELSEWHERE, ON_PLAYER, NEAR_PLAYER, SHOT = range(4)
 LEAP_PIXELS = 40

@@ -6,18 +6,25 @@ import numpy as np
 
 from oomdp.core.jit import Array, compiled, uncounted
 from oomdp.dynamics import tables as t
-from oomdp.dynamics.simulator import AT, BLUR, BODY, FACING, HALF, STEP, cell, fly, meet, steer
-from oomdp.dynamics.terms import GRAZE_PIXELS, OVERLAP_PIXELS, geometry, within
+from oomdp.dynamics.simulator import AT, BODY, FACING, STEP, cell, fly, steer, touch
+from oomdp.dynamics.terms import geometry
+from oomdp_agents.receding.wants import Stakes
 
 # A node is a body, and then: the plan's worth, the chance of being alive, the tick from which he
-# can shoot, the meter's room, how far off his place may be, the first move, and its rank.
-VALUE, ALIVE, ARMED, ROOM, DOUBT, FIRST, SCORE = range(BODY, BODY + 7)
+# can shoot, the meter's room, how far off his place may be, a number that gives its parent
+# and last move, and its rank.
+VALUE, ALIVE, ARMED, ROOM, DOUBT, LINK, SCORE = range(BODY, BODY + 7)
 NODE = BODY + 7
 MAX_OBJECTS = 63
 # Of worth, for each pixel moved; later moves cost more, so that he is in place early.
 _EFFORT = 1e-5
 _PULL = 4e-4  # for each pixel from the middle of his range
 _LEAST_BOUNTY = 0.03
+_AIM = 0.08  # the usual error of an offset
+# Each new look corrects this much less than all of the doubt about his place.
+_DOUBT_DECAY = 0.7
+# Shares of a gain that are forfeited by meeting it at his very end, and for each pixel of doubt.
+_OFF_CENTRE, _HASTE = 0.03, 0.03
 
 
 class Problem(NamedTuple):
@@ -32,12 +39,7 @@ class Problem(NamedTuple):
     limits: Array
     paths: Array
     touched: Array
-    gains: Array
-    kills: Array
-    stuns: Array
-    bounty: Array
-    stops: Array
-    rebounds: Array
+    stakes: Stakes
     tolls: Array
     borders: Array
     field: Array
@@ -49,12 +51,15 @@ class Problem(NamedTuple):
 
 
 @compiled
-def search(p: Problem, root: Array, flying: Array, holds: Array, width: int, only: int) -> Array:
-    """The best last node. Each level holds a move for its number of ticks in `holds`.
+def search(
+    p: Problem, root: Array, flying: Array, holds: Array, width: int, only: int
+) -> tuple[Array, Array]:
+    """The best plan's moves, and its last node. Each move is held for its ticks in `holds`.
 
     `flying` is the shot in flight, if any, as rows of `shots`. The first move is `only`, unless
     that is -1.
     """
+    links = np.zeros((len(holds), width), np.int64)
     most = width * len(p.moves)
     beam, gone = np.zeros((width, NODE)), np.zeros(width, np.int64)
     nodes, masks = np.zeros((most, NODE)), np.zeros(most, np.int64)
@@ -64,7 +69,7 @@ def search(p: Problem, root: Array, flying: Array, holds: Array, width: int, onl
     beam[0], count, tick, stamp = root, 1, 0, 0
     for shot in flying:
         _, beam[0, ARMED], gone[0] = _shoot(p, shot, 0.0, 0.0, 0, gone[0], open_, hits)
-    for hold in holds:
+    for level, hold in enumerate(holds):
         made = 0
         for parent in range(count):
             node, flown = beam[parent], 0
@@ -94,7 +99,7 @@ def search(p: Problem, root: Array, flying: Array, holds: Array, width: int, onl
                     child[column] = node[column]
                 child[VALUE] += node[ALIVE] * gain
                 child[ROOM] -= p.meter[2] * (armed != node[ARMED])
-                child[ARMED], child[FIRST] = armed, node[FIRST] if tick else move
+                child[ARMED], child[LINK] = armed, parent * len(p.moves) + move
                 masks[made] = _hold(p, child, mask, move, tick, hold)
                 made += 1
         tick += hold
@@ -104,8 +109,12 @@ def search(p: Problem, root: Array, flying: Array, holds: Array, width: int, onl
         for i in order:
             if chosen[i]:
                 beam[count], gone[count] = nodes[i], masks[i]
+                links[level, count] = nodes[i, LINK]
                 count += 1
-    return beam[0]
+    plan, slot = np.zeros(len(holds), np.int64), 0
+    for level in range(len(holds) - 1, -1, -1):
+        slot, plan[level] = divmod(links[level, slot], len(p.moves))
+    return plan, beam[0]
 
 
 @uncounted
@@ -114,7 +123,7 @@ def _shoot(
 ) -> tuple[float, float, int]:
     """A shot's worth, the tick at which it is likely to be spent, and the objects then gone."""
     for i in range(len(open_)):
-        open_[i] = (p.bounty[i] != 0 or p.stops[i] != 0) and not gone >> i & 1
+        open_[i] = (p.stakes.bounty[i] != 0 or p.stakes.stops[i] != 0) and not gone >> i & 1
     end, gain, flying = float(fly(shot, x, y, start, p.paths, open_, hits)), 0.0, 1.0
     while flying > 0.1:
         first = -1
@@ -124,10 +133,10 @@ def _shoot(
         if first < 0:
             break
         chance, tick = flying * hits[first, 0], hits[first, 1]
-        gain += chance * p.bounty[first] * p.discounts[int(tick)]
-        if chance > 0.6 and p.bounty[first] > 0:
+        gain += chance * p.stakes.bounty[first] * p.discounts[int(tick)]
+        if chance > 0.6 and p.stakes.bounty[first] > 0:
             gone |= 1 << first
-        flying -= chance * max(p.stops[first], 0.8 * (p.bounty[first] > 0))
+        flying -= chance * max(p.stakes.stops[first], 0.8 * (p.stakes.bounty[first] > 0))
         end, hits[first, 0] = min(end, tick + 1) if flying < 0.5 else end, 0
     return gain, end, gone
 
@@ -139,7 +148,7 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
         column, row = cell(node[AT]), cell(node[AT + 1])
         steer(node, p.moves, move, p.walls, p.limits)
         x, y, dx, dy = node[AT], node[AT + 1], node[STEP], node[STEP + 1]
-        node[DOUBT] = 0.6 * node[DOUBT] + p.error * (abs(dx) + abs(dy))
+        node[DOUBT] = _DOUBT_DECAY * node[DOUBT] + p.error * (abs(dx) + abs(dy))
         gain, risk = -_EFFORT * (abs(dx) + abs(dy)) * (1 + tick / 4), 0.0
         if cell(x) != column:
             gain += p.tolls[int(dx < 0), column, row]
@@ -153,42 +162,28 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
             if 0 <= past < node[STEP + side // 2] * (1 - 2 * (side % 2)):
                 gain += p.borders[side, 1]
         for i in p.touched:
-            blur_y = p.paths[i, tick, BLUR + 1] + node[DOUBT] * (dy != 0 or dx == 0)
-            reach = p.size[1] + p.paths[i, tick, HALF + 1] + blur_y + GRAZE_PIXELS
-            was, now = p.paths[i, tick - 1, 1] - y + dy, p.paths[i, tick, 1] - y
-            if min(was, now) > reach or max(was, now) < -reach or gone >> i & 1:
+            if gone >> i & 1:
                 continue
-            thin = int(p.size[0] >= p.size[1])
-            past = p.paths[i, tick - 1, thin] - node[AT + thin]
-            if (
-                p.rebounds[i] > 0.5
-                and past * (p.paths[i, tick, thin] - p.paths[i, tick - 1, thin]) >= 0
-            ):
-                continue  # It is too late to turn it back.
-            across, down, rx, ry = meet(p.paths, i, tick, (x, y, dx, dy, p.size[0], p.size[1]))
-            blur_x = p.paths[i, tick, BLUR] + node[DOUBT] * (dx != 0 or dy == 0)
-            near = within(across, rx + GRAZE_PIXELS, blur_x)
+            near, deep, offset = touch(p.paths, i, tick, node, p.size, node[DOUBT])
             if near == 0:
                 continue
-            near *= within(down, ry + GRAZE_PIXELS, blur_y)
-            deep = within(across, rx - OVERLAP_PIXELS, blur_x) * within(
-                down, ry - OVERLAP_PIXELS, blur_y
-            )
-            offset, span = (across, rx) if thin else (down, ry)
-            shape = geometry(offset, span)
+            shape = geometry(offset)
             # A graze is a pixel from an overlap, so it is never taken to be quite safe.
-            kills = deep * p.kills[i, shape] + (near - deep) * max(
-                p.kills[i, 0], p.kills[i, shape] / 3
+            kills = deep * p.stakes.kills[i, shape] + (near - deep) * max(
+                p.stakes.kills[i, 0], p.stakes.kills[i, shape] / 3
             )
             risk += (1 - risk) * kills
-            stuns = deep * p.stuns[i, shape] + (near - deep) * p.stuns[i, 0]
+            stuns = deep * p.stakes.stuns[i, shape] + (near - deep) * p.stakes.stuns[i, 0]
             gain -= stuns * (1 - p.discounts[1]) * max(p.field[cell(x), cell(y)], 0.1)
+            before, after = geometry(offset - _AIM), geometry(offset + _AIM)
+            aimed = (p.stakes.gains[i, before] + p.stakes.gains[i, after]) / 2
             worth = (
-                deep * p.gains[i, shape] + (near - deep) * min(p.gains[i, 0], p.gains[i, shape]) / 2
+                deep * aimed
+                + (near - deep) * min(p.stakes.gains[i, 0], p.stakes.gains[i, shape]) / 2
             )
             if worth < 0 or deep > 0.2:
-                gain += worth * (1 - 0.05 * abs(offset) / span * (worth > 0))
-            if deep > (0.2 if worth > 0 else 0.6) and p.kills[i, shape] < 0.3:
+                gain += worth - max(worth, 0) * (_OFF_CENTRE * abs(offset) + _HASTE * node[DOUBT])
+            if deep > (0.2 if worth > 0 else 0.6) and p.stakes.kills[i, shape] < 0.3:
                 gone |= 1 << i
         node[VALUE] += node[ALIVE] * p.discounts[tick] * (gain - risk * p.life)
         node[ALIVE] *= 1 - risk

@@ -3,9 +3,8 @@
 import numpy as np
 
 from oomdp.core.jit import Array, compiled
-from oomdp.dynamics.rulebook import CELL_PIXELS
+from oomdp.dynamics.rulebook import CELL_PIXELS, CELLS
 from oomdp.dynamics.simulator import cell
-from oomdp.dynamics.tables import CELLS
 
 _MAX_SWEEPS = 12
 

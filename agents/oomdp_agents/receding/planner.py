@@ -1,7 +1,8 @@
 """The planner: from a forecast and what is wanted to the next action."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,14 +25,23 @@ _HOLDS = np.array([1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4]), np.array([1, 1, 1, 2
 # waiting for a button.
 _WAITING_TICKS, _STUCK_TICKS = 8, 600
 _BABBLING_TICKS, _HOLD_CHANCE, _RANDOM_CHANCE = 400, 0.6, 0.01
+_OTHER_CHANCE = 0.2
 _REFILL_MARGIN_TICKS = 50
+
+
+class Found(NamedTuple):
+    """A plan's move at each tick, its worth, and the chance of living through it."""
+
+    moves: list[int]
+    worth: float
+    survival: float
 
 
 @dataclass(frozen=True)
 class RecedingHorizon:
     """Searches some 25 ticks ahead with a beam of `width` plans, and takes the first action."""
 
-    wants: Wants = Wants()
+    wants: Wants = field(default_factory=Wants)
     width: int = 32
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
@@ -40,24 +50,25 @@ class RecedingHorizon:
             raise InputError("this planner needs a model that forecasts, such as dynamics")
         forecast = simulated.forecast(state)
         action = self._at_random(forecast, rng, optimistic)
-        if action is None:
-            node = self.search(forecast, optimistic)
-            alike = forecast.tables.actions[int(node[beam.FIRST])]
-            # In training, actions that seem the same take turns, in case they are not.
-            action = rng.choice(alike) if optimistic and rng.random() < 0.2 else alike[0]
-        return Plan((Step(action),))
+        if action is not None:
+            return Plan((Step(action),))
+        alike, *later = (
+            forecast.tables.actions[m] for m in self.search(forecast, optimistic).moves
+        )
+        # In training, actions that seem the same take turns, in case they are not.
+        action = rng.choice(alike) if optimistic and rng.random() < _OTHER_CHANCE else alike[0]
+        # No step has an expected state, so the agent plans again after the first.
+        return Plan((Step(action), *(Step(actions[0]) for actions in later)))
 
-    def search(self, forecast: Forecast, optimistic: bool, only: int = -1) -> Array:
-        """The last node of the best plan, or of the best that begins with the move `only`."""
+    def search(self, forecast: Forecast, optimistic: bool, only: int = -1) -> Found:
+        """The best plan, or the best that begins with the move `only`."""
         tables, scene = forecast.tables, forecast.scene
         root = np.zeros(beam.NODE)
         root[:BODY], root[beam.ALIVE], root[beam.ROOM] = scene.body, 1, forecast.meter.room
-        flying = np.zeros((min(len(forecast.shots), 1), 7))
-        flying[:, :6] = forecast.shots[:1, [tr.X, tr.Y, tr.VX, tr.VY, tr.W, tr.H]]
         holds = _HOLDS[bool(tables.speed.all())]
-        return beam.search(
-            self._problem(forecast, optimistic), root, flying, holds, self.width, only
-        )
+        problem = self._problem(forecast, optimistic)
+        moves, node = beam.search(problem, root, forecast.flying, holds, self.width, only)
+        return Found(np.repeat(moves, holds).tolist(), node.item(beam.SCORE), node.item(beam.ALIVE))
 
     def _at_random(self, forecast: Forecast, rng: Random, optimistic: bool) -> int | None:
         """An action where the model has nothing to go on; else None."""
@@ -88,8 +99,7 @@ class RecedingHorizon:
         for side in np.flatnonzero(borders[:, 2]):
             line = cell(forecast.limits[side])
             edges[(side, line) if side < 2 else (side, slice(None), line)] += borders[side, 2]
-        field = self._field(forecast, stakes, edges, walls)
-        felt = stakes.gains.any(axis=1) | stakes.kills.any(axis=1) | stakes.stuns.any(axis=1)
+        felt = np.asarray(np.hstack([stakes.gains, stakes.kills, stakes.stuns]).any(axis=1))
         rows = np.flatnonzero(felt | (stakes.bounty != 0) | (stakes.stops != 0))
         if len(rows) > beam.MAX_OBJECTS:
             tracks = forecast.tracks[rows]
@@ -103,10 +113,10 @@ class RecedingHorizon:
             forecast.limits,
             forecast.paths[rows],
             np.flatnonzero(felt[rows]),
-            *(each[rows] for each in stakes),
+            Stakes(*(each[rows] for each in stakes)),
             pays - wants.life * tables.kills * (tables.kills > 0.25),
             borders,
-            field,
+            self._field(forecast, stakes, edges, walls),
             forecast.meter[:4],
             (box[2] / 2, box[3] / 2),
             float(tables.book.body.error),

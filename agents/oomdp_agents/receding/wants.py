@@ -34,7 +34,7 @@ class Stakes(NamedTuple):
 
 @dataclass(frozen=True)
 class Wants:
-    """The worth of a `life`, of trying an untried `contact`, and of a `way` to go further than ever.
+    """The worth of a `life`, of an untried `contact`, and of a `way` to go further than ever.
 
     A tick's delay multiplies worth by `discount`.
     """
@@ -55,10 +55,10 @@ class Wants:
     def stakes(self, forecast: Forecast, optimistic: bool) -> Stakes:
         book, (touch, shot) = forecast.tables.book, forecast.effects
         worths = self.worth(forecast.effects[..., t.REWARD] + forecast.effects[..., t.LATER], book)
-        # Of a volley only the first shot is blamed, so a modest chance of death is an underestimate.
+        # Of a volley only the first shot is blamed, so a modest chance of death is too low.
         gains, kills = worths[t.TOUCH], np.sqrt(touch[..., t.KILLS])
         bounty = worths[t.HIT, :, GEOMETRIES // 2]
-        rule, tick = forecast.fates.T
+        rule = forecast.fates[:, 0]
         if rule.max(initial=-1) >= 0:
             # What would cost something by leaving is worth stopping.
             fate = forecast.tables.rules[rule]
@@ -96,7 +96,7 @@ class Wants:
         )
 
     def _may_pay(self, book: Rulebook) -> bool:
-        """Whether touching new things is still worth the risk: not where it has only ever killed."""
+        """Whether touching new things is worth the risk: not where it has only ever killed."""
         rules = [r for r in book.rules if r.on == "touch" and r.of != UNTRIED]
         paying = {r.of for r in rules if (r.reward > 0 and r.kills < 0.3) or r.rebounds}
         return bool(paying) or len({r.of for r in rules if r.kills > 0.5}) < 2

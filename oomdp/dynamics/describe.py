@@ -1,0 +1,160 @@
+"""A rulebook in words, a law or rule a line. `n` is the number of samples behind it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from oomdp.dynamics.rulebook import (
+    AXES,
+    KNOWN_AFTER_CONTACTS,
+    UNTRIED,
+    Entry,
+    MeterLaw,
+    Motion,
+    Move,
+    Place,
+    Rule,
+    Rulebook,
+    Shot,
+    Side,
+)
+
+_LISTED_PLACES = 4
+
+
+def describe(book: Rulebook, player: str) -> list[str]:
+    if not book.body.ticks:
+        return []
+    entries: list[Entry] = [*book.moves, *book.shots, *book.meters, *book.motions, *book.rules]
+    lines = [*_body(book, player), *(sentence(entry, player) for entry in entries)]
+    return [*lines, *_without_rules(book, player), *_places(book, player)]
+
+
+def sentence(entry: Entry, player: str) -> str:
+    match entry:
+        case Move():
+            head, parts = ", ".join(entry.actions), _move(entry, player)
+        case Shot():
+            head = ", ".join(entry.actions) + f" when facing {entry.facing}" * bool(entry.facing)
+            parts = _shot(entry, player)
+        case MeterLaw():
+            head, parts = entry.meter, _meter(entry, player)
+        case Motion():
+            head, parts = entry.cls, _motion(entry, player)
+        case Rule():
+            head, parts = trigger(entry, player), _effects(entry, player)
+        case Place():
+            head = f"{player} goes out of ({entry.x}, {entry.y}) by the {entry.side}"
+            parts = _stakes(entry)
+    return f"{head}: {', '.join(parts) or 'nothing happens'} (n={entry.count})"
+
+
+def trigger(rule: Rule, player: str) -> str:
+    if rule.on in ("rises", "falls"):
+        return f"{rule.of} {rule.on} to {rule.at:g}"
+    if rule.on == "leaves":
+        return f"{rule.of} passes {_line(rule.side, rule.at)} at the {rule.side}"
+    subject = player if rule.on == "touch" else "shot"
+    other = "an untried class" if rule.of == UNTRIED else rule.of
+    return " and ".join([f"touch({subject}, {other})", *rule.when])
+
+
+def _body(book: Rulebook, player: str) -> Iterator[str]:
+    body = book.body
+    if body.range:
+        right, left, bottom, top = body.range
+        parts = [f"has been from ({left:g}, {top:g}) to ({right:g}, {bottom:g})"]
+        parts += [f"can go no further to the {' or '.join(body.firm)}"] * bool(body.firm)
+        cells = sum(digit not in ".0" for row in book.walls for digit in row)
+        parts += [f"has met a wall in {cells} cells"] * bool(cells)
+        yield f"{player}: {', '.join(parts)}, steps off by {body.error:.0%} (n={body.count})"
+
+
+def _move(move: Move, player: str) -> Iterator[str]:
+    kept = f" + {move.keep:g} of the last step" * bool(move.keep)
+    yield f"{player}.{move.axis} += {move.push:g}{kept}"
+    yield from [f"and {move.lag:+g} a tick later"] * bool(move.lag)
+
+
+def _shot(shot: Shot, player: str) -> Iterator[str]:
+    yield f"unless one is in flight, a shot ({shot.cls}) starts at {player} + {_pair(shot.offset)}"
+    yield f"goes {_pair(shot.velocity)} a tick"
+    yield from [_delay(shot.delay)] * bool(shot.delay)
+
+
+def _meter(law: MeterLaw, player: str) -> Iterator[str]:
+    yield f"{law.per_tick:+g} a tick"
+    yield from [f"{law.per_shot:+g} a shot"] * bool(law.per_shot)
+    yield from [f"refills while {player} is at the {law.refills}"] * bool(law.refills)
+
+
+def _motion(motion: Motion, player: str) -> Iterator[str]:
+    laws = [
+        f"pursues {player} at {motion.speed:g}"
+        if axis in motion.pursues
+        else "goes straight"
+        if keep == 1
+        else f"keeps {keep:.0%} of its speed"
+        for axis, keep in zip(AXES, motion.keep)
+    ]
+    yield from laws[:1] if laws[0] == laws[1] else (f"{a} {law}" for a, law in zip(AXES, laws))
+    yield from [f"sets off at {_pair(motion.launch)}"] * any(motion.launch)
+    for side, at in motion.bounces.items():
+        yield f"bounces at {_line(side, at)}"
+    yield f"strays by {_pair(motion.spread)}"
+
+
+def _effects(rule: Rule, player: str) -> Iterator[str]:
+    yield from _stakes(rule)
+    yield from [_delay(rule.delay)] * bool(rule.delay and (rule.kills or rule.reward))
+    chances = {"it vanishes": rule.vanishes, "the shot stops": rule.stops}
+    chances["it rebounds"] = rule.rebounds
+    yield from (f"{words}{_chance(chance)}" for words, chance in chances.items() if chance)
+    yield from [f"{player} loses {rule.stuns:g} ticks"] * bool(rule.stuns)
+    yield from [f"reward {rule.later:+g} before the next touch"] * bool(rule.later)
+
+
+def _stakes(entry: Rule | Place) -> Iterator[str]:
+    yield from [f"kills{_chance(entry.kills)}"] * bool(entry.kills)
+    yield from [f"reward {entry.reward:+g}"] * bool(entry.reward)
+
+
+def _without_rules(book: Rulebook, player: str) -> Iterator[str]:
+    for on, tried in book.tried.items():
+        ruled = {rule.of for rule in book.rules if rule.on == on}
+        known = [c for c, n in tried.items() if n >= KNOWN_AFTER_CONTACTS and c not in ruled]
+        if known:
+            head = f"touch({player if on == 'touch' else 'shot'}, {_either(known)})"
+            yield f"{head}: nothing happens (n={', '.join(str(tried[c]) for c in known)})"
+
+
+def _places(book: Rulebook, player: str) -> Iterator[str]:
+    for places in ([p for p in book.places if p.reward], [p for p in book.places if not p.reward]):
+        yield from (sentence(place, player) for place in _surest(places)[:_LISTED_PLACES])
+        if rest := places[_LISTED_PLACES:]:
+            what = "pay or cost" if rest[0].reward else "kill"
+            yield f"{len(rest)} more places: {what}; `rules --out` lists them"
+    if book.unexplained:
+        yield f"unexplained deaths: no contact, exit or meter accounts for {book.unexplained}"
+
+
+def _surest(places: Iterable[Place]) -> list[Place]:
+    return sorted(places, key=lambda place: -place.count * (place.kills + abs(place.reward)))
+
+
+def _line(side: Side | None, at: float | None) -> str:
+    return f"{'y' if side in ('top', 'bottom') else 'x'} = {at:g}"
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(names)
+
+
+def _pair(pair: tuple[float, float]) -> str:
+    return f"({pair[0]:g}, {pair[1]:g})"
+
+
+def _chance(chance: float) -> str:
+    return f" {chance:.0%}" * (chance < 1)
+
+
+def _delay(ticks: int) -> str:
+    return f"{ticks} tick{'s' * (ticks != 1)} later"

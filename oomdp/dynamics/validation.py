@@ -1,0 +1,94 @@
+"""Holding a rulebook that a person may have edited to the names and sizes of its game."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from oomdp.core.domain import Domain
+from oomdp.core.errors import InputError, unknown_name
+from oomdp.dynamics.rulebook import (
+    CELLS,
+    FORMAT,
+    MAX_SHOTS,
+    UNTRIED,
+    Entry,
+    Motion,
+    Move,
+    Rule,
+    Rulebook,
+    Shot,
+)
+from oomdp.dynamics.terms import condition_of
+
+
+
+def label(key: str, number: int, *words: object) -> str:
+    """How an error names entry `number`, from 1, of a list: "rule 3 (touch shark)"."""
+    about = " ".join(word[:40] for word in words if isinstance(word, str))
+    return f"{key.removesuffix('s')} {number}" + f" ({about})" * bool(about)
+
+
+def validated(book: Rulebook, domain: Domain) -> Rulebook:
+    """`book` with names spelt as in `domain`. Raises InputError, naming the entry at fault."""
+    if book.format != FORMAT:
+        fix = "upgrade oomdp-atari" if book.format > FORMAT else f"write format = {FORMAT}"
+        raise InputError(f"format is {book.format}, and this version reads {FORMAT}; {fix}")
+    if len(book.shots) > MAX_SHOTS:
+        raise InputError(f"there are {len(book.shots)} shots; keep at most {MAX_SHOTS}")
+    for key, rows in (("walls", book.walls), ("ways", book.ways)):
+        if len(rows) > CELLS or not all(re.fullmatch(f"[.0-9a-f]{{0,{CELLS}}}", r) for r in rows):
+            raise InputError(f"{key}: write at most {CELLS} rows of {CELLS} hex digits or dots")
+    with _naming("body.ticks"):
+        ticks = {_known("action", a, domain.actions): n for a, n in book.body.ticks.items()}
+    with _naming("tried"):
+        tried = {
+            on: {_known("class", cls, domain.classes): n for cls, n in counts.items()}
+            for on, counts in book.tried.items()
+        }
+    meters = [law.meter for law in book.meters]
+    lists = {
+        key: tuple(_entry(key, n, e, domain, meters) for n, e in enumerate(getattr(book, key), 1))
+        for key in ("moves", "shots", "motions", "rules")
+    }
+    return replace(book, body=replace(book.body, ticks=ticks), tried=tried, **lists)
+
+
+def _entry(key: str, number: int, entry: Entry, domain: Domain, meters: list[str]) -> Entry:
+    with _naming(label(key, number, *(getattr(entry, k, None) for k in ("on", "of", "cls")))):
+        if isinstance(entry, Move | Shot):
+            actions = tuple(_known("action", name, domain.actions) for name in entry.actions)
+            entry = replace(entry, actions=actions)
+        if isinstance(entry, Shot | Motion):
+            entry = replace(entry, cls=_known("class", entry.cls, domain.classes))
+        return _rule(entry, domain, meters) if isinstance(entry, Rule) else entry
+
+
+def _rule(rule: Rule, domain: Domain, meters: list[str]) -> Rule:
+    contact = rule.on in ("touch", "shot")
+    condition_of(rule.when)
+    needs = {"side": rule.on == "leaves", "at": not contact}
+    for key, needed in needs.items():
+        if (getattr(rule, key) is not None) != needed:
+            raise InputError(f"{'add' if needed else 'remove'} the key {key}")
+    if rule.when and not contact:
+        raise InputError("only a touch or a shot has terms; remove the key when")
+    if rule.on in ("rises", "falls"):
+        return replace(rule, of=_known("meter", rule.of, meters))
+    return replace(rule, of=_known("class", rule.of, [*domain.classes, *[UNTRIED] * contact]))
+
+
+def _known(kind: str, name: str, names: Collection[str]) -> str:
+    alike = [n for n in names if n == name] or [n for n in names if n.lower() == name.lower()]
+    if len(alike) != 1:
+        raise unknown_name(kind, name, names)
+    return alike[0]
+
+
+@contextmanager
+def _naming(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
