@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oomdp_lab.abstracting import abstract
+    from oomdp_lab.accuracy import check
     from oomdp_lab.benchmarking.running import benchmark
+    from oomdp_lab.explaining import why
     from oomdp_lab.plugins.contract import check_model, check_planner
     from oomdp_lab.recipes import make_agent
     from oomdp_lab.runs.playing import play
     from oomdp_lab.runs.recording import recorded
+    from oomdp_lab.runs.rules_file import write_rules
     from oomdp_lab.runs.run import Run, load_run
     from oomdp_lab.runs.training import train
 
@@ -17,6 +20,7 @@ __all__ = [
     "Run",
     "abstract",
     "benchmark",
+    "check",
     "check_model",
     "check_planner",
     "load_run",
@@ -24,11 +28,14 @@ __all__ = [
     "play",
     "recorded",
     "train",
+    "why",
+    "write_rules",
 ]
 _HOMES = {
     "Run": "runs.run",
     "abstract": "abstracting",
     "benchmark": "benchmarking.running",
+    "check": "accuracy",
     "check_model": "plugins.contract",
     "check_planner": "plugins.contract",
     "load_run": "runs.run",
@@ -36,6 +43,8 @@ _HOMES = {
     "play": "runs.playing",
     "recorded": "runs.recording",
     "train": "runs.training",
+    "why": "explaining",
+    "write_rules": "runs.rules_file",
 }
 
 

@@ -50,9 +50,21 @@ _TASKS = {
     "explore": Task("rmax", 100_000),
 }
 _PLUGIN_STEPS = 3_000  # in a small world
+
+
+def _dynamics(domain: Domain) -> Model:
+    if domain.rooms:
+        fix = "use --agent contact, or --discover for a profile of one screen"
+        raise InputError(f"dynamics knows no rooms or gravity, and this profile has rooms; {fix}")
+    from oomdp import Dynamics  # numba is slow to import
+
+    return Dynamics(domain)
+
+
 _MODELS: dict[str, Callable[[Domain], Model]] = {
     "doormax": Doormax,
     "contact": lambda domain: Contact(domain) if domain.rooms else Arena(domain),
+    "dynamics": _dynamics,
     "kool": partial(Kool, d=8, m=3, thorough=False),
     "rmax": Flat,
 }
@@ -74,11 +86,19 @@ def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
     if not isinstance(game, SmallWorld):
         if agent == "rmax" and task != "explore":
             raise InputError("on a cartridge, rmax serves only --task explore; leave out --agent")
-        return _TASKS[task]
+        drafted = game is None or (_is_open(game) and not game.domain.rooms)
+        return (
+            _TASKS[task]._replace(agent="dynamics") if drafted and task == "score" else _TASKS[task]
+        )
     if task != "score":
         raise InputError(f"{game.game} has no screens; leave out --task")
     agent = agent or small_worlds.default_agent(WORLDS[game.game]())
     return Task(agent, _PLUGIN_STEPS if is_plugin(agent) else small_worlds.recipe(agent).steps)
+
+
+def _is_open(profile: Profile) -> bool:
+    """Whether it can gain classes, as a draft can and no shipped profile does."""
+    return any(look.unmatched for look in profile.appearance.classes.values())
 
 
 def open_env(game: Game, task: str, noops: int, console: ConsoleOptions, grow: bool = False) -> Env:
@@ -126,7 +146,9 @@ def make_agent(
         if planner is None:
             return small_worlds.new_agent(model, world, rng, frozen=frozen)
     elif isinstance(world, AtariEnv):
-        model = model or new_model(_TASKS[world.task].agent, world.profile)
+        model = model or new_model(
+            task_defaults(world.profile, world.task, None).agent, world.profile
+        )
         if planner is None and world.task == "explore" and not frozen:
             planner = ForwardSearch(Reach(), fear=0.0)
         screen = world.profile.appearance.screen

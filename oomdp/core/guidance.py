@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from oomdp.core.domain import Domain
 from oomdp.core.state import State
 from oomdp.core.transition import Vector
 
 if TYPE_CHECKING:
     from oomdp.arena.chart import Chart
+    from oomdp.dynamics.events import Sighting
     from oomdp.dynamics.forecast import Forecast
+    from oomdp.dynamics.rulebook import Rulebook
 
 
 class Outlook(Protocol):
@@ -39,6 +42,13 @@ class Charted(Protocol):
 
 class Simulated(Protocol):
     """A model whose laws and rules a compiled search can run."""
+
+    domain: Domain
+    rulebook: "Rulebook"
+
+    @property
+    def sightings(self) -> "list[Sighting]":
+        """The contacts, exits and crossings of the last tick that it learned from."""
 
     def forecast(self, state: State) -> "Forecast":
         """What will happen from `state` on, whatever the player does."""

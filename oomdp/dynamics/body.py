@@ -42,18 +42,20 @@ def fit_moves(
     """A law for each set of actions that are alike on an axis, and a step's relative error."""
     rows = np.array([(a, *s) for a in sorted(samples) for s in samples[a]], float).reshape(-1, 7)
     moves, missed, moved = [], 0.0, 1.0
-    for axis, name in enumerate(AXES):
-        data = rows[rows[:, 6].astype(int) >> axis & 1 == 1]
+    by_axis = [rows[rows[:, 6].astype(int) >> axis & 1 == 1] for axis in (0, 1)]
+    pushes = [_groups(data, axis, len(names)) for axis, data in enumerate(by_axis)]
+    for axis, (name, data) in enumerate(zip(AXES, by_axis)):
+        if not pushes[axis].any():
+            continue
+        # A push across this axis is a group too, as it may end the motion along it.
+        turns = (pushes[axis] == 0) & (pushes[1 - axis] > 0)
+        groups, turn = np.where(turns, pushes[axis].max() + 1, pushes[axis]), pushes[axis].max() + 1
+        data = data[~turns[data[:, 0].astype(int)] | (data[:, 5 - axis] != 0)]
         actions, befores = data[:, :2].astype(int).T
         last, steps = data[:, 2 + axis], data[:, 4 + axis]
-        if not steps.any():
-            continue
-        groups = _groups(actions, befores, last, steps, len(names))
-        if groups.max() == 0:
-            continue
-        now, before = groups[actions], groups[befores]
+        now, before = groups[actions], pushes[axis][befores]
         # A tick in which a push did nothing was against a wall that is not known yet.
-        kept = free = (now == 0) | (steps != 0)
+        kept = free = (now == 0) | (now == turn) | (steps != 0)
         for _ in range(3):
             law = _solve(now[kept], before[kept], last[kept], steps[kept], groups.max() + 1)
             errors = np.abs(law[0, now] + law[1, now] * last + law[2, before] - steps)
@@ -62,7 +64,7 @@ def fit_moves(
         for group, (push, keep, lag) in enumerate(law.T.round(2).tolist()):
             members = tuple(n for a, n in enumerate(names) if groups[a] == group and a in samples)
             keep = min(max(keep, -1), 1) if abs(keep) >= 0.08 else 0
-            lag = lag if abs(lag) >= 0.2 else 0
+            push, lag = push if group != turn else 0, lag if abs(lag) >= 0.2 else 0
             if push or keep:
                 count = int((kept & (now == group)).sum())
                 moves.append(
@@ -71,8 +73,12 @@ def fit_moves(
     return moves, round(float(missed / moved), 2)
 
 
-def _groups(actions: Array, befores: Array, last: Array, steps: Array, count: int) -> Array:
+def _groups(data: Array, axis: int, count: int) -> Array:
     """A number for each action, shared by those that push alike. It is 0 for no push."""
+    actions, befores = data[:, :2].astype(int).T
+    last, steps = data[:, 2 + axis], data[:, 4 + axis]
+    if not steps.any():
+        return np.zeros(count, int)
     every = np.arange(1, count + 1)
     push, _, lag = _solve(every[actions], every[befores], last, steps, count + 1, shared=True)[
         :, 1:

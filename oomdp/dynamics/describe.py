@@ -65,6 +65,7 @@ def _body(book: Rulebook, player: str) -> Iterator[str]:
         parts += [f"can go no further to the {' or '.join(body.firm)}"] * bool(body.firm)
         cells = sum(digit not in ".0" for row in book.walls for digit in row)
         parts += [f"has met a wall in {cells} cells"] * bool(cells)
+        parts += ["is in a maze, where untried ways are taken to be shut"] * body.maze
         yield f"{player}: {', '.join(parts)}, steps off by {body.error:.0%} (n={body.count})"
 
 

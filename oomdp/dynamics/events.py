@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,6 +50,14 @@ def _contacts(tracks: Array, box: tuple[float, float, float, float, float, float
     return found[:count]
 
 
+class Sighting(NamedTuple):
+    """A cause with the terms that held in one tick, and where on the screen, if anywhere."""
+
+    cause: Cause
+    bits: int = 0
+    at: tuple[float, float] | None = None
+
+
 @dataclass
 class _Contact:
     """`track` is as it was at the start, and `last` is the latest tick of touching."""
@@ -91,10 +100,11 @@ class Step:
 
 
 class Events:
-    """Adds an episode's occurrences and effects to the evidence."""
+    """Adds an episode's occurrences and effects to the evidence. `sightings` are a tick's."""
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
+        self.sightings: list[Sighting] = []
         self._recent: deque[tuple[Cause, Occurrence]] = deque()
         self._contacts: dict[tuple[float, float], _Contact] = {}
         self._due: deque[Effect] = deque()
@@ -118,6 +128,7 @@ class Events:
     ) -> None:
         """`answered` is the last tick at which the stick moved the player, and his scene then."""
         before, now, ticks = step.before, step.now, self._evidence.ticks
+        self.sightings = []
         if before.player and before.in_sight:
             dx, dy = now.step or (0.0, 0.0)
             x, y = before.body[AT] + dx, before.body[AT + 1] + dy
@@ -152,7 +163,11 @@ class Events:
         while self._due and self._due[0].tick <= until:
             self._evidence.credit.add(self._due.popleft(), list(self._recent))
 
-    def _occur(self, cause: Cause, bits: int = 0) -> Occurrence:
+    def _happen(self, cause: Cause, at: tuple[float, float] | None) -> None:
+        self.sightings.append(Sighting(cause, 0, at))
+        self._occur(cause, 0)
+
+    def _occur(self, cause: Cause, bits: int) -> Occurrence:
         """Two of a cause in one tick are one occurrence."""
         ticks = self._evidence.ticks
         for known, occurrence in reversed(self._recent):
@@ -169,14 +184,16 @@ class Events:
         ticks = self._evidence.ticks
         for row, bits in _contacts(scene.tracks, box).tolist():  # type: ignore[arg-type]
             track = scene.tracks[row].tolist()
+            cls = tables.domain.classes[int(track[tr.CLS])]
+            cause = Cause("touch" if subject == _PLAYER else "shot", cls)
+            self.sightings.append(Sighting(cause, bits, (box[0], box[1])))
             if contact := self._contacts.get((subject, track[tr.SERIAL])):
                 contact.last = ticks
                 if ticks - contact.occurrence.tick <= _PARTING:
                     contact.occurrence.bits |= bits & OVERLAPPING
                 if contact.occurrence.bits & OVERLAPPING or not bits & OVERLAPPING:
                     continue
-            cls = tables.domain.classes[int(track[tr.CLS])]
-            occurrence = self._occur(Cause("touch" if subject == _PLAYER else "shot", cls), bits)
+            occurrence = self._occur(cause, bits)
             self._contacts[subject, track[tr.SERIAL]] = _Contact(occurrence, track, ticks)
 
     def _follow_contacts(self, tables: Tables, step: Step) -> None:
@@ -211,15 +228,15 @@ class Events:
                 room = abs(self._evidence.motions[cls].range[side] - track[tr.X + axis])
                 near = room < 2 * speed + EXIT_MARGIN_PIXELS
                 if near and speed > 1 and track[tr.ORIGIN] == tr.ELSEWHERE:
-                    self._occur(Cause("leaves", cls, side))
+                    self._happen(Cause("leaves", cls, side), (track[tr.X], track[tr.Y]))
         for side, end in enumerate(self._evidence.ground.range if step.now.step else ()):
             was, at = (abs(end - scene.body[side // 2]) for scene in (step.before, step.now))
             if at <= EXIT_MARGIN_PIXELS < was:
-                self._occur(Cause("leaves", tables.domain.player, side))
+                self._happen(Cause("leaves", tables.domain.player, side), None)
 
     def _levels(self, step: Step) -> None:
         for name, value in step.now.meters.items():
             was = step.before.meters.get(name, value)
             if was // _LEVEL_STEP != value // _LEVEL_STEP and abs(value - was) <= _REFILL_STEP:
                 level = max(was, value) // _LEVEL_STEP * _LEVEL_STEP
-                self._occur(Cause("rises" if value > was else "falls", name, level))
+                self._happen(Cause("rises" if value > was else "falls", name, level), None)

@@ -14,7 +14,7 @@ from oomdp.dynamics.ground import Ground
 from oomdp.dynamics.motion import MotionEvidence
 from oomdp.dynamics.rulebook import CONTACTS, FORMAT, SIDES, UNTRIED, Body, Contact, Rule, Rulebook
 from oomdp.dynamics.shots import Launch, MeterEvidence, Press, fit_shots
-from oomdp.dynamics.terms import FIRST_OFFSET, OVERLAPPING, TERMS, literals
+from oomdp.dynamics.terms import FIRST_OFFSET, OVERLAPPING, TERMS, condition_of, literals
 
 EXIT_MARGIN_PIXELS = 3
 # An effect on fewer than this share of a cause's occurrences is taken for wrong blame.
@@ -49,6 +49,7 @@ class Evidence(msgspec.Struct):
             error=error,
             range=tuple(ground.range) or None,  # type: ignore[arg-type]
             firm=ground.firm(),
+            maze=ground.walled(),
             count=self.ticks,
         )
         counted = {
@@ -132,6 +133,15 @@ class Evidence(msgspec.Struct):
             delay=round(median(delays or [0])),
             count=len(each),
         )
+
+
+def rule_of(book: Rulebook, cause: Cause, bits: int) -> Rule | None:
+    """The rule that holds for a cause with these terms."""
+    for rule in (rule for rule in book.rules if (rule.on, rule.of) == cause[:2]):
+        detail = SIDES.index(rule.side) if rule.side else rule.at or 0
+        if detail == cause.detail and condition_of(rule.when).matches(bits):
+            return rule
+    return None
 
 
 def _weight(occurrence: Occurrence) -> int:

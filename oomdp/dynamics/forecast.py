@@ -42,6 +42,9 @@ class Forecast:
         self.tracks = scene.tracks[(origins != tr.SHOT) & (origins != tr.ON_PLAYER)]
         self.shots = scene.tracks[origins == tr.SHOT]
 
+    def class_of(self, row: int) -> str:
+        return self.tables.domain.classes[int(self.tracks[row, tr.CLS])]
+
     @cached_property
     def flying(self) -> Array:
         """The shot in flight, if any, as rows of the model's `shots`."""

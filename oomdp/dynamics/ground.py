@@ -6,12 +6,15 @@ import msgspec
 
 from oomdp.dynamics.belief import Edge
 from oomdp.dynamics.rulebook import CELL_PIXELS, CELLS, SIDES, Place, Side
+from oomdp.dynamics.simulator import cell
 
 _WALL_STOPS, _FIRM_STOPS, _MAX_COUNT = 2, 4, 32
 # A place pays if this share of the tries there have, or more.
 _PAYING_SHARE = 0.25
 # It must also have had this share of all unexplained rewards, or else they come from elsewhere.
 _OWN_SHARE = 0.2
+# It is a maze if this share of the edges tried are walls, with so many open ones added.
+_WALLED_SHARE, _WALLED_DOUBT = 0.1, 100
 
 
 class Ground(msgspec.Struct):
@@ -34,6 +37,23 @@ class Ground(msgspec.Struct):
             passes, stops = passes // 2, stops // 2
         self.edges[_key(edge)] = passes + passed, stops + (not passed)
 
+    def cross(self, first: Edge, to: Iterable[float]) -> None:
+        """Pass every edge from `first` on, along its axis, as far as the place `to`."""
+        side, *at = first
+        axis, end = side // 2, [cell(pixel) for pixel in to]
+        for line in range(at[axis], end[axis], (-1) ** side):
+            for other in {at[1 - axis], end[1 - axis]}:
+                self.push((side, other, line) if axis else (side, line, other), True)
+
+    def walled(self) -> bool:
+        """Whether so many of the ways tried inside his range are shut that any other may be."""
+        inside = [edge for edge in map(_edge, self.edges) if not self._at_end(edge)]
+        return sum(map(self.is_wall, inside)) > _WALLED_SHARE * (len(inside) + _WALLED_DOUBT)
+
+    def _at_end(self, edge: Edge) -> bool:
+        middle = (edge[1 + edge[0] // 2] + 0.5) * CELL_PIXELS
+        return self.at_limit(edge[0], middle, 1.5 * CELL_PIXELS)
+
     def tries(self, edge: Edge) -> int:
         return sum(self.edges.get(_key(edge), (0, 0)))
 
@@ -48,9 +68,7 @@ class Ground(msgspec.Struct):
         """The sides on which he has often been stopped at the end of his range."""
         totals = [0] * len(SIDES)
         for key, (_, stops) in self.edges.items():
-            side, *at = _edge(key)
-            middle = (at[side // 2] + 0.5) * CELL_PIXELS
-            totals[side] += stops * self.at_limit(side, middle, 1.5 * CELL_PIXELS)
+            totals[_edge(key)[0]] += stops * self._at_end(_edge(key))
         return tuple(name for name, stops in zip(SIDES, totals) if stops >= _FIRM_STOPS)
 
     def maps(self) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -44,7 +44,7 @@ class Learner:
     """Follows one episode."""
 
     def __init__(self, evidence: Evidence, start: Scene) -> None:
-        self._evidence, self._events = evidence, Events(evidence)
+        self._evidence, self.events = evidence, Events(evidence)
         self._pending: deque[_Pending] = deque(maxlen=_WAIT_TICKS + _LIVE_TICKS + 1)
         self._answered = evidence.ticks, start
         self._checked = self._metered = start
@@ -55,15 +55,15 @@ class Learner:
         evidence.ticks += 1
         if now.step and _follows(now.step, now.meant):
             self._answered = evidence.ticks, now
-        self._events.see(tables, step, tick, self._answered, last)
-        self._pending.append(_Pending(before, now, self._events.upset))
+        self.events.see(tables, step, tick, self._answered, last)
+        self._pending.append(_Pending(before, now, self.events.upset))
         self._motions(tables, step)
         self._meters(now)
         if len(self._pending) == self._pending.maxlen:
             self._act(tables, list(self._pending))
 
     def end(self) -> None:
-        self._events.end()
+        self.events.end()
 
     def _motions(self, tables: Tables, step: Step) -> None:
         now, classes, motions = step.now, tables.domain.classes, self._evidence.motions
@@ -76,7 +76,7 @@ class Learner:
             if track[tr.ORIGIN] == tr.SHOT:
                 self._launch(cls, track)
             elif number < _MAX_WATCHED or cls not in motions or now.tick % 4 == 0:
-                free = not self._events.touching_player(serial)
+                free = not self.events.touching_player(serial)
                 motion = motions.get(cls) or motions.setdefault(cls, MotionEvidence())
                 motion.watch(track, step.earlier.get(serial) if free else None)
         if now.tick - self._checked.tick >= SPREAD_TICKS:
@@ -163,9 +163,7 @@ class Learner:
             if cell(before.body[axis]) != cell(now.body[axis]) and abs(moved) > min(
                 1, tables.speed[axis] / 3
             ):
-                side, *at = before.edges((moved * (1 - axis), moved * axis))[0]
-                for at[axis] in range(at[axis], cell(now.body[axis]), 1 if moved > 0 else -1):
-                    ground.push((side, at[0], at[1]), True)
+                ground.cross(before.edges((moved * (1 - axis), moved * axis))[0], now.body[:2])
             elif abs(meant) > 1 and meant * pushed > 0 and moved * meant <= 0:
                 ground.push(before.edges((meant * (1 - axis), meant * axis))[0], False)
 

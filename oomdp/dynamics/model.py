@@ -13,6 +13,7 @@ from oomdp.core.state import State
 from oomdp.core.transition import Outcome, Outcomes, Transition
 from oomdp.dynamics.belief import Scene, first_scene, next_scene
 from oomdp.dynamics.describe import describe
+from oomdp.dynamics.events import Sighting
 from oomdp.dynamics.evidence import Evidence
 from oomdp.dynamics.forecast import TICKS, Forecast
 from oomdp.dynamics.learner import Learner
@@ -54,6 +55,10 @@ class Dynamics(Model):
         if tables is None or tables.book is not self.rulebook or tables.domain is not self.domain:
             tables = self._tables = Tables(self.rulebook, self.domain)
         return tables
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        return self._learner.events.sightings if self._learner else []
 
     def learn(self, transition: Transition) -> bool:
         evidence, scenes = self._evidence, self._scenes(transition)

@@ -52,12 +52,14 @@ class Body(_Entry, frozen=True, kw_only=True):
     """`ticks` has the length of each action that is known. `error` is a step's, as a share of it.
 
     The player has been within `range`, by side, and cannot pass those of the sides that are `firm`.
+    In a `maze` he can go only where he has gone before, or back from there.
     """
 
     ticks: dict[str, Annotated[int, msgspec.Meta(ge=1, le=1000)]] = {}
     error: Length = 0
     range: tuple[Pixels, Pixels, Pixels, Pixels] | None = None
     firm: tuple[Side, ...] = ()
+    maze: bool = False
     count: Count = 0
 
 
@@ -133,8 +135,8 @@ class Rule(_Entry, frozen=True, kw_only=True):
 class Place(_Entry, frozen=True, kw_only=True):
     """What nothing else explains, on going out by `side` from the cell with this top left pixel."""
 
-    x: Annotated[int, msgspec.Meta(ge=0, lt=320)]
-    y: Annotated[int, msgspec.Meta(ge=0, lt=320)]
+    x: Annotated[int, msgspec.Meta(ge=0, le=319)]
+    y: Annotated[int, msgspec.Meta(ge=0, le=319)]
     side: Side
     reward: Points = 0
     kills: Chance = 0

@@ -41,8 +41,9 @@ class Tables:
 
     Its FIRES columns have the row of `shots` that it sends when facing left and right, or -1.
     `idle` is the move that does least. `speed` is the player's greatest on each axis.
-    `walls`, `ways`, `pays` and `kills` are (side, column, row). `borders` has, by side, the place
-    that the player leaves by passing, and the reward and chance of death that follow.
+    `walls`, `ways`, `pays` and `kills` are (side, column, row), as are the `untried` ways out of
+    a maze's known cells. `borders` has, by side, the place that the player leaves by passing, and
+    the reward and chance of death that follow.
     """
 
     def __init__(self, book: Rulebook, domain: Domain) -> None:
@@ -68,6 +69,14 @@ class Tables:
         tried = [[book.tried.get(on, {}).get(c, 0) for c in domain.classes] for on in CONTACTS]
         self.doubts = 1 - np.minimum(np.array(tried) / KNOWN_AFTER_CONTACTS, 1)
         self.walls, self.ways = _cells(book.walls), _cells(book.ways)
+        self.untried = np.zeros_like(self.walls)
+        if book.body.maze:
+            back = [
+                np.roll(self.ways[side ^ 1], (-1) ** (side + 1), side // 2) for side in range(4)
+            ]
+            opened = self.ways | (np.stack(back) & ~self.walls)
+            self.untried = ~opened & ~self.walls & opened.any(axis=0)
+            self.walls = ~opened
         self.pays, self.kills = np.zeros((2, len(SIDES), CELLS, CELLS))
         self.places = {
             (SIDES.index(p.side), p.x // CELL_PIXELS, p.y // CELL_PIXELS): p for p in book.places

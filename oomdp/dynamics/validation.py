@@ -23,7 +23,6 @@ from oomdp.dynamics.rulebook import (
 from oomdp.dynamics.terms import condition_of
 
 
-
 def label(key: str, number: int, *words: object) -> str:
     """How an error names entry `number`, from 1, of a list: "rule 3 (touch shark)"."""
     about = " ".join(word[:40] for word in words if isinstance(word, str))

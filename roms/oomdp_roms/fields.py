@@ -37,7 +37,7 @@ def convert(data: Any, kind: type[T], where: str = "") -> T:
     try:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
-        cause, _, path = str(error).partition(" - at `$")
+        cause, _, path = str(error).replace("`key` in `$", "`$").partition(" - at `$")
         path = path.rstrip("`")
         expected = _type_at(inspect.type_info(kind), path)
         if error.__cause__:  # one of our own checks, which begin with their key
@@ -47,6 +47,8 @@ def convert(data: Any, kind: type[T], where: str = "") -> T:
         elif missing := re.search(r"missing required field `(.*)`", cause):
             path += f".{missing[1]}"
             cause = f"is missing; add it, as {_form(_fields(expected)[missing[1]])}"
+        elif "`key` in `$" in str(error) and isinstance(expected, inspect.DictType):
+            cause = f"has a wrong key; write {_form(expected.key_type)}"
         else:
             cause = f"has the wrong form; write {_form(expected)}"
         field = (where + path).lstrip(".")
@@ -81,6 +83,11 @@ def _fields(kind: inspect.Type) -> dict[str, inspect.Type]:
 
 def _form(kind: inspect.Type) -> str:
     match kind:
+        case inspect.FloatType(ge=low, le=high) | inspect.IntType(ge=low, le=high) if high:
+            whole = "whole " * isinstance(kind, inspect.IntType)
+            return f"a {whole}number from {low or 0:,.0f} to {high:,.0f}, without quotes"
+        case inspect.TupleType(item_types=[inspect.FloatType() as item, *rest]):
+            return f"a list of {1 + len(rest)} in [ ], each {_form(item)}"
         case inspect.TupleType(item_types=items):
             return f"a list of {len(items)} whole numbers"
         case inspect.VarTupleType(item_type=item):

@@ -95,6 +95,8 @@ class RecedingHorizon:
         stakes, box = wants.stakes(forecast, optimistic), scene.box
         walls, pays = forecast.walls, tables.pays
         pays = wants.worth(pays, tables.book) if pays.any() else pays
+        if optimistic and tables.book.body.maze:
+            walls, pays = walls & ~tables.untried, pays + wants.opening * tables.untried
         borders, edges = self._borders(forecast, optimistic), pays.copy()
         for side in np.flatnonzero(borders[:, 2]):
             line = cell(forecast.limits[side])

@@ -34,7 +34,7 @@ class Stakes(NamedTuple):
 
 @dataclass(frozen=True)
 class Wants:
-    """The worth of a `life`, of an untried `contact`, and of a `way` to go further than ever.
+    """The worth of a `life`, and of trying a `contact`, a `way` further, or a maze's `opening`.
 
     A tick's delay multiplies worth by `discount`.
     """
@@ -42,6 +42,7 @@ class Wants:
     life: float = 12.0
     contact: float = 0.7
     way: float = 0.5
+    opening: float = 0.2
     discount: float = 0.96
 
     def worth(self, rewards: Array, book: Rulebook) -> Array:

@@ -33,6 +33,9 @@ Planner = Annotated[
 OwnAgent = Annotated[
     str | None, Option(metavar="NAME", help="For a run of your own model, its module:Factory.")
 ]
+Rules = Annotated[
+    Path | None, Option(metavar="FILE", help="Play by this file of rules, and not by the model.")
+]
 _STICKY = Option(metavar="P", help="The chance that a frame repeats the last frame's action.")
 _NOOPS = Option(metavar="N", help="Idle 0 to N frames after each reset.")
 _DISCOVER = Option("--discover", help="Draft a profile even where one is shipped.")
@@ -97,6 +100,7 @@ def play(
     planner: Planner = None,
     rom: Rom = None,
     env: Env = None,
+    rules: Rules = None,
     video: Annotated[Path | None, Option(metavar="FILE", help="Write a .webm or .mp4.")] = None,
     watch: Annotated[bool, Option("--watch", help="Show play in a window.")] = False,
     goal: Annotated[
@@ -105,16 +109,68 @@ def play(
     as_json: Json = False,
 ) -> None:
     """Play with a run's model frozen: it learns nothing, and still plans."""
-    options = {"episodes": episodes, "seed": seed, "sticky": sticky, "noops": noops, "goal": goal}
-    options |= {"frames": frames, "mode": mode, "difficulty": difficulty}
-    options |= {"agent": agent, "planner": planner}
+    options: dict[str, Any] = {"episodes": episodes, "seed": seed, "sticky": sticky, "noops": noops}
+    options |= {"goal": goal, "frames": frames, "mode": mode, "difficulty": difficulty}
+    options |= {"agent": agent, "planner": planner, "rules": rules}
     _run("play", as_json, run, rom=rom, env=env, video=video, watch=watch, **options)
 
 
 @app.command()
-def rules(run: RunName, agent: OwnAgent = None, as_json: Json = False) -> None:
+def rules(
+    run: RunName,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="Write all that is learned, to edit.")
+    ] = None,
+    agent: OwnAgent = None,
+    as_json: Json = False,
+) -> None:
     """Print a run's model as a person would read it."""
-    _run("rules", as_json, run, agent)
+    _run("rules", as_json, run, agent, out)
+
+
+@app.command()
+def check(
+    run: RunName,
+    frames: Annotated[int, Option(metavar="N", help="How many frames to play.")] = 4000,
+    seed: Annotated[int, _SEED] = 0,
+    sticky: Annotated[float, _STICKY] = 0.0,
+    noops: Annotated[int, _NOOPS] = 0,
+    mode: Mode = None,
+    difficulty: Difficulty = None,
+    rules: Rules = None,
+    agent: OwnAgent = None,
+    planner: Planner = None,
+    rom: Rom = None,
+    env: Env = None,
+    as_json: Json = False,
+) -> None:
+    """Score a run's predictions on fresh play."""
+    options: dict[str, Any] = {"frames": frames, "seed": seed, "sticky": sticky, "noops": noops}
+    options |= {"mode": mode, "difficulty": difficulty, "rules": rules, "agent": agent}
+    _run("check", as_json, run, planner=planner, rom=rom, env=env, **options)
+
+
+@app.command()
+def why(
+    run: RunName,
+    frame: Annotated[int, Option(metavar="N", help="Of the episode that `play` would give.")],
+    image: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Draw that screen, with the plan.")
+    ] = None,
+    seed: Annotated[int, _SEED] = 0,
+    sticky: Annotated[float, _STICKY] = 0.0,
+    noops: Annotated[int, _NOOPS] = 0,
+    mode: Mode = None,
+    difficulty: Difficulty = None,
+    rules: Rules = None,
+    rom: Rom = None,
+    env: Env = None,
+    as_json: Json = False,
+) -> None:
+    """Show one decision of frozen play, the actions that lost, and the rules that decided."""
+    options: dict[str, Any] = {"image": image, "seed": seed, "sticky": sticky, "noops": noops}
+    options |= {"mode": mode, "difficulty": difficulty, "rules": rules}
+    _run("why", as_json, run, frame, rom=rom, env=env, **options)
 
 
 @app.command()

@@ -8,9 +8,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import msgspec
+
 from oomdp import InputError
 from oomdp.worlds import WORLDS
-from oomdp_lab import abstracting
+from oomdp_lab import abstracting, accuracy, explaining
 from oomdp_lab.cli.benchmarking import benchmark as benchmark
 from oomdp_lab.cli.progress import seed_progress, training_progress
 from oomdp_lab.runs import playing, training
@@ -90,9 +92,28 @@ def play(run: str, **options: Any) -> Result:
     return totals(played), "\n".join(lines)
 
 
-def rules(run: str, agent: str | None) -> Result:
-    lines = load_run(run, agent=agent).checked.rules()
-    return {"rules": lines}, "\n".join(lines) or "Nothing has been learned yet."
+def rules(run: str, agent: str | None, out: Path | None) -> Result:
+    loaded = load_run(run, agent=agent)
+    data: dict[str, Any] = {"rules": loaded.checked.rules()}
+    if simulated := loaded.simulated:
+        data["rulebook"] = msgspec.to_builtins(simulated.rulebook)
+    if out is None:
+        return data, "\n".join(data["rules"]) or "Nothing has been learned yet."
+    from oomdp_lab.runs.rules_file import write_rules  # numba is slow to import
+
+    write_rules(loaded, out)
+    command = f"oomdp play {shlex.quote(run)} --rules {shlex.quote(str(out))}"
+    return data | {"out": str(out)}, f"Wrote {out}. Edit it, and then: {command}"
+
+
+def check(run: str, **options: Any) -> Result:
+    found = accuracy.check(run, **options)
+    return found, accuracy.as_text(found)
+
+
+def why(run: str, frame: int, **options: Any) -> Result:
+    found = explaining.why(run, frame, **options)
+    return found, explaining.as_text(found)
 
 
 def abstract(run: str, output: str, agent: str | None) -> Result:

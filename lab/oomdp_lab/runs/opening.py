@@ -45,8 +45,11 @@ def open_run(
     given |= {"rom": str(Path(given["rom"]).absolute())} if "rom" in given else {}
     name, found = resolve_game(game, given.get("discover", False))
     settings = _settings(name, found, given)
-    default = re.sub(r"[^\w-]+", "-", f"{name}-{settings.task}-{settings.agent}-{settings.seed}")
-    folder = Path(out or Path("runs", default))
+    folder = Path(out or _default_folder(settings))
+    # A run that was begun when `contact` was every game's default goes on under that name.
+    if resume and not (out or "agent" in given or folder.exists()):
+        earlier = _default_folder(msgspec.structs.replace(settings, agent="contact"))
+        folder = earlier if earlier.exists() else folder
     # Before the lock, so that none is put among a user's files; and after, since it may be late.
     _check_folder(folder, resume)
     with sole_writer(folder):
@@ -103,6 +106,10 @@ def _settings(name: str, game: Game | None, given: dict[str, Any]) -> Settings:
     )._asdict()
     settings = Settings(**defaults | given)
     return msgspec.structs.replace(settings, **asdict(settings.console.resolved()))
+
+
+def _default_folder(s: Settings) -> Path:
+    return Path("runs", re.sub(r"[^\w-]+", "-", f"{s.game}-{s.task}-{s.agent}-{s.seed}"))
 
 
 def _check_folder(folder: Path, resume: bool) -> None:

@@ -41,6 +41,7 @@ def play(
     difficulty: int | None = None,
     agent: object = None,
     planner: object = None,
+    rules: str | Path | None = None,
     onlookers: Sequence[Onlooker] = (),
 ) -> list[Episode]:
     """Play a run's task. The model learns nothing, and the run's folder is left as it is.
@@ -50,12 +51,19 @@ def play(
 
     `frames` cuts each episode off. `mode` and `difficulty` default to the run's. A run of a user's
     own `agent` or `planner` that is read from its folder needs them again; any run may be played
-    with another `planner`, or with "default".
+    with another `planner`, or with "default". `rules` names a file of them, to play by in place
+    of the run's model.
     """
     check_range("--episodes", episodes, 1, 100_000)
     check_range("--seed", seed, 0, MAX_SEED)
     check_range("--frames", 1 if frames is None else frames, 1, MAX_FRAMES)
     run = run if isinstance(run, Run) else load_run(run, agent=agent)
+    if rules is not None:
+        if goal is not None:
+            raise InputError("--goal plans in the run's recorded transitions; leave out --rules")
+        from oomdp_lab.runs.rules_file import with_rules  # numba is slow to import
+
+        run = with_rules(run, rules)
     if planner is not None:
         if goal is not None:
             raise InputError("--goal has a search of its own; leave out --planner")

@@ -5,14 +5,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
-from oomdp import InputError
+from oomdp import InputError, Model
+from oomdp.core.guidance import Simulated
 from oomdp.core.model import Learned
 from oomdp.worlds import WORLDS
 from oomdp_agents import Planner
+from oomdp_agents.agent import ModelFree
 from oomdp_lab.plugins.checked import CheckedModel, CheckedPlanner
 from oomdp_lab.plugins.loading import BreachError, Plugin, is_plugin
 from oomdp_lab.recipes import Game, SmallWorld, domain_of, new_model
@@ -74,6 +76,16 @@ class Run:
         if not is_plugin(self.settings.agent):
             return self.model
         return CheckedModel(self.settings.agent, self.model, domain_of(self.game))
+
+    @property
+    def has_model(self) -> bool:
+        """False for an agent that learns only values."""
+        return not isinstance(self.model, ModelFree)
+
+    @property
+    def simulated(self) -> Simulated | None:
+        """The model, if its printed rules are the very ones that it plans by."""
+        return cast(Model, self.checked).guidance().simulated if self.has_model else None
 
     def planner(self) -> Planner | None:
         """The user's planner, made afresh; None if the run has the one that suits its model."""

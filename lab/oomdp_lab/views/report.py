@@ -14,6 +14,7 @@ from oomdp_lab.runs.files import write_atomically
 from oomdp_lab.runs.run import Run
 from oomdp_lab.views import plots
 from oomdp_lab.views.contact_maps import COLOURS, contact_maps
+from oomdp_lab.views.moments import frames_behind, last_moments
 from oomdp_lab.views.published import PUBLISHED
 from oomdp_lab.views.sprites import screens
 from oomdp_lab.views.wording import counted, number
@@ -45,6 +46,7 @@ def write_report(run: Run) -> None:
         figures["score"] = plots.timelines(spans, "score")
     if spans and profile.domain.rooms:
         figures["screen"] = plots.timelines(spans, "screen")
+    frames = frames_behind(run.sprites, run.simulated) if run.simulated else {}
 
     pages = Environment(
         loader=PackageLoader("oomdp_lab.views", "."),
@@ -62,11 +64,12 @@ def write_report(run: Run) -> None:
         plots={name: plots.as_png(figure) for name, figure in figures.items()},
         published=PUBLISHED.get(run.settings.game, ()),
         direction=_DIRECTIONS[profile.heading] if profile.heading else None,
-        genre=_GENRES.get(type(model)),
+        genre="steering and shots" if run.simulated else _GENRES.get(type(model)),
+        last_moments=last_moments(run.sprites),
         deaths=len(deaths),
         death_maps=_death_maps(run, deaths),
         causes=Counter(" and ".join(death.on) or "nothing" for death in deaths).most_common(),
-        rules=[line.split(": ", 1) for line in model.rules()],
+        rules=[(line.split(": ", 1), frames.get(line, ())) for line in model.rules()],
         contact_maps=contact_maps(model, run.sprites) if isinstance(model, Contact) else {},
         colours=COLOURS,
     )

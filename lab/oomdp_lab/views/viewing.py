@@ -60,7 +60,8 @@ def route(model: Model, state: State | None, steps: Sequence[Step]) -> list[tupl
             break
         x, y = _centre(player)
         points += [(x + dx, y + dy) for dx, dy in ((0, 0), *model.trace(state, step.action))]
-        state = step.expected
+        guesses = () if step.expected else model.guess(state, step.action) or ()
+        state = step.expected or next((o.state for o in guesses if not (o.ended or o.final)), None)
     return points
 
 

@@ -1,0 +1,89 @@
+"""One decision of frozen play: the action taken, those that lost, and the rules that decided."""
+
+from pathlib import Path
+from typing import Any, cast
+
+from oomdp import InputError
+from oomdp_agents import KwikRmax
+from oomdp_lab.runs.episodes import Moment
+from oomdp_lab.runs.files import write_atomically
+from oomdp_lab.runs.playing import play
+from oomdp_lab.runs.run import Run, load_run
+from oomdp_lab.runs.settings import MAX_FRAMES, check_range
+from oomdp_lab.views.pictures import png
+from oomdp_lab.views.viewing import route
+from oomdp_perception.overlay import draw
+
+_SHOWN_RUNS, _SHOWN_REASONS = 6, 3
+
+
+def why(
+    run: Run | str | Path, frame: int, *, image: str | Path | None = None, **options: Any
+) -> dict[str, Any]:
+    """The decision in force at `frame` of the first episode that `play` gives with `options`.
+
+    The result is the JSON of `oomdp why`. `image` names a PNG for the screen, with the plan on it.
+    """
+    check_range("--frame", frame, 0, MAX_FRAMES - 1)
+    agent = options.pop("agent", None)
+    run = run if isinstance(run, Run) else load_run(run, agent=agent)
+    if not (options.get("rules") or run.simulated):
+        fix = "train with --agent dynamics"
+        raise InputError(f"{run.settings.agent} does not decide by its printed rules; {fix}")
+    if image is not None and Path(image).suffix.lower() != ".png":
+        raise InputError(f"--image {image} must name a file that ends in .png")
+    last: list[Moment] = []
+
+    def note(moment: Moment) -> None:
+        last[:] = [*last[-1:], moment]
+
+    planner = "default" if run.settings.planner else None
+    (episode,) = play(run, frames=frame + 1, onlookers=[note], planner=planner, **options)
+    if episode.frames <= frame:
+        raise InputError(f"--frame is {frame:,}, and the episode has {episode.frames:,}; give less")
+    actor = cast(KwikRmax, last[-1].agent)
+    (state, steps), simulated = actor.intent, actor.model.guidance().simulated
+    assert state is not None and simulated is not None
+    from oomdp_agents.receding import explanation  # numba is slow to import
+    from oomdp_agents.receding import planner as receding
+
+    found = explanation.options(receding.RecedingHorizon(), simulated.forecast(state))
+    action = actor.model.domain.name(last[-1].transition.action)
+    if image is not None:
+        screen = last[0].info["screens"][-1 if len(last) > 1 else 0]
+        picture = draw(screen, state.objects, [action], route(actor.model, state, steps))
+        write_atomically(Path(image), png(picture))
+    return {
+        "frame": frame,
+        "action": action,
+        "searched": len(steps) > 1,
+        "options": [
+            option._asdict()
+            | {key: [r._asdict() for r in getattr(option, key)] for key in ("reasons", "held")}
+            for option in found
+        ],
+    }
+
+
+def as_text(found: dict[str, Any]) -> str:
+    lines = [f"At frame {found['frame']:,} it chose {found['action']}."]
+    if not found["searched"]:
+        lines[0] += (
+            " That was at random: the player is unseen, the game waits, or too little is known."
+        )
+    lines += ["The best plan after each first action (worth 1 is a small reward now):"]
+    for option in found["options"]:
+        mark = "*" if found["action"] in option["actions"] else " "
+        plan = [name + f" x{n}" * (n > 1) for name, n in option["plan"]]
+        plan[_SHOWN_RUNS:] = ["..."] * (len(plan) > _SHOWN_RUNS)
+        lines += [
+            f"{mark} {', '.join(option['actions'])}: worth {option['worth']:.2f}, "
+            f"survives {option['survival']:.0%}",
+            f"    plan: {', '.join(plan)}",
+        ]
+        dangers = [r for r in option["held"] if "kills" in r["rule"].partition(": ")[2]]
+        for when, reasons in (("", option["reasons"][:_SHOWN_REASONS]), ("if held, ", dangers[:1])):
+            lines += [
+                f"    {when}tick {r['tick']}, {r['chance']:.0%}: {r['rule']}" for r in reasons
+            ]
+    return "\n".join(lines)

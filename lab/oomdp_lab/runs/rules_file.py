@@ -1,0 +1,133 @@
+"""All that a run has learned as a TOML file, which a person can edit and `play` can use."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+import msgspec
+import tomlkit
+
+from oomdp import Dynamics, InputError
+from oomdp.dynamics.describe import sentence
+from oomdp.dynamics.rulebook import Rulebook
+from oomdp.dynamics.validation import label, validated
+from oomdp_lab.runs.files import write_atomically
+from oomdp_lab.runs.run import Run
+from oomdp_roms import Profile, parse_profile
+from oomdp_roms.fields import convert, parse_toml
+
+MAX_BYTES = 4 << 20
+_LISTS = "rules", "moves", "shots", "meters", "motions", "places"
+# Under these keys are the game's own names, which may differ by case alone.
+_NAMES = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
+_HEADER = """All that was learned of {game}. Edit it, and then: oomdp play RUN --rules FILE
+Comments are not read. Distances are in pixels, times in ticks, and y grows downwards.
+Of a trigger's rules, the first that fits holds. If none fits a tried class, nothing happens."""
+
+
+def write_rules(run: Run, path: str | Path) -> None:
+    """Write the run's rulebook, with the profile that says what its classes look like."""
+    path, simulated = Path(path), run.simulated
+    if simulated is None:
+        raise InputError(
+            f"the rules of {run.settings.agent} cannot be written out; train with --agent dynamics"
+        )
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"--out {path} must name a file that ends in .toml")
+    if path.exists():
+        raise InputError(f"{path} exists already; remove it, or choose another --out")
+    if blocked := next((parent for parent in path.parents if parent.is_file()), None):
+        raise InputError(f"{blocked} is a file, and not a folder; choose another --out")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, _text(simulated.rulebook, run.profile).encode())
+
+
+def with_rules(run: Run, path: str | Path) -> Run:
+    """A run whose model is the file's and nothing else. It sees by the file's profile, if any."""
+    path, profile = Path(path), run.profile
+    if not path.is_file():
+        raise InputError(f"--rules {path} is not a file; write one with `oomdp rules RUN --out`")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES >> 20} MiB, so it is not a file of rules")
+    try:
+        data = _lowered(parse_toml(path.read_text(encoding="utf-8-sig")))
+        if "classes" in data:
+            raise ValueError("is a profile; write a file of rules with `oomdp rules RUN --out`")
+        if text := convert(data.pop("learned", {}), _Learned, "learned").profile:
+            profile = parse_profile(text, "learned.profile")
+        if profile.game != run.profile.game:
+            raise ValueError(f"is of {profile.game}; give a run of that, not of {run.profile.game}")
+        model = Dynamics(profile.domain)
+        model.rulebook = validated(_rulebook(data), profile.domain)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except ValueError as error:
+        raise InputError(" ".join(f"{path}: {error}".splitlines())) from None
+    settings = msgspec.structs.replace(run.settings, agent="dynamics")
+    return replace(run, settings=settings, game=profile, model=model)
+
+
+class _Learned(msgspec.Struct, forbid_unknown_fields=True):
+    profile: str = ""
+
+
+def _text(book: Rulebook, profile: Profile) -> str:
+    def table(value: object) -> str:
+        data = msgspec.to_builtins(value)
+        return "".join(f"{tomlkit.key(k).as_string()} = {_value(v)}\n" for k, v in data.items())
+
+    def comment(text: str) -> str:
+        return "".join(f"# {re.sub(r'[^ -~]', '?', line)}\n" for line in text.splitlines())
+
+    parts = [comment(_HEADER.format(game=profile.game))]
+    parts[0] += table({"format": book.format, "unexplained": book.unexplained})
+    for key in _LISTS:
+        for entry in getattr(book, key):
+            parts.append(f"{comment(sentence(entry, profile.player))}[[{key}]]\n{table(entry)}")
+    parts += [f"[body]\n{table(book.body)}"]
+    parts += [f"[tried.{on}]\n{table(counts)}" for on, counts in book.tried.items()]
+    # The maps have a table of their own, since top-level keys would have to precede the rules.
+    maps = {"walls": book.walls, "ways": book.ways}
+    parts += ["[cells]\n" + "".join(f"{key} = {_rows(rows)}\n" for key, rows in maps.items())]
+    text = tomlkit.string(profile.text, multiline=True, literal="'''" not in profile.text)
+    return "\n".join([*parts, f"[learned]\nprofile = {text.as_string()}\n"])
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table.as_string()
+    return str(tomlkit.item(value).as_string())
+
+
+def _rows(rows: tuple[str, ...]) -> str:
+    return "[\n" + "".join(f'    "{row}",\n' for row in rows) + "]"
+
+
+class _Cells(msgspec.Struct, forbid_unknown_fields=True):
+    walls: tuple[str, ...] = ()
+    ways: tuple[str, ...] = ()
+
+
+def _rulebook(data: dict[str, Any]) -> Rulebook:
+    """Each entry is converted alone first, so that an error can name it."""
+    for key in _LISTS:
+        kind, entries = get_args(get_type_hints(Rulebook)[key])[0], data.get(key)
+        for number, entry in enumerate(entries if isinstance(entries, list) else (), 1):
+            words = map(entry.get, ("on", "of", "cls")) if isinstance(entry, dict) else ()
+            try:
+                convert(entry, kind)
+            except ValueError as error:
+                raise ValueError(f"{label(key, number, *words)}: {error}") from None
+    cells = convert(data.pop("cells", {}), _Cells, "cells")
+    return convert(msgspec.structs.asdict(cells) | data, Rulebook)
+
+
+def _lowered(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {k.lower(): v if k.lower() in _NAMES else _lowered(v) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_lowered(item) for item in value]
+    return value.lower() if isinstance(value, str) else value
