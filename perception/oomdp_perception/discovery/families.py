@@ -13,6 +13,9 @@ from oomdp_perception.sprites.segments import Sprite
 
 # Two sprites are linked if this share of the changes of each, or more, is to the other's family.
 _LINK_SHARE = 0.12
+_BESIDE_SHARE = 0.3
+# A colour is another's if others are drawn in it so many times as much.
+_FOREIGN_TIMES = 5
 _RARE_TICKS, _LASTING_TICKS = 3, 8
 
 
@@ -38,6 +41,18 @@ class Family:
     def colours(self) -> set[int]:
         """The commonest colour of each of its sprites."""
         return {next(iter(sprite.colours)) for sprite in self.sprites}
+
+    @cached_property
+    def coats(self) -> Counter[frozenset[int]]:
+        """The ticks for which it was seen in each set of colours."""
+        found = Counter[frozenset[int]]()
+        for sprite, ticks in self.sprites.items():
+            found[frozenset(sprite.colours)] += ticks
+        return found
+
+    def pixels_in(self, colour: int) -> int:
+        """Summed over the ticks."""
+        return sum(ticks * sprite.colours.get(colour, 0) for sprite, ticks in self.sprites.items())
 
     @cached_property
     def main(self) -> Outline:
@@ -132,6 +147,63 @@ def merge_recoloured(families: Sequence[Family]) -> list[Family]:
     for family in families:
         groups.setdefault(sets[family], []).append(family)
     return sorted(map(Family.joined, groups.values()), key=lambda family: -family.ticks)
+
+
+def split_look_alikes(family: Family, ticks: int) -> list[Family]:
+    """The family in its usual colours, then those of it that show beside that one in others.
+
+    Cars of one outline are one family if most of each is black, whatever their paint.
+    """
+    usual = family.coats.most_common(1)[0][0]
+    shown, beside = [False] * ticks, Counter[frozenset[int]]()
+    spans = [
+        (frozenset(seen.sprite.colours), tick, duration)
+        for trail in family.trails
+        for (tick, _), (seen, duration) in zip(trail.changes, trail.spans())
+    ]
+    for coat, tick, duration in spans:
+        if coat == usual:
+            shown[tick : tick + duration] = [True] * duration
+    for coat, tick, duration in spans:
+        beside[coat] += sum(shown[tick : tick + duration])
+    # A shadow has fewer colours than its owner, and an overlap has more: neither is another coat.
+    paints = {
+        colour
+        for coat, n in family.coats.items()
+        if coat - usual and usual - coat and beside[coat] >= max(_BESIDE_SHARE * n, _LASTING_TICKS)
+        for colour in coat - usual
+    }
+
+    def is_other(sprite: Sprite) -> bool:
+        return not (paints.isdisjoint(sprite.colours) or usual.issubset(sprite.colours))
+
+    sides: list[tuple[list[Trail], Counter[Sprite]]] = [([], Counter()), ([], Counter())]
+    for sprite, n in family.sprites.items():
+        sides[is_other(sprite)][1][sprite] = n
+    for trail in family.trails:
+        other = sum(duration for seen, duration in trail.spans() if is_other(seen.sprite))
+        sides[2 * other > trail.end - trail.start][0].append(trail)
+    return [Family(*side) for side in sides] if all(map(all, sides)) else [family]
+
+
+def without_fringes(family: Family, others: Sequence[Family]) -> Family:
+    """Less its sprites that are only itself with something of `others` stuck to it.
+
+    Their colours would let those others pass for it.
+    """
+    usual = family.coats.most_common(1)[0][0]
+    foreign = {
+        colour
+        for colour in {colour for coat in family.coats for colour in coat - usual}
+        if sum(other.pixels_in(colour) for other in others)
+        > _FOREIGN_TIMES * family.pixels_in(colour)
+    }
+    own = {
+        sprite: ticks
+        for sprite, ticks in family.sprites.items()
+        if foreign.isdisjoint(sprite.colours) or not usual.issubset(sprite.colours)
+    }
+    return Family(family.trails, Counter(own))
 
 
 def _merge_linked(sets: DisjointSet, links: Counter[tuple[Sprite, Sprite]]) -> None:

@@ -12,7 +12,13 @@ from oomdp.core.errors import InputError
 from oomdp_perception.alignment import find_edges
 from oomdp_perception.appearance import Appearance, Backdrop, Edge, Look, Pair, Screen
 from oomdp_perception.discovery.control import SURE, Control, find_controls, moves_with_view
-from oomdp_perception.discovery.families import Family, find_families, merge_recoloured
+from oomdp_perception.discovery.families import (
+    Family,
+    find_families,
+    merge_recoloured,
+    split_look_alikes,
+    without_fringes,
+)
 from oomdp_perception.discovery.film import TICK, Film
 from oomdp_perception.discovery.layout import find_field, find_meters, find_scroll
 from oomdp_perception.discovery.roles import (
@@ -102,14 +108,16 @@ def film_edges(film: Film) -> tuple[Edge, ...]:
 
 def _cast(film: Film, player: Family, families: Sequence[Family]) -> tuple[Family, list[Family]]:
     """The player, with his shapes in other colours unless those show beside him; and the rest."""
-    present, own, others = player.counts(film.ticks), [player], list[Family]()
-    for family in (family for family in families if family is not player):
+    rest = [family for family in families if family is not player]
+    player, *others = split_look_alikes(player, film.ticks)
+    present, own = player.counts(film.ticks), [player]
+    for family in rest:
         alike = family.main.telling and family.main in player.outlines
         beside = (
             sum(n for n, shown in zip(family.counts(film.ticks), present) if shown) if alike else 0
         )
         (own if alike and 2 * beside < family.ticks else others).append(family)
-    return Family.joined(own), merge_recoloured(others)
+    return without_fringes(Family.joined(own), others), merge_recoloured(others)
 
 
 def _name(

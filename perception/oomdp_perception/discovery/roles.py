@@ -42,7 +42,8 @@ def role(
     if family.moves and _is_frieze(film, family, player):
         return SCENERY
     if with_view:
-        return SCENERY if family.ticks > _SCROLLING_COPIES * film.ticks else MOVER
+        ground = family.main.w > _PRIZE_PIXELS and all(len(s.colours) == 1 for s in family.sprites)
+        return SCENERY if ground or family.ticks > _SCROLLING_COPIES * film.ticks else MOVER
     if family.moves:
         return MOVER
     if family.blocky and not is_ladder(family.main):

@@ -73,7 +73,7 @@ class Recogniser:
 def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> list[Piece]:
     outline = sprite.outline
     same = [kind for kind in kinds if outline in kind.poses]
-    exact = max(same, key=lambda kind: kind.share(sprite), default=None)
+    exact = max(same, key=lambda kind: _claim(sprite, kind), default=None)
     if exact and (outline.telling or exact.share(sprite) >= _MOST_SHARE):
         return [Piece(0, 0, sprite, exact.cls, exact.poses.index(outline), True)]
     shares = [(k.share(sprite), k) for k in kinds if not k.colours.isdisjoint(sprite.colours)]
@@ -96,6 +96,12 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
         if kind.still == blocky:
             return [Piece(0, 0, sprite, kind.cls, kind.poses.index(outline), True)]
     return [Piece(0, 0, sprite)]
+
+
+def _claim(sprite: Sprite, kind: Kind) -> tuple[float, int]:
+    """A new coat of paint is likeliest that of the class that has had the most colours."""
+    share = kind.share(sprite)
+    return share, len(kind.colours) if 0 < share < 1 else 0
 
 
 def _is_another(sprite: Sprite, kind: Kind, kinds: list[Kind]) -> bool:
