@@ -13,8 +13,10 @@ from statistics import median
 
 import numpy as np
 import PIL.Image
-import skimage.registration  # noqa: F401 (the detector imports it late, which is no look's cost)
 from scipy.optimize import linear_sum_assignment
+
+# The detector imports this late, which is no look's cost.
+from skimage.registration import phase_cross_correlation  # noqa: F401
 
 from oomdp import InputError, Obj
 from oomdp_lab.benchmarking.checking import SUITES

@@ -18,11 +18,11 @@ from oomdp_roms.cartridge import all_games
 TIMEOUT = 600
 
 
-def survey(game, frames):
+def survey(game, frames, seed):
     with tempfile.TemporaryDirectory() as folder:
         start, path = time.process_time(), Path(folder, "profile.toml")
         try:
-            profile, findings, _ = discover(game)
+            profile, findings, _ = discover(game, seed=seed)
         except InputError as error:
             return {"refused": "two players" in str(error), "seconds": time.process_time() - start}
         path.write_text(profile.text)
@@ -37,8 +37,17 @@ def survey(game, frames):
         }
 
 
-def row(game, frames):
-    command = [sys.executable, __file__, "--frames", str(frames), "--one", game]
+def row(game, frames, seed):
+    command = [
+        sys.executable,
+        __file__,
+        "--frames",
+        str(frames),
+        "--seed",
+        str(seed),
+        "--one",
+        game,
+    ]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
     except subprocess.TimeoutExpired:
@@ -58,17 +67,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="*", default=all_games())
     parser.add_argument("--frames", type=int, default=2_000, help="of training")
+    parser.add_argument("--seed", type=int, default=100, help="of discovery")
     parser.add_argument("--one", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.one:
-        found = survey(args.one, args.frames)
+        found = survey(args.one, args.frames, args.seed)
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
         print(json.dumps(found | {"memory": memory}))
         return
     print("| game | player | classes | discovery, s | training, frames a second | peak MB |")
     print("|---" * 6 + "|")
     for game in args.games:
-        print(row(game, args.frames), flush=True)
+        print(row(game, args.frames, args.seed), flush=True)
 
 
 if __name__ == "__main__":
