@@ -45,6 +45,8 @@ def compare(games, ocatari, steps, seed):
     rivals = [kind for kind in ("vision", "ram") if kind in pythons]
     steps = max(steps // ROUNDS, 1) * ROUNDS
     heads = [*map(HEADS.get, pythons), *(f"ours / {kind}" for kind in rivals)]
+    # No finder of objects can beat the emulator that it needs.
+    heads += ["ALE alone / vision"] * ("vision" in rivals)
     print(f"Steps of {FRAMESKIP} frames in a second of processor time, over {steps:,} steps\n")
     print("| game |", " | ".join(heads), "| our frames a step | overflows, ours and vision's |")
     print("|---" * (3 + len(heads)) + "|")
@@ -53,6 +55,7 @@ def compare(games, ocatari, steps, seed):
         rates = {kind: frames / FRAMESKIP / s for kind, (s, frames, _) in totals.items()}
         cells = [f"{rate:,.0f}" for rate in rates.values()]
         cells += [f"{rates['ours'] / rates[kind]:.2f}" for kind in rivals]
+        cells += [f"{rates['ale'] / rates['vision']:.2f}"] if "vision" in rivals else []
         overflows = (f"{totals[kind][2]:.0f}" for kind in ("ours", "vision") if kind in totals)
         cells += [f"{totals['ours'][1] / steps:.1f}", ", ".join(overflows)]
         print(f"| {game} |", " | ".join(cells), "|", flush=True)

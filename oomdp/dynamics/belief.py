@@ -61,7 +61,10 @@ class Scene:
 
 
 def first_scene(tables: Tables, state: State) -> Scene:
-    return _see(tables, Scene(), state, np.zeros(BODY))
+    """Nothing in it has been seen to appear, so nothing is taken to come from the player."""
+    scene = _see(tables, Scene(), state, np.zeros(BODY))
+    scene.tracks[:, tr.ORIGIN], scene.tracks[:, tr.VX : tr.VY + 1] = tr.ELSEWHERE, 0
+    return scene
 
 
 def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:

@@ -8,7 +8,7 @@ import pytest
 
 import court
 from corridor import BEST_RETURN, DOMAIN, GOAL, Corridor, at
-from oomdp import Arena, Contact, Doormax, InputError
+from oomdp import Arena, Contact, Doormax, Dynamics, InputError
 from oomdp.abstraction import Abstraction
 from oomdp.abstraction.tree_model import TreeModel
 from oomdp.learners.tabular import Flat
@@ -24,6 +24,7 @@ from oomdp_agents import (
 )
 from oomdp_agents.goals import Reach
 from oomdp_agents.lifting import Lifted
+from oomdp_agents.receding.planner import RecedingHorizon
 from oomdp_lab import check_model, check_planner
 from oomdp_lab.small_worlds import recipe
 
@@ -39,7 +40,7 @@ PLANNERS = {
     "lifted": Lifted(ValueIteration(VALUATION)),
 }
 every_model = pytest.mark.parametrize(
-    "name", [*IN_CORRIDOR, *IN_TAXI, *IN_COUNTER, "abstraction", "arena"]
+    "name", [*IN_CORRIDOR, *IN_TAXI, *IN_COUNTER, "abstraction", "arena", "dynamics"]
 )
 every_planner = pytest.mark.parametrize("planner", PLANNERS.values(), ids=PLANNERS)
 
@@ -48,8 +49,8 @@ def new(name):
     """A fresh model, and a world that suits it."""
     if name in IN_CORRIDOR:
         return IN_CORRIDOR[name](DOMAIN), Corridor()
-    if name == "arena":
-        return Arena(court.DOMAIN), court.Court()
+    if name in ("arena", "dynamics"):
+        return (Arena if name == "arena" else Dynamics)(court.DOMAIN), court.Court()
     if name == "abstraction":
         return Abstraction(DOMAIN, [*DOMAIN.attributes, "reward"]), Corridor()
     world = Counter() if name in IN_COUNTER else Taxi()
@@ -110,6 +111,12 @@ def test_a_model_predicts_what_it_has_often_seen(name):
             assert abs(likeliest.state.first(player).x - transition.next_state.first(player).x) <= 1
             assert likeliest.reward == 0
             continue
+        if name == "dynamics":
+            # It gives a late reward at its cause, which here is the bat's touching the ball.
+            bat, ball = (transition.next_state.first(cls) for cls in ("bat", "ball"))
+            assert abs(likeliest.state.first(player).x - bat.x) <= 1
+            assert likeliest.reward == 0 or ball is None or ball.y >= 52
+            continue
         # A hierarchy marks the actions that it does not offer as fatal.
         assert likeliest.ended == transition.ended or name == "dshp"
         if not likeliest.ended:
@@ -167,11 +174,14 @@ def test_the_agent_learns_the_best_way_and_stays_frozen(name, planner):
     assert model.to_json() == saved
 
 
-@every_planner
+@pytest.mark.parametrize("name", [*PLANNERS, "receding"])
 @pytest.mark.parametrize("optimistic", [True, False])
-def test_a_planner_acts_with_no_knowledge_and_repeats_with_its_seed(planner, optimistic):
+def test_a_planner_acts_with_no_knowledge_and_repeats_with_its_seed(name, optimistic):
+    planner = PLANNERS.get(name, RecedingHorizon())
+    model = Doormax if name in PLANNERS else Dynamics
+
     def plan():
-        return planner.plan(Doormax(DOMAIN), at(0), Random(3), optimistic=optimistic)
+        return planner.plan(model(DOMAIN), at(0), Random(3), optimistic=optimistic)
 
     assert plan().steps[0].action in range(3)
     assert plan() == plan()

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from joblib.externals.loky.backend.reduction import dumps
+from msgspec.structs import replace
 
 from oomdp import InputError
 from oomdp.core.errors import unknown_name
 from oomdp_lab.benchmarking.anchors import ATARI_100K
 from oomdp_lab.benchmarking.evaluation import frozen_copy
-from oomdp_lab.benchmarking.spec import RANDOM, Entry, Protocol
+from oomdp_lab.benchmarking.spec import BY_GAME, RANDOM, Entry, Protocol
 from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, blamed, is_plugin
 from oomdp_lab.recipes import SmallWorld, new_model, task_defaults
 from oomdp_lab.runs.opening import check_budget, resolve_game
@@ -31,10 +32,10 @@ def find_agent(agent: object, planner: object) -> tuple[str, dict[str, Plugin]]:
         blamed(f"{plugin.name} must be picklable, to go to a worker", dumps, plugin)
     if "agent" in plugins:
         return plugins["agent"].name, plugins
-    name = task_defaults(None, "score", None).agent if agent is None else str(agent).lower()
+    name = BY_GAME if agent is None else str(agent).lower()
     if name == RANDOM and plugins:
         raise InputError("random play has no model to plan in; leave out --planner")
-    if name != RANDOM:
+    if name not in (RANDOM, BY_GAME):
         task_defaults(None, "score", name)
         new_model(name, load_profile(next(iter(shipped_profiles()))))  # Any profile checks a name.
     return name, plugins
@@ -57,13 +58,27 @@ def find_entries(games: Sequence[str | Path], suite: str | None, protocol: Proto
     return list(entries.values())
 
 
-def check_plugins(entries: Sequence[Entry], protocol: Protocol, plugins: dict[str, Plugin]) -> None:
-    """Make, save and restore them for each game that has a profile already."""
-    for text in filter(None, (entry.profile for entry in entries)) if plugins else ():
-        profile = parse_profile(text)
-        settings = Settings(profile.game, "score", protocol.agent, 1, planner=protocol.planner)
-        model = new_model(plugins.get("agent", protocol.agent), profile)
-        frozen_copy(Run(Path(), settings, profile, model, plugins=plugins)).planner()
+def settle_agent(entries: Sequence[Entry], protocol: Protocol) -> Protocol:
+    """Name the default agent, if it is the same for all these games."""
+    names = {_agent_of(entry, protocol) for entry in entries}
+    return replace(protocol, agent=names.pop()) if len(names) == 1 else protocol
+
+
+def check_models(entries: Sequence[Entry], protocol: Protocol, plugins: dict[str, Plugin]) -> None:
+    """Make one for each game that has a profile already. Save and restore a user's own."""
+    for entry in (entry for entry in entries if entry.profile):
+        profile, agent = parse_profile(entry.profile or ""), _agent_of(entry, protocol)
+        settings = Settings(profile.game, "score", agent, 1, planner=protocol.planner)
+        model = new_model(plugins.get("agent", agent), profile)
+        if plugins:
+            frozen_copy(Run(Path(), settings, profile, model, plugins=plugins)).planner()
+
+
+def _agent_of(entry: Entry, protocol: Protocol) -> str:
+    if protocol.agent != BY_GAME:
+        return protocol.agent
+    profile = parse_profile(entry.profile) if entry.profile else None
+    return task_defaults(profile, "score", None).agent
 
 
 def _entry(game: str | Path, protocol: Protocol) -> Entry:

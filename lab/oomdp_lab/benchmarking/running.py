@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from oomdp_lab.benchmarking import plots, tables
-from oomdp_lab.benchmarking.checking import check_plugins, find_agent, find_entries
+from oomdp_lab.benchmarking.checking import check_models, find_agent, find_entries, settle_agent
 from oomdp_lab.benchmarking.spec import RANDOM, Entry, Protocol, Result
 from oomdp_lab.benchmarking.summary import summarise
 from oomdp_lab.benchmarking.trial import run_trial
@@ -71,7 +71,8 @@ def benchmark(
         difficulty=difficulty,
     )
     entries = find_entries([games] if isinstance(games, str | Path) else games, suite, protocol)
-    check_plugins(entries, protocol, plugins)
+    protocol = settle_agent(entries, protocol)
+    check_models(entries, protocol, plugins)
     pool = Workers(jobs, ray, isolated=True)
     folder = Path(out or _default_folder(protocol, entries, plugins))
     terms = {f"--{k.replace('_', '-')}": v for k, v in msgspec.structs.asdict(protocol).items()}

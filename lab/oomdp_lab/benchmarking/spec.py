@@ -11,6 +11,8 @@ from oomdp_roms.env import MAX_NOOPS
 from oomdp_roms.options import ConsoleOptions
 
 RANDOM = "random"
+# The agent of a benchmark whose games do not all have the same one by default.
+BY_GAME = "default"
 MAX_EPISODES, MAX_EVALUATIONS = 10_000, 1_000
 
 

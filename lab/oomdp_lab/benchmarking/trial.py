@@ -9,7 +9,7 @@ from oomdp import InputError
 from oomdp.core.errors import InputWarning
 from oomdp_lab.benchmarking.evaluation import Evaluator
 from oomdp_lab.benchmarking.floor import random_result
-from oomdp_lab.benchmarking.spec import RANDOM, Entry, Protocol, Result
+from oomdp_lab.benchmarking.spec import BY_GAME, RANDOM, Entry, Protocol, Result
 from oomdp_lab.experiments.workers import FatalError
 from oomdp_lab.plugins.loading import BreachError, Plugin
 from oomdp_lab.runs.opening import NoDraftError, open_run
@@ -51,6 +51,8 @@ def _trained(
     evaluator = Evaluator(entry.game, protocol, seed, out.with_suffix(".evaluations.json"))
     names = ("agent", "frames", "discover", "sticky", "noops", "mode", "difficulty")
     options = {name: getattr(protocol, name) for name in names} | {"seed": seed} | plugins
+    if protocol.agent == BY_GAME:
+        del options["agent"]
     game = entry.game if entry.profile is None else parse_profile(entry.profile)
     result = evaluator.result
     with warnings.catch_warnings(record=True) as caught:

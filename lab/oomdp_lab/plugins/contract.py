@@ -55,7 +55,8 @@ def check_model(
         require(same, "restore", "must give a model that predicts as the saved one does")
     require(copy.rules() == model.rules(), "restore", "must give a model with the same rules")
     require(json.dumps(model.to_json()) == saved, "predict", "must not change what to_json() gives")
-    require(json.dumps(copy.to_json()) == saved, "restore", "must keep all that to_json() gave")
+    kept = json.loads(json.dumps(copy.to_json())) == json.loads(saved)  # 0 may come back as 0.0
+    require(kept, "restore", "must keep all that to_json() gave")
 
 
 def check_planner(planner: object) -> None:

@@ -1,0 +1,158 @@
+"""The `dynamics` model on toy games whose true rules are known."""
+
+from functools import cache
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+import court
+import reef
+from oomdp import Dynamics, Obj, State, Transition
+from oomdp.dynamics import conditions, simulator
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.body import Sample, fit_moves
+from oomdp.dynamics.ground import Ground
+from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Rulebook
+from oomdp.dynamics.tables import Tables
+from oomdp_agents import KwikRmax, episode
+from oomdp_agents.receding.planner import RecedingHorizon
+
+RIGHT = reef.DOMAIN.actions.index("Right")
+
+
+def played(model, world, seed, frozen=False):
+    agent = KwikRmax(model, RecedingHorizon(), Random(seed), frozen=frozen)
+    return [transition for transition, _ in episode(world, agent, seed)]
+
+
+def taught(world, ticks=2_500):
+    model = Dynamics(world.domain)
+    for seed in range(ticks):
+        if model.rulebook.body.count < ticks:
+            played(model, world, seed)
+    return model
+
+
+@cache
+def diver():
+    return taught(reef.Reef())
+
+
+def deaths_and_return(model):
+    games = [played(model, reef.Reef(), seed, frozen=True) for seed in (100, 101, 102)]
+    return sum(game[-1].ended for game in games), sum(t.reward for game in games for t in game)
+
+
+def with_book(book):
+    model = Dynamics(reef.DOMAIN)
+    model.rulebook = book
+    return model
+
+
+def test_it_learns_the_true_laws_and_rules():
+    book = diver().rulebook
+    assert {m.actions: round(m.push) for m in book.moves} == {("Left",): -4, ("Right",): 4}
+    (shot,) = book.shots
+    assert (shot.actions, shot.cls, shot.velocity) == (("Fire",), "harpoon", (0, -8))
+    hit = next(r for r in book.rules if (r.on, r.of) == ("shot", "fish") and r.reward)
+    assert hit.reward == pytest.approx(10, abs=1)
+    bite = max((r for r in book.rules if r.of == "shark"), key=lambda rule: rule.kills)
+    assert bite.on == "touch" and bite.kills > 0.8 and abs(bite.delay - reef.DYING_TICKS) <= 1
+    assert book.unexplained == 0
+
+
+def test_a_condition_tells_a_shark_that_bites_from_one_that_lies_still():
+    model, world = diver(), reef.Reef()
+    for bites in (False, True):
+        world.reset(seed=0)
+        world.x, world.shark = 52 if bites else 8, Obj("shark", 1, 72, reef.LANE - 24, 8, 8)
+        agent, risks = KwikRmax(model, RecedingHorizon(), Random(0), frozen=True), []
+        agent.state = model.believe(world._state(), None)
+        for _ in range(6):
+            risks += [o.probability for o in model.predict(agent.state, RIGHT) if o.died]
+            agent.observe(Transition(agent.state, RIGHT, world.step(RIGHT)[4]["ticks"]))
+        assert (max(risks, default=0) > 0.5) == bites
+
+
+def test_the_rulebook_is_the_whole_model():
+    model, saved = diver(), diver().to_json()
+    own, copied = (played(m, reef.Reef(), 7, True) for m in (model, with_book(model.rulebook)))
+    assert [t.action for t in own] == [t.action for t in copied]
+    assert model.to_json() == saved
+
+
+def test_without_the_rule_that_sharks_kill_it_swims_into_them():
+    book = diver().rulebook
+    deaths, score = deaths_and_return(diver())
+    assert deaths == 0 and score >= 300
+    rules = tuple(rule for rule in book.rules if not (rule.of == "shark" and rule.kills))
+    assert deaths_and_return(with_book(replace(book, rules=rules)))[0] == 3
+
+
+def test_with_the_condition_learners_disabled_it_cannot_learn(monkeypatch):
+    monkeypatch.setattr(conditions, "relevant_terms", lambda counts, terms: 0)
+    monkeypatch.setattr(conditions, "cover", lambda positives, negatives: [])
+    model = taught(reef.Reef(), 1_200)
+    assert model.rulebook.rules == ()
+    assert deaths_and_return(model)[1] < deaths_and_return(diver())[1] / 3
+
+
+def test_a_death_that_nothing_explains_is_never_called_known_and_safe():
+    world = reef.Reef(ledge=80)
+    model = taught(world, 1_200)
+    state = model.believe(State.of([Obj("diver", 0, 80, reef.LANE, 8, 8)]), None)
+    outcomes = model.predict(state, RIGHT)
+    assert outcomes is None or sum(o.probability for o in outcomes if o.died) > 0.5
+    safe = model.believe(State.of([Obj("diver", 0, 48, reef.LANE, 8, 8)]), None)
+    assert [o.died for o in model.predict(safe, RIGHT)] == [False]
+
+
+def test_a_contact_with_an_untried_class_is_unknown():
+    state = State.of([Obj("diver", 0, 48, reef.LANE, 8, 8), Obj("fish", 0, 56, reef.LANE, 8, 8)])
+    assert diver().predict(state, RIGHT) is None and diver().guess(state, RIGHT)
+
+
+def test_it_learns_to_return_a_ball():
+    model = taught(court.Court())
+    assert any(rule.of == "ball" and rule.rebounds > 0.8 for rule in model.rulebook.rules)
+    for seed in range(100, 104):
+        assert sum(t.reward for t in played(model, court.Court(), seed, frozen=True)) == 5
+
+
+@given(st.integers(10, 90), st.integers(-9, 9))
+def test_a_forecast_bounces_as_small_steps_would(x, speed):
+    law = Motion(cls="fish", bounces={"left": 10, "right": 90})
+    tables, tracks = Tables(Rulebook(format=FORMAT, motions=(law,)), reef.DOMAIN), np.zeros((1, 20))
+    tracks[0, [tr.CLS, tr.X, tr.VX, tr.AGE]] = reef.CLASSES.index("fish"), x, speed, 1
+    for foreseen in simulator.forecast(tracks, tables.motions, np.zeros(4), 0, 40)[0, :, 0]:
+        assert foreseen == pytest.approx(x)
+        x += speed
+        if not 10 <= x <= 90:
+            x, speed = 2 * min(max(x, 10), 90) - x, -speed
+
+
+@given(st.integers(4, 12), st.sampled_from([0.0, 0.25, 0.5]))
+def test_the_body_finds_push_and_inertia_and_which_actions_are_alike(push, keep):
+    rng, samples, before, last = Random(0), {a: [] for a in range(4)}, 0, 0
+    for _ in range(600):
+        action = rng.randrange(4)
+        step = round((0, push, -push, push)[action] + keep * last)
+        samples[action].append(Sample(before, 0, last, 0, step))
+        before, last = action, step
+    moves, _ = fit_moves(samples, ("Wait", "Down", "Up", "DownFire"))
+    (down,) = (move for move in moves if move.push > 0)
+    assert (down.axis, down.actions) == ("y", ("Down", "DownFire"))
+    assert down.push + down.keep * push + down.lag == pytest.approx(push + keep * push, abs=0.7)
+
+
+def test_in_a_maze_only_the_ways_taken_are_open_and_in_both_directions():
+    ground = Ground()
+    ground.cross((0, 5, 5), (30, 22))
+    walls, ways = ground.maps()
+    book = Rulebook(format=FORMAT, body=Body(maze=True), walls=walls, ways=ways)
+    opened = np.argwhere(~Tables(book, reef.DOMAIN).walls).tolist()
+    assert opened == [[0, 5, 5], [0, 6, 5], [1, 6, 5], [1, 7, 5]]
