@@ -5,15 +5,10 @@ terrain. It spans a band of equal rows, since most rows repeat the one above.
 A group is a row of `hash, x, y, w, h, blocky`.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
-Ints = NDArray[Any]
-F = TypeVar("F", bound=Callable[..., Any])
+from oomdp.core.jit import Array, compiled, uncounted
+
 MAX_SPRITE_WIDTH, MAX_SPRITE_HEIGHT = 40, 56
 # The console draws its playfield in cells of this many pixels, and sprites at any column.
 CELL_PIXELS = 4
@@ -29,16 +24,10 @@ Y, X0, X1, COLOUR, GROUP, Y1 = range(6)
 _MOVING, _STILL, _ALONE = range(3)
 
 
-# Counting references to arrays would take half the time of a loop that allocates nothing.
-def _uncounted(function: F) -> F:
-    options: dict[str, Any] = {"cache": True, "_nrt": False}
-    return cast(F, njit(**options)(function))
-
-
-@njit(cache=True)
+@compiled
 def segment(
-    pixels: Ints, blocks: Ints, behind: int, still: Ints, scratch: Ints
-) -> tuple[Ints, Ints]:
+    pixels: Array, blocks: Array, behind: int, still: Array, scratch: Array
+) -> tuple[Array, Array]:
     """The runs and groups of an (H, W) frame. `scratch` is (H * W, 6), and is overwritten.
 
     Patches of one colour that are too large for a sprite are terrain. The others are grouped where
@@ -79,8 +68,8 @@ def segment(
     return runs, groups[:count]
 
 
-@njit(cache=True)
-def encode(pixels: Ints) -> tuple[Ints, Ints]:
+@compiled
+def encode(pixels: Array) -> tuple[Array, Array]:
     """The colour and length of each run of a frame, in reading order."""
     height, width = pixels.shape
     colours, lengths = np.empty(height * width, np.uint32), np.empty(height * width, np.uint16)
@@ -94,8 +83,8 @@ def encode(pixels: Ints) -> tuple[Ints, Ints]:
     return colours[:count].copy(), lengths[:count].copy()
 
 
-@njit(cache=True)
-def crop(runs: Ints, group: int, x: int, y: int, w: int, h: int) -> Ints:
+@compiled
+def crop(runs: Array, group: int, x: int, y: int, w: int, h: int) -> Array:
     """(h, w): the colours of one group."""
     out = np.zeros((h, w), np.uint32)
     for i in range(np.searchsorted(runs[:, Y], y), np.searchsorted(runs[:, Y], y + h)):
@@ -105,8 +94,8 @@ def crop(runs: Ints, group: int, x: int, y: int, w: int, h: int) -> Ints:
     return out
 
 
-@_uncounted
-def paint(terrain: Ints, runs: Ints, hides: Ints, first: int, last: int) -> bool:
+@uncounted
+def paint(terrain: Array, runs: Array, hides: Array, first: int, last: int) -> bool:
     """Bring rows `first` to `last` of `terrain` up to date. True if that changes it.
 
     Under a group that `hides` it, terrain stays as it was; if never seen, it is as on the left.
@@ -131,8 +120,8 @@ def paint(terrain: Ints, runs: Ints, hides: Ints, first: int, last: int) -> bool
     return changed
 
 
-@njit(cache=True)
-def shift_votes(before: Ints, now: Ints, first: int, last: int, axis: int, reach: int) -> Ints:
+@compiled
+def shift_votes(before: Array, now: Array, first: int, last: int, axis: int, reach: int) -> Array:
     """How many of the edges in these rows of `now` were in `before` at each shift along `axis`.
 
     Entry `reach + s` is for a picture that has moved by s pixels. The last is the number of edges.
@@ -153,8 +142,8 @@ def shift_votes(before: Ints, now: Ints, first: int, last: int, axis: int, reach
     return votes
 
 
-@njit(cache=True)
-def _runs(pixels: Ints, blocks: Ints, behind: int, runs: Ints) -> tuple[Ints, Ints]:
+@compiled
+def _runs(pixels: Array, blocks: Array, behind: int, runs: Array) -> tuple[Array, Array]:
     """The runs in reading order, and the number of each band's first."""
     height, width = pixels.shape
     starts, ends = np.empty(height + 1, np.int64), np.empty(width + 1, np.int64)
@@ -186,8 +175,8 @@ def _runs(pixels: Ints, blocks: Ints, behind: int, runs: Ints) -> tuple[Ints, In
     return runs[:count].copy(), starts[: bands + 1]
 
 
-@_uncounted
-def _add_run(runs: Ints, count: int, y: int, x0: int, x1: int, colour: int) -> int:
+@uncounted
+def _add_run(runs: Array, count: int, y: int, x0: int, x1: int, colour: int) -> int:
     if x0 == x1:
         return count
     runs[count, Y], runs[count, X0], runs[count, X1] = y, x0, x1
@@ -195,8 +184,8 @@ def _add_run(runs: Ints, count: int, y: int, x0: int, x1: int, colour: int) -> i
     return count + 1
 
 
-@_uncounted
-def _join(runs: Ints, starts: Ints, sets: Ints, skip: Ints, layer: Ints, mixed: bool) -> None:
+@uncounted
+def _join(runs: Array, starts: Array, sets: Array, skip: Array, layer: Array, mixed: bool) -> None:
     """Unite runs that touch or nearly do: those of one colour, and if `mixed`, any of one layer."""
     for band in range(len(starts) - 1):
         for above in range(max(band - 2, 0), band + 1):
@@ -221,8 +210,8 @@ def _join(runs: Ints, starts: Ints, sets: Ints, skip: Ints, layer: Ints, mixed: 
         sets[i] = sets[sets[i]]
 
 
-@njit(cache=True)
-def _join_near(runs: Ints, sets: Ints, terrain: Ints, layer: Ints, blocky: Ints) -> None:
+@compiled
+def _join_near(runs: Array, sets: Array, terrain: Array, layer: Array, blocky: Array) -> None:
     """Unite the scattered bits of one sprite, and the rungs of a ladder."""
     before = sets.copy()
     boxes, colours, cells = _boxes(runs, sets), np.zeros(len(runs), np.int64), blocky.copy()
@@ -258,10 +247,10 @@ def _join_near(runs: Ints, sets: Ints, terrain: Ints, layer: Ints, blocky: Ints)
             sets[i] = before[i]
 
 
-@njit(cache=True)
+@compiled
 def _sort_patches(
-    runs: Ints, starts: Ints, patch: Ints, boxes: Ints, still: Ints
-) -> tuple[Ints, Ints, Ints]:
+    runs: Array, starts: Array, patch: Array, boxes: Array, still: Array
+) -> tuple[Array, Array, Array]:
     """For each run: whether its patch is terrain, its layer, and whether it is made of whole cells.
 
     An end at which a sprite hides the patch hardly counts against its being made of cells.
@@ -301,8 +290,8 @@ def _sort_patches(
     return terrain, layer, blocky
 
 
-@_uncounted
-def _repeats(pixels: Ints, y: int, blocks: Ints) -> bool:
+@uncounted
+def _repeats(pixels: Array, y: int, blocks: Array) -> bool:
     """Whether row `y` has the same runs as the one above."""
     differs, row, above = np.uint32(0), pixels[y], pixels[y - 1]
     for x in range(len(row)):
@@ -312,14 +301,14 @@ def _repeats(pixels: Ints, y: int, blocks: Ints) -> bool:
     return not differs
 
 
-@njit(cache=True)
+@compiled
 def _end_vote(x: int, in_sight: bool) -> int:
     """For or against a patch's being made of cells, by where one of its runs ends."""
     return 1 if x % CELL_PIXELS == 0 else -8 if in_sight else -1
 
 
-@njit(cache=True)
-def _boxes(runs: Ints, sets: Ints) -> Ints:
+@compiled
+def _boxes(runs: Array, sets: Array) -> Array:
     """At each set's root: left, top, right and bottom."""
     boxes = np.empty((len(runs), 4), np.int64)
     for i in range(len(runs)):
@@ -331,14 +320,14 @@ def _boxes(runs: Ints, sets: Ints) -> Ints:
     return boxes
 
 
-@_uncounted
-def _is_large(boxes: Ints, i: int) -> bool:
+@uncounted
+def _is_large(boxes: Array, i: int) -> bool:
     wide = boxes[i, 2] - boxes[i, 0] > MAX_SPRITE_WIDTH
     return bool(wide | (boxes[i, 3] - boxes[i, 1] > MAX_SPRITE_HEIGHT))
 
 
-@_uncounted
-def _unite(sets: Ints, one: int, other: int) -> None:
+@uncounted
+def _unite(sets: Array, one: int, other: int) -> None:
     """Every run points at an earlier one of its set, and the first at itself."""
     a, b = one, other
     while sets[a] != a:
@@ -348,7 +337,7 @@ def _unite(sets: Ints, one: int, other: int) -> None:
     sets[max(a, b)] = sets[one] = sets[other] = min(a, b)
 
 
-@_uncounted
+@uncounted
 def _mix(value: int) -> int:
     """A hash that may be summed over runs, in arithmetic that wraps at 64 bits."""
     value = (value ^ value >> 30) * 0x3F58476D1CE4E5B9

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from oomdp.core.jit import Array
 from oomdp_perception.appearance import Screen, parse_colour
 from oomdp_perception.clusters import find_clusters, merge
 from oomdp_perception.detection import Image
@@ -52,7 +53,7 @@ class Segments(NamedTuple):
     """`groups` are `[hash, x, y, w, h, blocky]`. A blocky one is made of whole playfield cells."""
 
     pixels: Pixels
-    runs: compiled.Ints
+    runs: Array
     groups: list[list[int]]
 
     def sprite(self, number: int) -> Sprite:
