@@ -84,6 +84,15 @@ def test_pose_and_colour_are_attributes_of_one_class():
     assert (hero.get("pose"), hero.get("colour"), hero.w) == (1, "#0000FF", 7)
 
 
+def test_rivals_that_turn_round_keep_their_classes():
+    right, left = PUNCH, parse_outline(PUNCH).mirrored().text()
+    rival = f'[classes.rival]\ncolours = ["#00FF00"]\nshapes = ["{left}"]\n'
+    profile = parse_profile(TEXT.replace(f'"{HERO}", ', "") + rival)
+    turned = frame((left, 81, 50, RED), (right, 41, 50, GREEN))
+    state = Observer(profile.appearance, "hero").look([turned]).state
+    assert [(o.cls, o.x) for o in state.objects] == [("hero", 81), ("rival", 41)]
+
+
 def test_icons_and_bars_are_meters_and_not_objects():
     state = look((HERO, 11, 5, RED), (HERO, 31, 5, RED), ("#" * 33 + "*3", 10, 190, (255,) * 3))
     assert (state.objects, dict(state.meters)) == ((), {"hero": 2, "air": 33})

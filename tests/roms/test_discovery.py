@@ -1,5 +1,6 @@
 """Drafting a profile from random play, on the real emulator."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +75,7 @@ def test_training_with_no_profile_discovers_one_and_counts_its_frames(oomdp):
     )
     run = load_run("run")
     assert run.profile.discovery_frames == 1_500 == sum(e.frames for e in run.episodes)
-    assert "Left: player.x += -" in oomdp("rules", "run").out
+    assert re.search(r"^Left.*: player.x \+= -", oomdp("rules", "run").out, re.MULTILINE)
 
 
 @pytest.mark.parametrize(

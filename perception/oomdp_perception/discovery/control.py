@@ -64,6 +64,8 @@ def find_controls(
             bulk = min(family.main.pixels, 40)
             # The stick may drive the view, and so the poses of all that passes by.
             weight = 1 if control.ways or not family.moves else _POSE_WEIGHT
+            # What chases him goes by the stick too, but in fewer of its directions.
+            weight *= 1 + len(control.ways) / len(STICK)
             ranked.append((weight * control.evidence * presence**0.5 * bulk**0.25, control))
     return [_with_speed(control) for _, control in sorted(ranked, key=lambda pair: -pair[0])[:3]]
 

@@ -45,6 +45,7 @@ def find_field(film: Film, trails: Sequence[Trail]) -> Pair:
         if top <= seen.y <= bottom - seen.box[3]
     }
     colours = {c for t in trails if t.travels for c in t.changes[0][1].sprite.colours}
+    visited = {(s.sprite.outline, s.y) for t in trails if t.travels for _, s in t.changes}
     first, last = 0, film.height - 1
     for trail in (trail for trail in trails if not trail.travels):
         seen = trail.changes[0][1]
@@ -53,6 +54,8 @@ def find_field(film: Film, trails: Sequence[Trail]) -> Pair:
             lasts = trail.end - trail.start > film.ticks // 50
             # A traveller may wait at the very edge of the rows of travel.
             lasts &= not (top - h < y <= bottom and colours.intersection(seen.sprite.colours))
+            twins = ((seen.sprite.outline, row) for row in range(y - h + 1, y + h))
+            lasts &= not seen.sprite.outline.telling or visited.isdisjoint(twins)
             above, below = lasts and y + h // 2 < top, lasts and y + h // 2 > bottom
         else:
             # A score changes with a reward, but so does a prize where little travels.

@@ -74,7 +74,7 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
     outline = sprite.outline
     same = [kind for kind in kinds if outline in kind.poses]
     exact = max(same, key=lambda kind: _claim(sprite, kind), default=None)
-    if exact and (outline.telling or exact.share(sprite) >= _MOST_SHARE):
+    if exact and (exact.share(sprite) >= _MOST_SHARE or _is_recoloured(sprite, exact, kinds)):
         return [Piece(0, 0, sprite, exact.cls, exact.poses.index(outline), True)]
     shares = [(k.share(sprite), k) for k in kinds if not k.colours.isdisjoint(sprite.colours)]
     shares = [(share, k) for share, k in shares if share == 1 or not _is_another(sprite, k, kinds)]
@@ -102,6 +102,13 @@ def _claim(sprite: Sprite, kind: Kind) -> tuple[float, int]:
     """A new coat of paint is likeliest that of the class that has had the most colours."""
     share = kind.share(sprite)
     return share, len(kind.colours) if 0 < share < 1 else 0
+
+
+def _is_recoloured(sprite: Sprite, kind: Kind, kinds: list[Kind]) -> bool:
+    """Whether its outline settles its class: not so in the colours of the class's mirror image."""
+    rivals = [other for other in kinds if other.share(sprite) >= _WHOLE_SHARE]
+    twins = rivals and any(kind.poses[0].mirrored() in other.poses for other in rivals)
+    return sprite.outline.telling and not twins
 
 
 def _is_another(sprite: Sprite, kind: Kind, kinds: list[Kind]) -> bool:
