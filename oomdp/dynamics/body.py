@@ -12,6 +12,8 @@ KNOWN_AFTER_TICKS, _KEPT_SAMPLES = 8, 160
 # As shares of the greatest push: less than the first is no push, and within the second is the same.
 _NOISE_SHARE, _SAME_SHARE = 0.12, 0.22
 _LEAST_PUSH_PIXELS, _LEAST_MOVING_SHARE = 0.35, 0.2
+# Inertia is believed if it makes the mean error of a step so much smaller.
+_INERTIA_PIXELS = 0.05
 
 
 class Sample(NamedTuple):
@@ -60,6 +62,10 @@ def fit_moves(
             law = _solve(now[kept], before[kept], last[kept], steps[kept], groups.max() + 1)
             errors = np.abs(law[0, now] + law[1, now] * last + law[2, before] - steps)
             kept = free & (errors <= 1.5 + 3 * np.median(errors[free]))
+        # A last step and a last action can stand for each other, and cancel out.
+        plain = _solve(now[kept], 0 * before[kept], 0 * last[kept], steps[kept], groups.max() + 1)
+        if np.abs(plain[0, now] - steps)[kept].sum() <= (errors[kept] + _INERTIA_PIXELS).sum():
+            law = plain
         missed, moved = missed + errors[kept].sum(), moved + np.abs(steps[kept]).sum()
         for group, (push, keep, lag) in enumerate(law.T.round(2).tolist()):
             members = tuple(n for a, n in enumerate(names) if groups[a] == group and a in samples)

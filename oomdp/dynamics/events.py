@@ -19,7 +19,7 @@ from oomdp.dynamics.terms import GRAZE_PIXELS, OVERLAP_PIXELS, OVERLAPPING, geom
 
 # In ticks: how long boxes may part within one contact, how soon its objects show a change, how
 # long it may upset the player, and how long a rebound answers for the rewards that follow.
-_PARTING, _CHANGE, _UPSET, _RALLY = 4, 3, 12, 150
+_PARTING, _CHANGE, _UPSET, _RALLY = 4, 3, 16, 150
 _LEVEL_STEP, _REFILL_STEP = 4, 8
 _PLAYER = -1.0
 

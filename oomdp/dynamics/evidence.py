@@ -151,7 +151,8 @@ def _weight(occurrence: Occurrence) -> int:
 
 def _outcome(o: Occurrence, bounces: bool) -> tuple[int, ...]:
     reward = o.later if bounces else o.reward
-    return o.died, (reward > 0) - (reward < 0), o.rebounded and bounces
+    stunned = o.stunned >= 2 * _LEAST_STUN_TICKS and not (o.died or bounces)
+    return o.died, (reward > 0) - (reward < 0), o.rebounded and bounces, stunned
 
 
 def _does_anything(r: Rule) -> bool:

@@ -173,7 +173,9 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
                 p.stakes.kills[i, 0], p.stakes.kills[i, shape] / 3
             )
             risk += (1 - risk) * kills
-            stuns = deep * p.stakes.stuns[i, shape] + (near - deep) * p.stakes.stuns[i, 0]
+            stuns = deep * p.stakes.stuns[i, shape] + (near - deep) * max(
+                p.stakes.stuns[i, 0], p.stakes.stuns[i, shape] / 3
+            )
             gain -= stuns * (1 - p.discounts[1]) * max(p.field[cell(x), cell(y)], 0.1)
             before, after = geometry(offset - _AIM), geometry(offset + _AIM)
             aimed = (p.stakes.gains[i, before] + p.stakes.gains[i, after]) / 2
