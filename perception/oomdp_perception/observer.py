@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from oomdp.core.state import Observation, Terrain
+from oomdp.core.state import Observation
 from oomdp_perception.appearance import Appearance, Meter, parse_colour
 from oomdp_perception.detection import Image
 from oomdp_perception.detector import Detector
@@ -37,15 +35,13 @@ class Observer:
     def reset(self) -> None:
         """Start an episode. Only `appearance` is kept."""
         self._tracker = Tracker(self.appearance, self._player)
-        self._terrain: Terrain | None = None
         self._view = 0, 0
         self._last: Found | None = None
         if self.appearance.has_sprites:
             from oomdp_perception.sprites.growth import Growth  # numba is slow to import
+            from oomdp_perception.sprites.terrain import TerrainMap
 
-            screen = self.appearance.screen
-            self._growth = Growth()
-            self._map = np.zeros((screen.height, screen.width), np.uint32)
+            self._growth, self._map = Growth(), TerrainMap(self.appearance.screen)
 
     def look(self, frames: Sequence[Image], elapsed: int = 4) -> Scene:
         """Take the latest consecutive RGB frames. The last is `elapsed` after the last look's."""
@@ -58,14 +54,13 @@ class Observer:
         }
         if found:
             meters = {**found[0].icons, **meters}
-            self._paint(found[0], (dx, dy))
+            self._map.update(found[0], (dx, dy))
             self._last = found[0]
         if found and self._grow:
             self._learn(found)
-        state = Observation(
-            scene.state.objects, scene.velocities, meters, self._terrain, self._view
-        )
-        return scene._replace(state=state)
+        terrain = self._map.terrain if found else None
+        state = Observation(scene.state.objects, scene.velocities, meters, terrain, self._view)
+        return Scene(state, *scene[1:])
 
     def _scroll(self, found: "Found") -> tuple[int, int]:
         scroll = self.appearance.screen.scroll
@@ -76,16 +71,6 @@ class Observer:
         axis = "xy".index(scroll.axis)
         shift = view_shift(self._last.segments.pixels, found.segments.pixels, scroll.rows, axis)
         return (0, shift) if axis else (shift, 0)
-
-    def _paint(self, found: "Found", shift: tuple[int, int]) -> None:
-        screen = self.appearance.screen
-        first, last = screen.field or (0, screen.height - 1)
-        if any(shift):
-            field = self._map[first : last + 1]
-            field[:] = np.roll(field, (-shift[0], -shift[1]), (1, 0))
-        hides = np.array([bool(verdict.detections) for verdict in found.verdicts], np.bool_)
-        if found.segments.paint(self._map, hides, first, last) or any(shift):
-            self._terrain = Terrain(screen.width, screen.height, self._map.tobytes())
 
     def _learn(self, found: Sequence["Found"]) -> None:
         novel = [piece for each in found for verdict in each.verdicts for piece in verdict.novel]

@@ -84,8 +84,9 @@ class Tracker:
                 look = self._looks[cls]
                 groups[cls] = Group(look.linger, wrap, look.is_sprite and not look.still)
         for cls, group in groups.items():
-            group.update(by_class.get(cls, []), self._now)
-            still, upset = still + group.still, upset + group.upset
+            if group.tracks or cls in by_class:
+                group.update(by_class.get(cls, []), self._now)
+                still, upset = still + group.still, upset + group.upset
         return self._screen.rooms and upset >= _UPSET and 2 * upset > still
 
     def _follow_player(self, players: list[Detection], frames: int) -> tuple[int, int]:

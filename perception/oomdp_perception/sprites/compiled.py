@@ -5,6 +5,8 @@ terrain. It spans a band of equal rows, since most rows repeat the one above.
 A group is a row of `hash, x, y, w, h, blocky`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from oomdp.core.jit import Array, compiled, uncounted
@@ -22,25 +24,28 @@ _SPRITE_BIT = 1 << 24
 Y, X0, X1, COLOUR, GROUP, Y1 = range(6)
 # The layers of patches. Those of different colours are grouped only within the first two.
 _MOVING, _STILL, _ALONE = range(3)
+# An unsigned index needs no test for counting from the end, and a signed step would make a float.
+_ONE = np.uint64(1)
 
 
 @compiled
 def segment(
     pixels: Array, blocks: Array, behind: int, still: Array, scratch: Array
 ) -> tuple[Array, Array]:
-    """The runs and groups of an (H, W) frame. `scratch` is (H * W, 6), and is overwritten.
+    """The runs and groups of an (H, W) frame. `scratch` is (2 * H * W, 6), and is overwritten.
 
     Patches of one colour that are too large for a sprite are terrain. The others are grouped where
     they touch. `blocks` has rows of `colour, first row, last row` of playfield that is drawn over
     the colour `behind`. Patches in the `still` colours are grouped only with one another.
     """
     runs, starts = _runs(pixels, blocks, behind, scratch)
-    patch = np.arange(len(runs))
-    _join(runs, starts, patch, np.zeros(len(runs), np.bool_), np.zeros(len(runs), np.int8), False)
+    patch = np.arange(len(runs)).astype(np.uint64)
+    pairs = scratch.reshape(-1, 2)
+    pairs = pairs[: _join_patches(runs, starts, patch, pairs)]
     boxes = _boxes(runs, patch)
     terrain, layer, blocky = _sort_patches(runs, starts, patch, boxes, still)
     group = patch.copy()
-    _join(runs, starts, group, terrain, layer, True)
+    _join_groups(runs, pairs, group, terrain, layer)
     merged = _boxes(runs, group)
     for i in range(len(runs)):
         # Patches that chain into something too large are taken one by one.
@@ -95,15 +100,26 @@ def crop(runs: Array, group: int, x: int, y: int, w: int, h: int) -> Array:
 
 
 @uncounted
-def paint(terrain: Array, runs: Array, hides: Array, first: int, last: int) -> bool:
+def paint(
+    terrain: Array, runs: Array, hides: Array, painted: Array, hid: Array, first: int, last: int
+) -> bool:
     """Bring rows `first` to `last` of `terrain` up to date. True if that changes it.
 
     Under a group that `hides` it, terrain stays as it was; if never seen, it is as on the left.
+    `painted` and `hid` are the last call's `runs` and `hides`, whose work need not be done again.
     """
-    changed = False
+    changed, j = False, 0
     for i in range(len(runs)):
         colour, x0, x1 = np.uint32(runs[i, COLOUR] | _SPRITE_BIT), runs[i, X0], runs[i, X1]
         hidden = runs[i, GROUP] >= 0 and hides[runs[i, GROUP]]
+        while j < len(painted) and (painted[j, Y], painted[j, X0]) < (runs[i, Y], x0):
+            j += 1
+        if j < len(painted) and not (painted[j, GROUP] >= 0 and hid[painted[j, GROUP]]):
+            same = True
+            for column in range(Y1 + 1):
+                same &= column == GROUP or painted[j, column] == runs[i, column]
+            if same:
+                continue
         for y in range(max(runs[i, Y], first), min(runs[i, Y1], last + 1)):
             if hidden:
                 for x in range(max(x0, 1), x1):
@@ -118,28 +134,6 @@ def paint(terrain: Array, runs: Array, hides: Array, first: int, last: int) -> b
                 for x in range(x0, x1):
                     terrain[y, x] = colour
     return changed
-
-
-@compiled
-def shift_votes(before: Array, now: Array, first: int, last: int, axis: int, reach: int) -> Array:
-    """How many of the edges in these rows of `now` were in `before` at each shift along `axis`.
-
-    Entry `reach + s` is for a picture that has moved by s pixels. The last is the number of edges.
-    """
-    votes, (height, width) = np.zeros(2 * reach + 2, np.int64), now.shape
-    dx, dy = 1 - axis, axis
-    # Playfield is the same over a cell's width, and mostly over two rows.
-    for y in range(max(first, dy), last + 1, 2 - axis):
-        for x in range(dx, width, 1 + (CELL_PIXELS - 1) * axis):
-            a, b = now[y - dy, x - dx], now[y, x]
-            if a == b:
-                continue
-            votes[-1] += 1
-            for s in range(-reach, reach + 1):
-                u, v = x - s * dx, y - s * dy
-                if dx <= u < width and dy <= v < height:
-                    votes[reach + s] += before[v, u] == b and before[v - dy, u - dx] == a
-    return votes
 
 
 @compiled
@@ -185,29 +179,56 @@ def _add_run(runs: Array, count: int, y: int, x0: int, x1: int, colour: int) -> 
 
 
 @uncounted
-def _join(runs: Array, starts: Array, sets: Array, skip: Array, layer: Array, mixed: bool) -> None:
-    """Unite runs that touch or nearly do: those of one colour, and if `mixed`, any of one layer."""
+def _join_patches(runs: Array, starts: Array, sets: Array, pairs: Array) -> int:
+    """Unite runs of one colour that touch, or are a pixel apart.
+
+    Fills `pairs` with the other runs that one sprite may join, and returns how many there are.
+    """
+    count = 0
     for band in range(len(starts) - 1):
-        for above in range(max(band - 2, 0), band + 1):
-            down = max(runs[starts[band], Y] - runs[starts[above], Y1] + 1, 0)
-            if down > 2:
-                continue
-            reach, j = (1 + mixed, 0, -1)[down], starts[above]
-            for i in range(starts[band], starts[band + 1]):
-                if skip[i]:
-                    continue
-                while runs[j, X1] + reach < runs[i, X0]:
-                    j += 1
-                for k in range(j, min(starts[above + 1], i)):
-                    if runs[k, X0] > runs[i, X1] + reach:
-                        break
-                    # Within a band of several rows, neighbours touch at their corners.
-                    touch = down or (runs[i, Y1] - runs[i, Y] > 1 and k == i - 1)
-                    unlike = mixed and touch and layer[i] == layer[k] != _ALONE
-                    if (unlike or runs[k, COLOUR] == runs[i, COLOUR]) and not skip[k]:
+        first, end = np.uint64(starts[band]), np.uint64(starts[band + 1])
+        # Within a band of several rows, neighbours touch at their corners.
+        thick = runs[first, Y1] - runs[first, Y] > 1
+        for i in range(first + _ONE, end):
+            k = i - _ONE
+            while runs[i, X0] - runs[k, X1] <= 2:
+                same = runs[k, COLOUR] == runs[i, COLOUR]
+                if same and runs[i, X0] - runs[k, X1] <= 1:
+                    _unite(sets, i, k)
+                elif same or (thick and k + _ONE == i):
+                    pairs[count, 0], pairs[count, 1], count = i, k, count + 1
+                if k == first:
+                    break
+                k -= _ONE
+        for above in range(band - 1, max(band - 3, -1), -1):
+            j, stop = np.uint64(starts[above]), np.uint64(starts[above + 1])
+            # Across a row between them, runs must share a column and not just a corner.
+            gap = runs[first, Y] - runs[j, Y1]
+            for i in range(first, end if gap <= 1 else first):
+                left, right, colour = runs[i, X0] + gap, runs[i, X1] - gap, runs[i, COLOUR]
+                while runs[j, X1] < left:
+                    j += _ONE
+                k = j
+                while k < stop and runs[k, X0] <= right:
+                    if runs[k, COLOUR] != colour:
+                        pairs[count, 0], pairs[count, 1], count = i, k, count + 1
+                    elif sets[i] != sets[k]:
                         _unite(sets, i, k)
-    for i in range(len(sets)):
-        sets[i] = sets[sets[i]]
+                    k += _ONE
+    _flatten(sets)
+    return count
+
+
+@uncounted
+def _join_groups(runs: Array, pairs: Array, sets: Array, terrain: Array, layer: Array) -> None:
+    """Unite the `pairs` of runs that are not terrain, and have one colour or one layer."""
+    for n in range(len(pairs)):
+        i, k = np.uint64(pairs[n, 0]), np.uint64(pairs[n, 1])
+        if terrain[i] | terrain[k]:
+            continue
+        if layer[i] == layer[k] != _ALONE or runs[i, COLOUR] == runs[k, COLOUR]:
+            _unite(sets, i, k)
+    _flatten(sets)
 
 
 @compiled
@@ -239,8 +260,7 @@ def _join_near(runs: Array, sets: Array, terrain: Array, layer: Array, blocky: A
                 )
             if joined:
                 _unite(sets, i, k)
-    for i in range(len(sets)):
-        sets[i] = sets[sets[i]]
+    _flatten(sets)
     boxes = _boxes(runs, sets)
     for i in range(len(sets)):
         if _is_large(boxes, sets[i]):
@@ -327,14 +347,21 @@ def _is_large(boxes: Array, i: int) -> bool:
 
 
 @uncounted
-def _unite(sets: Array, one: int, other: int) -> None:
+def _unite(sets: Array, one: Any, other: Any) -> None:
     """Every run points at an earlier one of its set, and the first at itself."""
-    a, b = one, other
+    a, b = np.uint64(sets[one]), np.uint64(sets[other])
     while sets[a] != a:
         a = sets[a]
     while sets[b] != b:
         b = sets[b]
     sets[max(a, b)] = sets[one] = sets[other] = min(a, b)
+
+
+@uncounted
+def _flatten(sets: Array) -> None:
+    """Make every run point at the first of its set."""
+    for i in range(len(sets)):
+        sets[i] = sets[sets[i]]
 
 
 @uncounted

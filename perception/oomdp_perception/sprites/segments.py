@@ -59,10 +59,6 @@ class Segments(NamedTuple):
     def sprite(self, number: int) -> Sprite:
         return Sprite(compiled.crop(self.runs, number, *self.groups[number][1:5]))
 
-    def paint(self, terrain: Pixels, hides: Mask, first: int, last: int) -> bool:
-        """Update these rows of `terrain`, except under groups that hide it. True if changed."""
-        return compiled.paint(terrain, self.runs, hides, first, last)
-
 
 class Segmenter:
     """Cuts frames of one screen into segments."""
@@ -71,7 +67,7 @@ class Segmenter:
         everywhere = 0, screen.height - 1
         blocks = [(code(b.colour), *(b.rows or everywhere)) for b in screen.blocks]
         self._blocks = np.array(blocks, np.int64).reshape(-1, 3)
-        self._scratch = np.empty((screen.height * screen.width, 6), np.int64)
+        self._scratch = np.empty((2 * screen.height * screen.width, 6), np.int64)
         self._still = np.array([code(colour) for colour in screen.still_colours], np.int64)
         self._behind = code(screen.background[0].colour) if screen.background else 0
 
