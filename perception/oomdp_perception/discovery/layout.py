@@ -48,7 +48,7 @@ def find_field(film: Film, trails: Sequence[Trail]) -> Pair:
     visited = {(s.sprite.outline, s.y) for t in trails if t.travels for _, s in t.changes}
     first, last = 0, film.height - 1
     for trail in (trail for trail in trails if not trail.travels):
-        seen = trail.changes[0][1]
+        seen = max(trail.spans(), key=lambda span: span[1])[0]
         _, y, _, h = seen.box
         if min(y + h // 2, film.height - y - h // 2) <= _MARGIN_ROWS:
             lasts = trail.end - trail.start > film.ticks // 50
