@@ -28,6 +28,7 @@ class Scene:
     `step` is the one that he was seen to make, if any, by `action`; `meant` is the one that it
     would make with no wall. `refusals` has the edges that stopped him lately, with the tick.
     `calm` counts the ticks since anything else moved, and `dry` those since a reward or a death.
+    `losses` counts the deaths and negative rewards, and `lost` says that no gain has come since.
     """
 
     tick: int = 0
@@ -42,6 +43,8 @@ class Scene:
     refusals: tuple[tuple[Edge, int], ...] = ()
     calm: int = 0
     dry: int = 0
+    losses: int = 0
+    lost: bool = False
 
     @property
     def in_sight(self) -> bool:
@@ -88,7 +91,7 @@ def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:
             *(r for r in refusals if r[0] not in stopped),
             *((e, now.tick) for e in stopped),
         )
-    tracks = now.tracks
+    tracks, loss = now.tracks, tick.died or tick.reward < 0
     stirred = bool(((tracks[:, tr.RESTED] == 0) & (tracks[:, tr.AGE] > 0)).any())
     return replace(
         now,
@@ -98,6 +101,8 @@ def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:
         refusals=refusals[-_MAX_REFUSALS:],
         calm=0 if stirred else before.calm + 1,
         dry=0 if tick.reward or tick.died else before.dry + 1,
+        losses=before.losses + loss,
+        lost=loss or (before.lost and not tick.reward),
     )
 
 

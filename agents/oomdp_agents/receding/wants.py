@@ -8,13 +8,13 @@ import numpy as np
 from oomdp.core.jit import Array
 from oomdp.dynamics import tables as t
 from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.forecast import Forecast
 from oomdp.dynamics.rulebook import UNTRIED, Rulebook
 from oomdp.dynamics.terms import GEOMETRIES
 
-# It tries meeting what rebounds at each band of offsets in turn, the outer ones most: in training,
-# and after a long time with no reward.
-_TURN_TICKS, _RESTLESS_TICKS = 50, 500
+# It tries meeting what rebounds at each band of offsets in turn, the outer ones most.
+_TURN_TICKS, _RESTLESS_TICKS = 50, 150
 _BANDS = 1, 6, 2, 5, 1, 6, 3, 6, 1, 4
 
 
@@ -73,10 +73,7 @@ class Wants:
                 touch[..., t.REBOUNDS], touch[..., t.VANISHES]
             )
             bounty = bounty + loss * shot[:, GEOMETRIES // 2, t.VANISHES]
-        turn = forecast.scene.tick // _TURN_TICKS
-        # In a game with no chance in it, even a frozen agent's choices could go round for ever.
-        if (optimistic and turn % 3) or forecast.scene.dry > _RESTLESS_TICKS:
-            band = _BANDS[turn % len(_BANDS)]
+        if band := _band_to_try(forecast.scene, optimistic):
             gains[:, band] += touch[:, band, t.REBOUNDS] * (
                 np.abs(gains[:, band]) / 2 + self.contact
             )
@@ -103,3 +100,15 @@ class Wants:
         rules = [r for r in book.rules if r.on == "touch" and r.of != UNTRIED]
         paying = {r.of for r in rules if (r.reward > 0 and r.kills < 0.3) or r.rebounds}
         return bool(paying) or len({r.of for r in rules if r.kills > 0.5}) < 2
+
+
+def _band_to_try(scene: Scene, optimistic: bool) -> int | None:
+    """Win-stay, lose-shift: a game with no chance in it repeats whatever the agent repeats.
+
+    So the turns go by the time since the last reward, and only a loss changes their order.
+    """
+    if optimistic:
+        turn = scene.tick // _TURN_TICKS
+        return _BANDS[turn % len(_BANDS)] if turn % 3 else None
+    turn = scene.dry // _TURN_TICKS + 3 * scene.losses
+    return _BANDS[turn % len(_BANDS)] if scene.lost or scene.dry > _RESTLESS_TICKS else None
