@@ -66,7 +66,7 @@ def _body(book: Rulebook, player: str) -> Iterator[str]:
         cells = sum(digit not in ".0" for row in book.walls for digit in row)
         parts += [f"has met a wall in {cells} cells"] * bool(cells)
         parts += ["is in a maze, where untried ways are taken to be shut"] * body.maze
-        yield f"{player}: {', '.join(parts)}, steps off by {body.error:.0%} (n={body.count})"
+        yield f"{player}: {', '.join(parts)}, his steps vary by {body.error:.0%} (n={body.count})"
 
 
 def _move(move: Move, player: str) -> Iterator[str]:
@@ -93,14 +93,16 @@ def _motion(motion: Motion, player: str) -> Iterator[str]:
         if axis in motion.pursues
         else "goes straight"
         if keep == 1
-        else f"keeps {keep:.0%} of its speed"
+        else f"wanders, keeping {keep:.0%} of its speed a tick"
+        if keep
+        else "has no steady course"
         for axis, keep in zip(AXES, motion.keep)
     ]
     yield from laws[:1] if laws[0] == laws[1] else (f"{a} {law}" for a, law in zip(AXES, laws))
     yield from [f"sets off at {_pair(motion.launch)}"] * any(motion.launch)
     for side, at in motion.bounces.items():
         yield f"bounces at {_line(side, at)}"
-    yield f"strays by {_pair(motion.spread)}"
+    yield f"strays from that by {_pair(motion.spread)} px"
 
 
 def _effects(rule: Rule, player: str) -> Iterator[str]:

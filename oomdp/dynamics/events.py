@@ -20,7 +20,8 @@ from oomdp.dynamics.terms import GRAZE_PIXELS, OVERLAP_PIXELS, OVERLAPPING, geom
 # In ticks: how long boxes may part within one contact, how soon its objects show a change, how
 # long it may upset the player, and how long a rebound answers for the rewards that follow.
 _PARTING, _CHANGE, _UPSET, _RALLY = 4, 3, 16, 150
-_LEVEL_STEP, _REFILL_STEP = 4, 8
+# In a meter's units: between levels, the most that is no refill, and the least that a shot costs.
+_LEVEL_STEP, _REFILL_STEP, _SHOT_STEP = 4, 8, 0.5
 _PLAYER = -1.0
 
 
@@ -140,7 +141,7 @@ class Events:
             self._touch(tables, before, serial, (x + vx, y + vy, vx, vy, w / 2, h / 2))
         self._follow_contacts(tables, step)
         self._exits(tables, step, last)
-        self._levels(step)
+        self._levels(tables, step)
         if self._rally:
             self._rally.later += tick.reward
             if tick.died or tick.reward < 0 or ticks - self._rally.tick > _RALLY:
@@ -234,9 +235,13 @@ class Events:
             if at <= EXIT_MARGIN_PIXELS < was:
                 self._happen(Cause("leaves", tables.domain.player, side), None)
 
-    def _levels(self, step: Step) -> None:
-        for name, value in step.now.meters.items():
-            was = step.before.meters.get(name, value)
-            if was // _LEVEL_STEP != value // _LEVEL_STEP and abs(value - was) <= _REFILL_STEP:
+    def _levels(self, tables: Tables, step: Step) -> None:
+        """A refill follows every death, and causes none: a crossing must go the way of the law."""
+        for law in (law for law in tables.book.meters if law.meter in step.now.meters):
+            value = step.now.meters[law.meter]
+            was = step.before.meters.get(law.meter, value)
+            crossed = was // _LEVEL_STEP != value // _LEVEL_STEP
+            drift = law.per_shot if abs(law.per_shot) >= _SHOT_STEP else law.per_tick
+            if crossed and abs(value - was) <= _REFILL_STEP and drift * (value - was) > 0:
                 level = max(was, value) // _LEVEL_STEP * _LEVEL_STEP
-                self._happen(Cause("rises" if value > was else "falls", name, level), None)
+                self._happen(Cause("rises" if value > was else "falls", law.meter, level), None)

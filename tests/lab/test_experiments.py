@@ -63,6 +63,7 @@ def test_bad_input(oomdp):
     oomdp(*QUICK, "--out", "kept").refused("occam.1.json")
 
 
+@pytest.mark.slow
 def test_a_local_ray_cluster_gives_the_same_results(oomdp):
     pytest.importorskip("ray")
     with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -19,8 +19,9 @@ PLAY_FRAMES = 20_000
         ("breakout", {"frames": 30_000}, 40),
         ("freeway", {"frames": 14_000}, 28),
         ("ms_pacman", {"frames": 20_000}, 1_000),
+        ("demon_attack", {"frames": 30_000}, 1_000),
     ],
-    ids=["pitfall", "sticky-pitfall", "breakout", "freeway", "ms_pacman"],
+    ids=["pitfall", "sticky-pitfall", "breakout", "freeway", "ms_pacman", "demon_attack"],
 )
 def test_it_learns_to_score(game, options, floor, tmp_path):
     run = train(game, out=tmp_path, **options)

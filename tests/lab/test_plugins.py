@@ -28,6 +28,7 @@ def mine(oomdp, monkeypatch):
     sys.modules.pop("mine", None)
 
 
+@pytest.mark.slow
 def test_the_page_of_the_docs_works_as_it_is_written(oomdp, mine, capfd):
     assert len([line for line in MINE.splitlines() if line]) <= 40
     for line in re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines():

@@ -6,10 +6,11 @@ import shutil
 import PIL.Image
 import pytest
 
-from oomdp_lab import load_run, play, train, write_rules
+from oomdp_lab import load_run, play, recorded, train, write_rules
 from oomdp_lab.recipes import task_defaults
 from oomdp_lab.runs.rules_file import with_rules
 from oomdp_roms import load_profile
+from places import FIXTURES
 
 RULE = '[[rules]]\non = "touch"\nof = "ball"\n'
 
@@ -141,3 +142,16 @@ def test_a_resumed_run_is_the_unbroken_one(run, tmp_path):
         train("breakout", agent="dynamics", frames=9_000, out=tmp_path / "a", onlookers=[kill])
     resumed = train("breakout", out=shutil.copytree(tmp_path / "a", tmp_path / "b"), resume=True)
     assert resumed.episodes == run.episodes and resumed.model.to_json() == run.model.to_json()
+
+
+def test_a_saved_run_of_format_1_opens_whole_and_resumes(tmp_path):
+    """Its profile is a draft of format 2, with terrain and a meter."""
+    folder = shutil.copytree(FIXTURES / "dynamics-format-1", tmp_path / "run")
+    saved = load_run(folder)
+    book = saved.model.rulebook
+    assert book.moves and book.shots and book.meters and book.rules
+    assert with_rules(saved, folder / "rules.toml").model.rulebook == book
+    assert len(list(recorded(saved))) == sum(episode.actions for episode in saved.episodes)
+    resumed = train("seaquest", out=folder, resume=True, frames=11_400)
+    assert resumed.episodes[: len(saved.episodes)] == saved.episodes
+    assert resumed.model.rulebook.body.count == pytest.approx(book.body.count + 100, abs=2)

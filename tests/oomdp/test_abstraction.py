@@ -110,6 +110,7 @@ def test_play_says_whether_the_goal_was_reached_and_changes_no_file(oomdp, taxi)
     assert before == {path: path.read_bytes() for path in taxi.folder.iterdir()}
 
 
+@pytest.mark.slow
 def test_on_one_screen_reward_may_be_put_down_to_a_place_and_goals_are_reached(tmp_path):
     run = train("freeway", frames=10_000, out=tmp_path)
     assert "chicken.y" in abstract(run, "reward").relevance.sources.direct

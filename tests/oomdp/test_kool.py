@@ -91,6 +91,7 @@ def test_kwik_lr_shares_what_the_partition_learner_cannot():
     assert 3 * maze("kwik-lr", 0).value <= maze("partition", 0).value
 
 
+@pytest.mark.slow
 def test_rainy_probabilities_approach_gymnasiums(tmp_path):
     world = GymTaxi(is_rainy=True)
     model = train("taxi-v4-rainy", frames=4000, out=tmp_path).model
@@ -107,6 +108,7 @@ def test_rainy_probabilities_approach_gymnasiums(tmp_path):
     assert sum(errors) / len(errors) < 0.06
 
 
+@pytest.mark.slow
 def test_kool_crosses_the_first_screen_with_sticky_actions(tmp_path):
     options = {"sticky": 0.25, "noops": 30}
     run = train("pitfall", task="first-screen", agent="kool", frames=8000, out=tmp_path, **options)
