@@ -154,4 +154,5 @@ def test_a_saved_run_of_format_1_opens_whole_and_resumes(tmp_path):
     assert len(list(recorded(saved))) == sum(episode.actions for episode in saved.episodes)
     resumed = train("seaquest", out=folder, resume=True, frames=11_400)
     assert resumed.episodes[: len(saved.episodes)] == saved.episodes
-    assert resumed.model.rulebook.body.count == pytest.approx(book.body.count + 100, abs=2)
+    ticks = [run.model.to_json()["evidence"]["ticks"] for run in (saved, resumed)]
+    assert ticks[1] == pytest.approx(ticks[0] + 100, abs=2)
