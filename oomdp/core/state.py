@@ -56,24 +56,25 @@ class Terrain(NamedTuple):
     def colour(self, x: int, y: int) -> str | None:
         """As "#RRGGBB"; None off the map."""
         inside = 0 <= x < self.width and 0 <= y < self.height
-        value = int(self._codes()[y, x]) if inside else 0
+        value = int(self.codes()[y, x]) if inside else 0
         return f"#{value & 0xFFFFFF:06X}" if value else None
 
     def mask(self, colour: str) -> NDArray[np.bool_]:
         """(height, width): where it has this colour."""
-        return np.asarray(self._codes() == 0xFF000000 | int(colour.removeprefix("#"), 16))
+        return np.asarray(self.codes() == 0xFF000000 | int(colour.removeprefix("#"), 16))
 
     def colours(self) -> list[str]:
-        return [f"#{value & 0xFFFFFF:06X}" for value in np.unique(self._codes()).tolist() if value]
+        return [f"#{value & 0xFFFFFF:06X}" for value in np.unique(self.codes()).tolist() if value]
 
     def picture(self) -> NDArray[np.uint8]:
         """(height, width, 3) RGB, black where there is no colour."""
-        return np.stack([(self._codes() >> n).astype(np.uint8) for n in (16, 8, 0)], axis=2)
+        return np.stack([(self.codes() >> n).astype(np.uint8) for n in (16, 8, 0)], axis=2)
 
     def __repr__(self) -> str:
         return f"Terrain({self.width}x{self.height}, {', '.join(self.colours())})"
 
-    def _codes(self) -> NDArray[np.uint32]:
+    def codes(self) -> NDArray[np.uint32]:
+        """(height, width): 0xFFRRGGBB, or 0 where there is no colour."""
         return np.frombuffer(self.data, np.uint32).reshape(self.height, self.width)
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from oomdp.core.jit import Array
-from oomdp.core.state import Obj, State
+from oomdp.core.state import Obj, State, Terrain
 from oomdp.core.transition import Tick, Vector
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.rulebook import CELLS, SIDES
-from oomdp.dynamics.simulator import AT, BODY, FACING, STEP, cell, steer
+from oomdp.dynamics.simulator import AT, BODY, FACING, GLIDING, STEP, cell, steer
 from oomdp.dynamics.tables import LAG, PUSH, Tables
 
 Edge = tuple[int, int, int]
@@ -37,6 +37,7 @@ class Scene:
     body: Array = field(default_factory=lambda: np.zeros(BODY))
     tracks: Array = field(default_factory=lambda: np.zeros((0, tr.COLUMNS)))
     meters: Mapping[str, int] = field(default_factory=dict)
+    terrain: Terrain | None = None
     action: int = -1
     step: tuple[float, float] | None = None
     meant: tuple[float, float] = (0, 0)
@@ -56,6 +57,10 @@ class Scene:
         if self.player is None:
             return np.array([-1e3, -1e3, 0, 0])
         return np.array([self.body[AT], self.body[AT + 1], self.player.w, self.player.h])
+
+    def reverses(self, axis: int, way: tuple[float, float]) -> bool:
+        """Whether going this way turns him round, which may take a tick with no wall to blame."""
+        return bool(self.step and self.step[axis] * way[axis] < 0)
 
     def edges(self, way: Vector | tuple[float, float]) -> list[Edge]:
         """The edges of the player's cell that lie this way."""
@@ -82,10 +87,11 @@ def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:
         steady = before.player and not before.unseen and max(abs(dx), abs(dy)) <= tr.LEAP_PIXELS
         step = (dx, dy) if steady else None
         now.body[STEP : STEP + 2] = step or (0, 0)
+    if tables.book.body.glides:
+        now.body[GLIDING : GLIDING + 2] = _gliding(tables, before, now.body, step)
     if step:
-        way = [
-            law[PUSH + i] + law[LAG + i] if abs(meant[i]) > 1 and not step[i] else 0 for i in (0, 1)
-        ]
+        held = [abs(meant[i]) > 1 and not step[i] and not before.reverses(i, meant) for i in (0, 1)]
+        way = [(law[PUSH + i] + law[LAG + i]) * held[i] for i in (0, 1)]
         stopped = [e for e in before.edges((way[0], way[1])) if not tables.ways[e]]
         refusals = (
             *(r for r in refusals if r[0] not in stopped),
@@ -106,6 +112,20 @@ def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:
     )
 
 
+def _gliding(tables: Tables, before: Scene, body: Array, step: tuple[float, float] | None) -> Array:
+    """A push along his course always takes hold. One across it must be seen to."""
+    old, pushed = before.body[GLIDING : GLIDING + 2], body[GLIDING : GLIDING + 2]
+    if step is None:
+        return old
+    if old @ pushed or pushed @ step > np.abs(pushed).sum():
+        return pushed
+    # An earlier push may have turned him, or the game may have set him going.
+    axis = int(abs(step[1]) > abs(step[0]))
+    if abs(step[axis]) > 1 and not old[axis]:
+        return np.asarray(np.eye(2)[axis] * np.sign(step[axis]) * tables.speed[axis])
+    return old
+
+
 def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
     """`body` is where the player is expected to be. It is corrected if he is seen."""
     domain, ids = tables.domain, tables.class_ids
@@ -113,7 +133,7 @@ def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
     if player:
         body[AT], body[AT + 1] = player.x + player.w / 2, player.y + player.h / 2
     elif before.unseen >= _UNSEEN_TICKS:
-        body[:FACING] = (*before.body[:2], 0, 0, 0, 0)
+        body[:FACING] = (*before.body[:2], 0, 0, 0, 0, 0, 0)
     rows = [
         (ids[cls], ids[cls] * tr.IDS + number % tr.IDS, x + w / 2, y + h / 2, w, h)
         for cls, number, x, y, w, h, _ in state.objects[:MAX_TRACKS]
@@ -121,7 +141,8 @@ def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
     ]
     meters = {name: value for name, value in state.meters.items() if name not in ids}
     unseen = 0 if player else before.unseen + 1
-    now = Scene(before.tick + 1, player or before.player, unseen, body, meters=meters)
+    player, terrain = player or before.player, state.terrain
+    now = Scene(before.tick + 1, player, unseen, body, meters=meters, terrain=terrain)
     seen = np.array(rows, float).reshape(-1, 6)
     tracks = tr.follow(before.tracks, seen, now.box, domain.wrap, now.tick * MAX_TRACKS)
     for cls in tables.rebounding:  # It leaves the player as a shot does, but comes back.

@@ -14,6 +14,7 @@ _NOISE_SHARE, _SAME_SHARE = 0.12, 0.22
 _LEAST_PUSH_PIXELS, _LEAST_MOVING_SHARE = 0.35, 0.2
 # Inertia is believed if it makes the mean error of a step so much smaller.
 _INERTIA_PIXELS = 0.05
+_GLIDING_SHARE = 0.7
 
 
 class Sample(NamedTuple):
@@ -77,6 +78,20 @@ def fit_moves(
                     Move(axis=name, actions=members, push=push, keep=keep, lag=lag, count=count)
                 )
     return moves, round(float(missed / moved), 2)
+
+
+def glides(
+    samples: Mapping[int, Sequence[Sample]], moves: Sequence[Move], names: Sequence[str]
+) -> bool:
+    """Whether he keeps his speed through a second tick with no push."""
+    pushing = {names.index(action) for move in moves if move.push for action in move.actions}
+    idle = (s for action, each in samples.items() if action not in pushing for s in each)
+    kept = [
+        s.px * s.dx + s.py * s.dy > (s.px**2 + s.py**2) / 2
+        for s in idle
+        if s.free == 3 and s.before not in pushing and abs(s.px) + abs(s.py) > 1
+    ]
+    return len(kept) >= 2 * KNOWN_AFTER_TICKS and sum(kept) > _GLIDING_SHARE * len(kept)
 
 
 def _groups(data: Array, axis: int, count: int) -> Array:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from statistics import median
 from typing import NamedTuple
 
 import msgspec
@@ -19,7 +20,11 @@ _CONVINCING = 0.15
 _NEARLY = 0.6
 # A cause counts for this much if the player went on answering the stick long after it.
 _ANSWERED_WEIGHT = 0.3
-DEATH, GAIN, LOSS = range(3)
+# A contact that began at most this long before he last answered the stick may have stopped him.
+_STOPPING_TICKS = 8
+# A gain of this many times the usual one is a kind of its own, with other causes.
+_LARGE_GAIN = 4
+DEATH, GAIN, LOSS, LARGE_GAIN = KINDS = range(4)
 
 
 class Cause(NamedTuple):
@@ -65,10 +70,12 @@ class Effect(msgspec.Struct, array_like=True):
     edges: list[Edge]
     suspects: list[tuple[Cause, int]]
     blamed: int = -1
+    large: bool = False
 
     @property
     def kind(self) -> int:
-        return DEATH if not self.reward else GAIN if self.reward > 0 else LOSS
+        gain = LARGE_GAIN if self.large else GAIN
+        return DEATH if not self.reward else gain if self.reward > 0 else LOSS
 
 
 class Credit(msgspec.Struct):
@@ -80,7 +87,7 @@ class Credit(msgspec.Struct):
 
     occurrences: list[tuple[Cause, list[Occurrence]]] = []
     open: list[Effect] = []
-    totals: list[int] = msgspec.field(default_factory=lambda: [0, 0, 0])
+    totals: list[int] = msgspec.field(default_factory=lambda: [0] * len(KINDS))
     unexplained: list[tuple[Edge, float]] = []
     lost: int = 0
 
@@ -95,6 +102,8 @@ class Credit(msgspec.Struct):
             kept.remove(next((o for o in old if not o.died), old[0]))
 
     def add(self, effect: Effect, recent: list[tuple[Cause, Occurrence]]) -> None:
+        gains = [e.reward for e in self.open if e.reward > 0]
+        effect.large = bool(gains) and effect.reward >= _LARGE_GAIN * median(gains)
         self.totals[effect.kind] += 1
         for cause, occurrence in recent:
             if -EARLY_TICKS <= (delay := effect.tick - occurrence.tick) <= LATE_TICKS:
@@ -194,6 +203,11 @@ class _Judge:
             self._usual[delay] = (others + 0.5) / (len(self._death_delays) + 1)
         score = (alike - 1 + min(0.2 + self._usual[delay], 1)) / (count + doubt)
         alive = effect.answered > occurrence.tick + (4 if contact else 12)
+        # He lost control while it was on him, and it neither paid nor went away.
+        stopped = -2 <= effect.answered - occurrence.tick <= _STOPPING_TICKS < delay
+        idle = not (occurrence.vanished or occurrence.rebounded or occurrence.reward)
+        if cause.on == "touch" and occurrence.bits & OVERLAPPING and stopped and idle:
+            return max(score * (_ANSWERED_WEIGHT if alive else 1), _CONVINCING)
         return score * (_ANSWERED_WEIGHT if alive or cause.on == "shot" else 1)
 
     def _tally(self, cause: Cause, overlapping: int) -> tuple[int, Counter[tuple[int, int]]]:

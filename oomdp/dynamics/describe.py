@@ -15,6 +15,7 @@ from oomdp.dynamics.rulebook import (
     Rulebook,
     Shot,
     Side,
+    Solid,
 )
 
 _LISTED_PLACES = 4
@@ -23,7 +24,8 @@ _LISTED_PLACES = 4
 def describe(book: Rulebook, player: str) -> list[str]:
     if not book.body.ticks:
         return []
-    entries: list[Entry] = [*book.moves, *book.shots, *book.meters, *book.motions, *book.rules]
+    entries: list[Entry] = [*book.moves, *book.solids, *book.shots, *book.meters]
+    entries += [*book.motions, *book.rules]
     lines = [*_body(book, player), *(sentence(entry, player) for entry in entries)]
     return [*lines, *_without_rules(book, player), *_places(book, player)]
 
@@ -32,6 +34,9 @@ def sentence(entry: Entry, player: str) -> str:
     match entry:
         case Move():
             head, parts = ", ".join(entry.actions), _move(entry, player)
+        case Solid():
+            head = f"terrain {entry.colour}"
+            parts = iter([f"stops {player} when his middle is {_pair(entry.clearance)} px from it"])
         case Shot():
             head = ", ".join(entry.actions) + f" when facing {entry.facing}" * bool(entry.facing)
             parts = _shot(entry, player)
@@ -66,6 +71,7 @@ def _body(book: Rulebook, player: str) -> Iterator[str]:
         cells = sum(digit not in ".0" for row in book.walls for digit in row)
         parts += [f"has met a wall in {cells} cells"] * bool(cells)
         parts += ["is in a maze, where untried ways are taken to be shut"] * body.maze
+        parts += ["glides on unless he is turned"] * body.glides
         yield f"{player}: {', '.join(parts)}, his steps vary by {body.error:.0%} (n={body.count})"
 
 
@@ -88,6 +94,9 @@ def _meter(law: MeterLaw, player: str) -> Iterator[str]:
 
 
 def _motion(motion: Motion, player: str) -> Iterator[str]:
+    if any(motion.pace):
+        yield f"keeps to the ways at {_pair(motion.pace)} a tick, and takes any turn but back"
+        return
     laws = [
         f"pursues {player} at {motion.speed:g}"
         if axis in motion.pursues

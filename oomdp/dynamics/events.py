@@ -206,7 +206,8 @@ class Events:
             if subject == _PLAYER and now.step and age <= _UPSET and not now.calm:
                 error = abs(now.step[0] - now.meant[0]) + abs(now.step[1] - now.meant[1])
                 error /= max(*tables.speed.tolist(), 1)
-                free = not any(map(self._evidence.ground.is_wall, step.before.edges(now.meant)))
+                edges, walls = step.before.edges(now.meant), tables.walls_in(now.terrain)
+                free = not any(walls[edge] or self._evidence.ground.is_wall(edge) for edge in edges)
                 occurrence.stunned += min(error, 2) * (error > 0.6 and free and _moves(old))
             if age == _CHANGE - 1 and subject != _PLAYER:
                 occurrence.stopped = step.track(subject) is None

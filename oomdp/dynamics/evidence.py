@@ -7,13 +7,14 @@ from statistics import fmean, median
 import msgspec
 
 from oomdp.core.domain import Domain
-from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, fit_moves
+from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, fit_moves, glides
 from oomdp.dynamics.conditions import learn_conditions
 from oomdp.dynamics.credit import Cause, Credit, Occurrence
 from oomdp.dynamics.ground import Ground
 from oomdp.dynamics.motion import MotionEvidence
 from oomdp.dynamics.rulebook import CONTACTS, FORMAT, SIDES, UNTRIED, Body, Contact, Rule, Rulebook
 from oomdp.dynamics.shots import Launch, MeterEvidence, Press, fit_shots
+from oomdp.dynamics.solids import SolidEvidence
 from oomdp.dynamics.terms import FIRST_OFFSET, OVERLAPPING, TERMS, condition_of, literals
 
 EXIT_MARGIN_PIXELS = 3
@@ -32,6 +33,8 @@ class Evidence(msgspec.Struct):
     presses: dict[int, list[Press]] = {}
     launches: dict[int, list[Launch]] = {}
     ground: Ground = msgspec.field(default_factory=Ground)
+    solids: dict[str, SolidEvidence] = {}
+    solid_count: int = 0
     motions: dict[str, MotionEvidence] = {}
     meters: dict[str, MeterEvidence] = {}
     credit: Credit = msgspec.field(default_factory=Credit)
@@ -41,15 +44,23 @@ class Evidence(msgspec.Struct):
         self.credit.review(self.ticks, domain.player)
         names, ground = domain.actions, self.ground
         moves, error = fit_moves(self.samples, names)
+        if gliding := glides(self.samples, moves, names):
+            moves = [move for move in moves if move.push]
         known = [
             a for a in sorted(self.lengths) if len(self.samples.get(a, ())) >= KNOWN_AFTER_TICKS
         ]
+        solids = tuple(filter(None, (s.law(colour) for colour, s in sorted(self.solids.items()))))
+        if len(solids) > self.solid_count:  # The new colour explains what each edge had to.
+            ground.forget_stops()
+        self.solid_count = len(solids)
+        walled = bool(solids) or ground.walled()
         body = Body(
             ticks={names[a]: self.lengths[a] for a in known},
             error=error,
             range=tuple(ground.range) or None,  # type: ignore[arg-type]
             firm=ground.firm(),
-            maze=ground.walled(),
+            maze=walled and not solids,
+            glides=gliding,
             count=self.ticks,
         )
         counted = {
@@ -67,15 +78,17 @@ class Evidence(msgspec.Struct):
             if pool := [o for each in by_class.values() for o in each[-_POOLED_OCCURRENCES:]]:
                 rules += self._rules(Cause(on, UNTRIED), pool)
         walls, ways = ground.maps()
+        motions = (each.law(cls, walled) for cls, each in sorted(self.motions.items()))
         return Rulebook(
             format=FORMAT,
             body=body,
             moves=tuple(moves),
+            solids=solids,
             shots=tuple(fit_shots(self.presses, self.launches, names)),
             meters=tuple(
                 each.law(name) for name, each in sorted(self.meters.items()) if each.spans
             ),
-            motions=tuple(filter(None, (m.law(cls) for cls, m in sorted(self.motions.items())))),
+            motions=tuple(filter(None, motions)),
             rules=tuple(rules),
             places=tuple(
                 ground.places(self.credit.without_cause(), 3 if any(r.reward for r in rules) else 1)

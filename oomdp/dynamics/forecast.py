@@ -9,6 +9,7 @@ from oomdp.core.jit import Array
 from oomdp.dynamics import simulator as sim
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.routes import on_a_way, routes
 from oomdp.dynamics.rulebook import SIDES
 from oomdp.dynamics.tables import Tables
 
@@ -54,7 +55,35 @@ class Forecast:
     @cached_property
     def paths(self) -> Array:
         tables = self.tables
-        return sim.forecast(self.tracks, tables.motions, self.scene.box, tables.domain.wrap, TICKS)
+        paths = sim.forecast(self.tracks, tables.motions, self.scene.box, tables.domain.wrap, TICKS)
+        for row, (each, _) in self.routes.items():
+            paths[row] = each[0]
+        return paths
+
+    @cached_property
+    def routes(self) -> dict[int, tuple[Array, Array]]:
+        """By row, for what is going along the ways: its paths, and their chances at each tick."""
+        tracks, walls = self.tracks, self.tables.walls_in(self.scene.terrain)
+        paces = self.tables.paces[tracks[:, tr.CLS].astype(int)]
+        going = paces.any(axis=1) & tracks[:, tr.VX : tr.VY + 1].any(axis=1)
+        return {
+            row: routes(tracks[row], paces[row], walls, TICKS)
+            for row in np.flatnonzero(going).tolist()
+            if on_a_way(walls, tracks[row, tr.X], tracks[row, tr.Y])
+        }
+
+    def branches(self, rows: Array) -> tuple[Array, Array, Array]:
+        """Each path that an object in `rows` may take: its row, itself, and its chances."""
+        others = [(row, *self.routes[row]) for row in rows.tolist() if row in self.routes]
+        chances = np.ones((len(rows), TICKS + 1))
+        if not others:
+            return rows, self.paths[rows], chances
+        single = rows[[row not in self.routes for row in rows.tolist()]]
+        return (
+            np.concatenate([*(np.full(len(paths), row) for row, paths, _ in others), single]),
+            np.concatenate([*(paths for _, paths, _ in others), self.paths[single]]),
+            np.concatenate([*(each for *_, each in others), chances[: len(single)]]),
+        )
 
     @cached_property
     def effects(self) -> Array:
@@ -67,7 +96,8 @@ class Forecast:
     @cached_property
     def walls(self) -> Array:
         """The learned walls, and the edges that have stopped the player lately."""
-        walls = self.tables.walls.copy() if self.scene.refusals else self.tables.walls
+        walls = self.tables.walls_in(self.scene.terrain)
+        walls = walls.copy() if self.scene.refusals else walls
         for edge, _ in self.scene.refusals:
             walls[edge] = True
         return walls

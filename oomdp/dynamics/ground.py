@@ -37,6 +37,10 @@ class Ground(msgspec.Struct):
             passes, stops = passes // 2, stops // 2
         self.edges[_key(edge)] = passes + passed, stops + (not passed)
 
+    def forget_stops(self) -> None:
+        """Keep only those at the ends of his range."""
+        self.edges = {k: (p, s * self.at_end(_edge(k))) for k, (p, s) in self.edges.items()}
+
     def cross(self, first: Edge, to: Iterable[float]) -> None:
         """Pass every edge from `first` on, along its axis, as far as the place `to`."""
         side, *at = first
@@ -47,10 +51,10 @@ class Ground(msgspec.Struct):
 
     def walled(self) -> bool:
         """Whether so many of the ways tried inside his range are shut that any other may be."""
-        inside = [edge for edge in map(_edge, self.edges) if not self._at_end(edge)]
+        inside = [edge for edge in map(_edge, self.edges) if not self.at_end(edge)]
         return sum(map(self.is_wall, inside)) > _WALLED_SHARE * (len(inside) + _WALLED_DOUBT)
 
-    def _at_end(self, edge: Edge) -> bool:
+    def at_end(self, edge: Edge) -> bool:
         middle = (edge[1 + edge[0] // 2] + 0.5) * CELL_PIXELS
         return self.at_limit(edge[0], middle, 1.5 * CELL_PIXELS)
 
@@ -68,7 +72,7 @@ class Ground(msgspec.Struct):
         """The sides on which he has often been stopped at the end of his range."""
         totals = [0] * len(SIDES)
         for key, (_, stops) in self.edges.items():
-            totals[_edge(key)[0]] += stops * self._at_end(_edge(key))
+            totals[_edge(key)[0]] += stops * self.at_end(_edge(key))
         return tuple(name for name, stops in zip(SIDES, totals) if stops >= _FIRM_STOPS)
 
     def maps(self) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from oomdp.core.transition import Tick
 from oomdp.dynamics import tracks as tr
-from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.belief import Edge, Scene
 from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, keep_sample
 from oomdp.dynamics.credit import LATE_TICKS
 from oomdp.dynamics.events import Events, Step
 from oomdp.dynamics.evidence import Evidence
 from oomdp.dynamics.motion import MotionEvidence, forecast_errors
+from oomdp.dynamics.routes import on_a_way
 from oomdp.dynamics.shots import (
     DELAYS,
     KEPT_LAUNCHES,
@@ -21,6 +22,7 @@ from oomdp.dynamics.shots import (
     Press,
 )
 from oomdp.dynamics.simulator import AT, FACING, SPREAD_TICKS, cell
+from oomdp.dynamics.solids import SolidEvidence, colours_ahead
 from oomdp.dynamics.tables import LAG, PUSH, Tables
 
 # A tick is learned from this much later, when it is known whether the player was in control.
@@ -79,6 +81,8 @@ class Learner:
                 free = not self.events.touching_player(serial)
                 motion = motions.get(cls) or motions.setdefault(cls, MotionEvidence())
                 motion.watch(track, step.earlier.get(serial) if free else None)
+                if tables.book.solids or tables.book.body.maze:
+                    motion.place(on_a_way(tables.walls_in(now.terrain), track[tr.X], track[tr.Y]))
         if now.tick - self._checked.tick >= SPREAD_TICKS:
             old, self._checked = self._checked, now
             found = forecast_errors(
@@ -141,12 +145,10 @@ class Learner:
     def _free(self, tables: Tables, before: Scene, now: Scene) -> int:
         """A sample's `free`."""
         ground, law, free = self._evidence.ground, tables.moves[tables.move_of[now.action]], 3
-        for edge in before.edges((law[PUSH] + law[LAG], law[PUSH + 1] + law[LAG + 1])):
-            free = (
-                0
-                if ground.is_wall(edge) and not ground.at_limit(edge[0], now.body[edge[0] // 2], 4)
-                else free
-            )
+        way = law[PUSH] + law[LAG], law[PUSH + 1] + law[LAG + 1]
+        for edge in before.edges(way if any(way) else before.step or (0, 0)):
+            shut = ground.is_wall(edge) or self._meets_solid(tables, before, edge[0])
+            free *= not shut or ground.at_limit(edge[0], now.body.item(edge[0] // 2), 4)
         for side, *_ in before.edges(now.meant) + before.edges(now.step or (0, 0)):
             if ground.at_limit(side, now.body[AT + side // 2], 1) and len(tables.book.body.firm):
                 free &= ~(1 << side // 2)
@@ -164,8 +166,31 @@ class Learner:
                 1, tables.speed[axis] / 3
             ):
                 ground.cross(before.edges((moved * (1 - axis), moved * axis))[0], now.body[:2])
+            elif before.reverses(axis, now.meant):
+                continue
             elif abs(meant) > 1 and meant * pushed > 0 and moved * meant <= 0:
-                ground.push(before.edges((meant * (1 - axis), meant * axis))[0], False)
+                self._stop(tables, before, before.edges((meant * (1 - axis), meant * axis))[0])
+            if abs(moved) > 1 and moved * meant > 0:
+                self._note_terrain(now, 2 * axis + (moved < 0), stopped=False)
+
+    def _stop(self, tables: Tables, scene: Scene, edge: Edge) -> None:
+        """A stop counts against the edge itself unless a solid colour explains it."""
+        ground = self._evidence.ground
+        if ground.at_end(edge) or not self._meets_solid(tables, scene, edge[0]):
+            ground.push(edge, False)
+        if not ground.at_end(edge):
+            self._note_terrain(scene, edge[0], stopped=True)
+
+    def _note_terrain(self, scene: Scene, side: int, stopped: bool) -> None:
+        ahead = colours_ahead(scene.terrain, scene.box, side) if scene.terrain else {}
+        for colour, distance in ahead.items():
+            solid = self._evidence.solids.setdefault(colour, SolidEvidence())
+            solid.add(side // 2, distance, stopped)
+
+    def _meets_solid(self, tables: Tables, scene: Scene, side: int) -> bool:
+        solids = tables.book.solids
+        ahead = colours_ahead(scene.terrain, scene.box, side) if solids and scene.terrain else {}
+        return any(solid.colour in ahead for solid in solids)
 
 
 def _way(vx: float, vy: float) -> int:

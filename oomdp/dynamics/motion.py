@@ -18,6 +18,8 @@ _LAWS = len(_KEEPS) + 1
 _MAX_ERROR_PIXELS, _MEMORY, _SPREAD_QUANTILE = 24, 400, 0.65
 # A law must beat going straight by this factor, and pursuit must beat the rest by it.
 _MARGIN = 0.92
+# Something that ignores a maze is on its ways for about a third of the time.
+_ON_WAYS_SHARE, _LEAST_RUN_SHARE, _LEAST_WAYS_SEEN = 0.55, 0.1, 100
 _LEAST_CHECKS, _KEPT_TURNS, _LEAST_TURNS = 6, 40, 4
 
 
@@ -26,6 +28,8 @@ class MotionEvidence(msgspec.Struct):
 
     `turns` has the places of its bounces by side, and `range` the furthest that it has gone.
     `velocity` and `speeds` are the means of its velocity and of its speed along each axis.
+    `runs` has the shares of its steps that were mostly along each. In a maze, it was on a way in
+    the share `on_ways` of `ways_seen` steps.
     """
 
     errors: list[float] = msgspec.field(default_factory=lambda: [0.0] * 2 * _LAWS)
@@ -36,6 +40,9 @@ class MotionEvidence(msgspec.Struct):
     velocity: list[float] = msgspec.field(default_factory=lambda: [0.0, 0.0])
     speeds: list[float] = msgspec.field(default_factory=lambda: [0.0, 0.0])
     steps: int = 0
+    on_ways: float = 0.0
+    ways_seen: int = 0
+    runs: list[float] = msgspec.field(default_factory=lambda: [0.0, 0.0])
 
     def watch(self, track: list[float], before: list[float] | None) -> None:
         """Learn from a step. `before` is the track a tick ago, unless it has touched the player."""
@@ -49,12 +56,18 @@ class MotionEvidence(msgspec.Struct):
             c = track[tr.DX + axis]
             self.velocity[axis] += rate * (c - self.velocity[axis])
             self.speeds[axis] += rate * (abs(c) - self.speeds[axis])
+            along = abs(c) > abs(track[tr.DY - axis])
+            self.runs[axis] += rate * (along - self.runs[axis])
             if before and (a := before[tr.PX + axis]) * c < 0:
                 b = before[tr.DX + axis]
                 if abs(a + c) <= 1 < abs(a) and abs(b) <= abs(a):
                     # The wall is halfway between where it came from and would have got to.
                     places = self.turns[2 * axis + (a < 0)]
                     places[:] = [*places[-_KEPT_TURNS:], track[tr.X + axis] - c + (a - b) / 2]
+
+    def place(self, on_a_way: bool) -> None:
+        self.ways_seen += 1
+        self.on_ways += (on_a_way - self.on_ways) / min(self.ways_seen, _MEMORY)
 
     def check(self, errors: list[float]) -> None:
         self.checks += 1
@@ -64,10 +77,14 @@ class MotionEvidence(msgspec.Struct):
             above = _SPREAD_QUANTILE - (error <= self.spreads[i])
             self.spreads[i] = max(self.spreads[i] + stride * above, 0)
 
-    def law(self, cls: str) -> Motion | None:
+    def law(self, cls: str, maze: bool) -> Motion | None:
         """None for a class that has hardly been seen to move."""
         if self.steps < _LEAST_CHECKS:
             return None
+        on_ways = self.ways_seen >= _LEAST_WAYS_SEEN and self.on_ways > _ON_WAYS_SHARE
+        if maze and on_ways and min(self.runs) > _LEAST_RUN_SHARE:
+            x, y = (round(speed / share, 1) for speed, share in zip(self.speeds, self.runs))
+            return Motion(cls=cls, pace=(x, y), spread=(2, 2), count=self.steps)
         best = [self._best(axis) for axis in (0, 1)]
         keep_x, keep_y = ((*_KEEPS, 1.0)[law] for law in best)
         spread_x, spread_y = (

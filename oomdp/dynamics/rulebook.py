@@ -52,7 +52,8 @@ class Body(_Entry, frozen=True, kw_only=True):
     """`ticks` has the length of each action that is known. `error` is a step's, as a share of it.
 
     The player has been within `range`, by side, and cannot pass those of the sides that are `firm`.
-    In a `maze` he can go only where he has gone before, or back from there.
+    In a `maze` he can go only where he has gone before, or back from there. If he `glides`,
+    then with no push, or one into a wall, he goes on as his last push would have taken him.
     """
 
     ticks: dict[str, Annotated[int, msgspec.Meta(ge=1, le=1000)]] = {}
@@ -60,6 +61,15 @@ class Body(_Entry, frozen=True, kw_only=True):
     range: tuple[Pixels, Pixels, Pixels, Pixels] | None = None
     firm: tuple[Side, ...] = ()
     maze: bool = False
+    glides: bool = False
+    count: Count = 0
+
+
+class Solid(_Entry, frozen=True, kw_only=True):
+    """Terrain of this colour stops the player when his middle is `clearance` from it."""
+
+    colour: Annotated[str, msgspec.Meta(pattern="^#[0-9A-Fa-f]{6}$")]
+    clearance: tuple[Length, Length]
     count: Count = 0
 
 
@@ -68,6 +78,7 @@ class Motion(_Entry, frozen=True, kw_only=True):
 
     Along an axis that it `pursues`, it makes for the player at `speed`. `launch` is the velocity
     of one that has just appeared. `spread` is the usual error of a forecast 6 ticks ahead.
+    One with a `pace`, which is its speed along each axis, keeps to the ways between the walls.
     """
 
     cls: str
@@ -75,6 +86,7 @@ class Motion(_Entry, frozen=True, kw_only=True):
     pursues: tuple[Axis, ...] = ()
     speed: Length = 0
     launch: Pair = (0, 0)
+    pace: tuple[Length, Length] = (0, 0)
     bounces: dict[Side, Pixels] = {}
     spread: tuple[Length, Length] = (0, 0)
     count: Count = 0
@@ -143,7 +155,7 @@ class Place(_Entry, frozen=True, kw_only=True):
     count: Count = 0
 
 
-Entry = Move | Shot | MeterLaw | Motion | Rule | Place
+Entry = Move | Solid | Shot | MeterLaw | Motion | Rule | Place
 
 
 class Rulebook(_Entry, frozen=True, kw_only=True):
@@ -157,6 +169,7 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
     format: int
     body: Body = Body()
     moves: tuple[Move, ...] = ()
+    solids: tuple[Solid, ...] = ()
     shots: tuple[Shot, ...] = ()
     meters: tuple[MeterLaw, ...] = ()
     motions: tuple[Motion, ...] = ()

@@ -8,9 +8,10 @@ from oomdp.dynamics.rulebook import CELL_PIXELS, CELLS
 from oomdp.dynamics.terms import GEOMETRIES, GRAZE_PIXELS, OVERLAP_PIXELS, approach, pred, within
 from oomdp.dynamics.tracks import AGE, CLS, VX, W, X
 
-# The player's state: his middle, last step, the last action's lag, and 1 if he faces right.
-AT, STEP, OWED, FACING = 0, 2, 4, 6
-BODY = 7
+# The player's state: his middle, last step, the last action's lag, the step that he glides on
+# with, and 1 if he faces right.
+AT, STEP, OWED, GLIDING, FACING = 0, 2, 4, 6, 8
+BODY = 9
 # Columns of a path: the middle, the half size and the spread, each for x and then y.
 MIDDLE, HALF, BLUR = 0, 2, 4
 SPREAD_TICKS = 6
@@ -33,14 +34,19 @@ def steer(body: Array, moves: Array, move: int, walls: Array, limits: Array) -> 
         pushes += int(push != 0)
         stops += int(push != 0 and walls[2 * axis + int(push < 0), column, row])
     law = move * int(stops == 0 or stops < pushes)
+    glides = stops == pushes and (body[GLIDING] != 0 or body[GLIDING + 1] != 0)
     for axis in range(2):
         step = moves[law, t.PUSH + axis] + moves[law, t.KEEP + axis] * body[STEP + axis]
         step += body[OWED + axis]
+        if glides:
+            step = body[GLIDING + axis]
+        else:
+            body[GLIDING + axis] = moves[law, t.GLIDE + axis]
         if walls[2 * axis + int(step < 0), column, row]:
             step = 0.0
         at = min(max(body[AT + axis] + step, limits[2 * axis + 1]), limits[2 * axis])
         body[STEP + axis], body[AT + axis] = at - body[AT + axis], at
-        body[OWED + axis] = moves[law, t.LAG + axis]
+        body[OWED + axis] = body[OWED + axis] if glides else moves[law, t.LAG + axis]
     if moves[move, t.PUSH]:
         body[FACING] = moves[move, t.PUSH] > 0
 

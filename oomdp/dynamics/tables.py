@@ -6,6 +6,7 @@ import numpy as np
 
 from oomdp.core.domain import Domain
 from oomdp.core.jit import Array
+from oomdp.core.state import Terrain
 from oomdp.dynamics.rulebook import (
     AXES,
     CELL_PIXELS,
@@ -18,10 +19,12 @@ from oomdp.dynamics.rulebook import (
     Rule,
     Rulebook,
 )
+from oomdp.dynamics.solids import terrain_walls
 from oomdp.dynamics.terms import condition_of
 
-# Columns of `moves`. Each of the first three is for x, and the next for y.
-PUSH, KEEP, LAG, FIRES = 0, 2, 4, 6
+# Columns of `moves`. Each of the first four is for x, and the next for y.
+# GLIDE is the step that the move leaves him going on with.
+PUSH, KEEP, LAG, GLIDE, FIRES = 0, 2, 4, 6, 8
 # Columns of `motions`. BOUNCE has one for each side, and the others one for each axis.
 RETAIN, PURSUE, LAUNCH, SPREAD, BOUNCE = 0, 2, 4, 6, 8
 # Columns of `shots`.
@@ -63,6 +66,7 @@ class Tables:
         self.shots = _array([(*s.offset, *s.velocity, *s.size, s.delay) for s in book.shots], 7)
         motions = {motion.cls: motion for motion in book.motions}
         self.motions = np.array([_motion_row(motions.get(cls, _UNSEEN)) for cls in domain.classes])
+        self.paces = np.array([motions.get(cls, _UNSEEN).pace for cls in domain.classes], float)
         ids = {**self.class_ids, UNTRIED: -1}
         self.listed = [r for r in book.rules if r.on in _TRIGGERS and r.of in ids]
         self.rules = _array([_rule_row(rule, ids[rule.of]) for rule in self.listed], AT + 1)
@@ -90,6 +94,15 @@ class Tables:
             self.borders[SIDES.index(side)] = rule.at or 0, rule.reward, rule.kills
         deadly = (rule for rule in book.rules if rule.on in ("rises", "falls") and rule.kills)
         self.meter_rule = max(deadly, key=lambda rule: rule.kills * rule.count, default=None)
+        self._mapped: tuple[Terrain | None, Array] = None, self.walls
+
+    def walls_in(self, terrain: Terrain | None) -> Array:
+        """`walls`, and those that the solid colours of `terrain` make."""
+        if terrain is None or not self.book.solids:
+            return self.walls
+        if terrain is not self._mapped[0]:
+            self._mapped = terrain, self.walls | terrain_walls(terrain, self.book.solids)
+        return self._mapped[1]
 
 
 def _array(rows: Sequence[Sequence[float]], width: int) -> Array:
@@ -101,6 +114,7 @@ def _move_row(book: Rulebook, action: str) -> tuple[float, ...]:
     for move in (move for move in book.moves if action in move.actions):
         axis = AXES.index(move.axis)
         row[PUSH + axis], row[KEEP + axis], row[LAG + axis] = move.push, move.keep, move.lag
+        row[GLIDE + axis] = book.body.glides * (move.push + move.lag) / (1 - min(move.keep, 0.5))
     for number, shot in enumerate(book.shots):
         for i, facing in enumerate(("left", "right")):
             if action in shot.actions and shot.facing in (None, facing):

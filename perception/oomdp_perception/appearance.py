@@ -111,6 +111,7 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     blocks: tuple[Backdrop, ...] = ()  # playfield, from which a sprite of its colour is cut free
     still_colours: tuple[str, ...] = ()  # these are never part of a sprite that has others
     scroll: Scroll | None = None
+    terrain: bool = False  # map it even if no class is a sprite class
 
     def __post_init__(self) -> None:
         for field, side in (("width", self.width), ("height", self.height)):

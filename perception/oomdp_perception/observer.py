@@ -37,7 +37,8 @@ class Observer:
         self._tracker = Tracker(self.appearance, self._player)
         self._view = 0, 0
         self._last: Found | None = None
-        if self.appearance.has_sprites:
+        self._mapped = self.appearance.has_sprites or self.appearance.screen.terrain
+        if self._mapped:
             from oomdp_perception.sprites.growth import Growth  # numba is slow to import
             from oomdp_perception.sprites.terrain import TerrainMap
 
@@ -56,9 +57,11 @@ class Observer:
             meters = {**found[0].icons, **meters}
             self._map.update(found[0], (dx, dy))
             self._last = found[0]
+        elif self._mapped:
+            self._map.update_behind(frames[-1], detections)
         if found and self._grow:
             self._learn(found)
-        terrain = self._map.terrain if found else None
+        terrain = self._map.terrain if self._mapped else None
         state = Observation(scene.state.objects, scene.velocities, meters, terrain, self._view)
         return Scene(state, *scene[1:])
 

@@ -30,6 +30,7 @@ _OFF_CENTRE, _HASTE = 0.03, 0.03
 class Problem(NamedTuple):
     """The model's arrays and the stakes, for the objects that matter.
 
+    `chances` has, by tick, those of each object's being on its path.
     `touched` lists those that the player's touch does anything to. `size` is half his own.
     """
 
@@ -38,6 +39,7 @@ class Problem(NamedTuple):
     walls: Array
     limits: Array
     paths: Array
+    chances: Array
     touched: Array
     stakes: Stakes
     tolls: Array
@@ -162,7 +164,7 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
             if 0 <= past < node[STEP + side // 2] * (1 - 2 * (side % 2)):
                 gain += p.borders[side, 1]
         for i in p.touched:
-            if gone >> i & 1:
+            if gone >> i & 1 or not p.chances[i, tick]:
                 continue
             near, deep, offset = touch(p.paths, i, tick, node, p.size, node[DOUBT])
             if near == 0:
@@ -172,7 +174,7 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
             kills = deep * p.stakes.kills[i, shape] + (near - deep) * max(
                 p.stakes.kills[i, 0], p.stakes.kills[i, shape] / 3
             )
-            risk += (1 - risk) * kills
+            risk += (1 - risk) * kills * p.chances[i, tick]
             stuns = deep * p.stakes.stuns[i, shape] + (near - deep) * max(
                 p.stakes.stuns[i, 0], p.stakes.stuns[i, shape] / 3
             )
@@ -183,6 +185,7 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
                 deep * aimed
                 + (near - deep) * min(p.stakes.gains[i, 0], p.stakes.gains[i, shape]) / 2
             )
+            worth *= p.chances[i, tick]
             if worth < 0 or deep > 0.2:
                 gain += worth - max(worth, 0) * (_OFF_CENTRE * abs(offset) + _HASTE * node[DOUBT])
             if deep > (0.2 if worth > 0 else 0.6) and p.stakes.kills[i, shape] < 0.3:

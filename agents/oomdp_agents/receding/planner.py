@@ -11,8 +11,8 @@ from oomdp.core.jit import Array
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.forecast import TICKS, Forecast
 from oomdp.dynamics.rulebook import CELL_PIXELS, SIDES
-from oomdp.dynamics.simulator import BODY, cell
-from oomdp.dynamics.tables import REWARD
+from oomdp.dynamics.simulator import BODY, GLIDING, cell
+from oomdp.dynamics.tables import PUSH, REWARD
 from oomdp.dynamics.terms import GEOMETRIES
 from oomdp_agents.planner import Plan, Step
 from oomdp_agents.receding import beam
@@ -26,6 +26,7 @@ _HOLDS = np.array([1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4]), np.array([1, 1, 1, 2
 _WAITING_TICKS, _STUCK_TICKS = 8, 600
 _BABBLING_TICKS, _HOLD_CHANCE, _RANDOM_CHANCE = 400, 0.6, 0.01
 _OTHER_CHANCE = 0.2
+_EARLY_TURN_TICKS = 2
 _REFILL_MARGIN_TICKS = 50
 
 
@@ -52,9 +53,8 @@ class RecedingHorizon:
         action = self._at_random(forecast, rng, optimistic)
         if action is not None:
             return Plan((Step(action),))
-        alike, *later = (
-            forecast.tables.actions[m] for m in self.search(forecast, optimistic).moves
-        )
+        moves = self.search(forecast, optimistic).moves
+        alike, *later = (forecast.tables.actions[m] for m in [_first(forecast, moves), *moves[1:]])
         # In training, actions that seem the same take turns, in case they are not.
         action = rng.choice(alike) if optimistic and rng.random() < _OTHER_CHANCE else alike[0]
         # No step has an expected state, so the agent plans again after the first.
@@ -108,12 +108,14 @@ class RecedingHorizon:
             apart = np.abs(tracks[:, tr.X : tr.Y + 1] - box[:2]).sum(axis=1)
             apart /= 1 + 3 * (tracks[:, tr.RESTED] < 8)
             rows = rows[np.argsort(apart, kind="stable")[: beam.MAX_OBJECTS]]
+        rows, paths, chances = (each[: beam.MAX_OBJECTS] for each in forecast.branches(rows))
         return beam.Problem(
             tables.moves,
             tables.shots,
             walls,
             forecast.limits,
-            forecast.paths[rows],
+            paths,
+            chances,
             np.flatnonzero(felt[rows]),
             Stakes(*(each[rows] for each in stakes)),
             pays - wants.life * tables.kills * (tables.kills > 0.25),
@@ -145,8 +147,27 @@ class RecedingHorizon:
     def _field(self, forecast: Forecast, stakes: Stakes, edges: Array, walls: Array) -> Array:
         middle, tracks, speed = GEOMETRIES // 2, forecast.tracks, forecast.tables.speed
         worths = stakes.gains[:, middle] - self.wants.life * stakes.kills[:, middle]
-        lasting = (worths > 0) & (tracks[:, tr.RESTED] >= 3)
+        # What keeps to a maze's ways cannot leave, as what goes straight will.
+        lasting = tracks[:, tr.RESTED] >= 3
+        lasting[list(forecast.routes)] = True
+        lasting &= worths > 0
         reach = (tracks[lasting, tr.W : tr.H + 1] + forecast.scene.box[2:]) / 2 - 1
         prizes = np.column_stack([tracks[lasting, tr.X : tr.Y + 1], reach, worths[lasting]])
         decay = (speed > 0) * self.wants.discount ** (CELL_PIXELS / np.maximum(speed, 0.1))
         return value_field(edges, prizes, walls, forecast.limits, decay)
+
+
+def _first(forecast: Forecast, moves: list[int]) -> int:
+    """The plan's first move, or the turn that soon follows it, if pushing early does the same.
+
+    It does where he glides on along a wall. A push that comes late misses the opening.
+    """
+    laws, scene = forecast.tables.moves, forecast.scene
+    step = scene.body[GLIDING : GLIDING + 2]
+    axis, push = int(abs(step[1]) > abs(step[0])), laws[moves[0], PUSH : PUSH + 2]
+    if step[axis] and push[axis] * step[axis] >= 0 and not push[1 - axis]:
+        for move in moves[1 : 1 + _EARLY_TURN_TICKS]:
+            edges = scene.edges(tuple(laws[move, PUSH : PUSH + 2]))
+            if len(edges) == 1 and edges[0][0] // 2 != axis and forecast.walls[edges[0]]:
+                return move
+    return moves[0]

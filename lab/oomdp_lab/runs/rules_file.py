@@ -18,7 +18,7 @@ from oomdp_roms import Profile, parse_profile
 from oomdp_roms.fields import convert, parse_toml
 
 MAX_BYTES = 4 << 20
-_LISTS = "rules", "moves", "shots", "meters", "motions", "places"
+_LISTS = "rules", "moves", "solids", "shots", "meters", "motions", "places"
 # Under these keys are the game's own names, which may differ by case alone.
 _NAMES = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
 _HEADER = """All that was learned of {game}. Edit it, and then: oomdp play RUN --rules FILE
