@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from oomdp import Model
 from oomdp.core.transition import Vector
-from oomdp_agents.foresight import Foresight
 from oomdp_agents.forward import ForwardSearch
 from oomdp_agents.goals import Direction
 from oomdp_agents.planner import Planner
@@ -13,21 +12,18 @@ from oomdp_agents.value_iteration import ValueIteration
 
 # Too fast for anything, so that the heuristic cannot mislead where no speed is known.
 _UNKNOWN_PACE_PIXELS = 1e3
-# With no edge to make for and no chart, a search can only look at what is near.
+# With no edge to make for, a search can only look at what is near.
 _UNGUIDED_STATES = 16
 
 
 def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planner:
     """By the model's `guidance`. `heading` is the direction of progress; `size` is the screen's."""
-    pace, outlook, charted, stochastic, simulated = model.guidance()
+    pace, outlook, stochastic, simulated = model.guidance()
     where = model.domain.player, heading, size
     if simulated:
         from oomdp_agents.receding.planner import RecedingHorizon  # numba is slow to import
 
         return RecedingHorizon()
-    if charted:
-        # Its heuristic is nearly exact, and an action that it cannot predict must be tried.
-        return ForwardSearch(Foresight(charted, heading), budget=24, curiosity=1e4)
     if pace is None:
         if not model.domain.rooms:
             return ValueIteration(Valuation(r_max=1.0), _UNGUIDED_STATES)

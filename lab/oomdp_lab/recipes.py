@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import gymnasium
 
-from oomdp import Arena, Contact, Domain, Doormax, InputError, Kool, Model, State
+from oomdp import Contact, Domain, Doormax, InputError, Kool, Model, State
 from oomdp.core.errors import unknown_name
 from oomdp.core.model import Learned
 from oomdp.learners.tabular import Flat
@@ -63,7 +63,7 @@ def _dynamics(domain: Domain) -> Model:
 
 _MODELS: dict[str, Callable[[Domain], Model]] = {
     "doormax": Doormax,
-    "contact": lambda domain: Contact(domain) if domain.rooms else Arena(domain),
+    "contact": lambda domain: Contact(domain) if domain.rooms else _dynamics(domain),
     "dynamics": _dynamics,
     "kool": partial(Kool, d=8, m=3, thorough=False),
     "rmax": Flat,
@@ -86,19 +86,13 @@ def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
     if not isinstance(game, SmallWorld):
         if agent == "rmax" and task != "explore":
             raise InputError("on a cartridge, rmax serves only --task explore; leave out --agent")
-        drafted = game is None or (_is_open(game) and not game.domain.rooms)
-        return (
-            _TASKS[task]._replace(agent="dynamics") if drafted and task == "score" else _TASKS[task]
-        )
+        if task == "score" and (game is None or not game.domain.rooms):
+            return _TASKS[task]._replace(agent="dynamics")
+        return _TASKS[task]
     if task != "score":
         raise InputError(f"{game.game} has no screens; leave out --task")
     agent = agent or small_worlds.default_agent(WORLDS[game.game]())
     return Task(agent, _PLUGIN_STEPS if is_plugin(agent) else small_worlds.recipe(agent).steps)
-
-
-def _is_open(profile: Profile) -> bool:
-    """Whether it can gain classes, as a draft can and no shipped profile does."""
-    return any(look.unmatched for look in profile.appearance.classes.values())
 
 
 def open_env(game: Game, task: str, noops: int, console: ConsoleOptions, grow: bool = False) -> Env:

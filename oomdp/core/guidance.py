@@ -8,7 +8,6 @@ from oomdp.core.state import State
 from oomdp.core.transition import Vector
 
 if TYPE_CHECKING:
-    from oomdp.arena.chart import Chart
     from oomdp.dynamics.events import Sighting
     from oomdp.dynamics.forecast import Forecast
     from oomdp.dynamics.rulebook import Rulebook
@@ -28,16 +27,6 @@ class Outlook(Protocol):
 
     def impatience(self, state: State) -> float:
         """What it costs by now to put off the way on once more."""
-
-
-class Charted(Protocol):
-    """A model that forecasts the worth of every place on the screen."""
-
-    def chart(self, state: State) -> "Chart | None":
-        """What places will be worth from `state` on, if the player is in sight."""
-
-    def locate(self, state: State) -> tuple[int, int, float]:
-        """A later state's tick and place on that chart, and the best prize on the way to it."""
 
 
 class Simulated(Protocol):
@@ -63,6 +52,5 @@ class Guidance(NamedTuple):
 
     pace: Callable[[Vector], float] | None = None
     outlook: Outlook | None = None
-    charted: Charted | None = None
     stochastic: bool = False
     simulated: Simulated | None = None

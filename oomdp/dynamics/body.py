@@ -11,6 +11,8 @@ from oomdp.dynamics.rulebook import AXES, Move
 KNOWN_AFTER_TICKS, _KEPT_SAMPLES = 8, 160
 # As shares of the greatest push: less than the first is no push, and within the second is the same.
 _NOISE_SHARE, _SAME_SHARE = 0.12, 0.22
+# However small beside that, two pushes differ if they do by this share of the greater.
+_SAME_OWN_SHARE = 0.35
 _LEAST_PUSH_PIXELS, _LEAST_MOVING_SHARE = 0.35, 0.2
 # Inertia is believed if it makes the mean error of a step so much smaller.
 _INERTIA_PIXELS = 0.05
@@ -51,9 +53,12 @@ def fit_moves(
         if not pushes[axis].any():
             continue
         # A push across this axis is a group too, as it may end the motion along it.
-        turns = (pushes[axis] == 0) & (pushes[1 - axis] > 0)
-        groups, turn = np.where(turns, pushes[axis].max() + 1, pushes[axis]), pushes[axis].max() + 1
-        data = data[~turns[data[:, 0].astype(int)] | (data[:, 5 - axis] != 0)]
+        across = (pushes[axis] == 0) & (pushes[1 - axis] > 0)
+        groups, turn = (
+            np.where(across, pushes[axis].max() + 1, pushes[axis]),
+            pushes[axis].max() + 1,
+        )
+        data = data[~across[data[:, 0].astype(int)] | (data[:, 5 - axis] != 0)]
         actions, befores = data[:, :2].astype(int).T
         last, steps = data[:, 2 + axis], data[:, 4 + axis]
         now, before = groups[actions], pushes[axis][befores]
@@ -84,7 +89,7 @@ def glides(
     samples: Mapping[int, Sequence[Sample]], moves: Sequence[Move], names: Sequence[str]
 ) -> bool:
     """Whether he keeps his speed through a second tick with no push."""
-    pushing = {names.index(action) for move in moves if move.push for action in move.actions}
+    pushing = {names.index(action) for move in turns(moves) for action in move.actions}
     idle = (s for action, each in samples.items() if action not in pushing for s in each)
     kept = [
         s.px * s.dx + s.py * s.dy > (s.px**2 + s.py**2) / 2
@@ -92,6 +97,13 @@ def glides(
         if s.free == 3 and s.before not in pushing and abs(s.px) + abs(s.py) > 1
     ]
     return len(kept) >= 2 * KNOWN_AFTER_TICKS and sum(kept) > _GLIDING_SHARE * len(kept)
+
+
+def turns(moves: Sequence[Move]) -> list[Move]:
+    """The laws that are left if he glides: a weak push is then only his usual course."""
+    drives = [(move, abs(move.push + move.lag)) for move in moves if move.push]
+    tops = {axis: max([0, *(d for move, d in drives if move.axis == axis)]) for axis in AXES}
+    return [move for move, drive in drives if 2 * drive > tops[move.axis]]
 
 
 def _groups(data: Array, axis: int, count: int) -> Array:
@@ -116,7 +128,8 @@ def _groups(data: Array, axis: int, count: int) -> Array:
     groups, members = np.zeros(count, int), list[float]()
     for action in (a for a in np.argsort(drive, kind="stable") if pushing[a]):
         mean = sum(members) / max(len(members), 1)
-        if not members or drive[action] * mean < 0 or drive[action] - mean > _SAME_SHARE * top:
+        tolerance = min(_SAME_SHARE * top, _SAME_OWN_SHARE * max(abs(mean), abs(drive[action])))
+        if not members or drive[action] * mean < 0 or drive[action] - mean > tolerance:
             members, number = [], groups.max() + 1
         members.append(drive[action])
         groups[action] = number

@@ -168,6 +168,8 @@ class _Judge:
         self._tallies: dict[tuple[Cause, int], tuple[int, Counter[tuple[int, int]]]] = {}
         blamed = (e for e in credit.open if e.blamed >= 0 and not e.reward)
         self._death_delays = [e.tick - e.suspects[e.blamed][1] for e in blamed]
+        self._kinds = Counter(e.kind for e in credit.open)
+        self._places = Counter((e.kind, edge) for e in credit.open for edge in e.edges)
         self._usual: dict[int, float] = {}
 
     def best(self, effect: Effect, index: Index) -> int:
@@ -179,9 +181,16 @@ class _Judge:
         if (top := max(scores, default=0)) < _CONVINCING:
             return -1
         if effect.reward:
-            return scores.index(top)
+            best = scores.index(top)
+            late = effect.tick - effect.suspects[best][1] > EARLY_TICKS
+            return -1 if late and self._place_share(effect) > top else best
         early = (i for i, s in enumerate(scores) if s >= _NEARLY * top)
         return next(i for i in early if scores[i] == top or effect.suspects[i][0].on == "touch")
+
+    def _place_share(self, effect: Effect) -> float:
+        """The share of the other effects of its kind that came at the same place."""
+        same = max((self._places[effect.kind, edge] for edge in effect.edges), default=1)
+        return (same - 1) / (self._kinds[effect.kind] + 1)
 
     def _score(self, effect: Effect, cause: Cause, occurrence: Occurrence) -> float:
         delay, kind = effect.tick - occurrence.tick, effect.kind

@@ -23,7 +23,9 @@ _LISTED_PLACES = 4
 
 def describe(book: Rulebook, player: str) -> list[str]:
     if not book.body.ticks:
-        return []
+        return [
+            f"{player}: no action has been tried often enough to have a law (n={book.body.count})"
+        ] * bool(book.body.count)
     entries: list[Entry] = [*book.moves, *book.solids, *book.shots, *book.meters]
     entries += [*book.motions, *book.rules]
     lines = [*_body(book, player), *(sentence(entry, player) for entry in entries)]

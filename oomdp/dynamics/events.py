@@ -121,8 +121,10 @@ class Events:
             for (subject, _), c in self._contacts.items()
         )
 
-    def touching_player(self, serial: float) -> bool:
-        return (_PLAYER, serial) in self._contacts
+    def touching_player(self, serial: float, within: int = _UPSET) -> bool:
+        """Whether it has touched him `within` so many ticks."""
+        contact = self._contacts.get((_PLAYER, serial))
+        return contact is not None and self._evidence.ticks - contact.last <= within
 
     def see(
         self, tables: Tables, step: Step, tick: Tick, answered: tuple[int, Scene], last: bool
@@ -224,11 +226,12 @@ class Events:
         for track in (track for serial, track in step.earlier.items() if serial not in present):
             cls = tables.domain.classes[int(track[tr.CLS])]
             motion = self._evidence.motions.get(cls)
-            free = motion and not self.touching_player(track[tr.SERIAL])
-            for axis in range(bool(tables.domain.wrap), 2) if free else ():
+            if motion is None or self.touching_player(track[tr.SERIAL], _CHANGE - 1):
+                continue
+            for axis in range(bool(tables.domain.wrap), 2):
                 side, speed = 2 * axis + (track[tr.VX + axis] < 0), abs(track[tr.VX + axis])
-                room = abs(self._evidence.motions[cls].range[side] - track[tr.X + axis])
-                near = room < 2 * speed + EXIT_MARGIN_PIXELS
+                room = abs(motion.range[side] - track[tr.X + axis])
+                near = room < 2 * max(speed, motion.speeds[axis]) + EXIT_MARGIN_PIXELS
                 if near and speed > 1 and track[tr.ORIGIN] == tr.ELSEWHERE:
                     self._happen(Cause("leaves", cls, side), (track[tr.X], track[tr.Y]))
         for side, end in enumerate(self._evidence.ground.range if step.now.step else ()):

@@ -7,7 +7,7 @@ from statistics import fmean, median
 import msgspec
 
 from oomdp.core.domain import Domain
-from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, fit_moves, glides
+from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, fit_moves, glides, turns
 from oomdp.dynamics.conditions import learn_conditions
 from oomdp.dynamics.credit import Cause, Credit, Occurrence
 from oomdp.dynamics.ground import Ground
@@ -45,7 +45,7 @@ class Evidence(msgspec.Struct):
         names, ground = domain.actions, self.ground
         moves, error = fit_moves(self.samples, names)
         if gliding := glides(self.samples, moves, names):
-            moves = [move for move in moves if move.push]
+            moves = turns(moves)
         known = [
             a for a in sorted(self.lengths) if len(self.samples.get(a, ())) >= KNOWN_AFTER_TICKS
         ]

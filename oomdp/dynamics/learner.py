@@ -3,6 +3,9 @@
 from collections import deque
 from dataclasses import dataclass
 
+import numpy as np
+
+from oomdp.core.jit import Array
 from oomdp.core.transition import Tick
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.belief import Edge, Scene
@@ -85,9 +88,8 @@ class Learner:
                     motion.place(on_a_way(tables.walls_in(now.terrain), track[tr.X], track[tr.Y]))
         if now.tick - self._checked.tick >= SPREAD_TICKS:
             old, self._checked = self._checked, now
-            found = forecast_errors(
-                old.tracks, now.tracks, tables.motions, now.box, tables.domain.wrap
-            )
+            tracks = _unturned(old.tracks, now.tracks, tables.rebounding)
+            found = forecast_errors(tracks, now.tracks, tables.motions, now.box, tables.domain.wrap)
             for number, *errors in found[:_MAX_WATCHED].tolist() if not now.calm else ():
                 if motion_ := motions.get(classes[int(number)]):
                     motion_.check(errors)
@@ -191,6 +193,15 @@ class Learner:
         solids = tables.book.solids
         ahead = colours_ahead(scene.terrain, scene.box, side) if solids and scene.terrain else {}
         return any(solid.colour in ahead for solid in solids)
+
+
+def _unturned(old: Array, new: Array, rebounding: set[int]) -> Array:
+    """`old`, but for what rebounds and has turned back since: a contact did that, not its law."""
+    keep = np.ones(len(old), np.bool_)
+    for i in np.flatnonzero(np.isin(old[:, tr.CLS], list(rebounding))) if rebounding else ():
+        now = new[new[:, tr.SERIAL] == old[i, tr.SERIAL], tr.VX : tr.VY + 1]
+        keep[i] = (now * old[i, tr.VX : tr.VY + 1] >= 0).all()
+    return np.asarray(old[keep])
 
 
 def _way(vx: float, vy: float) -> int:

@@ -1,5 +1,6 @@
 """The `dynamics` model."""
 
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
@@ -17,6 +18,7 @@ from oomdp.dynamics.events import Sighting
 from oomdp.dynamics.evidence import Evidence
 from oomdp.dynamics.forecast import TICKS, Forecast
 from oomdp.dynamics.learner import Learner
+from oomdp.dynamics.migration import Released
 from oomdp.dynamics.prediction import Course
 from oomdp.dynamics.rulebook import FORMAT, Rulebook
 from oomdp.dynamics.simulator import AT, cell
@@ -128,10 +130,30 @@ class Dynamics(Model):
         saved = _Saved(self.rulebook, self._evidence, self._fitted)
         return dict(msgspec.json.decode(msgspec.json.encode(saved)))
 
-    def restore(self, saved: dict[str, Any]) -> None:
+    def restore(self, saved: dict[str, Any], played: Sequence[Transition] = ()) -> None:
+        """What release 0.1 saved is converted, and filled out from the transitions `played`."""
+        if Released.saved_as(saved):
+            self._migrate(msgspec.convert(saved, Released, str_keys=True), played)
+            return
         found = msgspec.convert(saved, _Saved, str_keys=True)
         self.rulebook = validated(found.rulebook, self.domain)
         self._evidence, self._fitted = found.evidence, found.fitted
+
+    def _migrate(self, old: Released, played: Sequence[Transition]) -> None:
+        domain, state = self.domain, None
+        players = (transition.state.first(domain.player) for transition in played)
+        size = next(((player.w, player.h) for player in players if player), (0, 0))
+        evidence = self._evidence = old.evidence(domain, size)
+        self.rulebook, self._fitted = evidence.fit(domain), 0
+        for transition in played:
+            state = state or self.believe(transition.state, None)
+            transition = transition._replace(state=state)
+            if transition.whole:
+                self.learn(transition)
+            over = transition.ended or transition.truncated
+            state = None if over else self.believe(transition.next_state, transition)
+        old.complete(evidence, domain, size)
+        self.rulebook, self._fitted = evidence.fit(domain), evidence.ticks
 
     def _scene(self, state: State) -> Scene:
         return state.belief if isinstance(state.belief, Scene) else first_scene(self.tables, state)

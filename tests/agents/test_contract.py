@@ -8,7 +8,7 @@ import pytest
 
 import court
 from corridor import BEST_RETURN, DOMAIN, GOAL, Corridor, at
-from oomdp import Arena, Contact, Doormax, Dynamics, InputError
+from oomdp import Contact, Doormax, Dynamics, InputError
 from oomdp.abstraction import Abstraction
 from oomdp.abstraction.tree_model import TreeModel
 from oomdp.learners.tabular import Flat
@@ -40,7 +40,7 @@ PLANNERS = {
     "lifted": Lifted(ValueIteration(VALUATION)),
 }
 every_model = pytest.mark.parametrize(
-    "name", [*IN_CORRIDOR, *IN_TAXI, *IN_COUNTER, "abstraction", "arena", "dynamics"]
+    "name", [*IN_CORRIDOR, *IN_TAXI, *IN_COUNTER, "abstraction", "dynamics"]
 )
 every_planner = pytest.mark.parametrize("planner", PLANNERS.values(), ids=PLANNERS)
 
@@ -49,8 +49,8 @@ def new(name):
     """A fresh model, and a world that suits it."""
     if name in IN_CORRIDOR:
         return IN_CORRIDOR[name](DOMAIN), Corridor()
-    if name in ("arena", "dynamics"):
-        return (Arena if name == "arena" else Dynamics)(court.DOMAIN), court.Court()
+    if name == "dynamics":
+        return Dynamics(court.DOMAIN), court.Court()
     if name == "abstraction":
         return Abstraction(DOMAIN, [*DOMAIN.attributes, "reward"]), Corridor()
     world = Counter() if name in IN_COUNTER else Taxi()
@@ -106,11 +106,6 @@ def test_a_model_predicts_what_it_has_often_seen(name):
             assert happened in [outcome[:3] for outcome in outcomes]
             continue
         likeliest, player = max(outcomes, key=lambda o: o.probability), model.domain.player
-        if name == "arena":
-            # It steers by a fitted line, and leaves late rewards and deaths to its chart.
-            assert abs(likeliest.state.first(player).x - transition.next_state.first(player).x) <= 1
-            assert likeliest.reward == 0
-            continue
         if name == "dynamics":
             # It gives a late reward at its cause, which here is the bat's touching the ball.
             bat, ball = (transition.next_state.first(cls) for cls in ("bat", "ball"))

@@ -13,6 +13,8 @@ from public_api import public_api
 RELEASE = FIXTURES / "release-0.1"
 API = json.loads((RELEASE / "api.json").read_text())
 PROGRAM = runpy.run_path(RELEASE / "program.py")
+# The search's own view into the model that `Dynamics` has replaced; see docs/upgrading.md.
+REMOVED = {("oomdp:Arena", "chart"), ("oomdp:Arena", "locate")}
 RUNS = sorted(path.parent for path in RELEASE.glob("*/run.json"))
 
 
@@ -32,6 +34,8 @@ def test_every_public_member_takes_the_calls_that_it_took():
     now = public_api()
     for name, members in API.items():
         for member, old in members.items():
+            if (name, member) in REMOVED:
+                continue
             new = now[name][member]
             by_place = [[p[0] for p in ps if "POSITIONAL" in p[1]] for ps in (old, new)]
             assert by_place[1][: len(by_place[0])] == by_place[0], (name, member)

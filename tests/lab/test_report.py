@@ -12,9 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import court
-from oomdp import Arena, Contact
-from oomdp.arena.ledger import Cause
+from oomdp import Contact, Dynamics
 from oomdp.contact.regions import Event
 from oomdp.contact.touch import Touch
 from oomdp.worlds import WORLDS
@@ -124,7 +122,7 @@ def test_cut_episodes_count_in_no_score_and_no_heading_is_empty(breakout, tmp_pa
         onlooker(played(AtariEnv("breakout"), frames=4))
     assert "best return -18" in " ".join(capsys.readouterr().err.split())
 
-    write_report(replace(run, episodes=[], model=Arena(run.model.domain)))
+    write_report(replace(run, episodes=[], model=Dynamics(run.model.domain)))
     assert "No episode has been played" in words(run) and "No rule has been" in words(run)
 
 
@@ -195,17 +193,3 @@ def test_contact_rules_claim_only_what_was_seen():
     assert rules["fire"].endswith("loses a life; not known in mid-jump")
     assert rules["log"] == "some contacts -> loses a life; which ones is not known yet"
     assert any("scorpion" in names and "not known" in rule for names, rule in rules.items())
-
-
-def test_arena_rules_say_what_is_not_known(breakout):
-    assert Arena(court.DOMAIN).rules() == []
-    model = Arena(breakout.model.domain)
-    model.restore(breakout.model.to_json())
-    known, player = model.knowledge, model.domain.player
-    known.bumps.clear()
-    known.known = set(known.lengths) - {0}
-    known.ledger.causes = {f"touch({player}, ball)": Cause(count=2)}
-    rules = "\n".join(model.rules())
-    assert f"touch({player}, ball): no effect is known after 2 recent contacts" in rules
-    assert re.search(f"^{model.domain.name(0)}.*: tried too seldom", rules, re.M)
-    assert f"touch by {player} does is not known yet" in rules and "seen so far within" in rules

@@ -26,8 +26,9 @@ def text(run, tmp_path_factory):
     return path.read_text(encoding="utf-8")
 
 
-def test_dynamics_is_the_default_for_a_game_that_must_be_drafted(oomdp):
+def test_dynamics_is_the_default_for_every_game_without_rooms(oomdp):
     assert task_defaults(None, "score", None).agent == "dynamics"
+    assert task_defaults(load_profile("pong"), "score", None).agent == "dynamics"
     assert task_defaults(load_profile("pitfall"), "score", None).agent == "contact"
     oomdp("train", "pitfall", "--agent", "dynamics").refused("rooms", "--agent contact")
     oomdp("benchmark", "pitfall", "--agent", "dynamics").refused("rooms", "--agent contact")

@@ -6,7 +6,7 @@ import numpy as np
 
 from oomdp.core.jit import Array, compiled, uncounted
 from oomdp.dynamics import tables as t
-from oomdp.dynamics.simulator import AT, BODY, FACING, STEP, cell, fly, steer, touch
+from oomdp.dynamics.simulator import AT, BODY, FACING, OWED, STEP, cell, fly, steer, touch
 from oomdp.dynamics.terms import geometry
 from oomdp_agents.receding.wants import Stakes
 
@@ -19,6 +19,7 @@ MAX_OBJECTS = 63
 # Of worth, for each pixel moved; later moves cost more, so that he is in place early.
 _EFFORT = 1e-5
 _PULL = 4e-4  # for each pixel from the middle of his range
+_UNREST = 1e-2  # for each pixel of doubt, so that of two plans to a place the earlier is kept
 _LEAST_BOUNTY = 0.03
 _AIM = 0.08  # the usual error of an offset
 # Each new look corrects this much less than all of the doubt about his place.
@@ -199,7 +200,7 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
     node[SCORE] = (
         node[VALUE]
         + node[ALIVE] * p.discounts[start + ticks] * beyond
-        - _PULL * aside * (beyond < 0.02)
+        - (_PULL * aside + _UNREST * node[DOUBT]) * (beyond < 0.02)
     )
     return gone
 
@@ -228,7 +229,8 @@ def _select(
 @uncounted
 def _is_first(node: Array, size: float, tick: int, stamps: Array, stamp: int) -> bool:
     # Where he is about to be tells nodes with different speeds apart.
-    x, y = int((node[AT] + node[STEP] / 4) / size), int((node[AT + 1] + node[STEP + 1] / 4) / size)
+    x = int((node[AT] + node[STEP] / 4 + node[OWED]) / size)
+    y = int((node[AT + 1] + node[STEP + 1] / 4 + node[OWED + 1]) / size)
     key = (2 * (x * 89 + y) + (node[ARMED] > tick)) & (len(stamps) - 1)
     first, stamps[key] = stamps[key] != stamp, stamp
     return bool(first)

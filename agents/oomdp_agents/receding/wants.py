@@ -69,6 +69,9 @@ class Wants:
                 self.life * fate[:, t.KILLS] - 2 * self.worth(fate[:, t.REWARD], book)
             )
             loss = np.maximum(loss, 0)
+            # A touch that fails to stop it gets the blame, but is no worse than none.
+            kills = np.maximum(kills - np.sqrt((rule >= 0) * fate[:, t.KILLS])[:, None], 0)
+            gains = np.maximum(gains, np.minimum(gains + loss[:, None], 0))
             gains = gains + loss[:, None] * np.maximum(
                 touch[..., t.REBOUNDS], touch[..., t.VANISHES]
             )
@@ -80,6 +83,8 @@ class Wants:
         if optimistic:
             untried = touch[..., t.DOUBT] * (kills < 1) * self._may_pay(book) > 0.5
             gains, kills = gains + self.contact * untried, kills * ~untried
+            # A loss may have been blamed wrongly, and only another try can show that.
+            gains = np.where((touch[..., t.DOUBT] > 0) & (kills == 0), np.maximum(gains, 0), gains)
             bounty = np.maximum(bounty, self.contact * shot[:, 0, t.DOUBT])
         else:
             # What is new and moves is more often a target than not.

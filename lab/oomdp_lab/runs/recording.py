@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,7 +14,9 @@ from oomdp import Domain, InputError, Obj, State, Tick, Transition
 from oomdp.core.transition import Vector
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.runs.files import Versioned, write_atomically
-from oomdp_lab.runs.run import Run
+
+if TYPE_CHECKING:
+    from oomdp_lab.runs.run import Run
 
 NAME, FORMAT = "transitions.jsonl.gz", 1
 MAX_TRANSITIONS, MAX_TEXT = 20_000, 64 << 20
@@ -35,7 +38,7 @@ class _Line(msgspec.Struct, array_like=True):
 class Recorder:
     """An onlooker that adds to what a run has recorded, and forgets the oldest past the bounds."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: "Run") -> None:
         self._run = run
         self._blocks: deque[tuple[bytes, int, int]] = deque()
         self._open: list[bytes] = []
@@ -67,7 +70,7 @@ class Recorder:
             self._count, self._size = self._count - count, self._size - size
 
 
-def recorded(run: Run) -> list[Transition]:
+def recorded(run: "Run") -> list[Transition]:
     """The transitions that a run has kept, oldest first."""
     known: dict[Obj, Obj] = {}
 
@@ -83,7 +86,7 @@ def recorded(run: Run) -> list[Transition]:
     return transitions
 
 
-def _read(run: Run) -> Iterator[_Line]:
+def _read(run: "Run") -> Iterator[_Line]:
     path = run.folder / NAME
     if not path.exists():
         return

@@ -20,6 +20,7 @@ from oomdp_lab.plugins.loading import BreachError, Plugin, is_plugin
 from oomdp_lab.recipes import Game, SmallWorld, domain_of, new_model
 from oomdp_lab.runs.episodes import Episode
 from oomdp_lab.runs.files import Versioned, damaged, read_bytes, read_json, write_atomically
+from oomdp_lab.runs.recording import recorded
 from oomdp_lab.runs.settings import Settings
 from oomdp_lab.views.sprites import Sprite
 from oomdp_roms import Profile, load_profile
@@ -179,8 +180,11 @@ def read_run(folder: Path, free: Collection[str], agent: object) -> Run:
     run = Run(
         folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites, plugins
     )
+    # Release 0.1 had another model under this name, and its transitions teach the present one.
+    replaced = checkpoint.format == 1 and settings.agent == "contact" and run.simulated
+    played = [recorded(run)] if replaced else []
     try:
-        run.checked.restore(checkpoint.model)
+        run.checked.restore(checkpoint.model, *played)
     except BreachError:
         raise
     except (ValueError, LookupError, TypeError) as error:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from oomdp import Arena, Contact
+from oomdp import Contact
 from oomdp_lab.runs.episodes import Death, endings, whole_returns
 from oomdp_lab.runs.files import write_atomically
 from oomdp_lab.runs.run import Run
@@ -20,7 +20,6 @@ from oomdp_lab.views.sprites import screens
 from oomdp_lab.views.wording import counted, number
 
 _MAX_DEATH_MAPS = 5
-_GENRES: dict[type, str] = {Contact: "rooms", Arena: "one screen"}
 _DIRECTIONS = {(1, 0): "right", (-1, 0): "left", (0, -1): "up", (0, 1): "down"}
 
 
@@ -64,7 +63,7 @@ def write_report(run: Run) -> None:
         plots={name: plots.as_png(figure) for name, figure in figures.items()},
         published=PUBLISHED.get(run.settings.game, ()),
         direction=_DIRECTIONS[profile.heading] if profile.heading else None,
-        genre="steering and shots" if run.simulated else _GENRES.get(type(model)),
+        genre="rooms" if isinstance(model, Contact) else "screen" if run.simulated else None,
         last_moments=last_moments(run.sprites),
         deaths=len(deaths),
         death_maps=_death_maps(run, deaths),

@@ -1,1 +1,0 @@
-"""The contact model's parts for a game on one screen."""
