@@ -115,11 +115,12 @@ class Course(NamedTuple):
     def _crossings(self, body: Array, tick: int) -> Iterator[Firing]:
         """The rules of the player's exits, and of the places that he goes out of."""
         tables = self.forecast.tables
-        cell = sim.cell(self.body[sim.AT]), sim.cell(self.body[sim.AT + 1])
+        column, row = sim.cell(self.body[sim.AT]), sim.cell(self.body[sim.AT + 1])
         for side, name in enumerate(SIDES):
             sign, was, now = (-1) ** side, self.body[side // 2], body.item(side // 2)
-            if sign * sim.cell(now) > sign * sim.cell(was) and (side, *cell) in tables.places:
-                yield Firing(tables.places[side, *cell], 1, tick)
+            for line in range(sim.cell(was), sim.cell(now), sign):
+                edge = (side, line, row) if side < 2 else (side, column, line)
+                yield from [Firing(tables.places[edge], 1, tick)] if edge in tables.places else []
             rule = tables.exits.get(name)
             if rule and sign * was < sign * (rule.at or 0) <= sign * now:
                 yield Firing(rule, 1, tick)

@@ -15,7 +15,10 @@ from oomdp_agents.receding.wants import Stakes
 # and last move, and its rank.
 VALUE, ALIVE, ARMED, ROOM, DOUBT, LINK, SCORE = range(BODY, BODY + 7)
 NODE = BODY + 7
-MAX_OBJECTS = 63
+# A plan has a bit for each object that it has used up, and one more for a place that has paid.
+MAX_OBJECTS = _PAID = 62
+# A place that pays this much pays a plan once, and is the prize that its field has promised.
+_LARGE_TOLL = 0.5
 # Of worth, for each pixel moved; later moves cost more, so that he is in place early.
 _EFFORT = 1e-5
 _PULL = 4e-4  # for each pixel from the middle of his range
@@ -153,10 +156,13 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
         x, y, dx, dy = node[AT], node[AT + 1], node[STEP], node[STEP + 1]
         node[DOUBT] = _DOUBT_DECAY * node[DOUBT] + p.error * (abs(dx) + abs(dy))
         gain, risk = -_EFFORT * (abs(dx) + abs(dy)) * (1 + tick / 4), 0.0
-        if cell(x) != column:
-            gain += p.tolls[int(dx < 0), column, row]
-        if cell(y) != row:
-            gain += p.tolls[2 + int(dy < 0), column, row]
+        toll = 0.0
+        for line in range(column, cell(x), -1 if dx < 0 else 1):
+            toll += p.tolls[int(dx < 0), line, row]
+        for line in range(row, cell(y), -1 if dy < 0 else 1):
+            toll += p.tolls[2 + int(dy < 0), column, line]
+        if toll < _LARGE_TOLL or not gone >> _PAID & 1:
+            gain, gone = gain + toll, gone | int(toll >= _LARGE_TOLL) << _PAID
         node[ROOM] = min(node[ROOM] - p.meter[1], max(node[ROOM], 64.0))
         if node[ROOM] <= 0:
             risk = p.meter[3] / 4
@@ -196,7 +202,7 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
     aside = abs(2 * node[AT] - p.limits[0] - p.limits[1]) + abs(
         2 * node[AT + 1] - p.limits[2] - p.limits[3]
     )
-    beyond = p.field[cell(node[AT]), cell(node[AT + 1])]
+    beyond = p.field[cell(node[AT]), cell(node[AT + 1])] * (1 - (gone >> _PAID & 1))
     node[SCORE] = (
         node[VALUE]
         + node[ALIVE] * p.discounts[start + ticks] * beyond
