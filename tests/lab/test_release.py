@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from oomdp import Arena, Dynamics
 from oomdp_lab import load_run, play, recorded, train
 from places import FIXTURES
 from public_api import public_api
@@ -57,6 +58,19 @@ def test_a_released_run_opens_whole_and_resumes(folder, tmp_path):
     resumed = train(run.settings.game, frames=run.frames + 400, out=out, resume=True)
     assert load_run(out).episodes[: len(run.episodes)] == run.episodes
     assert resumed.frames == run.frames + 400
+
+
+def test_a_released_run_of_one_screen_keeps_its_rules_even_without_its_transitions(tmp_path):
+    out = shutil.copytree(RELEASE / "freeway-contact", tmp_path / "run")
+    whole = load_run(out).model
+    (out / "transitions.jsonl.gz").unlink()
+    assert isinstance(whole, Dynamics) and Arena is Dynamics
+    for model in (whole, load_run(out).model):
+        book = model.rulebook
+        assert {m.actions: round(m.push) for m in book.moves} == {("Up",): -4, ("Down",): 4}
+        assert [(p.side, p.reward) for p in book.places] == [("top", 1)]
+        assert [r.of for r in book.rules if r.stuns > 8 and r.of != "*"] == ["car"]
+    assert [motion.cls for motion in whole.rulebook.motions] == ["car"]
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from oomdp.dynamics import conditions, simulator
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.body import Sample, fit_moves
 from oomdp.dynamics.ground import Ground
-from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Rulebook
+from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Place, Rulebook
 from oomdp.dynamics.tables import Tables
 from oomdp_agents import KwikRmax, episode
 from oomdp_agents.receding.planner import RecedingHorizon
@@ -121,6 +121,17 @@ def test_it_learns_to_return_a_ball():
     assert any(rule.of == "ball" and rule.rebounds > 0.8 for rule in model.rulebook.rules)
     for seed in range(100, 104):
         assert sum(t.reward for t in played(model, court.Court(), seed, frozen=True)) == 5
+
+
+@pytest.mark.parametrize("push", [4, 4.5, 9])
+def test_a_place_that_pays_is_gone_through_and_pays_a_plan_once(push):
+    book = diver().rulebook
+    moves = tuple(replace(m, push=np.sign(m.push).item() * push) for m in book.moves)
+    place = Place(x=60, y=reef.LANE + 4, side="right", reward=1)
+    model = with_book(replace(book, moves=moves, rules=(), places=(place,)))
+    state = model.believe(State.of([Obj("diver", 0, 52, reef.LANE, 8, 8)]), None)
+    found = RecedingHorizon().search(model.forecast(state), optimistic=False)
+    assert found.moves[0] == model.tables.move_of[RIGHT] and 0.9 < found.worth < 1
 
 
 @given(st.integers(10, 90), st.integers(-9, 9))

@@ -1,0 +1,76 @@
+"""Walls from terrain, gliding, and the routes of what keeps to a maze's ways."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import reef
+from oomdp.core.state import Terrain
+from oomdp.dynamics import simulator as sim
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.body import Sample, glides
+from oomdp.dynamics.routes import routes
+from oomdp.dynamics.rulebook import FORMAT, Body, Move, Rulebook, Solid
+from oomdp.dynamics.solids import SolidEvidence, colours_ahead, terrain_walls
+from oomdp.dynamics.tables import Tables
+
+WALL = "#0000FF"
+SOLIDS = (Solid(colour=WALL, clearance=(5, 5)),)
+MOVES = Move(axis="x", actions=("Right",), push=4), Move(axis="x", actions=("Left",), push=-4)
+
+
+def tee():
+    """A way along y = 22 from x = 8 to 92, with another going down from it at x = 50."""
+    codes = np.full((100, 100), 0xFF0000FF, np.uint32)
+    codes[17:27, 8:92] = codes[17:92, 45:55] = 0xFF000000
+    return Terrain(100, 100, codes.tobytes())
+
+
+def test_a_colour_is_solid_if_it_stops_him_on_both_axes_and_he_never_gets_nearer():
+    evidence = SolidEvidence()
+    for _ in range(6):
+        evidence.add(0, 5, stopped=True)
+    assert evidence.law(WALL) is None
+    evidence.add(1, 7, stopped=True)
+    assert evidence.law(WALL).clearance == (5, 7)
+    for _ in range(3):
+        evidence.add(0, 1, stopped=False)
+    assert evidence.law(WALL) is None
+
+
+def test_the_floor_is_not_ahead_of_him_and_a_wall_is():
+    box = np.array([87.0, 22, 8, 8])
+    assert colours_ahead(tee(), box, 0) == {WALL: 5} and colours_ahead(tee(), box, 1) == {}
+
+
+def test_terrain_shuts_edges_that_were_never_tried():
+    walls = terrain_walls(tee(), SOLIDS)
+    assert walls[:, sim.cell(30), sim.cell(22)].tolist() == [False, False, True, True]
+    assert walls[:, sim.cell(50), sim.cell(22)].tolist() == [False, False, False, True]
+
+
+@given(st.integers(14, 40))
+def test_routes_part_at_a_junction_and_keep_out_of_the_walls(x):
+    terrain, track = tee(), np.zeros(tr.COLUMNS)
+    track[[tr.X, tr.Y, tr.VX]] = x, 22, 2
+    paths, chances = routes(track, np.array([2.0, 2.0]), terrain_walls(terrain, SOLIDS), 30)
+    assert chances.sum(axis=0) == pytest.approx(1)
+    assert sorted(y > 30 for y in paths[:, -1, 1]) == [False, True]
+    assert all(terrain.colour(int(x), int(y)) != WALL for x, y in paths[..., :2].reshape(-1, 2))
+
+
+@pytest.mark.parametrize("step", [0, 4])
+def test_he_glides_if_he_keeps_his_speed_with_no_push(step):
+    idle = [Sample(0, 4, 0, step, 0)] * 20
+    assert glides({0: idle}, MOVES, ("Wait", "Left", "Right")) == bool(step)
+
+
+@pytest.mark.parametrize(("gliding", "end"), [(False, 24), (True, 88)])
+def test_one_push_takes_a_glider_as_far_as_the_wall(gliding, end):
+    tables = Tables(Rulebook(format=FORMAT, body=Body(glides=gliding), moves=MOVES), reef.DOMAIN)
+    body, limits = np.zeros(sim.BODY), np.array([1e3, 0, 1e3, 0])
+    body[:2], right = (20, 22), tables.move_of[reef.DOMAIN.actions.index("Right")]
+    for move in [right, *[tables.idle] * 30]:
+        sim.steer(body, tables.moves, move, terrain_walls(tee(), SOLIDS), limits)
+    assert body[0] == end
