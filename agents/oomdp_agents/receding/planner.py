@@ -81,7 +81,8 @@ class RecedingHorizon:
             return rng.choice(
                 unknown if unknown and rng.random() < 0.5 else range(len(domain.actions))
             )
-        waiting = scene.calm > _WAITING_TICKS or scene.dry > _STUCK_TICKS
+        stuck = scene.dry > _STUCK_TICKS and not self.wants.losses(forecast).any()
+        waiting = scene.calm > _WAITING_TICKS or stuck
         if (
             not scene.in_sight
             or (waiting and scene.tick % 4 == 0)

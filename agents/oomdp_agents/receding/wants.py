@@ -61,14 +61,10 @@ class Wants:
         # Of a volley only the first shot is blamed, so a modest chance of death is too low.
         gains, kills = worths[t.TOUCH], np.sqrt(touch[..., t.KILLS])
         bounty = worths[t.HIT, :, GEOMETRIES // 2]
-        rule = forecast.fates[:, 0]
-        if rule.max(initial=-1) >= 0:
+        if (loss := self.losses(forecast)).any():
             # What would cost something by leaving is worth stopping.
+            rule = forecast.fates[:, 0]
             fate = forecast.tables.rules[rule]
-            loss = (rule >= 0) * (
-                self.life * fate[:, t.KILLS] - 2 * self.worth(fate[:, t.REWARD], book)
-            )
-            loss = np.maximum(loss, 0)
             # A touch that fails to stop it gets the blame, but is no worse than none.
             kills = np.maximum(kills - np.sqrt((rule >= 0) * fate[:, t.KILLS])[:, None], 0)
             gains = np.maximum(gains, np.minimum(gains + loss[:, None], 0))
@@ -99,6 +95,15 @@ class Wants:
             middle[:, t.STOPS],
             touch[:, GEOMETRIES // 2, t.REBOUNDS],
         )
+
+    def losses(self, forecast: Forecast) -> Array:
+        """By object: what it will cost by leaving, if nothing stops it."""
+        rule = forecast.fates[:, 0]
+        if rule.max(initial=-1) < 0:
+            return np.zeros(len(rule))
+        fate, book = forecast.tables.rules[rule], forecast.tables.book
+        loss = self.life * fate[:, t.KILLS] - 2 * self.worth(fate[:, t.REWARD], book)
+        return np.asarray(np.maximum(loss, 0) * (rule >= 0))
 
     def _may_pay(self, book: Rulebook) -> bool:
         """Whether touching new things is worth the risk: not where it has only ever killed."""
