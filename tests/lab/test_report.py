@@ -105,7 +105,7 @@ def test_a_short_run_says_that_it_has_no_score_and_where_its_frames_went(breakou
     text = words(breakout)
     assert "4,400 frames: 4,000 to discover the profile, and 400 in 1 episode." in text
     assert "No episode was played to its end" in text and "Best return" not in text
-    assert "mechanics of a game on one screen" in text and "direction of progress" not in text
+    assert "A general physics, in code" in text and "direction of progress" not in text
     assert "over a frame from the start of the game" in text
     assert [(s.w, s.h) for s in screens(load_run(breakout.folder).sprites).values()] == [(160, 210)]
     page = (breakout.folder / "report.html").read_text(encoding="utf-8")
