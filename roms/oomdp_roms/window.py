@@ -15,6 +15,8 @@ class Window:
 
     def __init__(self, fps: float, option: str = "--watch", instead: str = "--video FILE") -> None:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+        # SDL would swallow SIGTERM from now on, in forked workers too.
+        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
         try:
             import pygame
         except ImportError:

@@ -3,6 +3,8 @@
 import copy
 import pickle
 import re
+import subprocess
+import sys
 
 import gymnasium
 import numpy as np
@@ -129,6 +131,13 @@ def test_the_window_shows_play(monkeypatch):
     assert env.render() is None
     env.close()
     assert not pygame.display.get_init()
+
+
+def test_a_process_that_has_opened_a_window_still_stops_at_sigterm(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.delenv("SDL_NO_SIGNAL_HANDLERS", raising=False)
+    program = "import signal, oomdp_roms.window as w; w.Window(60); signal.raise_signal(15)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == -15
 
 
 def test_with_no_display_the_first_step_says_so(monkeypatch):
