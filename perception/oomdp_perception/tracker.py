@@ -11,6 +11,7 @@ from oomdp_perception.tracks import Group, Track, Velocity
 
 _EDGE = 8  # pixels from an edge within which the player can leave or enter by it
 _UPSET = 3  # the fewest still objects whose moving at once means another screen
+_DOUBT_FRAMES = 32  # for which an odd, motionless shape may pass for the player beside a usual one
 
 
 class Scene(NamedTuple):
@@ -34,7 +35,7 @@ class Tracker:
 
     def reset(self) -> None:
         """Forget everything, as at the start of an episode."""
-        self._now = 0
+        self._now = self._credible_at = 0
         self._hero: Track | None = None
         self._groups: dict[str, Group] = {}
 
@@ -91,12 +92,17 @@ class Tracker:
 
     def _follow_player(self, players: list[Detection], frames: int) -> tuple[int, int]:
         hero, now = self._hero, self._now
-        found = players[0]
-        if hero is None or now - hero.seen > max(frames, self._looks[self._player].linger):
-            self._hero = Track(0, found, now, 0)
+        look = self._looks[self._player]
+        usual = [d for d in players if look.is_sprite and (d.w, d.h) == look.body]
+        found = (usual or players)[0]
+        lost = hero is None or now - hero.seen > max(frames, look.linger)
+        if hero is None or lost or (usual and now - self._credible_at > _DOUBT_FRAMES):
+            self._hero, self._credible_at = Track(0, found, now, 0), now
             return 0, 0
         if len(players) > 1:
             found = min(players, key=lambda d: hero.miss(d, now))
+        if not usual or found in usual or found.anchor != hero.last.anchor:
+            self._credible_at = now
         (x0, y0), (x1, y1) = hero.last.anchor, found.anchor
         if 3 * abs(x1 - x0) < self._screen.width and 3 * abs(y1 - y0) < self._screen.height:
             hero.see(found, now)

@@ -195,3 +195,19 @@ def test_a_run_gains_classes_and_resumes_as_if_unbroken(tmp_path):
     train(path, frames=12_000, out=tmp_path / "parts", resume=True)
     for name in ("model.json", "profile.toml", "episodes.jsonl"):
         assert (tmp_path / "parts" / name).read_text() == (whole.folder / name).read_text()
+
+
+def test_a_new_sprite_with_stripes_of_the_players_colour_is_not_the_player():
+    stripes = "#####/...../#####/...../#####"
+    state = look((stripes, 40, 60, RED), (stripes, 40, 61, GREEN))
+    assert [o.cls for o in state.objects] == ["stranger"]
+
+
+def test_a_digit_in_the_players_colour_does_not_keep_his_place_once_he_is_back():
+    profile = parse_profile(TEXT.replace("shapes =", "body = [5, 6]\nshapes ="))
+    observer = Observer(profile.appearance, "hero")
+    digit = "######/#...../######/.....#/######", 40, 22, RED
+    assert observer.look([frame(digit)]).state.first("hero").y < 30
+    for _ in range(40):
+        state = observer.look([frame(digit, (HERO, 80, 140, RED))]).state
+    assert state.first("hero")[2:4] == (80, 140)

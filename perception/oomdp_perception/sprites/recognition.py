@@ -169,4 +169,15 @@ def _cut_out(sprite: Sprite, kind: Kind, kinds: list[Kind]) -> list[Piece]:
     others = [other for other in kinds if other is not kind]
     for x, y, part in sprite.pieces(rest) if found else ():
         found += [p._replace(x=x + p.x, y=y + p.y) for p in _parse(part, others, False, False)]
-    return found
+    return [] if _is_one_sprite(sprite, kind, found) else found
+
+
+def _is_one_sprite(sprite: Sprite, kind: Kind, pieces: list[Piece]) -> bool:
+    """Whether it is something new that only shares a colour with the class.
+
+    Two things that overlap take more room than one, or else are known by their pieces.
+    """
+    w, h, _ = sprite.outline
+    unknown = sum(p.sprite.outline.pixels for p in pieces if p.cls is None)
+    fits = w <= kind.poses[0].w and h <= kind.poses[0].h
+    return fits and unknown >= _CLAIM_PIXELS and not any(p.exact for p in pieces)
