@@ -175,6 +175,26 @@ def touch(
 
 
 @uncounted
+def hop_touch(
+    paths: Array, i: int, tick: int, body: Array, size: tuple[float, float], spread: float
+) -> tuple[float, float]:
+    """The first two of `touch`, at the worse end of a hop; zeros if his step was no hop.
+
+    A step longer than he is may have come at any moment of the tick, all at once.
+    """
+    axis = int(abs(body[STEP + 1]) * size[0] > abs(body[STEP]) * size[1])
+    step, near, deep = body[STEP + axis], 0.0, 0.0
+    if abs(step) > 2 * size[axis]:
+        at = body[AT + axis]
+        for end in (at - step, at):
+            body[AT + axis], body[STEP + axis] = end, 0.0
+            chances = touch(paths, i, tick, body, size, spread)
+            near, deep = max(near, chances[0]), max(deep, chances[1])
+        body[STEP + axis] = step
+    return near, deep
+
+
+@uncounted
 def fly(
     shot: Array, x: float, y: float, start: int, paths: Array, open_: Array, hits: Array
 ) -> int:

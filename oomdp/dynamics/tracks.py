@@ -103,7 +103,20 @@ def _judge_origin(track: Array, player: Array) -> None:
         away = track[DX + axis] * (track[X + axis] - player[axis]) > 0
         straight = abs(track[DX + axis]) >= max(3, 2 * abs(track[DY - axis]))
         in_line = abs(track[BY - axis]) <= player[3 - axis] / 2 + _SAME_PIXELS
-        if away and straight and in_line and track[DX + axis] * track[BX + axis] >= 0:
+        leaving = gap > 0 and away and straight
+        if leaving and in_line and track[DX + axis] * track[BX + axis] >= 0:
             track[ORIGIN] = SHOT
+            if track[AGE] > 2 or (track[AGE] == 2 and track[PX + axis] * track[DX + axis] <= 0):
+                _release(track, player)
         elif track[ORIGIN] == NEAR_PLAYER or gap > _CLEAR_PIXELS:
             track[ORIGIN] = ELSEWHERE
+    elif track[ORIGIN] == SHOT and gap <= 0 and track[AGE] <= 2:
+        track[ORIGIN] = ON_PLAYER
+
+
+@uncounted
+def _release(track: Array, player: Array) -> None:
+    """A shot that the player has been carrying begins when it leaves him."""
+    track[AGE] = 0
+    for axis in range(2):
+        track[BX + axis], track[DX + axis] = track[X + axis] - player[axis], 0

@@ -167,3 +167,25 @@ def test_in_a_maze_only_the_ways_taken_are_open_and_in_both_directions():
     book = Rulebook(format=FORMAT, body=Body(maze=True), walls=walls, ways=ways)
     opened = np.argwhere(~Tables(book, reef.DOMAIN).walls).tolist()
     assert opened == [[0, 5, 5], [0, 6, 5], [1, 6, 5], [1, 7, 5]]
+
+
+def test_a_shot_that_he_carries_begins_when_it_leaves_him():
+    tracks, seen = np.zeros((0, tr.COLUMNS)), []
+    # It lags as he goes right, rests on him, and is fired.
+    for player_x, x, y in [(50, 50, 99), (50, 54, 99), (54, 54, 99), (54, 54, 99), (54, 54, 84)]:
+        shot, player = np.array([[1.0, 7, x, y, 1, 8]]), np.array([player_x, 100.0, 7, 12])
+        tracks = tr.follow(tracks, shot, player, 0, 0)
+        seen.append(tracks[0, tr.ORIGIN])
+    assert seen == [tr.ON_PLAYER] * 4 + [tr.SHOT]
+    assert tracks[0, [tr.AGE, tr.BY, tr.VY]].tolist() == [0, -16, -15]
+
+
+def test_a_hop_may_come_before_or_after_the_rest_of_a_step():
+    paths, body = np.zeros((1, 2, 6)), np.zeros(simulator.BODY)
+    paths[0] = 39, 50, 4, 4, 0.5, 0.5
+    body[simulator.AT : simulator.AT + 2], body[simulator.STEP : simulator.STEP + 2] = (
+        (42, 18),
+        (-16, -32),
+    )
+    assert simulator.touch(paths, 0, 1, body, (4.0, 4.0), 0.0)[0] == 0
+    assert simulator.hop_touch(paths, 0, 1, body, (4.0, 4.0), 0.0) == (1, 1)

@@ -6,7 +6,18 @@ import numpy as np
 
 from oomdp.core.jit import Array, compiled, uncounted
 from oomdp.dynamics import tables as t
-from oomdp.dynamics.simulator import AT, BODY, FACING, OWED, STEP, cell, fly, steer, touch
+from oomdp.dynamics.simulator import (
+    AT,
+    BODY,
+    FACING,
+    OWED,
+    STEP,
+    cell,
+    fly,
+    hop_touch,
+    steer,
+    touch,
+)
 from oomdp.dynamics.terms import geometry
 from oomdp_agents.receding.wants import Stakes
 
@@ -174,6 +185,9 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
             if gone >> i & 1 or not p.chances[i, tick]:
                 continue
             near, deep, offset = touch(p.paths, i, tick, node, p.size, node[DOUBT])
+            if p.stakes.kills[i, 0] > 0.5:
+                hop_near, hop_deep = hop_touch(p.paths, i, tick, node, p.size, node[DOUBT])
+                near, deep = max(near, hop_near), max(deep, hop_deep)
             if near == 0:
                 continue
             shape = geometry(offset)

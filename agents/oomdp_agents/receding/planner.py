@@ -26,6 +26,7 @@ _HOLDS = np.array([1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4]), np.array([1, 1, 1, 2
 _WAITING_TICKS, _STUCK_TICKS = 8, 600
 _BABBLING_TICKS, _HOLD_CHANCE, _RANDOM_CHANCE = 400, 0.6, 0.01
 _OTHER_CHANCE = 0.2
+_SAFE = 0.7  # the least chance of living through an action that is taken at random
 _EARLY_TURN_TICKS = 2
 _REFILL_MARGIN_TICKS = 50
 
@@ -83,12 +84,16 @@ class RecedingHorizon:
             )
         stuck = scene.dry > _STUCK_TICKS and not self.wants.losses(forecast).any()
         waiting = scene.calm > _WAITING_TICKS or stuck
-        if (
-            not scene.in_sight
-            or (waiting and scene.tick % 4 == 0)
-            or (optimistic and rng.random() < _RANDOM_CHANCE)
-        ):
+        if not scene.in_sight:
             return rng.randrange(len(domain.actions))
+        if (waiting and scene.tick % 4 == 0) or (optimistic and rng.random() < _RANDOM_CHANCE):
+            action = rng.randrange(len(domain.actions))
+            only = int(forecast.tables.move_of[action])
+            if (
+                scene.calm > _WAITING_TICKS
+                or self.search(forecast, optimistic, only).survival > _SAFE
+            ):
+                return action
         return None
 
     def _problem(self, forecast: Forecast, optimistic: bool) -> beam.Problem:
