@@ -1,7 +1,7 @@
 """A sprite's outline, and how a profile writes one: "..#../.###.*2" has three rows."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -55,8 +55,7 @@ class Outline(NamedTuple):
 
     def likeness(self, other: "Outline") -> float:
         """From 0 to 1: how near they are in width, height and number of pixels."""
-        sides = _ratio(self.w + 1, other.w + 1) * _ratio(self.h + 1, other.h + 1)
-        return float(sides * _ratio(self.pixels, other.pixels) ** 0.5)
+        return _likeness(self.w, self.h, self.bits.bit_count(), *other[:2], other.bits.bit_count())
 
     def text(self) -> str:
         rows = ("".join(".#"[pixel] for pixel in row) for row in self.mask().tolist())
@@ -80,6 +79,12 @@ def parse_outline(text: str) -> Outline:
     if not all(side.any() for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1])):
         raise ValueError(f"shapes: {text[:30]!r} has an empty border; trim it to the # pixels")
     return Outline.of(mask)
+
+
+@lru_cache(1 << 14)
+def _likeness(w: int, h: int, pixels: int, other_w: int, other_h: int, other_pixels: int) -> float:
+    sides = _ratio(w + 1, other_w + 1) * _ratio(h + 1, other_h + 1)
+    return float(sides * _ratio(pixels, other_pixels) ** 0.5)
 
 
 def _ratio(a: int, b: int) -> float:

@@ -8,6 +8,7 @@ Velocity = tuple[float, float]
 _WINDOW = 4  # frames that a velocity is averaged over, since slow things move every few frames
 _REACH = 12  # pixels from where it was expected within which an object is still itself
 _CROWD, _SHUFFLE = 12, 6
+_AT_REST = 0.0, 0.0
 
 
 class Track:
@@ -19,19 +20,21 @@ class Track:
         x, y, w, h = found.body
         self.obj = Obj(found.cls, number, x % wrap if wrap else x, y, w, h, found.attrs)
         self.last, self.born, self.seen, self._wrap = found, now, now, wrap
-        self.velocity: Velocity = (0.0, 0.0)
+        self.velocity: Velocity = _AT_REST
         self._path = [(now, *found.anchor)]  # recent anchors, with x not wrapped
 
     def miss(self, found: Detection, now: int) -> float:
         """How far `found` is from where this object should be by `now`."""
         (vx, vy), (x, y), elapsed = self.velocity, self.last.anchor, now - self.seen
-        dx = self._short(found.anchor[0] - x) - vx * elapsed
-        return abs(dx) + abs(found.anchor[1] - y - vy * elapsed)
+        new_x, new_y = found.anchor
+        dx = self._short(new_x - x) if self._wrap else new_x - x
+        return abs(dx - vx * elapsed) + abs(new_y - y - vy * elapsed)
 
     def see(self, found: Detection, now: int) -> None:
         path, obj = self._path, self.obj
         x, y = found.anchor
-        x = path[-1][1] + self._short(x - path[-1][1])
+        if self._wrap:
+            x = path[-1][1] + self._short(x - path[-1][1])
         path.append((now, x, y))
         while now - path[1][0] >= _WINDOW:
             del path[0]
@@ -56,7 +59,7 @@ class Track:
 
     def _short(self, dx: int) -> int:
         wrap = self._wrap
-        return (dx + wrap // 2) % wrap - wrap // 2 if wrap else dx
+        return (dx + wrap // 2) % wrap - wrap // 2
 
 
 class Group:
@@ -84,14 +87,17 @@ class Group:
         still = [
             (t, t.last.anchor)
             for t in self.tracks
-            if t.velocity == (0, 0) and t.seen == before >= t.born + _WINDOW
+            if t.velocity == _AT_REST and t.seen == before >= t.born + _WINDOW
         ]
         self._assign(self._distinct(found), before, now)
-        self.still = len(still)
-        self.upset = sum([t.seen != now or t.last.anchor != anchor for t, anchor in still])
-        self.objects = [t.obj for t in self.tracks]
-        self.velocities = {t.obj[:2]: t.velocity for t in self.tracks}
-        at_rest = all(t.velocity == (0, 0) and t.seen == now for t in self.tracks)
+        self.still, self.upset = len(still), 0
+        for track, anchor in still:
+            self.upset += track.seen != now or track.last.anchor != anchor
+        self.objects, self.velocities, at_rest = [], {}, True
+        for track in self.tracks:
+            self.objects.append(track.obj)
+            self.velocities[track.obj[:2]] = track.velocity
+            at_rest = at_rest and track.seen == now and track.velocity == _AT_REST
         self._resting = found if at_rest else None
 
     def _distinct(self, found: list[Detection]) -> list[Detection]:
@@ -112,6 +118,20 @@ class Group:
                     track.see(new.pop(j), now)
                     break
 
+    def _pairs(
+        self, new: dict[int, Detection], reach: int, now: int
+    ) -> list[tuple[float, int, int]]:
+        """Each unmatched track's `miss` of a detection, if within `reach`, and their numbers."""
+        pairs, rows = [], [(d.anchor[1], j) for j, d in new.items()]
+        for i, track in enumerate(self.tracks):
+            if track.seen != now:
+                row = track.last.anchor[1] + track.velocity[1] * (now - track.seen)
+                top, bottom = row - reach, row + reach
+                for y, j in rows:
+                    if top <= y <= bottom and (distance := track.miss(new[j], now)) <= reach:
+                        pairs.append((distance, i, j))
+        return sorted(pairs)
+
     def _assign(self, found: list[Detection], before: int, now: int) -> None:
         tracks = self.tracks
         if len(tracks) == len(found) == 1 and tracks[0].seen == before:
@@ -122,27 +142,21 @@ class Group:
             # Comparing every pair is slow, and most of a crowd stand still.
             places = {d.body: j for j, d in new.items()}
             for track in tracks:
-                if track.velocity == (0, 0) and track.last.body in places:
+                if track.velocity == _AT_REST and track.last.body in places:
                     track.see(new.pop(places.pop(track.last.body)), now)
-        loose = [(i, t) for i, t in enumerate(tracks) if t.seen != now]
-        reach, pairs = _REACH + now - before, []
-        for i, t in loose:
-            row = t.last.anchor[1] + t.velocity[1] * (now - t.seen)
-            near = [(j, d) for j, d in new.items() if -reach <= d.anchor[1] - row <= reach]
-            pairs += [(t.miss(d, now), i, j) for j, d in near]
-        for distance, i, j in sorted(pairs):
-            if distance > reach:
-                break
+        for distance, i, j in self._pairs(new, _REACH + now - before, now) if new else ():
             # In a crowd, one that vanishes must not be taken for a neighbour that reappears.
-            rooted = len(found) > _CROWD and tracks[i].velocity == (0, 0) and distance > _SHUFFLE
+            rooted = len(found) > _CROWD and tracks[i].velocity == _AT_REST and distance > _SHUFFLE
             if j in new and tracks[i].seen != now and not (rooted and tracks[i].born < before):
                 tracks[i].see(new.pop(j), now)
         if self._shoots and new:
             self._match_shots(new, before, now)
-        self.tracks = [t for t in tracks if now - t.seen <= self._linger]
-        for track in self.tracks:
-            if track.seen != now:
-                track.coast(now)
+        self.tracks = []
+        for track in tracks:
+            if now - track.seen <= self._linger:
+                self.tracks.append(track)
+                if track.seen != now:
+                    track.coast(now)
         for detection in new.values():
             self.tracks.append(Track(self._count, detection, now, self._wrap))
             self._count += 1

@@ -89,7 +89,8 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
             return pieces
     if whole:
         return [whole]
-    if piece := _nearest(sprite, shares, _MOST_SHARE, clipped):
+    partly = [(share, kind) for share, kind in shares if share < _WHOLE_SHARE]
+    if piece := _nearest(sprite, partly, _MOST_SHARE, clipped):
         return [piece]
     # A plain shape in a new colour: playfield cells do not move, and sprites mostly do.
     for kind in same:
