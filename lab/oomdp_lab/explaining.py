@@ -71,19 +71,27 @@ def as_text(found: dict[str, Any]) -> str:
         lines[0] += (
             " That was at random: the player is unseen, the game waits, or too little is known."
         )
+    options = sorted(found["options"], key=lambda option: found["action"] not in option["actions"])
+    if found["searched"] and options[0]["worth"] < found["options"][0]["worth"] - 0.005:
+        lines[0] += " Below, each action has a whole search to itself, which finds a little more."
     lines += ["The best plan after each first action (worth 1 is a small reward now):"]
-    for option in found["options"]:
-        mark = "*" if found["action"] in option["actions"] else " "
+    shown: set[tuple[str, ...]] = set()
+    for number, option in enumerate(options):
+        lines.append(
+            f"{' ' if number else '*'} {', '.join(option['actions'])}: "
+            f"worth {option['worth']:.2f}, survives {option['survival']:.0%}"
+        )
+        dangers = [r for r in option["held"] if "kills" in r["rule"].partition(": ")[2]]
+        reasons = [("", r) for r in option["reasons"][:_SHOWN_REASONS]]
+        reasons += [("if held, ", r) for r in dangers[:1]]
+        if (rules := tuple(when + r["rule"] for when, r in reasons)) in shown:
+            lines[-1] += ", by rules as above"
+            continue
+        shown.add(rules)
         plan = [name + f" x{n}" * (n > 1) for name, n in option["plan"]]
         plan[_SHOWN_RUNS:] = ["..."] * (len(plan) > _SHOWN_RUNS)
+        lines.append(f"    plan: {', '.join(plan)}")
         lines += [
-            f"{mark} {', '.join(option['actions'])}: worth {option['worth']:.2f}, "
-            f"survives {option['survival']:.0%}",
-            f"    plan: {', '.join(plan)}",
+            f"    {when}tick {r['tick']}, {r['chance']:.0%}: {r['rule']}" for when, r in reasons
         ]
-        dangers = [r for r in option["held"] if "kills" in r["rule"].partition(": ")[2]]
-        for when, reasons in (("", option["reasons"][:_SHOWN_REASONS]), ("if held, ", dangers[:1])):
-            lines += [
-                f"    {when}tick {r['tick']}, {r['chance']:.0%}: {r['rule']}" for r in reasons
-            ]
     return "\n".join(lines)

@@ -50,6 +50,8 @@ class MomentKeeper:
 
     def _keep_death(self) -> None:
         rules = [rule for rule in self._model.rulebook.rules if rule.kills]
+        # A meter's level shows in any frame, and a contact only in its own.
+        rules = [rule for rule in rules if rule.on in ("touch", "leaves")] or rules
         usual = max(rules, key=lambda r: r.kills * r.count).delay if rules else _UNKNOWN_DELAY_TICKS
         ticks = [*(min(usual + lead, len(self._screens) - 1) for lead in LEAD_TICKS), 0]
         gap = np.full((len(self._screens[-1]), 2, 3), 255, np.uint8)
