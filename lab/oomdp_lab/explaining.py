@@ -75,7 +75,7 @@ def as_text(found: dict[str, Any]) -> str:
     if found["searched"] and options[0]["worth"] < found["options"][0]["worth"] - 0.005:
         lines[0] += " Below, each action has a whole search to itself, which finds a little more."
     lines += ["The best plan after each first action (worth 1 is a small reward now):"]
-    shown: set[tuple[str, ...]] = set()
+    shown: dict[tuple[str, ...], str] = {}
     for number, option in enumerate(options):
         lines.append(
             f"{' ' if number else '*'} {', '.join(option['actions'])}: "
@@ -85,9 +85,9 @@ def as_text(found: dict[str, Any]) -> str:
         reasons = [("", r) for r in option["reasons"][:_SHOWN_REASONS]]
         reasons += [("if held, ", r) for r in dangers[:1]]
         if (rules := tuple(when + r["rule"] for when, r in reasons)) in shown:
-            lines[-1] += ", by rules as above"
+            lines[-1] += f", by the rules of {shown[rules]}" if rules else ", and meets no rule"
             continue
-        shown.add(rules)
+        shown[rules] = option["actions"][0]
         plan = [name + f" x{n}" * (n > 1) for name, n in option["plan"]]
         plan[_SHOWN_RUNS:] = ["..."] * (len(plan) > _SHOWN_RUNS)
         lines.append(f"    plan: {', '.join(plan)}")

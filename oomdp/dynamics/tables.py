@@ -92,7 +92,10 @@ class Tables:
         self.exits = {r.side: r for r in self.listed[::-1] if r.side and r.of == domain.player}
         for side, rule in self.exits.items():
             self.borders[SIDES.index(side)] = rule.at or 0, rule.reward, rule.kills
-        deadly = (rule for rule in book.rules if rule.on in ("rises", "falls") and rule.kills)
+        levels: dict[tuple[object, ...], Rule] = {}
+        for rule in (rule for rule in book.rules if rule.on in ("rises", "falls")):
+            levels.setdefault((rule.on, rule.of, rule.at), rule)
+        deadly = (rule for rule in levels.values() if rule.kills)
         self.meter_rule = max(deadly, key=lambda rule: rule.kills * rule.count, default=None)
         self._mapped: tuple[Terrain | None, Array] = None, self.walls
 

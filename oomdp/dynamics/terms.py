@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from oomdp.core.conditions import Condition
-from oomdp.core.errors import unknown_name
+from oomdp.core.errors import InputError, unknown_name
 from oomdp.core.jit import Array, uncounted
 from oomdp.dynamics.tracks import RESTED, VY
 
@@ -68,6 +68,8 @@ def condition_of(when: Iterable[str]) -> Condition:
     for literal in (" ".join(text.lower().split()) for text in when):
         if (term := literal.removeprefix("not ")) not in TERMS:
             raise unknown_name("term", term, TERMS)
-        mask |= 1 << TERMS.index(term)
-        bits |= (term == literal) << TERMS.index(term)
+        bit = 1 << TERMS.index(term)
+        if mask & bit and bool(bits & bit) != (term == literal):
+            raise InputError(f"{term!r} cannot both hold and not hold; keep one")
+        mask, bits = mask | bit, bits | bit * (term == literal)
     return Condition(bits, mask)

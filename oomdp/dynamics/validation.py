@@ -29,8 +29,11 @@ def label(key: str, number: int, *words: object) -> str:
     return f"{key.removesuffix('s')} {number}" + f" ({about})" * bool(about)
 
 
-def validated(book: Rulebook, domain: Domain) -> Rulebook:
-    """`book` with names spelt as in `domain`. Raises InputError, naming the entry at fault."""
+def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = None) -> Rulebook:
+    """`book` with names spelt as in `domain`. Raises InputError, naming the entry at fault.
+
+    A meter is one of the game's `bars`, if they are given, or the icons of a class.
+    """
     if book.format != FORMAT:
         fix = "upgrade oomdp-atari" if book.format > FORMAT else f"write format = {FORMAT}"
         raise InputError(f"format is {book.format}, and this version reads {FORMAT}; {fix}")
@@ -46,6 +49,14 @@ def validated(book: Rulebook, domain: Domain) -> Rulebook:
             on: {_known("class", cls, domain.classes): n for cls, n in counts.items()}
             for on, counts in book.tried.items()
         }
+    if bars is not None:
+        laws = []
+        for number, law in enumerate(book.meters, 1):
+            with _naming(label("meters", number)):
+                laws.append(
+                    replace(law, meter=_known("meter", law.meter, {*bars, *domain.classes}))
+                )
+        book = replace(book, meters=tuple(laws))
     meters = [law.meter for law in book.meters]
     lists = {
         key: tuple(_entry(key, n, e, domain, meters) for n, e in enumerate(getattr(book, key), 1))
@@ -74,6 +85,8 @@ def _rule(rule: Rule, domain: Domain, meters: list[str]) -> Rule:
     if rule.when and not contact:
         raise InputError("only a touch or a shot has terms; remove the key when")
     if rule.on in ("rises", "falls"):
+        if not meters:
+            raise InputError(f"no meter has a law; add a [[meters]] entry for {rule.of!r}")
         return replace(rule, of=_known("meter", rule.of, meters))
     return replace(rule, of=_known("class", rule.of, [*domain.classes, *[UNTRIED] * contact]))
 

@@ -27,6 +27,8 @@ def parse_toml(text: str) -> dict[str, Any]:
         at = re.search(r"at line (\d+)", str(error))
         line = (text.split("\n")[int(at[1]) - 1] if at else text.rstrip().split("\n")[-1]).strip()
         fix = "write key = value, with text and colours in straight quotes, and close each bracket"
+        if re.search(r"= *(-?[\d.][\d.,%]*|True|False|TRUE|FALSE)$", line):
+            fix = "write a number as 0.25, and a switch as true or false"
         if re.search("overwrite|twice|Duplicate", str(error)):
             fix = "it is given twice, so remove or rename one"
         raise ValueError(f"{error}: {line[:60]!r}; {fix}") from None

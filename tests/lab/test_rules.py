@@ -6,6 +6,7 @@ import shutil
 import PIL.Image
 import pytest
 
+from oomdp.core.errors import InputWarning
 from oomdp_lab import load_run, play, recorded, train, write_rules
 from oomdp_lab.recipes import task_defaults
 from oomdp_lab.runs.rules_file import with_rules
@@ -69,6 +70,7 @@ def test_the_file_holds_the_whole_rulebook(run, text, tmp_path, save):
     [
         (RULE + "kills = 2", ["rule 1 (touch ball)", "kills", "from 0 to 1"]),
         (RULE + "kills = nan", ["rule 1", "kills", "from 0 to 1"]),
+        (RULE + "kills = 14%", ["line", "a number as 0.25"]),
         (RULE + "kils = 1", ["rule 1", "did you mean 'kills'"]),
         (RULE + 'when = ["overlaping"]', ["rule 1", "did you mean 'overlapping'"]),
         (RULE.replace("ball", "bal"), ["rule 1 (touch bal)", "did you mean 'ball'"]),
@@ -79,11 +81,21 @@ def test_the_file_holds_the_whole_rulebook(run, text, tmp_path, save):
         ('[[motions]]\ncls = "ball"\nspread = [1]', ["motion 1", "spread", "list of 2"]),
         ('[cells]\nwalls = ["xyz"]', ["walls", "hex digits"]),
         ("[[rules]\n", ["line 2"]),
+        (RULE + RULE.replace("rules", "Rules"), ["'rules' and 'Rules'"]),
+        (RULE + 'when = ["rising", "not rising"]', ["rule 1", "keep one"]),
+        ('[[meters]]\nmeter = "fuel"', ["meter 1", "unknown meter 'fuel'"]),
+        ('[[rules]]\non = "falls"\nof = "ball"\nat = 1', ["rule 1", "add a [[meters]] entry"]),
     ],
 )
 def test_a_slip_in_the_file_names_the_rule_and_the_fix(run, oomdp, tmp_path, entry, words):
     (tmp_path / "r.toml").write_text(f"format = 1\n{entry}\n")
     oomdp("play", run.folder, "--rules", "r.toml").refused("r.toml", *words)
+
+
+def test_a_file_that_is_cut_short_says_so(run, text, tmp_path):
+    (tmp_path / "r.toml").write_text(text.partition("[body]")[0])
+    with pytest.warns(InputWarning, match="cut short"):
+        assert with_rules(run, tmp_path / "r.toml").model.rulebook.rules == run.model.rulebook.rules
 
 
 def test_what_has_no_rules_to_write_or_read_is_refused(run, text, oomdp, tmp_path):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from oomdp.dynamics.describe import sentence
 from oomdp.dynamics.forecast import Forecast
 from oomdp.dynamics.prediction import Course, Firing
-from oomdp_agents.receding.planner import RecedingHorizon
+from oomdp.dynamics.rulebook import Place
+from oomdp_agents.receding.planner import DEADLY_PLACE, RecedingHorizon
 
 _LEAST_CHANCE, _HELD_TICKS = 0.05, 16
 
@@ -48,13 +49,21 @@ def options(planner: RecedingHorizon, forecast: Forecast) -> list[Option]:
 def _reasons(forecast: Forecast, moves: list[int]) -> list[Reason]:
     """Each rule once for each object, at its likeliest tick."""
     course, likeliest = Course.start(forecast), dict[tuple[str, int], Reason]()
+    passed = [Firing(forecast.tables.meter_rule, 1, 1)] * (forecast.meter.room <= 0)
     for move in moves:
         course = course.after(move)
-        for firing in (f for f in course.firings if f.chance >= _LEAST_CHANCE):
+        for firing in filter(_counts, [*passed, *course.firings]):
             reason = Reason(course.tick, round(firing.chance, 2), _words(forecast, firing))
             key = reason.rule, firing.row
             likeliest[key] = max(likeliest.get(key, reason), reason, key=lambda r: r.chance)
     return sorted(likeliest.values())
+
+
+def _counts(firing: Firing) -> bool:
+    """Whether the search heeds it."""
+    rule = firing.rule
+    ignored = isinstance(rule, Place) and not rule.reward and rule.kills <= DEADLY_PLACE
+    return firing.chance >= _LEAST_CHANCE and not ignored
 
 
 def _words(forecast: Forecast, firing: Firing) -> str:

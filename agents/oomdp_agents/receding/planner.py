@@ -28,6 +28,8 @@ _BABBLING_TICKS, _HOLD_CHANCE, _RANDOM_CHANCE = 400, 0.6, 0.01
 _OTHER_CHANCE = 0.2
 _SAFE = 0.7  # the least chance of living through an action that is taken at random
 _EARLY_TURN_TICKS = 2
+# A place that kills less often than this only shares the blame for an unexplained death.
+DEADLY_PLACE = 0.25
 _REFILL_MARGIN_TICKS = 50
 
 
@@ -124,7 +126,7 @@ class RecedingHorizon:
             chances,
             np.flatnonzero(felt[rows]),
             Stakes(*(each[rows] for each in stakes)),
-            pays - wants.life * tables.kills * (tables.kills > 0.25),
+            pays - wants.life * tables.kills * (tables.kills > DEADLY_PLACE),
             borders,
             self._field(forecast, stakes, edges, walls),
             forecast.meter[:4],

@@ -1,6 +1,7 @@
 """All that a run has learned as a TOML file, which a person can edit and `play` can use."""
 
 import re
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -9,6 +10,7 @@ import msgspec
 import tomlkit
 
 from oomdp import Dynamics, InputError
+from oomdp.core.errors import InputWarning
 from oomdp.dynamics.describe import sentence
 from oomdp.dynamics.rulebook import Rulebook
 from oomdp.dynamics.validation import label, validated
@@ -59,11 +61,14 @@ def with_rules(run: Run, path: str | Path) -> Run:
         if profile.game != run.profile.game:
             raise ValueError(f"is of {profile.game}; give a run of that, not of {run.profile.game}")
         model = Dynamics(profile.domain)
-        model.rulebook = validated(_rulebook(data), profile.domain)
+        model.rulebook = validated(_rulebook(data), profile.domain, profile.appearance.meters)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except ValueError as error:
         raise InputError(" ".join(f"{path}: {error}".splitlines())) from None
+    if not text:
+        cause = f"{path} lacks the table [learned] that ends a whole file, so it may be cut short"
+        warnings.warn(f"{cause}; using the run's profile", InputWarning, stacklevel=2)
     settings = msgspec.structs.replace(run.settings, agent="dynamics")
     return replace(run, settings=settings, game=profile, model=model)
 
@@ -127,6 +132,10 @@ def _rulebook(data: dict[str, Any]) -> Rulebook:
 
 def _lowered(value: Any) -> Any:
     if isinstance(value, dict):
+        spelt: dict[str, str] = {}
+        for key in value:
+            if (first := spelt.setdefault(key.lower(), key)) != key:
+                raise ValueError(f"has both {first!r} and {key!r}; spell them alike, or keep one")
         return {k.lower(): v if k.lower() in _NAMES else _lowered(v) for k, v in value.items()}
     if isinstance(value, list):
         return [_lowered(item) for item in value]
