@@ -25,7 +25,7 @@ from oomdp.dynamics.shots import (
     Press,
 )
 from oomdp.dynamics.simulator import AT, FACING, SPREAD_TICKS, cell
-from oomdp.dynamics.solids import SolidEvidence, colours_ahead
+from oomdp.dynamics.solids import SolidEvidence, colours_ahead, floor_colour
 from oomdp.dynamics.tables import LAG, PUSH, Tables
 
 # A tick is learned from this much later, when it is known whether the player was in control.
@@ -185,6 +185,8 @@ class Learner:
 
     def _note_terrain(self, scene: Scene, side: int, stopped: bool) -> None:
         ahead = colours_ahead(scene.terrain, scene.box, side) if scene.terrain else {}
+        if scene.terrain and not stopped and (floor := floor_colour(scene.terrain, scene.box)):
+            ahead[floor] = 0
         for colour, distance in ahead.items():
             solid = self._evidence.solids.setdefault(colour, SolidEvidence())
             solid.add(side // 2, distance, stopped)

@@ -59,7 +59,10 @@ def fit_shots(
     for action in sorted(presses):
         # A shot may show late, and then belongs to an earlier action.
         own = [p for p in presses[action] if action in sure or sure.isdisjoint(p.earlier)]
-        sent = Counter((p.facing, p.ways[delay]) for p in own if p.ways[delay] >= 0)
+        # One that he moves along with may be hidden by him at first.
+        hidden = action not in sure and delay + 1 < DELAYS
+        late = delay + (hidden and rates[delay + 1][action] > _SURE_SHARE * top)
+        sent = Counter((p.facing, p.ways[late]) for p in own if p.ways[late] >= 0)
         if sent.total() / (len(own) + 2) < max(_LEAST_SHARE * top, _LEAST_RATE):
             continue
         mask = relevant_terms(frozenset(sent.items()), 1)

@@ -33,7 +33,7 @@ class SolidEvidence(msgspec.Struct):
         if stops.sum() < _LEAST_STOPS or not stops.any(axis=1).all():
             return None
         x, y = (int(np.searchsorted(row.cumsum(), row.sum() / 2)) for row in stops)
-        nearer = sum(row[: max(at - _SLACK_PIXELS, 0)].sum() for row, at in zip(passes, (x, y)))
+        nearer = sum(row[: max(at - _SLACK_PIXELS, 1)].sum() for row, at in zip(passes, (x, y)))
         solid = stops.sum() > _STOPS_A_PASS * nearer
         return Solid(colour=colour, clearance=(x, y), count=int(stops.sum())) if solid else None
 
@@ -42,6 +42,14 @@ def colours_ahead(terrain: Terrain, box: Array, side: int) -> dict[str, int]:
     """Each colour that begins by a `side` of the player's `box`, and how far from his middle."""
     found = _ahead(terrain.codes(), box, side).tolist()
     return {f"#{code & 0xFFFFFF:06X}": distance for code, distance in found}
+
+
+def floor_colour(terrain: Terrain, box: Array) -> str | None:
+    """The colour that lies under the whole of the player's `box`, if one does."""
+    x, y, w, h = box.tolist()
+    spots = (x, y), (x - w / 2 + 1, y), (x + w / 2 - 1, y), (x, y - h / 2 + 1), (x, y + h / 2 - 1)
+    first, *others = (terrain.colour(int(a), int(b)) for a, b in spots)
+    return first if all(other == first for other in others) else None
 
 
 def terrain_walls(terrain: Terrain, solids: tuple[Solid, ...]) -> Array:

@@ -17,6 +17,7 @@ from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.body import Sample, fit_moves
 from oomdp.dynamics.ground import Ground
 from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Place, Rulebook
+from oomdp.dynamics.shots import Launch, Press, fit_shots
 from oomdp.dynamics.tables import Tables
 from oomdp_agents import KwikRmax, episode
 from oomdp_agents.receding.planner import RecedingHorizon
@@ -189,3 +190,11 @@ def test_a_hop_may_come_before_or_after_the_rest_of_a_step():
     )
     assert simulator.touch(paths, 0, 1, body, (4.0, 4.0), 0.0)[0] == 0
     assert simulator.hop_touch(paths, 0, 1, body, (4.0, 4.0), 0.0) == (1, 1)
+
+
+def test_an_action_whose_shot_shows_a_tick_late_shoots_too():
+    ways = {0: (-1, -1, -1), 1: (1, -1, -1), 2: (1, -1, -1), 3: (-1, 1, -1)}
+    presses = {action: [Press(0, (0, 0), each)] * 20 for action, each in ways.items()}
+    launches = {1: [Launch("dart", -9, 0, -20, 0, 8, 1)] * 5}
+    (shot,) = fit_shots(presses, launches, ["Wait", "Fire", "UpFire", "LeftFire"])
+    assert shot.actions == ("Fire", "UpFire", "LeftFire") and shot.delay == 0

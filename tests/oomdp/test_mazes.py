@@ -12,7 +12,7 @@ from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.body import Sample, glides
 from oomdp.dynamics.routes import routes
 from oomdp.dynamics.rulebook import FORMAT, Body, Move, Rulebook, Solid
-from oomdp.dynamics.solids import SolidEvidence, colours_ahead, terrain_walls
+from oomdp.dynamics.solids import SolidEvidence, colours_ahead, floor_colour, terrain_walls
 from oomdp.dynamics.tables import Tables
 
 WALL = "#0000FF"
@@ -37,6 +37,16 @@ def test_a_colour_is_solid_if_it_stops_him_on_both_axes_and_he_never_gets_nearer
     for _ in range(3):
         evidence.add(0, 1, stopped=False)
     assert evidence.law(WALL) is None
+
+
+def test_a_colour_that_he_has_moved_over_is_not_solid():
+    assert floor_colour(tee(), np.array([50.0, 22, 8, 8])) == "#000000"
+    assert floor_colour(tee(), np.array([20.0, 26, 8, 8])) is None
+    evidence = SolidEvidence()
+    for axis in (0, 1) * 5:
+        evidence.add(axis, 1, stopped=True)
+        evidence.add(axis, 0, stopped=False)
+    assert evidence.law("#000000") is None
 
 
 def test_the_floor_is_not_ahead_of_him_and_a_wall_is():
