@@ -1,5 +1,6 @@
 """From each frame's detections to states with stable identities, velocities and screens."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ from oomdp_perception.tracks import Group, Track, Velocity
 
 _EDGE = 8  # pixels from an edge within which the player can leave or enter by it
 _UPSET = 3  # the fewest still objects whose moving at once means another screen
-_DOUBT_FRAMES = 32  # for which an odd, motionless shape may pass for the player beside a usual one
+_DOUBT_FRAMES = (
+    32  # for which an odd, motionless shape may pass for the player beside a likelier one
+)
 
 
 class Scene(NamedTuple):
@@ -37,6 +40,7 @@ class Tracker:
         """Forget everything, as at the start of an episode."""
         self._now = self._credible_at = 0
         self._hero: Track | None = None
+        self._usual: Detection | None = None  # the player, when last seen at his usual size
         self._groups: dict[str, Group] = {}
 
     def describe(self, appearance: Appearance) -> None:
@@ -90,18 +94,31 @@ class Tracker:
                 still, upset = still + group.still, upset + group.upset
         return self._screen.rooms and upset >= _UPSET and 2 * upset > still
 
+    def _likeliest(self, players: list[Detection]) -> Detection:
+        """The first of the usual size, or else the nearest to where such a one was last."""
+        look = self._looks[self._player]
+        if len(players) == 1 or not look.is_sprite:
+            return players[0]
+        usual = [d for d in players if (d.w, d.h) == look.body]
+        last = self._usual or (self._hero.last if self._hero else players[0])
+        return usual[0] if usual else min(players, key=lambda d: math.dist(d.anchor, last.anchor))
+
     def _follow_player(self, players: list[Detection], frames: int) -> tuple[int, int]:
         hero, now = self._hero, self._now
         look = self._looks[self._player]
-        usual = [d for d in players if look.is_sprite and (d.w, d.h) == look.body]
-        found = (usual or players)[0]
-        lost = hero is None or now - hero.seen > max(frames, look.linger)
-        if hero is None or lost or (usual and now - self._credible_at > _DOUBT_FRAMES):
+        found = self._likeliest(players)
+        if (
+            hero is None
+            or now - hero.seen > max(frames, look.linger)
+            or hero.seen - self._credible_at > _DOUBT_FRAMES
+        ):
             self._hero, self._credible_at = Track(0, found, now, 0), now
             return 0, 0
-        if len(players) > 1:
-            found = min(players, key=lambda d: hero.miss(d, now))
-        if not usual or found in usual or found.anchor != hero.last.anchor:
+        likeliest, found = found, min(players, key=lambda d: hero.miss(d, now))
+        if (found.w, found.h) == look.body and look.is_sprite:
+            self._usual = found
+        moved = found.anchor != hero.last.anchor
+        if not look.is_sprite or found is self._usual or found is likeliest or moved:
             self._credible_at = now
         (x0, y0), (x1, y1) = hero.last.anchor, found.anchor
         if 3 * abs(x1 - x0) < self._screen.width and 3 * abs(y1 - y0) < self._screen.height:

@@ -203,11 +203,19 @@ def test_a_new_sprite_with_stripes_of_the_players_colour_is_not_the_player():
     assert [o.cls for o in state.objects] == ["stranger"]
 
 
-def test_a_digit_in_the_players_colour_does_not_keep_his_place_once_he_is_back():
+@pytest.mark.parametrize("pose", [HERO, PUNCH])
+def test_a_digit_in_the_players_colour_does_not_keep_his_place_once_he_is_back(pose):
     profile = parse_profile(TEXT.replace("shapes =", "body = [5, 6]\nshapes ="))
     observer = Observer(profile.appearance, "hero")
     digit = "######/#...../######/.....#/######", 40, 22, RED
+    for _ in range(2):
+        observer.look([frame((HERO, 80, 140, RED))])
     assert observer.look([frame(digit)]).state.first("hero").y < 30
     for _ in range(40):
-        state = observer.look([frame(digit, (HERO, 80, 140, RED))]).state
-    assert state.first("hero")[2:4] == (80, 140)
+        state = observer.look([frame(digit, (pose, 80, 140, RED))]).state
+    assert state.first("hero").y == 140
+
+
+@pytest.mark.slow
+def test_a_player_who_is_mostly_seen_half_under_water_has_his_whole_body():
+    assert discover("seaquest", seed=5).profile.appearance.classes["player"].body[1] >= 10

@@ -7,6 +7,7 @@ from oomdp_perception.appearance import Look, Pair
 from oomdp_perception.discovery.families import Family
 from oomdp_perception.discovery.film import TICK, Film
 from oomdp_perception.discovery.trails import Sighting, is_near
+from oomdp_perception.shapes import Outline
 from oomdp_perception.sprites.growth import KEEP_AFTER_LOOKS, MAX_POSES
 from oomdp_perception.sprites.recognition import is_ladder
 from oomdp_perception.sprites.segments import Sprite, name
@@ -22,6 +23,7 @@ _PART_SHARE = 0.85
 _PATTERN_COPIES, _SCROLLING_COPIES = 10, 3
 _LASTING_TICKS = 8
 _FLICKER_SHARE, _FLICKER_TICKS = 0.15, 100
+_UNHIDDEN_SHARE = 0.1
 _POSE_SHARE = 0.002
 
 
@@ -119,7 +121,8 @@ def describe(
     if role == SCENERY and not family.moves and not player:
         # Something that rests against it makes a larger outline, however often.
         poses = [outline for outline in poses if outline.pixels <= family.main.pixels]
-    poses = poses or [family.main]
+    main = _unhidden(family, poses) if player else family.main
+    poses = sorted(poses, key=lambda outline: outline != main) or [main]
     colours = Counter[int]()
     for sprite, ticks in family.sprites.items():
         if sprite.outline in poses:
@@ -137,12 +140,26 @@ def describe(
             name(c) for c, n in colours.most_common() if n > _POSE_SHARE * colours.total()
         ),
         shapes=tuple(outline.text() for outline in poses),
-        body=family.main[:2] if player or (steady and role == MOVER) else None,
+        body=main[:2] if player or (steady and role == MOVER) else None,
         flicker=1 + max(late, default=0),
         linger=TICK * (2 if late else 1) if role == MOVER else _longest_blink(family),
         still=role == STILL and not player,
         scenery=role == SCENERY and not player,
     )
+
+
+def _unhidden(family: Family, poses: list[Outline]) -> Outline:
+    """The usual pose, or a common one of which that is only the top, as it is in water."""
+    main = family.main
+    whole = [
+        outline
+        for outline in poses
+        if outline.w == main.w
+        and outline.bits & main.bits == main.bits
+        and outline.pixels - main.pixels >= (outline.h - main.h) * main.w / 2 >= main.w
+        and family.outlines[outline] >= _UNHIDDEN_SHARE * family.outlines[main]
+    ]
+    return max(whole, key=lambda outline: outline.h, default=main)
 
 
 def _longest_blink(family: Family) -> int:
