@@ -152,7 +152,7 @@ class Events:
             self._due.append(Effect(ticks, tick.reward, answered[0], before.edges(now.meant), []))
         if tick.died:
             edges = answered[1].edges(answered[1].step or (0, 0)) or now.edges((1, 0))
-            self._due.append(Effect(ticks, 0, answered[0], edges, []))
+            self._due.append(Effect(ticks, 0.0, answered[0], edges, []))
         self._settle(ticks - EARLY_TICKS)
         while self._recent and self._recent[0][1].tick < ticks - LATE_TICKS - EARLY_TICKS:
             self._recent.popleft()[1].ripe = True

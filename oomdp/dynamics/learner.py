@@ -104,7 +104,9 @@ class Learner:
             offset = float(dx - first.before.body[AT]), float(dy - first.before.body[AT + 1])
             self._shots += first.way < 0
             first.way = _way(vx, vy)
-            first.launch = Launch(cls, *offset, float(vx), float(vy), track[tr.W], track[tr.H])
+            aslant = abs((first.now.step or (0, 0))[1 - first.way // 2]) > 1
+            size = track[tr.W], track[tr.H]
+            first.launch = Launch(cls, *offset, float(vx), float(vy), *size, bool(aslant))
 
     def _meters(self, now: Scene) -> None:
         if now.tick - self._metered.tick >= METER_TICKS:

@@ -28,7 +28,10 @@ class Press(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """A shot's class, first place from the player's middle, mean velocity and size."""
+    """A shot's class, first place from the player's middle, mean velocity and size.
+
+    `aslant` says that he was moving across its way, which blurs where it began.
+    """
 
     cls: str
     dx: float
@@ -37,6 +40,7 @@ class Launch(NamedTuple):
     vy: float
     w: float
     h: float
+    aslant: bool = False
 
 
 def fit_shots(
@@ -74,7 +78,8 @@ def fit_shots(
                 senders.setdefault((way, facing), {})[names[action]] = count
     shots = []
     for (way, facing), actions in sorted(senders.items()):
-        classes, *columns = zip(*launches[way])
+        plain = [launch for launch in launches[way] if not launch.aslant]
+        classes, *columns, _ = zip(*(plain if len(plain) >= _LEAST_LAUNCHES else launches[way]))
         dx, dy, vx, vy, w, h = (round(median(column), 1) for column in columns)
         shots.append(
             Shot(

@@ -18,7 +18,7 @@ from oomdp.dynamics.simulator import (
     steer,
     touch,
 )
-from oomdp.dynamics.terms import geometry
+from oomdp.dynamics.terms import GEOMETRIES, geometry
 from oomdp_agents.receding.wants import Stakes
 
 # A node is a body, and then: the plan's worth, the chance of being alive, the tick from which he
@@ -185,7 +185,7 @@ def _hold(p: Problem, node: Array, gone: int, move: int, start: int, ticks: int)
             if gone >> i & 1 or not p.chances[i, tick]:
                 continue
             near, deep, offset = touch(p.paths, i, tick, node, p.size, node[DOUBT])
-            if p.stakes.kills[i, 0] > 0.5:
+            if p.stakes.kills[i, GEOMETRIES // 2] > 0.5:
                 hop_near, hop_deep = hop_touch(p.paths, i, tick, node, p.size, node[DOUBT])
                 near, deep = max(near, hop_near), max(deep, hop_deep)
             if near == 0:
