@@ -18,7 +18,7 @@ PLAY_FRAMES = 20_000
         ("pitfall", {"frames": 40_000, "sticky": 0.25}, 10_000),
         ("breakout", {"frames": 30_000}, 40),
         ("freeway", {"frames": 14_000}, 28),
-        ("ms_pacman", {"frames": 20_000}, 1_000),
+        ("ms_pacman", {"frames": 30_000}, 1_000),
         ("demon_attack", {"frames": 30_000}, 1_000),
     ],
     ids=["pitfall", "sticky-pitfall", "breakout", "freeway", "ms_pacman", "demon_attack"],

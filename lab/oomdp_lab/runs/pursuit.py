@@ -14,7 +14,7 @@ from oomdp_agents.planner import Step
 from oomdp_lab.recipes import Env
 from oomdp_lab.runs.episodes import Episode, Moment, Onlooker, run_episode
 
-_FRAMES, _PATIENCE = 3_600, 5
+_FRAMES, _PATIENCE, _TRIES = 3_600, 5, 30
 # With no heuristic, the search may have to look at every place on the screen.
 _BUDGET = 10_000
 
@@ -33,9 +33,9 @@ class _NoWay(Exception):
 class _GivingUp:
     """A search that gives up if it finds no way at the start, or none several times running.
 
-    A surprise can leave the player somewhere odd, from where any action brings him back. Some
-    games do not draw him at first, and a wrong prediction can hold him in place; then any action
-    is tried.
+    A surprise can leave the player somewhere odd, from where any action brings him back, and what
+    bars the way may move on. Some games do not draw him at first, and a wrong prediction can hold
+    him in place; then any action is tried.
     """
 
     def __init__(self, search: ForwardSearch) -> None:
@@ -49,7 +49,7 @@ class _GivingUp:
         if player is None or self._stuck > _PATIENCE:
             return Plan((Step(rng.randrange(model.domain.action_count)),))
         plan = self._search.plan(model, state, rng, optimistic=optimistic)
-        self._tries = _PATIENCE if plan.complete else self._tries - 1
+        self._tries = _TRIES if plan.complete else self._tries - 1
         if self._tries < 0:
             raise _NoWay
         return plan if plan.complete else Plan(plan.steps[:1])
@@ -64,7 +64,7 @@ def pursue(
     frames: int | None = None,
 ) -> Attempt:
     """Play until the goal holds after an action, no plan leads to it, or the episode is over."""
-    search = ForwardSearch(Reach(wish.holds), budget=_BUDGET, retry=0.2)
+    search = ForwardSearch(Reach(wish.holds), budget=_BUDGET, retry=0.1)
     agent = KwikRmax(model, _GivingUp(search), rng, frozen=True)
     record, reached, why = Episode(), False, "the episode ended first"
 
