@@ -52,7 +52,14 @@ class _GivingUp:
         self._tries = _TRIES if plan.complete else self._tries - 1
         if self._tries < 0:
             raise _NoWay
-        return plan if plan.complete else Plan(plan.steps[:1])
+        return plan if plan.complete else Plan(_waits(model, state)[:1] or plan.steps[:1])
+
+
+def _waits(model: Model, state: State) -> tuple[Step, ...]:
+    """The actions that are known to leave things as they are, more likely than not."""
+    actions = range(model.domain.action_count)
+    outcomes = ((action, o) for action in actions for o in model.predict(state, action) or ())
+    return tuple(Step(action) for action, o in outcomes if o.state == state and o.probability > 0.5)
 
 
 def pursue(
