@@ -16,6 +16,7 @@ from oomdp.dynamics.tables import Tables
 TICKS = 44
 # How far past the end of his known range the player is taken to get, until that proves firm.
 _BEYOND_PIXELS = 32
+_MISSEEN_PIXELS = 2
 
 
 class Danger(NamedTuple):
@@ -45,6 +46,17 @@ class Forecast:
 
     def class_of(self, row: int) -> str:
         return self.tables.domain.classes[int(self.tracks[row, tr.CLS])]
+
+    @cached_property
+    def body(self) -> Array:
+        """The scene's, less a small error of sight on an axis along which no action moves him."""
+        body, known = self.scene.body.copy(), self.tables.book.body.range
+        if known is None:
+            return body
+        for axis in np.flatnonzero(self.tables.speed == 0).tolist():
+            usual = min(max(body[axis], known[2 * axis + 1]), known[2 * axis])
+            body[axis] = usual if abs(usual - body[axis]) <= _MISSEEN_PIXELS else body[axis]
+        return body
 
     @cached_property
     def flying(self) -> Array:

@@ -198,3 +198,10 @@ def test_an_action_whose_shot_shows_a_tick_late_shoots_too():
     launches = {1: [Launch("dart", -9, 0, -20, 0, 8, 1)] * 5}
     (shot,) = fit_shots(presses, launches, ["Wait", "Fire", "UpFire", "LeftFire"])
     assert shot.actions == ("Fire", "UpFire", "LeftFire") and shot.delay == 0
+
+
+@pytest.mark.parametrize(("off", "taken"), [(1, 0), (-2, 0), (9, 9)])
+def test_a_small_error_of_sight_is_dropped_on_an_axis_that_he_cannot_move_along(off, taken):
+    model = with_book(diver().rulebook)
+    state = model.believe(State.of([Obj("diver", 0, 52, reef.LANE + off, 8, 8)]), None)
+    assert model.forecast(state).body[:2].tolist() == [56, reef.LANE + 4 + taken]

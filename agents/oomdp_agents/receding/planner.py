@@ -65,9 +65,9 @@ class RecedingHorizon:
 
     def search(self, forecast: Forecast, optimistic: bool, only: int = -1) -> Found:
         """The best plan, or the best that begins with the move `only`."""
-        tables, scene = forecast.tables, forecast.scene
+        tables = forecast.tables
         root = np.zeros(beam.NODE)
-        root[:BODY], root[beam.ALIVE], root[beam.ROOM] = scene.body, 1, forecast.meter.room
+        root[:BODY], root[beam.ALIVE], root[beam.ROOM] = forecast.body, 1, forecast.meter.room
         holds = _HOLDS[bool(tables.speed.all())]
         problem = self._problem(forecast, optimistic)
         moves, node = beam.search(problem, root, forecast.flying, holds, self.width, only)

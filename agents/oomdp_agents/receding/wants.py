@@ -36,8 +36,7 @@ class Stakes(NamedTuple):
 class Wants:
     """The worth of a `life`, and of trying a `contact`, a `way` further, or a maze's `opening`.
 
-    A tick's delay multiplies worth by `discount`. A tick lost to a contact counts as `setback`
-    ticks, since the way has to be risked again.
+    A tick's delay multiplies worth by `discount`.
     """
 
     life: float = 12.0
@@ -45,7 +44,6 @@ class Wants:
     way: float = 0.5
     opening: float = 0.2
     discount: float = 0.96
-    setback: float = 2.0
 
     def worth(self, rewards: Array, book: Rulebook) -> Array:
         """The square root keeps a rare jackpot from outweighing a life."""
@@ -90,7 +88,7 @@ class Wants:
         return Stakes(
             gains,
             kills,
-            self.setback * touch[..., t.STUNS],
+            np.ascontiguousarray(touch[..., t.STUNS]),
             bounty,
             middle[:, t.STOPS],
             touch[:, GEOMETRIES // 2, t.REBOUNDS],
