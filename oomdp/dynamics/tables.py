@@ -87,7 +87,10 @@ class Tables:
         }
         for edge, place in self.places.items():
             self.pays[edge], self.kills[edge] = place.reward, place.kills
-        self.rebounding = {ids[r.of] for r in self.listed if r.rebounds} - {-1}
+        # A shot that he carries turns when he does, which a few contacts may take for a rebound.
+        sent = {shot.cls: shot.count for shot in book.shots}
+        rebounds = (r for r in self.listed if r.rebounds and 2 * r.count >= sent.get(r.of, 0))
+        self.rebounding = {ids[r.of] for r in rebounds} - {-1}
         self.borders = np.zeros((len(SIDES), 3))
         self.exits = {r.side: r for r in self.listed[::-1] if r.side and r.of == domain.player}
         for side, rule in self.exits.items():

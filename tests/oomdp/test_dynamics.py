@@ -16,7 +16,7 @@ from oomdp.dynamics import conditions, simulator
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.body import Sample, fit_moves
 from oomdp.dynamics.ground import Ground
-from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Place, Rulebook
+from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Place, Rule, Rulebook, Shot
 from oomdp.dynamics.shots import Launch, Press, fit_shots
 from oomdp.dynamics.tables import Tables
 from oomdp_agents import KwikRmax, episode
@@ -205,3 +205,13 @@ def test_a_small_error_of_sight_is_dropped_on_an_axis_that_he_cannot_move_along(
     model = with_book(diver().rulebook)
     state = model.believe(State.of([Obj("diver", 0, 52, reef.LANE + off, 8, 8)]), None)
     assert model.forecast(state).body[:2].tolist() == [56, reef.LANE + 4 + taken]
+
+
+@pytest.mark.parametrize(("shots", "rebounding"), [(500, False), (4, True)])
+def test_a_few_rebounds_do_not_undo_a_well_known_shot(shots, rebounding):
+    shot = Shot(
+        actions=("Right",), cls="fish", offset=(0, -9), velocity=(0, -9), size=(1, 4), count=shots
+    )
+    rule = Rule(on="touch", of="fish", rebounds=1, count=16)
+    tables = Tables(Rulebook(format=FORMAT, shots=(shot,), rules=(rule,)), reef.DOMAIN)
+    assert bool(tables.rebounding) == rebounding
