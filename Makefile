@@ -21,8 +21,11 @@ test-lowest: .venv/.dev
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
 	.venv/lowest/bin/pytest -q -n auto --maxprocesses 4 -m "not slow"
 
+# pdoc does not see names that are imported on first use, so they are loaded for it.
 api: .venv/.dev
-	$(BIN)/pdoc --docformat markdown --output-directory build/api $(PUBLIC)
+	$(BIN)/python -c 'import oomdp, oomdp_lab, pdoc.__main__; \
+		[vars(m).update({n: getattr(m, n) for n in m.__all__}) for m in (oomdp, oomdp_lab)]; \
+		pdoc.__main__.cli()' --docformat markdown --output-directory build/api $(PUBLIC)
 
 notebooks: .venv/.notebooks
 	$(BIN)/jupyter lab notebooks
