@@ -1,19 +1,20 @@
 """Which earlier occurrence a reward or death is owed to. The answer may be revised, or be none."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
 import msgspec
 
 from oomdp.dynamics.belief import Edge
+from oomdp.dynamics.ground import Unexplained
 from oomdp.dynamics.rulebook import Trigger
 from oomdp.dynamics.terms import OVERLAPPING
 
 # An effect comes from this many ticks before its cause shows, to this many after.
 EARLY_TICKS, LATE_TICKS = 3, 80
-KEPT_OCCURRENCES, _OPEN_EFFECTS, _KEPT_UNEXPLAINED = 240, 60, 300
+KEPT_OCCURRENCES, _OPEN_EFFECTS = 240, 60
 # Less sure than this, an effect is unexplained.
 _CONVINCING = 0.15
 # Of causes this nearly as sure as the best, the first is taken: the rest belong to the aftermath.
@@ -81,14 +82,14 @@ class Effect(msgspec.Struct, array_like=True):
 class Credit(msgspec.Struct):
     """The latest occurrences of each cause, and the latest effects, whose blame is still open.
 
-    `totals` counts effects by kind. `unexplained` has the edge and reward of closed effects that
-    had no cause, and `lost` counts the deaths among them.
+    `totals` counts effects by kind. `unexplained` sums, by edge, the closed effects that had no
+    cause, and `lost` counts the deaths among them.
     """
 
     occurrences: list[tuple[Cause, list[Occurrence]]] = []
     open: list[Effect] = []
     totals: list[int] = msgspec.field(default_factory=lambda: [0] * len(KINDS))
-    unexplained: list[tuple[Edge, float]] = []
+    unexplained: list[tuple[Edge, Unexplained]] = []
     lost: int = 0
 
     def occur(self, cause: Cause, occurrence: Occurrence) -> None:
@@ -121,20 +122,25 @@ class Credit(msgspec.Struct):
             effect.blamed = judge.best(effect, index)
         for effect in self.open:
             _apply(effect, index, 1)
-        newer, kept = Counter[bool](), []
+        newer, kept, closed = Counter[bool](), [], []
         for effect in reversed(self.open):
             newer[not effect.reward] += 1
             if newer[not effect.reward] <= _OPEN_EFFECTS:
                 kept.append(effect)
             elif effect.blamed < 0:
-                self.unexplained += [(edge, effect.reward) for edge in effect.edges]
+                closed.append(effect)
                 self.lost += not effect.reward
-        self.open, self.unexplained = kept[::-1], self.unexplained[-_KEPT_UNEXPLAINED:]
+        self.open, self.unexplained = kept[::-1], self._unexplained_with(closed)
 
-    def without_cause(self) -> Iterator[tuple[Edge, float]]:
-        yield from self.unexplained
-        for effect in (effect for effect in self.open if effect.blamed < 0):
-            yield from ((edge, effect.reward) for edge in effect.edges)
+    def without_cause(self) -> list[tuple[Edge, Unexplained]]:
+        return self._unexplained_with(effect for effect in self.open if effect.blamed < 0)
+
+    def _unexplained_with(self, effects: Iterable[Effect]) -> list[tuple[Edge, Unexplained]]:
+        sums = dict(self.unexplained)
+        for effect in effects:
+            for edge in effect.edges:
+                sums[edge] = sums.get(edge, Unexplained()).plus(effect.reward)
+        return sorted(sums.items())
 
     @property
     def unexplained_deaths(self) -> int:

@@ -1,6 +1,7 @@
 """Learning where the player can go, and what places bring that nothing else explains."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,10 +18,27 @@ _OWN_SHARE = 0.2
 _WALLED_SHARE, _WALLED_DOUBT = 0.1, 100
 
 
+class Unexplained(NamedTuple):
+    """How many deaths and rewards with no other cause came at an edge, and the rewards' sum."""
+
+    deaths: int = 0
+    rewards: int = 0
+    points: float = 0.0
+
+    def plus(self, reward: float) -> "Unexplained":
+        """With one more effect; a reward of 0 is a death."""
+        paid = reward != 0
+        return Unexplained(self.deaths + (not paid), self.rewards + paid, self.points + reward)
+
+
 class Ground(msgspec.Struct):
-    """`edges` counts the player's passes and stops, by `_key`. `range` is by side."""
+    """`edges` counts the player's recent passes and stops, and `tries` all of both, by `_key`.
+
+    `range` is by side.
+    """
 
     edges: dict[int, tuple[int, int]] = {}
+    tries: dict[int, int] = {}
     range: list[float] = []
 
     def reach(self, at: Sequence[float], speed: Sequence[float]) -> None:
@@ -36,6 +54,7 @@ class Ground(msgspec.Struct):
         if passes + stops >= _MAX_COUNT:  # so that a new level's walls take over
             passes, stops = passes // 2, stops // 2
         self.edges[_key(edge)] = passes + passed, stops + (not passed)
+        self.tries[_key(edge)] = self.tries.get(_key(edge), 0) + 1
 
     def forget_stops(self) -> None:
         """Keep only those at the ends of his range."""
@@ -58,9 +77,6 @@ class Ground(msgspec.Struct):
         middle = (edge[1 + edge[0] // 2] + 0.5) * CELL_PIXELS
         return self.at_limit(edge[0], middle, 1.5 * CELL_PIXELS)
 
-    def tries(self, edge: Edge) -> int:
-        return sum(self.edges.get(_key(edge), (0, 0)))
-
     def is_wall(self, edge: Edge) -> bool:
         passes, stops = self.edges.get(_key(edge), (0, 0))
         return stops >= _WALL_STOPS + 3 * passes
@@ -81,22 +97,18 @@ class Ground(msgspec.Struct):
         walls = set(filter(self.is_wall, edges))
         return _drawn(walls), _drawn(e for e, passes in edges.items() if passes and e not in walls)
 
-    def places(self, unexplained: Iterable[tuple[Edge, float]], least: int) -> list[Place]:
-        """From the edge and reward of each unexplained effect, with 0 for a death.
-
-        A place must have paid at `least` so often.
-        """
-        by_edge: dict[Edge, list[float]] = {}
-        for edge, reward in unexplained:
-            by_edge.setdefault(edge, []).append(reward)
-        places, rewards = [], sum(reward != 0 for found in by_edge.values() for reward in found)
-        least = max(least, round(_OWN_SHARE * rewards))
-        for (side, column, row), found in sorted(by_edge.items()):
-            tries, deaths = max(self.tries((side, column, row)), len(found)), found.count(0)
-            pays = len(found) - deaths >= max(_PAYING_SHARE * tries, least)
+    def places(self, unexplained: Sequence[tuple[Edge, Unexplained]], least: int) -> list[Place]:
+        """Each edge's effects as a share of its tries. It must have paid at `least` so often."""
+        places = []
+        least = max(least, round(_OWN_SHARE * sum(found.rewards for _, found in unexplained)))
+        for (side, column, row), (deaths, rewards, points) in unexplained:
+            tries = max(self.tries.get(_key((side, column, row)), 0), deaths + rewards)
+            pays = rewards >= max(_PAYING_SHARE * tries, least)
             if deaths or pays:
-                x, y, kills = column * CELL_PIXELS, row * CELL_PIXELS, round(deaths / tries, 2)
-                reward = round(pays * sum(found) / tries, 2)
+                x, y = column * CELL_PIXELS, row * CELL_PIXELS
+                # However rare, a death must not be rounded away: the place is not known to be safe.
+                kills = max(round(deaths / tries, 2), 0.01) if deaths else 0
+                reward = round(pays * points / tries, 2)
                 places.append(
                     Place(x=x, y=y, side=SIDES[side], reward=reward, kills=kills, count=tries)
                 )

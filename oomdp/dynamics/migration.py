@@ -10,6 +10,7 @@ from oomdp.dynamics.belief import Edge
 from oomdp.dynamics.body import Sample, keep_sample
 from oomdp.dynamics.credit import Cause, Occurrence
 from oomdp.dynamics.evidence import Evidence
+from oomdp.dynamics.ground import Unexplained
 from oomdp.dynamics.rulebook import CELL_PIXELS
 from oomdp.dynamics.simulator import cell
 from oomdp.dynamics.terms import OVERLAPPING
@@ -90,8 +91,9 @@ class Released(msgspec.Struct):
                 found.ground.reach([at + n / 2 for at, n in zip(corner, size)], (1, 1))
             for edge, crossing in self._edges(size):
                 paid = crossing.paid - crossing.deaths
-                rewards = [crossing.reward / max(paid, 1)] * paid + [0] * crossing.deaths
-                found.credit.unexplained += [(edge, reward) for reward in rewards]
+                if crossing.paid:
+                    sums = Unexplained(crossing.deaths, paid, crossing.reward)
+                    found.credit.unexplained.append((edge, sums))
         seen = {cause for cause, _ in found.credit.occurrences}
         for cause in sorted({Cause("touch", cls) for cls in domain.classes} - seen):
             for occurrence in self._occurrences(domain.player, cause.of):

@@ -15,7 +15,7 @@ from oomdp import Dynamics, Obj, State, Transition
 from oomdp.dynamics import conditions, simulator
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.body import Sample, fit_moves
-from oomdp.dynamics.ground import Ground
+from oomdp.dynamics.ground import Ground, Unexplained
 from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Place, Rule, Rulebook, Shot
 from oomdp.dynamics.shots import Launch, Press, fit_shots
 from oomdp.dynamics.tables import Tables
@@ -110,6 +110,14 @@ def test_a_death_that_nothing_explains_is_never_called_known_and_safe():
     assert outcomes is None or sum(o.probability for o in outcomes if o.died) > 0.5
     safe = model.believe(State.of([Obj("diver", 0, 48, reef.LANE, 8, 8)]), None)
     assert [o.died for o in model.predict(safe, RIGHT)] == [False]
+
+
+def test_a_busy_place_is_not_blamed_for_what_happens_while_he_is_there():
+    ground, busy, deadly = Ground(), (0, 20, 47), (0, 30, 47)
+    for edge in [busy] * 3_000 + [deadly] * 8:
+        ground.push(edge, True)
+    places = ground.places([(busy, Unexplained(8, 140, 450)), (deadly, Unexplained(8))], 3)
+    assert [(p.kills, p.reward, p.count) for p in places] == [(0.01, 0, 3_000), (1, 0, 8)]
 
 
 def test_a_contact_with_an_untried_class_is_unknown():
