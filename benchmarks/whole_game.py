@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from oomdp import Contact
+from oomdp import Dynamics
 from oomdp_lab import play, train
 from oomdp_lab.runs.episodes import run_episode
 from oomdp_roms import AtariEnv, load_profile
@@ -68,7 +68,7 @@ def until(env, model, rng, done, **options):
 
 def transfer(args):
     env = AtariEnv("pitfall", noops=30)
-    model, rng, left = Contact(env.profile.domain), Random(args.seed), args.frames
+    model, rng, left = Dynamics(env.profile.domain), Random(args.seed), args.frames
     while left > 0:
         left -= until(
             env, model, rng, lambda e: not 0 <= e.screen < 50, frozen=False, frames=left

@@ -1,12 +1,13 @@
 """The planner that suits a model of a game on a screen."""
 
 from dataclasses import replace
+from random import Random
 
-from oomdp import Model
+from oomdp import Model, State
 from oomdp.core.transition import Vector
 from oomdp_agents.forward import ForwardSearch
 from oomdp_agents.goals import Direction
-from oomdp_agents.planner import Planner
+from oomdp_agents.planner import Plan, Planner
 from oomdp_agents.valuation import Valuation
 from oomdp_agents.value_iteration import ValueIteration
 
@@ -21,9 +22,7 @@ def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planne
     pace, outlook, stochastic, simulated = model.guidance()
     where = model.domain.player, heading, size
     if simulated:
-        from oomdp_agents.receding.planner import RecedingHorizon  # numba is slow to import
-
-        return RecedingHorizon()
+        return _ByBody(heading)
     if pace is None:
         if not model.domain.rooms:
             return ValueIteration(Valuation(r_max=1.0), _UNGUIDED_STATES)
@@ -35,3 +34,18 @@ def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planne
     # Where nearly every action can slip, planning again after one costs nothing. Slips also make
     # every route dearer than the heuristic says, so that any idle try would seem worth it.
     return replace(planner, detour=0.0, aimless=50.0) if stochastic else planner
+
+
+class _ByBody:
+    """A* for a player who has been found to be under gravity, and a receding horizon for others."""
+
+    def __init__(self, heading: Vector | None) -> None:
+        from oomdp_agents.receding.planner import RecedingHorizon  # numba is slow to import
+        from oomdp_agents.routing.planner import Crossing
+
+        self.steered, self.falling = RecedingHorizon(), Crossing(heading)
+
+    def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
+        simulated = model.guidance().simulated
+        planner = self.falling if simulated and simulated.scene(state).stance else self.steered
+        return planner.plan(model, state, rng, optimistic=optimistic)

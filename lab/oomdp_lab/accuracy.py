@@ -30,9 +30,13 @@ class _Decision(NamedTuple):
 
 @dataclass
 class _Scores:
-    """Errors are in pixels. `events` counts, by kind: real, predicted, and both."""
+    """Errors are in pixels; the player's are also `sure` if every action on the way was known.
+
+    `events` counts, by kind: real, predicted, and both.
+    """
 
     player: dict[int, list[int]] = field(default_factory=lambda: {n: [] for n in PLAYER_TICKS})
+    sure: dict[int, list[int]] = field(default_factory=lambda: {n: [] for n in PLAYER_TICKS})
     classes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     events: dict[str, list[int]] = field(default_factory=lambda: {k: [0, 0, 0] for k in _EVENTS})
     actions: int = 0
@@ -68,6 +72,7 @@ def check(run: Run | str | Path, *, frames: int = FRAMES, **options: Any) -> dic
     return {
         "frames": frames - left,
         "player": {str(ticks): _summary(errors) for ticks, errors in scores.player.items()},
+        "player_known": {str(ticks): _summary(errors) for ticks, errors in scores.sure.items()},
         "classes": {cls: _summary(errors) for cls, errors in sorted(scores.classes.items())},
         **{k: dict(zip(("real", "predicted", "both"), n)) for k, n in scores.events.items()},
         "actions": scores.actions,
@@ -84,7 +89,9 @@ def as_text(found: dict[str, Any]) -> str:
 
     head = f"{f'within {CLOSE_PIXELS} px':>12}{'median error':>15}{'forecasts':>12}"
     lines = [f"In {found['frames']:,} frames of fresh play:", f"{'The player':<24}{head}"]
-    lines += [row(f"{n} tick{'s' * (n != '1')} ahead", s) for n, s in found["player"].items()]
+    lines += [row(_ahead(n), s) for n, s in found["player"].items()]
+    lines += ["The same, where it calls every action known"]
+    lines += [row(_ahead(n), s) for n, s in found["player_known"].items()]
     lines += [f"What moves, {CLASS_TICKS} ticks ahead"] * bool(found["classes"])
     lines += [row(cls, s) for cls, s in found["classes"].items()]
     for kind in _EVENTS:
@@ -97,6 +104,10 @@ def as_text(found: dict[str, Any]) -> str:
         f"({wrong / max(known, 1):.1%}) the player ended over {CLOSE_PIXELS} px from every outcome."
     )
     return "\n".join(lines)
+
+
+def _ahead(ticks: str) -> str:
+    return f"{ticks} tick{'s' * (ticks != '1')} ahead"
 
 
 def _score(scores: _Scores, model: Model, decisions: Sequence[_Decision]) -> None:
@@ -127,12 +138,13 @@ def _score_places(scores: _Scores, model: Model, decisions: Sequence[_Decision])
     """Each horizon is scored at the end of the first action that reaches it."""
     player, before = model.domain.player, 0
     start = {o[:2]: o for o in decisions[0].transition.state.objects}
-    for ticks, outcome, transition in _chain(model, decisions):
+    for ticks, outcome, transition, known in _chain(model, decisions):
         truth = {o[:2]: o for o in transition.next_state.objects}
         for o in (o for o in outcome.state.objects if o[:2] in truth):
             error = _apart(o, truth[o[:2]])
             for horizon in (n for n in PLAYER_TICKS if o.cls == player and before < n <= ticks):
                 scores.player[horizon].append(error)
+                scores.sure[horizon] += [error] * known
             moved = o[:2] in start and (error or _apart(o, start[o[:2]]))
             if o.cls != player and moved and before < CLASS_TICKS <= ticks:
                 scores.classes[o.cls].append(error)
@@ -141,17 +153,24 @@ def _score_places(scores: _Scores, model: Model, decisions: Sequence[_Decision])
 
 def _chain(
     model: Model, decisions: Sequence[_Decision]
-) -> Iterator[tuple[int, Outcome, Transition]]:
-    """The ticks so far and the likeliest outcome of each action, each from the one before."""
-    state, ticks = decisions[0].state, 0
+) -> Iterator[tuple[int, Outcome, Transition, bool]]:
+    """The ticks so far and the likeliest outcome of each action, each from the one before.
+
+    Last comes whether all have been known.
+    """
+    state, ticks, known = decisions[0].state, 0, True
     for _, transition in decisions:
-        outcomes = model.predict(state, transition.action) or model.guess(state, transition.action)
+        outcomes = model.predict(state, transition.action)
+        known, outcomes = (
+            known and bool(outcomes),
+            outcomes or model.guess(state, transition.action),
+        )
         lives = [outcome for outcome in outcomes or () if not outcome.ended]
         if not lives or _interrupted(transition) or ticks >= max(PLAYER_TICKS):
             return
         outcome = max(lives, key=lambda o: o.probability)
         state, ticks = outcome.state, ticks + len(transition.ticks)
-        yield ticks, outcome, transition
+        yield ticks, outcome, transition, known
         if outcome.final:
             return
 

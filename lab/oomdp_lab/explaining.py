@@ -1,5 +1,6 @@
 """One decision of frozen play: the action taken, those that lost, and the rules that decided."""
 
+import re
 from pathlib import Path
 from typing import Any, cast
 
@@ -46,8 +47,12 @@ def why(
     assert state is not None and simulated is not None
     from oomdp_agents.receding import explanation  # numba is slow to import
     from oomdp_agents.receding import planner as receding
+    from oomdp_agents.routing import explanation as routing
 
-    found = explanation.options(receding.RecedingHorizon(), simulated.forecast(state))
+    if simulated.scene(state).stance:
+        found = routing.options(simulated, state, run.profile.heading)
+    else:
+        found = explanation.options(receding.RecedingHorizon(), simulated.forecast(state))
     action = actor.model.domain.name(last[-1].transition.action)
     if image is not None:
         screen = last[0].info["screens"][-1 if len(last) > 1 else 0]
@@ -81,7 +86,7 @@ def as_text(found: dict[str, Any]) -> str:
             f"{' ' if number else '*'} {', '.join(option['actions'])}: "
             f"worth {option['worth']:.2f}, survives {option['survival']:.0%}"
         )
-        dangers = [r for r in option["held"] if "kills" in r["rule"].partition(": ")[2]]
+        dangers = [r for r in option["held"] if re.search(": .*(kills|dies)", r["rule"])]
         reasons = [("", r) for r in option["reasons"][:_SHOWN_REASONS]]
         reasons += [("if held, ", r) for r in dangers[:1]]
         if (rules := tuple(when + r["rule"] for when, r in reasons)) in shown:

@@ -55,6 +55,7 @@ class Domain:
 
     With several `subjects` of the player's class, each has all the `actions`: they are numbered
     through the first subject's, then the second's. KOOL keeps its predictions within `limits`.
+    `buttons` has what each action presses on a joystick: "up", "down", "left", "right" or "fire".
     """
 
     player: str
@@ -68,6 +69,7 @@ class Domain:
     rooms: bool = True
     subjects: int = 1
     limits: tuple[tuple[Attribute, Limits], ...] = ()
+    buttons: tuple[frozenset[str], ...] = ()
 
     @property
     def action_count(self) -> int:
@@ -84,6 +86,10 @@ class Domain:
     @cached_property
     def _numbers(self) -> range:
         return range(self.action_count)
+
+    def pressed(self, action: int) -> frozenset[str]:
+        """The `buttons` of an action; none in a world with no joystick."""
+        return self.buttons[action] if self.buttons else frozenset()
 
     def verb(self, action: int) -> int:
         """Which of `actions` this is, whoever carries it out."""

@@ -8,8 +8,12 @@ from oomdp.core.state import State
 from oomdp.core.transition import Vector
 
 if TYPE_CHECKING:
+    from oomdp.core.jit import Array
+    from oomdp.dynamics.belief import Scene
     from oomdp.dynamics.events import Sighting
     from oomdp.dynamics.forecast import Forecast
+    from oomdp.dynamics.modes import outlook as modes
+    from oomdp.dynamics.modes.laws import Laws
     from oomdp.dynamics.rulebook import Rulebook
 
 
@@ -41,6 +45,24 @@ class Simulated(Protocol):
 
     def forecast(self, state: State) -> "Forecast":
         """What will happen from `state` on, whatever the player does."""
+
+    def scene(self, state: State) -> "Scene":
+        """What it believes in `state`. It has a stance if the player is under gravity."""
+
+    @property
+    def laws(self) -> "Laws | None":
+        """The rulebook's laws under gravity, if it has any."""
+
+    @property
+    def tried(self) -> "Array":
+        """How often each action has been tried in each area under gravity, by its slot."""
+
+    @property
+    def steering_ticks(self) -> int:
+        """How many ticks of flight have shown whether the stick steers him."""
+
+    def outlook(self, state: State) -> "modes.Outlook":
+        """`forecast`, for a player under gravity."""
 
 
 class Guidance(NamedTuple):

@@ -18,3 +18,9 @@ def uncounted(function: F) -> F:
     """For a loop that allocates nothing, half of whose time would go on counting references."""
     options: dict[str, Any] = {"cache": True, "_nrt": False}
     return cast(F, njit(**options)(function))
+
+
+def inlined(function: F) -> F:
+    """For a small `uncounted` function, whose call would cost more than its work."""
+    options: dict[str, Any] = {"cache": True, "_nrt": False, "forceinline": True}
+    return cast(F, njit(**options, error_model="numpy")(function))

@@ -9,6 +9,8 @@ from oomdp.core.jit import Array
 from oomdp.core.state import Obj, State, Terrain
 from oomdp.core.transition import Tick, Vector
 from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.modes.laws import Laws
+from oomdp.dynamics.modes.stance import Stance, crossed_stance, first_stance, next_stance
 from oomdp.dynamics.rulebook import CELLS, SIDES
 from oomdp.dynamics.simulator import AT, BODY, FACING, GLIDING, STEP, cell, steer
 from oomdp.dynamics.tables import LAG, PUSH, Tables
@@ -29,6 +31,7 @@ class Scene:
     would make with no wall. `refusals` has the edges that stopped him lately, with the tick.
     `calm` counts the ticks since anything else moved, and `dry` those since a reward or a death.
     `losses` counts the deaths and negative rewards, and `lost` says that no gain has come since.
+    He `entered` this screen at that tick. Under gravity he has a `stance`.
     """
 
     tick: int = 0
@@ -46,6 +49,8 @@ class Scene:
     dry: int = 0
     losses: int = 0
     lost: bool = False
+    entered: int = 0
+    stance: Stance | None = None
 
     @property
     def in_sight(self) -> bool:
@@ -68,14 +73,19 @@ class Scene:
         return [(2 * axis + int(way[axis] < 0), column, row) for axis in (0, 1) if way[axis]]
 
 
-def first_scene(tables: Tables, state: State) -> Scene:
+def first_scene(tables: Tables, laws: Laws | None, state: State) -> Scene:
     """Nothing in it has been seen to appear, so nothing is taken to come from the player."""
     scene = _see(tables, Scene(), state, np.zeros(BODY))
     scene.tracks[:, tr.ORIGIN], scene.tracks[:, tr.VX : tr.VY + 1] = tr.ELSEWHERE, 0
-    return scene
+    return replace(scene, stance=first_stance(laws, scene, state)) if laws else scene
 
 
-def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:
+def next_scene(
+    tables: Tables, laws: Laws | None, before: Scene, action: int, tick: Tick, first: bool
+) -> Scene:
+    """`first` says that the tick begins its action."""
+    if crossed := any(tick.crossed):
+        before = replace(before, tracks=before.tracks[:0], refusals=(), entered=before.tick + 1)
     body, move = before.body.copy(), tables.move_of[action]
     law = tables.moves[move].tolist()
     steer(body, tables.moves, move, _NO_WALLS, _ANYWHERE)
@@ -99,8 +109,17 @@ def next_scene(tables: Tables, before: Scene, action: int, tick: Tick) -> Scene:
         )
     tracks, loss = now.tracks, tick.died or tick.reward < 0
     stirred = bool(((tracks[:, tr.RESTED] == 0) & (tracks[:, tr.AGE] > 0)).any())
+    stance = None
+    if laws and before.stance and crossed:
+        stance = crossed_stance(laws, before.stance, now, tick, action, first)
+    elif laws and before.stance:
+        stance = next_stance(laws, before.stance, now, tick, action, first)
+    elif laws:
+        stance = first_stance(laws, now, tick.state, before.entered)
     return replace(
         now,
+        entered=before.entered,
+        stance=stance,
         action=action,
         step=step,
         meant=meant,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from oomdp.dynamics.modes import describe as modes
 from oomdp.dynamics.rulebook import (
     AXES,
     KNOWN_AFTER_CONTACTS,
@@ -22,6 +23,8 @@ _LISTED_PLACES = 4
 
 
 def describe(book: Rulebook, player: str) -> list[str]:
+    if book.gravity:
+        return _under_gravity(book, player)
     if not book.body.ticks:
         return [
             f"{player}: no action has been tried often enough to have a law (n={book.body.count})"
@@ -51,6 +54,8 @@ def sentence(entry: Entry, player: str) -> str:
         case Place():
             head = f"{player} goes out of ({entry.x}, {entry.y}) by the {entry.side}"
             parts = _stakes(entry)
+        case _:
+            return modes.sentence(entry, player)
     return f"{head}: {', '.join(parts) or 'nothing happens'} (n={entry.count})"
 
 
@@ -60,8 +65,19 @@ def trigger(rule: Rule, player: str) -> str:
     if rule.on == "leaves":
         return f"{rule.of} passes {_line(rule.side, rule.at)} at the {rule.side}"
     subject = player if rule.on == "touch" else "shot"
-    other = "an untried class" if rule.of == UNTRIED else rule.of
+    other = "an untried class" if rule.of == UNTRIED else modes.kind(rule.of, rule.form)
     return " and ".join([f"touch({subject}, {other})", *rule.when])
+
+
+def _under_gravity(book: Rulebook, player: str) -> list[str]:
+    """A trigger's rules share a line. A class with a cycle follows that, and not its motion."""
+    cycling = {cycle.cls for cycle in book.cycles}
+    lines = [*modes.body_lines(book, player), *modes.world_lines(book, player)]
+    lines += [sentence(motion, player) for motion in book.motions if motion.cls not in cycling]
+    for rules in modes.grouped(book.rules, lambda rule: trigger(rule, player)):
+        effects = "; ".join(", ".join(_effects(rule, player)) for rule in rules)
+        lines.append(f"{trigger(rules[0], player)}: {effects} (n={max(r.count for r in rules)})")
+    return lines
 
 
 def _body(book: Rulebook, player: str) -> Iterator[str]:
@@ -117,6 +133,9 @@ def _motion(motion: Motion, player: str) -> Iterator[str]:
 
 
 def _effects(rule: Rule, player: str) -> Iterator[str]:
+    if rule.depth:
+        yield f"{_touch_effect(rule, player)} from {modes.depth(rule.depth)}"
+        return
     yield from _stakes(rule)
     yield from [_delay(rule.delay)] * bool(rule.delay and (rule.kills or rule.reward))
     chances = {"it vanishes": rule.vanishes, "the shot stops": rule.stops}
@@ -124,6 +143,15 @@ def _effects(rule: Rule, player: str) -> Iterator[str]:
     yield from (f"{words}{_chance(chance)}" for words, chance in chances.items() if chance)
     yield from [f"{player} loses {rule.stuns:g} ticks"] * bool(rule.stuns)
     yield from [f"reward {rule.later:+g} before the next touch"] * bool(rule.later)
+
+
+def _touch_effect(rule: Rule, player: str) -> str:
+    chances = {f"{player} sinks and dies" if rule.kills else f"{player} falls": rule.drops}
+    chances |= {"blocks": rule.blocks, "catches": rule.catches}
+    chances |= {"carries": rule.carries, "supports": rule.supports}
+    parts = [f"{words}{_chance(chance)}" for words, chance in chances.items() if chance]
+    parts += [part for part in _stakes(rule) if not (rule.drops and part == "kills")]
+    return " and ".join(parts) or "nothing happens"
 
 
 def _stakes(entry: Rule | Place) -> Iterator[str]:

@@ -81,7 +81,16 @@ class Step:
     @cached_property
     def moving(self) -> list[list[float]]:
         tracks = self.now.tracks
-        return list(tracks[(tracks[:, tr.RESTED] == 0) & (tracks[:, tr.AGE] > 0)].tolist())
+        # A jump is timed to the pixel, so the ticks between a slow object's steps count too.
+        return list(
+            tracks[
+                (
+                    tracks[:, tr.RESTED]
+                    <= np.minimum(tracks[:, tr.AGE] - 1, 2 * (self.now.stance is not None))
+                )
+                & (tracks[:, tr.AGE] > 0)
+            ].tolist()
+        )
 
     @cached_property
     def earlier(self) -> dict[float, list[float]]:

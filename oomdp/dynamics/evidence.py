@@ -11,6 +11,7 @@ from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, fit_moves, glides, tu
 from oomdp.dynamics.conditions import learn_conditions
 from oomdp.dynamics.credit import Cause, Credit, Occurrence
 from oomdp.dynamics.ground import Ground
+from oomdp.dynamics.modes.jumps import Rises
 from oomdp.dynamics.motion import MotionEvidence
 from oomdp.dynamics.rulebook import CONTACTS, FORMAT, SIDES, UNTRIED, Body, Contact, Rule, Rulebook
 from oomdp.dynamics.shots import Launch, MeterEvidence, Press, fit_shots
@@ -38,9 +39,15 @@ class Evidence(msgspec.Struct):
     motions: dict[str, MotionEvidence] = {}
     meters: dict[str, MeterEvidence] = {}
     credit: Credit = msgspec.field(default_factory=Credit)
+    rises: Rises = msgspec.field(default_factory=Rises)
 
-    def fit(self, domain: Domain) -> Rulebook:
+    def fit(self, domain: Domain, gravity: bool = False) -> Rulebook:
         """Review all blame, and learn every law and rule afresh."""
+        if gravity:
+            laws = (each.law(cls, False) for cls, each in sorted(self.motions.items()))
+            return Rulebook(
+                format=FORMAT, body=Body(count=self.ticks), motions=tuple(filter(None, laws))
+            )
         self.credit.review(self.ticks, domain.player)
         names, ground = domain.actions, self.ground
         moves, error = fit_moves(self.samples, names)
@@ -150,7 +157,7 @@ class Evidence(msgspec.Struct):
 
 def rule_of(book: Rulebook, cause: Cause, bits: int) -> Rule | None:
     """The rule that holds for a cause with these terms."""
-    for rule in (rule for rule in book.rules if (rule.on, rule.of) == cause[:2]):
+    for rule in (rule for rule in book.rules if (rule.on, rule.of) == cause[:2] and not rule.depth):
         detail = SIDES.index(rule.side) if rule.side else rule.at or 0
         if detail == cause.detail and condition_of(rule.when).matches(bits):
             return rule

@@ -54,10 +54,24 @@ class Learner:
         self._answered = evidence.ticks, start
         self._checked = self._metered = start
         self._shots = self._idle = 0
+        if start.player and evidence.rises.level is None:
+            evidence.rises.level = start.player.y + start.player.h
+        self._rows: list[tuple[float, int, bool]] = []
 
     def learn(self, tables: Tables, before: Scene, now: Scene, tick: Tick, last: bool) -> None:
         evidence, step = self._evidence, Step(before, now)
         evidence.ticks += 1
+        if tables.book.gravity:
+            self._pending.append(_Pending(before, now, False))
+            self._motions(tables, step)
+            return
+        feet = (
+            now.body[AT + 1] + now.box[3] / 2,
+            now.action,
+            not tables.domain.pressed(now.action) - {"fire"},
+        )
+        self._rows = [*self._rows[-20:], feet] if now.step else []
+        evidence.rises.watch(self._rows)
         if now.step and _follows(now.step, now.meant):
             self._answered = evidence.ticks, now
         self.events.see(tables, step, tick, self._answered, last)

@@ -1,17 +1,20 @@
 """The `dynamics` model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from oomdp.core.domain import Domain
 from oomdp.core.guidance import Guidance
+from oomdp.core.jit import Array
 from oomdp.core.model import Model
 from oomdp.core.paths import Path
 from oomdp.core.state import State
 from oomdp.core.transition import Outcome, Outcomes, Transition
+from oomdp.dynamics.bearings import Bearings
 from oomdp.dynamics.belief import Scene, first_scene, next_scene
 from oomdp.dynamics.describe import describe
 from oomdp.dynamics.events import Sighting
@@ -19,6 +22,12 @@ from oomdp.dynamics.evidence import Evidence
 from oomdp.dynamics.forecast import TICKS, Forecast
 from oomdp.dynamics.learner import Learner
 from oomdp.dynamics.migration import Released
+from oomdp.dynamics.modes.knowledge import Knowledge
+from oomdp.dynamics.modes.laws import Laws
+from oomdp.dynamics.modes.learner import Learner as ModesLearner
+from oomdp.dynamics.modes.migration import ReleasedRooms, Sizes
+from oomdp.dynamics.modes.outlook import Outlook
+from oomdp.dynamics.modes.prediction import Passage
 from oomdp.dynamics.prediction import Course
 from oomdp.dynamics.rulebook import FORMAT, Rulebook
 from oomdp.dynamics.simulator import AT, cell
@@ -29,13 +38,14 @@ from oomdp.dynamics.validation import validated
 _REFIT_TICKS = 25, 400
 
 
-class _Saved(msgspec.Struct):
+class _Saved(msgspec.Struct, omit_defaults=True):
     rulebook: Rulebook
     evidence: Evidence
     fitted: int
+    knowledge: dict[str, Any] | None = None
 
 
-class Dynamics(Model):
+class Dynamics(Bearings, Model):
     """A player who is steered among things that move, and whose contacts have effects.
 
     It predicts by its `rulebook` and by nothing else. Assigning one replaces what it has learned.
@@ -47,8 +57,12 @@ class Dynamics(Model):
         self.domain, self.rulebook = domain, Rulebook(format=FORMAT)
         self._evidence, self._fitted = Evidence(), 0
         self._tables: Tables | None = None
+        self._laws: Laws | None = None
         self._forecast: Forecast | None = None
+        self._outlook: Outlook | None = None
         self._learner: Learner | None = None
+        self._knowledge: Knowledge | None = None
+        self._modes: ModesLearner | None = None
         self._followed: tuple[Transition, list[Scene]] | None = None
 
     @property
@@ -67,21 +81,61 @@ class Dynamics(Model):
         learner = self._learner = self._learner or Learner(evidence, scenes[0])
         evidence.lengths[transition.action] = len(transition.ticks)
         for before, now, tick in zip(scenes, scenes[1:], transition.ticks):
-            learner.learn(self.tables, before, now, tick, transition.ended and now is scenes[-1])
+            last = now is scenes[-1]
+            learner.learn(self.tables, before, now, tick, transition.ended and last)
+            if self._knowledge and self.laws:
+                self._modes = self._modes or ModesLearner(self._knowledge, self.laws)
+                self._modes.learn(self.laws, before, now, tick, before is scenes[0], last)
         if over := transition.ended or transition.truncated:
             learner.end()
             self._learner = None
         least, most = _REFIT_TICKS
         due = evidence.ticks - self._fitted >= min(max(evidence.ticks // 10, least), most)
-        if over or due or any(tick.died for tick in transition.ticks):
-            self.rulebook, self._fitted = evidence.fit(self.domain), evidence.ticks
+        if self._knowledge is None and evidence.rises.are_jumps():
+            self._knowledge, due = Knowledge(), True
+            self._knowledge.map.level = evidence.rises.level
+        if due := over or due or any(tick.died for tick in transition.ticks):
+            self.rulebook, self._fitted = (
+                evidence.fit(self.domain, bool(self._knowledge)),
+                evidence.ticks,
+            )
+        if self._knowledge and (due or (self._modes and self._modes.journal.revised)):
+            self.rulebook = self._knowledge.fit(self.domain, self.rulebook)
+            if self._modes:
+                self._modes.journal.revised = False
+        self._modes = None if over else self._modes
         return True
+
+    @property
+    def laws(self) -> Laws | None:
+        laws = self._laws
+        if laws is None or laws.book is not self.rulebook or laws.domain is not self.domain:
+            laws = self._laws = Laws(self.rulebook, self.domain) if self.rulebook.gravity else None
+        return laws
+
+    @property
+    def tried(self) -> Array:
+        return self._knowledge.tried if self._knowledge else Knowledge().tried
+
+    @property
+    def steering_ticks(self) -> int:
+        return self._knowledge.facts.of("measure", "steers").total() if self._knowledge else 0
+
+    def outlook(self, state: State) -> Outlook:
+        laws, scene, last = self.laws, self.scene(state), self._outlook
+        assert laws
+        if last is None or last.scene is not scene or last.laws is not laws:
+            last = self._outlook = Outlook(laws, self.tables.motions, scene)
+        return last
 
     def predict(self, state: State, action: int) -> Outcomes | None:
         """A reward or death is given at its cause, though the game may show it some ticks later.
 
         Unknown are an untried action or contact, and any place of an unexplained death.
         """
+        if start := self._passage(state, action):
+            end = start.after(action)
+            return end.outcomes(end.tick - start.tick) if end and end.known else None
         courses, kills = self.follow(state, action), self.tables.kills
         cells = {(cell(c.body[AT]), cell(c.body[AT + 1])) for c in courses}
         untried = any(firing.rule is None for c in courses[1:] for firing in c.firings)
@@ -90,11 +144,25 @@ class Dynamics(Model):
         return _outcomes(courses[1:])
 
     def guess(self, state: State, action: int) -> Outcomes | None:
+        if start := self._passage(state, action):
+            end = start.after(action)
+            return end.outcomes(end.tick - start.tick) if end else None
         return _outcomes(self.follow(state, action)[1:])
 
     def trace(self, state: State, action: int) -> Path:
+        if start := self._passage(state, action):
+            return start.path(action)
         places = [course.body[AT : AT + 2] for course in self.follow(state, action)]
         return tuple((round(x - places[0][0]), round(y - places[0][1])) for x, y in places[1:])
+
+    def _passage(self, state: State, action: int) -> Passage | None:
+        """Where a course from `state` starts, if the player is under gravity."""
+        self.domain.check(action)
+        if isinstance(state.belief, Passage):
+            return state.belief
+        return (
+            Passage.start(self.outlook(state)) if self.laws and self.scene(state).stance else None
+        )
 
     def follow(self, state: State, action: int) -> list[Course]:
         """The course before an action and after each of its ticks; empty if it is not known."""
@@ -110,12 +178,12 @@ class Dynamics(Model):
 
     def believe(self, state: State, after: Transition | None) -> State:
         if after is None:
-            self._learner = self._followed = None
-        scene = self._scenes(after)[-1] if after else first_scene(self.tables, state)
+            self._learner = self._modes = self._followed = None
+        scene = self._scenes(after)[-1] if after else first_scene(self.tables, self.laws, state)
         return State(state.objects, scene)
 
     def forecast(self, state: State) -> Forecast:
-        scene, last = self._scene(state), self._forecast
+        scene, last = self.scene(state), self._forecast
         if last is None or last.scene is not scene or last.tables is not self.tables:
             last = self._forecast = Forecast(self.tables, scene)
         return last
@@ -127,17 +195,36 @@ class Dynamics(Model):
         return describe(self.rulebook, self.domain.player)
 
     def to_json(self) -> dict[str, Any]:
-        saved = _Saved(self.rulebook, self._evidence, self._fitted)
-        return dict(msgspec.json.decode(msgspec.json.encode(saved)))
+        saved = _Saved(
+            self.rulebook,
+            self._evidence,
+            self._fitted,
+            self._knowledge.to_json() if self._knowledge else None,
+        )
+        return dict(msgspec.json.decode(msgspec.json.encode(saved, enc_hook=np.generic.item)))
 
-    def restore(self, saved: dict[str, Any], played: Sequence[Transition] = ()) -> None:
-        """What release 0.1 saved is converted, and filled out from the transitions `played`."""
+    def restore(
+        self, saved: dict[str, Any], played: Iterable[Transition] = (), sizes: Sizes | None = None
+    ) -> None:
+        """What release 0.1 saved is converted. A model of one screen is filled out from the
+        transitions `played`, and one of rooms needs the `sizes` of the classes.
+        """
+        if ReleasedRooms.saved_as(saved):
+            old = msgspec.convert(saved, ReleasedRooms)
+            self._knowledge = old.knowledge(self.domain, sizes or {})
+            book = Rulebook(format=FORMAT, motions=old.laws_of_motion())
+            self.rulebook = self._knowledge.fit(self.domain, book)
+            return
         if Released.saved_as(saved):
-            self._migrate(msgspec.convert(saved, Released, str_keys=True), played)
+            self._migrate(msgspec.convert(saved, Released, str_keys=True), list(played))
             return
         found = msgspec.convert(saved, _Saved, str_keys=True)
         self.rulebook = validated(found.rulebook, self.domain)
         self._evidence, self._fitted = found.evidence, found.fitted
+        if found.knowledge:
+            self._knowledge = Knowledge()
+            self._knowledge.restore(found.knowledge, self.domain)
+            self._knowledge.map = self.rulebook.map or self._knowledge.map
 
     def _migrate(self, old: Released, played: Sequence[Transition]) -> None:
         domain, state = self.domain, None
@@ -155,19 +242,25 @@ class Dynamics(Model):
         old.complete(evidence, domain, size)
         self.rulebook, self._fitted = evidence.fit(domain), evidence.ticks
 
-    def _scene(self, state: State) -> Scene:
-        return state.belief if isinstance(state.belief, Scene) else first_scene(self.tables, state)
+    def scene(self, state: State) -> Scene:
+        return (
+            state.belief
+            if isinstance(state.belief, Scene)
+            else first_scene(self.tables, self.laws, state)
+        )
 
     def _scenes(self, transition: Transition) -> list[Scene]:
         """The scene that a transition starts from, and then that of each of its ticks."""
         if self._followed and self._followed[0] is transition:
             return self._followed[1]
-        scenes = [self._scene(transition.state)]
+        scenes = [self.scene(transition.state)]
         # A caller who keeps no beliefs still hands over an episode's transitions in order.
         if self._learner and self._followed and self._followed[0].next_state is transition.state:
             scenes = self._followed[1][-1:]
-        for tick in transition.ticks:
-            scenes.append(next_scene(self.tables, scenes[-1], transition.action, tick))
+        for i, tick in enumerate(transition.ticks):
+            scenes.append(
+                next_scene(self.tables, self.laws, scenes[-1], transition.action, tick, not i)
+            )
         self._followed = transition, scenes
         return scenes
 

@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from oomdp.dynamics.modes.rooms import Map
+
 Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Pixels = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
 Length = Annotated[float, msgspec.Meta(ge=0, le=1000)]
@@ -16,6 +18,11 @@ Pair = tuple[Pixels, Pixels]
 Axis = Literal["x", "y"]
 Side = Literal["right", "left", "bottom", "top"]
 Contact = Literal["touch", "shot"]
+Mode = Literal["supported", "climbing", "carried"]
+Depth = Annotated[int, msgspec.Meta(ge=0, le=8)]
+Depths = tuple[Depth, Depth, Depth, Depth]
+"""How far the player is past an object's left, right, top and bottom edges. 8 is its middle."""
+Colour = Annotated[str, msgspec.Meta(pattern="^#[0-9A-Fa-f]{6}$")]
 Trigger = Literal["touch", "shot", "leaves", "rises", "falls"]
 
 FORMAT = 1
@@ -25,7 +32,8 @@ AXES: tuple[Axis, ...] = ("x", "y")
 SIDES: tuple[Side, ...] = ("right", "left", "bottom", "top")
 CELL_PIXELS = 4
 CELLS = 320 // CELL_PIXELS
-MAX_SHOTS = 32
+MODES: tuple[Mode, ...] = ("supported", "climbing", "carried")
+MAX_SHOTS, MAX_STEPS = 32, 64
 # In a rule, this stands for every class that has been tried too seldom to have rules of its own.
 UNTRIED = "*"
 KNOWN_AFTER_CONTACTS = 3
@@ -68,7 +76,7 @@ class Body(_Entry, frozen=True, kw_only=True):
 class Solid(_Entry, frozen=True, kw_only=True):
     """Terrain of this colour stops the player when his middle is `clearance` from it."""
 
-    colour: Annotated[str, msgspec.Meta(pattern="^#[0-9A-Fa-f]{6}$")]
+    colour: Colour
     clearance: tuple[Length, Length]
     count: Count = 0
 
@@ -126,6 +134,10 @@ class Rule(_Entry, frozen=True, kw_only=True):
 
     `reward` is the mean. `vanishes`, `stops` (the shot) and `rebounds` are chances. `stuns` is the
     ticks that the player loses, and `later` the mean reward until a rebound's next contact.
+
+    Under gravity, a touch of one `form` of the class has its effect from a `depth` on, and each
+    effect has its own first rule. By chance the floor `drops` him, or the object `blocks`,
+    `catches`, `carries` or `supports` him. He is then at `seat` from its middle.
     """
 
     on: Trigger
@@ -141,6 +153,14 @@ class Rule(_Entry, frozen=True, kw_only=True):
     stuns: Length = 0
     later: Points = 0
     delay: Count = 0
+    form: str = ""
+    depth: Depths | None = None
+    drops: Chance = 0
+    blocks: Chance = 0
+    catches: Chance = 0
+    carries: Chance = 0
+    supports: Chance = 0
+    seat: Pair = (0, 0)
     count: Count = 0
 
 
@@ -155,7 +175,113 @@ class Place(_Entry, frozen=True, kw_only=True):
     count: Count = 0
 
 
-Entry = Move | Solid | Shot | MeterLaw | Motion | Rule | Place
+class Gravity(_Entry, frozen=True, kw_only=True):
+    """With no floor he `falls` so fast. A drop of up to `safe` is, and one of `deadly` kills.
+
+    The stick `steers` him so far a tick in the air, and the share `lag` of a step is the last
+    one's. `slips` has the chances of ending -2 to 2 px along his way: for no step, a step and a
+    jump, from rest and then in motion. An action `runs_on` while he falls. The `steady` classes
+    have been watched, and have no cycle. He has left the screen by the sides in `exits`.
+    """
+
+    falls: Length = 4
+    safe: Length = 0
+    deadly: Length | None = None
+    steers: Length = 0
+    lag: Chance = 0
+    slips: tuple[tuple[Chance, Chance, Chance, Chance, Chance], ...] = ()
+    runs_on: bool = False
+    steady: tuple[str, ...] = ()
+    exits: tuple[Side, ...] = ()
+    count: Count = 0
+
+
+class Primitive(_Entry, frozen=True, kw_only=True):
+    """What an action does in a `mode`. A place is that of the player's feet.
+
+    He `walks`, `flies` or `climbs` by `steps`, one a tick. A flight `lands` after so many, and a
+    climb puts him at the column `to`. Or the action `brings` a reward or death, besides its steps.
+    One with `where` (left, right, top, bottom) holds only there: in a `layout`, or from the middle
+    of an object of the class `of`. Off the floor, the nearest is the guess for other places.
+    """
+
+    mode: Mode = "supported"
+    action: str
+    kind: Literal["walks", "flies", "climbs", "brings"]
+    steps: Annotated[tuple[Pair, ...], msgspec.Meta(max_length=MAX_STEPS)] = ()
+    lands: Count = 0
+    to: Pixels | None = None
+    of: str | None = None
+    layout: Count | None = None
+    where: tuple[Pixels, Pixels, Pixels, Pixels] | None = None
+    kills: Chance = 0
+    reward: Points = 0
+    count: Count = 0
+
+
+class Floor(_Entry, frozen=True, kw_only=True):
+    """The row `y` `holds` his feet, or does not, where terrain of this `colour` is under them.
+
+    One with a `layout` holds only there, and with a `span` only in those columns, where it may
+    move him by `drift` a tick. The last that fits holds.
+    """
+
+    y: Annotated[int, msgspec.Meta(ge=0, le=319)]
+    colour: Colour | None = None
+    layout: Count | None = None
+    span: tuple[Count, Count] | None = None
+    holds: bool = True
+    drift: Pixels = 0
+    count: Count = 0
+
+
+class Tested(_Entry, frozen=True, kw_only=True):
+    """The deepest touches that did nothing. Between these and a rule's, a touch is not known.
+
+    He has touched it squarely while `carrying` each of these; "" is anything.
+    """
+
+    of: str
+    form: str = ""
+    when: tuple[str, ...] = ()
+    depths: tuple[Depths, ...] = ()
+    carrying: tuple[str, ...] = ()
+    count: Count = 0
+
+
+Box = tuple[str, int, int, int, int]
+"""An object's form, its top left corner and its size."""
+
+
+class Cycle(_Entry, frozen=True, kw_only=True):
+    """In a `layout`, a class goes through `frames`, which are evenly spaced over `period` ticks.
+
+    Each has the number of times that it repeats, and its objects. A place is right to within
+    `tolerance`.
+    """
+
+    cls: str
+    layout: Count = 0
+    period: Annotated[float, msgspec.Meta(ge=1, le=1000)]
+    tolerance: Length = 0
+    frames: Annotated[
+        tuple[tuple[Annotated[int, msgspec.Meta(ge=1, le=1000)], tuple[Box, ...]], ...],
+        msgspec.Meta(min_length=1, max_length=1000),
+    ]
+    count: Count = 0
+
+
+class Layout(_Entry, frozen=True, kw_only=True):
+    """One arrangement of terrain. Its `look` has a letter for the colour of each cell, row by row.
+
+    `walls` lists the cells in which his feet could not go on: a side's number, a column and a row.
+    """
+
+    look: Annotated[str, msgspec.Meta(pattern="^[a-z.]*$", max_length=CELLS**2)] = ""
+    walls: tuple[tuple[Literal[0, 1], Count, Count], ...] = ()
+
+
+Entry = Move | Solid | Shot | MeterLaw | Motion | Rule | Place | Primitive | Floor | Tested | Cycle
 
 
 class Rulebook(_Entry, frozen=True, kw_only=True):
@@ -164,6 +290,9 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
     `walls` and `ways` are maps of cells, with a hexadecimal digit for each: bit n is set where
     `SIDES[n]` has stopped the player, or has let him through. `unexplained` counts the deaths that
     no contact, exit or meter accounts for.
+
+    Without `gravity` the player is always steered, by `moves`. With it he has modes, and moves by
+    `primitives`. A layout's number is its place in `layouts`. The `map` grows in place.
     """
 
     format: int
@@ -179,3 +308,10 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
     unexplained: Count = 0
     walls: tuple[str, ...] = ()
     ways: tuple[str, ...] = ()
+    gravity: Gravity | None = None
+    primitives: tuple[Primitive, ...] = ()
+    floors: tuple[Floor, ...] = ()
+    tested: tuple[Tested, ...] = ()
+    cycles: tuple[Cycle, ...] = ()
+    layouts: tuple[Layout, ...] = ()
+    map: Map | None = None

@@ -68,7 +68,7 @@ class Tables:
         self.motions = np.array([_motion_row(motions.get(cls, _UNSEEN)) for cls in domain.classes])
         self.paces = np.array([motions.get(cls, _UNSEEN).pace for cls in domain.classes], float)
         ids = {**self.class_ids, UNTRIED: -1}
-        self.listed = [r for r in book.rules if r.on in _TRIGGERS and r.of in ids]
+        self.listed = [r for r in book.rules if r.on in _TRIGGERS and r.of in ids and not r.depth]
         self.rules = _array([_rule_row(rule, ids[rule.of]) for rule in self.listed], AT + 1)
         tried = [[book.tried.get(on, {}).get(c, 0) for c in domain.classes] for on in CONTACTS]
         self.doubts = 1 - np.minimum(np.array(tried) / KNOWN_AFTER_CONTACTS, 1)

@@ -8,17 +8,21 @@ from msgspec.structs import replace
 
 from oomdp.core.domain import Domain
 from oomdp.core.errors import InputError, unknown_name
+from oomdp.dynamics.modes.depths import CARRYING, POSTURES
 from oomdp.dynamics.rulebook import (
     CELLS,
     FORMAT,
     MAX_SHOTS,
     UNTRIED,
+    Cycle,
     Entry,
     Motion,
     Move,
+    Primitive,
     Rule,
     Rulebook,
     Shot,
+    Tested,
 )
 from oomdp.dynamics.terms import condition_of
 
@@ -42,6 +46,14 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
     for key, rows in (("walls", book.walls), ("ways", book.ways)):
         if len(rows) > CELLS or not all(re.fullmatch(f"[.0-9a-f]{{0,{CELLS}}}", r) for r in rows):
             raise InputError(f"{key}: write at most {CELLS} rows of {CELLS} hex digits or dots")
+    if book.gravity is None and (book.primitives or any(rule.depth for rule in book.rules)):
+        raise InputError("primitives and depths are for a player under gravity; add [gravity]")
+    with _naming("map.rooms"):
+        for key in book.map.rooms if book.map else ():
+            if not re.fullmatch(r"-?\d{1,6} -?\d{1,6}", key):
+                raise InputError(
+                    f'{key[:40]!r} is no place; write two whole numbers, such as "3 0"'
+                )
     with _naming("body.ticks"):
         ticks = {_known("action", a, domain.actions): n for a, n in book.body.ticks.items()}
     with _naming("tried"):
@@ -60,7 +72,7 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
     meters = [law.meter for law in book.meters]
     lists = {
         key: tuple(_entry(key, n, e, domain, meters) for n, e in enumerate(getattr(book, key), 1))
-        for key in ("moves", "shots", "motions", "rules")
+        for key in ("moves", "shots", "motions", "rules", "primitives", "tested", "cycles")
     }
     return replace(book, body=replace(book.body, ticks=ticks), tried=tried, **lists)
 
@@ -70,14 +82,29 @@ def _entry(key: str, number: int, entry: Entry, domain: Domain, meters: list[str
         if isinstance(entry, Move | Shot):
             actions = tuple(_known("action", name, domain.actions) for name in entry.actions)
             entry = replace(entry, actions=actions)
-        if isinstance(entry, Shot | Motion):
+        if isinstance(entry, Primitive):
+            of = entry.of and _known("class", entry.of, domain.classes)
+            if entry.kind == "flies" and not 0 < entry.lands <= len(entry.steps):
+                raise InputError(f"lands is {entry.lands}; give 1 to the number of steps")
+            entry = replace(entry, action=_known("action", entry.action, domain.actions), of=of)
+        if isinstance(entry, Tested):
+            of = _known("class", entry.of, domain.classes)
+            entry = replace(entry, of=of, when=_terms(entry.when, domain))
+        if isinstance(entry, Cycle) and not any(boxes for _, boxes in entry.frames):
+            raise InputError("frames has no object; remove the entry")
+        if isinstance(entry, Shot | Motion | Cycle):
             entry = replace(entry, cls=_known("class", entry.cls, domain.classes))
         return _rule(entry, domain, meters) if isinstance(entry, Rule) else entry
 
 
 def _rule(rule: Rule, domain: Domain, meters: list[str]) -> Rule:
     contact = rule.on in ("touch", "shot")
-    condition_of(rule.when)
+    if rule.depth is None:
+        condition_of(rule.when)
+    elif rule.on != "touch":
+        raise InputError("only a touch has a depth; remove the key depth")
+    else:
+        rule = replace(rule, when=_terms(rule.when, domain))
     needs = {"side": rule.on == "leaves", "at": not contact}
     for key, needed in needs.items():
         if (getattr(rule, key) is not None) != needed:
@@ -89,6 +116,16 @@ def _rule(rule: Rule, domain: Domain, meters: list[str]) -> Rule:
             raise InputError(f"no meter has a law; add a [[meters]] entry for {rule.of!r}")
         return replace(rule, of=_known("meter", rule.of, meters))
     return replace(rule, of=_known("class", rule.of, [*domain.classes, *[UNTRIED] * contact]))
+
+
+def _terms(when: tuple[str, ...], domain: Domain) -> tuple[str, ...]:
+    """Those of a touch under gravity."""
+    terms = [*(term for each in POSTURES for term in each), *(CARRYING + c for c in domain.classes)]
+    literals = [" ".join(text.split()) for text in when]
+    negated = [literal.lower().startswith("not ") for literal in literals]
+    return tuple(
+        "not " * n + _known("term", text[4 * n :], terms) for text, n in zip(literals, negated)
+    )
 
 
 def _known(kind: str, name: str, names: Collection[str]) -> str:

@@ -1,5 +1,6 @@
 """All that an agent sees: detection and tracking, with terrain, meters, scrolling and growth."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -47,12 +48,19 @@ class Observer:
     def look(self, frames: Sequence[Image], elapsed: int = 4) -> Scene:
         """Take the latest consecutive RGB frames. The last is `elapsed` after the last look's."""
         detections, found = self._detector.survey(frames, trusted=self._last is not None)
+        icons: Counter[str] = Counter()
+        if not found and (field := self.appearance.screen.field):
+            shown = [(d, field[0] <= d.y + d.h // 2 <= field[1]) for d in detections]
+            icons.update(d.cls for d, inside in shown if not inside and d.cls != self._player)
+            detections = tuple(d for d, inside in shown if inside or d.cls == self._player)
         dx, dy = self._scroll(found[0]) if found else (0, 0)
         scene = self._tracker.update(detections, elapsed, (dx, dy))
         self._view = self._view[0] + dx, self._view[1] + dy
-        meters = {
+        meters = dict(icons) | {
             name: _length(frames[-1], meter) for name, meter in self.appearance.meters.items()
         }
+        if self._mapped and any(scene.crossed):
+            self._map.clear()
         if found:
             meters = {**found[0].icons, **meters}
             self._map.update(found[0], (dx, dy))

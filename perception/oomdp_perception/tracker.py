@@ -128,7 +128,7 @@ class Tracker:
         self._hero = Track(0, found, now, 0)
         if not self._screen.rooms:
             return 0, 0
-        spans = self._screen.visible, (0, self._screen.height - 1)
+        spans = self._screen.visible, self._screen.field or (0, self._screen.height - 1)
         for axis, (low, high) in enumerate(spans):
             margin = _EDGE + min(abs(hero.velocity[axis]) * (now - hero.seen), _EDGE)
             a, b = sorted((hero.last.body, found.body), key=lambda body: body[axis])

@@ -34,8 +34,8 @@ _ONE_SCREEN_FRAMES = 3_600
 class AtariEnv(gymnasium.Env[Any, int], EzPickle):
     """One step runs one macro, and looks at the screen once a tick.
 
-    In a game of rooms a macro goes on, with nothing pressed, while the player is falling or out
-    of sight. An episode of "first-screen" or "explore" ends when he leaves the screen. `noops`
+    If the profile `settles`, a macro goes on, with nothing pressed, while the player is falling or
+    unseen. An episode of "first-screen" or "explore" ends when he leaves the screen. `noops`
     idles up to that many frames after each reset, and `env` names a Gymnasium env to use in place
     of the emulator. `mode` and `difficulty` are ALE's. A game with no profile gets a draft.
 
@@ -229,7 +229,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
 
     def _settled(self, states: list[State]) -> bool:
         """Whether the player is in sight, and either not falling or back where he took off."""
-        if not self._profile.domain.rooms:
+        if not self._profile.settles:
             return True
         start, before, now = (states[i].first(self._profile.player) for i in (0, -2, -1))
         if now is None or before is None:

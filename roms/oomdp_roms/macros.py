@@ -43,3 +43,9 @@ def joystick(press: str) -> int:
 
 def frame_by_frame(macro: Iterable[Hold]) -> tuple[int, ...]:
     return tuple(action for hold in macro for action in [joystick(hold.press)] * hold.frames)
+
+
+def buttons_of(macro: Iterable[Hold]) -> frozenset[str]:
+    """All that are pressed in the course of a macro."""
+    pressed = (_ACTIONS[joystick(hold.press)].split("+") for hold in macro)
+    return frozenset().union(*pressed) - {"nothing"}

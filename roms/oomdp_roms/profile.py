@@ -16,7 +16,7 @@ from oomdp.core.transition import Vector
 from oomdp_perception.appearance import Appearance, Look, Meter, Screen
 from oomdp_roms.cartridge import canonical, find_cartridge
 from oomdp_roms.fields import convert, parse_toml
-from oomdp_roms.macros import MAX_MACRO_FRAMES, Hold, joystick
+from oomdp_roms.macros import MAX_MACRO_FRAMES, Hold, buttons_of, joystick
 
 FORMAT = 2
 MAX_BYTES = 1 << 20
@@ -49,7 +49,10 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Profile:
-    """`game` is ALE's id for the ROM, `tick` is in frames, and `text` is the file itself."""
+    """`game` is ALE's id for the ROM, `tick` is in frames, and `text` is the file itself.
+
+    A macro `settles` in a profile of format 1 with rooms: it goes on while the player falls.
+    """
 
     game: str
     player: str
@@ -60,6 +63,7 @@ class Profile:
     appearance: Appearance
     text: str
     discovery_frames: int = 0
+    settles: bool = False
 
     @cached_property
     def domain(self) -> Domain:
@@ -82,6 +86,7 @@ class Profile:
             look_ahead=True,
             wrap=self.appearance.screen.width * self.appearance.screen.wrap,
             rooms=self.appearance.screen.rooms,
+            buttons=tuple(map(buttons_of, self.macros.values())),
         )
 
     def summary(self) -> dict[str, Any]:
@@ -180,9 +185,17 @@ def _build(data: dict[str, Any], text: str) -> Profile:
     appearance = Appearance(
         file.screen, looks, {n: convert(m, Meter, f"meters.{n}") for n, m in file.meters.items()}
     )
-    timing = file.tick, file.frame_limit
+    timing, settles = (file.tick, file.frame_limit), file.format == 1 and file.screen.rooms
     return Profile(
-        game, file.player, *timing, heading, macros, appearance, text, file.discovery_frames
+        game,
+        file.player,
+        *timing,
+        heading,
+        macros,
+        appearance,
+        text,
+        file.discovery_frames,
+        settles,
     )
 
 

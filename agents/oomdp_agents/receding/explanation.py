@@ -9,7 +9,7 @@ from oomdp.dynamics.prediction import Course, Firing
 from oomdp.dynamics.rulebook import Place
 from oomdp_agents.receding.planner import DEADLY_PLACE, RecedingHorizon
 
-_LEAST_CHANCE, _HELD_TICKS = 0.05, 16
+_LEAST_CHANCE, HELD_TICKS = 0.05, 16
 
 
 class Reason(NamedTuple):
@@ -41,7 +41,7 @@ def options(planner: RecedingHorizon, forecast: Forecast) -> list[Option]:
     for move, actions in enumerate(names):
         moves, worth, survival = planner.search(forecast, False, move)
         plan = [(names[m][0], len(list(run))) for m, run in groupby(moves)]
-        reasons = _reasons(forecast, moves), _reasons(forecast, [move] * _HELD_TICKS)
+        reasons = _reasons(forecast, moves), _reasons(forecast, [move] * HELD_TICKS)
         found.append(Option(actions, worth, survival, plan, *reasons))
     return sorted(found, key=lambda option: -option.worth)
 

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from oomdp import InputError
 from oomdp.worlds import WORLDS
@@ -96,7 +97,7 @@ def rules(run: str, agent: str | None, out: Path | None) -> Result:
     loaded = load_run(run, agent=agent)
     data: dict[str, Any] = {"rules": loaded.checked.rules()}
     if simulated := loaded.simulated:
-        data["rulebook"] = msgspec.to_builtins(simulated.rulebook)
+        data["rulebook"] = msgspec.to_builtins(simulated.rulebook, enc_hook=np.generic.item)
     if out is None:
         return data, "\n".join(data["rules"]) or "Nothing has been learned yet."
     from oomdp_lab.runs.rules_file import write_rules  # numba is slow to import

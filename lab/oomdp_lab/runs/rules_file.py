@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 import msgspec
+import numpy as np
 import tomlkit
 
 from oomdp import Dynamics, InputError
@@ -20,9 +21,11 @@ from oomdp_roms import Profile, parse_profile
 from oomdp_roms.fields import convert, parse_toml
 
 MAX_BYTES = 4 << 20
-_LISTS = "rules", "moves", "solids", "shots", "meters", "motions", "places"
+_LISTS: tuple[str, ...] = "rules", "moves", "solids", "shots", "meters", "motions", "places"
+_LISTS += "primitives", "floors", "cycles", "tested"
 # Under these keys are the game's own names, which may differ by case alone.
 _NAMES = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
+_NAMES |= {"action", "form", "carrying", "steady", "frames", "map"}
 _HEADER = """All that was learned of {game}. Edit it, and then: oomdp play RUN --rules FILE
 Comments are not read. Distances are in pixels, times in ticks, and y grows downwards.
 Of a trigger's rules, the first that fits holds. If none fits a tried class, nothing happens."""
@@ -79,8 +82,12 @@ class _Learned(msgspec.Struct, forbid_unknown_fields=True):
 
 def _text(book: Rulebook, profile: Profile) -> str:
     def table(value: object) -> str:
-        data = msgspec.to_builtins(value)
-        return "".join(f"{tomlkit.key(k).as_string()} = {_value(v)}\n" for k, v in data.items())
+        data = msgspec.to_builtins(value, enc_hook=np.generic.item, order="deterministic")
+        return "".join(
+            f"{tomlkit.key(k).as_string()} = {_value(v)}\n"
+            for k, v in data.items()
+            if v is not None
+        )
 
     def comment(text: str) -> str:
         return "".join(f"# {re.sub(r'[^ -~]', '?', line)}\n" for line in text.splitlines())
@@ -91,6 +98,9 @@ def _text(book: Rulebook, profile: Profile) -> str:
         for entry in getattr(book, key):
             parts.append(f"{comment(sentence(entry, profile.player))}[[{key}]]\n{table(entry)}")
     parts += [f"[body]\n{table(book.body)}"]
+    parts += [f"[gravity]\n{table(book.gravity)}"] if book.gravity else []
+    parts += [f"[[layouts]]\n{table(layout)}" for layout in book.layouts]
+    parts += [f"[map]\n{table(book.map)}"] if book.map else []
     parts += [f"[tried.{on}]\n{table(counts)}" for on, counts in book.tried.items()]
     # The maps have a table of their own, since top-level keys would have to precede the rules.
     maps = {"walls": book.walls, "ways": book.ways}

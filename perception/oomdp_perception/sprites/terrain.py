@@ -24,6 +24,10 @@ class TerrainMap:
         self._map = np.zeros((screen.height, screen.width), np.uint32)
         self._painted, self._segmenter = _NO_RUNS, Segmenter(screen)
 
+    def clear(self) -> None:
+        """Forget the last screen's, which would else show behind this one's objects."""
+        self._map[:], self._painted = 0, _NO_RUNS
+
     def update(self, found: Found, shift: Pair) -> None:
         """Take a look's last frame, before which the view has moved by `shift` pixels."""
         first, last = self._field

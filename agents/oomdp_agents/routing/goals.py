@@ -1,0 +1,179 @@
+"""What to make for on a screen: the objects that pay or are new, and the best exits."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from oomdp.core.jit import Array
+from oomdp.core.transition import Vector
+from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.modes import depths as d
+from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes.laws import Kind, Laws
+from oomdp.dynamics.modes.outlook import Outlook
+from oomdp.dynamics.modes.rooms import PRIZE
+from oomdp.dynamics.rulebook import SIDES
+from oomdp_agents.routing.routes import Routes
+
+RETRY_TICKS = 100
+# A goal is left for a while after so many searches or touches in vain.
+_MISSES, _MISSES_OF_AN_EXIT, _VAIN_TOUCHES = 4, 24, 4
+_OTHER_EXIT_TICKS, _AS_GOOD_TICKS, _FRESH_VISITS = 950.0, 30.0, 2
+
+
+@dataclass(frozen=True)
+class Costs:
+    """In ticks: a `life`, a `point` lost, an action in `doubt`, and the worth of an `exit`, a
+    `prize` and a first try. After `leisure` ticks with no gain, each adds `hurry` to the worths.
+    """
+
+    life: float = 5000.0
+    point: float = 15.0
+    doubt: float = 2.0
+    exit: float = 1000.0
+    prize: float = 1300.0
+    curiosity: float = 3.0
+    hope: float = 0.2
+    leisure: int = 200
+    hurry: float = 4.0
+
+
+class Exit(NamedTuple):
+    """A side's number and a level, which is -1 for any."""
+
+    side: int
+    level: int
+
+
+class Thing(NamedTuple):
+    """One that moves has no `box`."""
+
+    kind: Kind
+    box: tuple[float, ...] | None
+
+
+Goal = Exit | Thing
+
+
+class Aims(NamedTuple):
+    """The first four fields of a search's `Task`, and the `names` of its goals."""
+
+    prizes: Array
+    news: Array
+    exits: Array
+    goals: Array
+    names: list[Goal]
+
+
+class Goals:
+    """One episode's. `vain` counts the touches of each kind since the last reward."""
+
+    def __init__(self, heading: Vector | None, costs: Costs) -> None:
+        side = 2 * bool(heading[1]) + (sum(heading) < 0) if heading else None
+        self._routes, self._costs, self._progressed = Routes(side), costs, 0
+        self.vain: Counter[Kind] = Counter()
+        self._misses: Counter[Goal] = Counter()
+        self._unreached: dict[Goal, int] = {}
+        self._visits: Counter[object] = Counter()
+        self._exits_key: object = None
+        self._exits: list[tuple[Exit, float]] = []
+
+    def enter(self, scene: Scene) -> None:
+        """He has come to a screen."""
+        assert scene.stance
+        room = scene.stance.whereabouts.room or scene.stance.whereabouts.trail
+        self._visits[room] += 1
+        if self._visits[room] <= _FRESH_VISITS or not room:
+            self._progressed = scene.tick
+        for record in (self.vain, self._unreached, self._misses):
+            record.clear()
+
+    def waited(self, scene: Scene) -> int:
+        """Ticks since the last reward, death or new room."""
+        return min(scene.dry, scene.tick - self._progressed)
+
+    def hurry(self, scene: Scene) -> float:
+        """What waiting has added to the worth of every goal."""
+        c = self._costs
+        return min(c.hurry * max(self.waited(scene) - c.leisure, 0), c.life / 2)
+
+    def searched(self, scene: Scene, goal: Goal, missed: bool) -> None:
+        self._misses[goal] = (self._misses[goal] + 1) * missed
+        if self._misses[goal] >= (_MISSES_OF_AN_EXIT if isinstance(goal, Exit) else _MISSES):
+            self.give_up(scene, goal)
+
+    def give_up(self, scene: Scene, goal: Goal) -> None:
+        """Leave a goal for a while. An exit is left out of this episode's routes."""
+        assert scene.stance
+        self._unreached[goal], self._misses[goal] = scene.tick + RETRY_TICKS, 0
+        here = scene.stance.whereabouts
+        if isinstance(goal, Exit) and here.room:
+            port = goal.side, max(goal.level, 0)
+            self._routes.shut.add(((here.room, here.port), port, scene.stance.carried))
+
+    def aims(self, outlook: Outlook, optimistic: bool, watching: bool) -> Aims:
+        """There are none while he is `watching` something move."""
+        w, scene, c = outlook.world, outlook.scene, self._costs
+        hurry, boxes = self.hurry(scene), boxes_of(w)
+        barred = {goal for goal, until in self._unreached.items() if until > scene.tick}
+        cells = w.cells[w.kinds, : d.STANDING_ON].max(axis=(1, 2, 3))
+        prizes, news = np.zeros((2, len(w.kinds)))
+        goals, names, exits = [], list[Goal](), []
+        for i, kind in enumerate([] if watching else outlook.kinds):
+            name = Thing(kind, None if w.moving[i] else tuple(boxes[i].tolist()))
+            if self.vain[kind] >= _VAIN_TOUCHES or name in barred or w.present[i].max() < ph.SURE:
+                continue
+            prizes[i] = (c.prize + hurry) * (cells[i, d.PAYS] > 0)
+            news[i] = (c.prize + hurry) * (optimistic and cells[i, d.NEW] > 0)
+            if worth := max(prizes[i], news[i]):
+                goals.append((*boxes[i], worth))
+                names.append(name)
+        ways = [] if watching else self._best_exits(outlook.laws, scene, barred, optimistic)
+        for way, less in (pair for pair in ways if pair[0] not in barred):
+            side, level = way
+            box = [-1e3, 1e3, *((level, level) if level >= 0 else (-1e3, 1e3))]
+            box[side // 2 * 2 : side // 2 * 2 + 2] = [w.limits[side]] * 2
+            exits.append((side, level, c.exit + hurry - less))
+            goals.append((*box, exits[-1][2]))
+            names.append(way)
+        tables = np.array(exits, float).reshape(-1, 3), np.array(goals, float).reshape(-1, 5)
+        return Aims(prizes, news, *tables, names)
+
+    def _best_exits(
+        self, laws: Laws, scene: Scene, barred: set[Goal], optimistic: bool
+    ) -> list[tuple[Exit, float]]:
+        """Each with how much worse than the very best it is."""
+        stance, world = scene.stance, laws.book.map
+        assert stance
+        sides = {SIDES.index(side) ^ n for side in laws.gravity.exits for n in (0, 1)}
+        key = scene.entered, stance.carried, len(sides), barred
+        if world is None or key == self._exits_key:
+            return self._exits
+        ports = {c.to for known in world.crossings.values() for c in known if c.to != PRIZE}
+        ports |= {(side ^ 1, level) for side, level in ports} | {(2, 0), (3, 0)}
+        ports |= {(side, f.y) for side in (0, 1) for f in laws.book.floors if f.holds}
+        ports = {port for port in ports if port[0] in sides and _exit(*port) not in barred}
+        worth = partial(laws.worth, stance.carried)
+        found = self._routes.exits(
+            world, stance.whereabouts, sorted(ports), stance.carried, worth, optimistic
+        )
+        best = [(_exit(*port), cost) for port, cost in found.items() if cost <= _AS_GOOD_TICKS]
+        self._exits = best or [(Exit(side, -1), _OTHER_EXIT_TICKS) for side in sides]
+        self._exits_key = key
+        return self._exits
+
+
+def boxes_of(w: ph.World) -> Array:
+    """For each object, the left, right, top and bottom of where his feet may ever touch it."""
+    shown, feet = w.present.astype(bool)[..., None], np.array([0, w.height / 2])
+    reach = w.paths[..., 2:4] + (w.width / 2, w.height / 2)
+    low = np.where(shown, w.paths[..., :2] - reach, 1e3).min(axis=1) + feet
+    high = np.where(shown, w.paths[..., :2] + reach, -1e3).max(axis=1) + feet
+    return np.column_stack([low[:, 0], high[:, 0], low[:, 1], high[:, 1]])
+
+
+def _exit(side: int, level: int) -> Exit:
+    return Exit(side, level if side < 2 else -1)

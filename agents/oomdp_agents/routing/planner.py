@@ -1,0 +1,220 @@
+"""The planner: a search across the screen, made again when the world leaves its forecast."""
+
+from collections import defaultdict
+from random import Random
+
+import numpy as np
+
+from oomdp import InputError, Model, State
+from oomdp.core.guidance import Simulated
+from oomdp.core.jit import Array
+from oomdp.core.transition import Vector
+from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.modes import depths as d
+from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes.knowledge import LEAST_STEERING_TICKS, TRIED_SLOTS
+from oomdp.dynamics.modes.outlook import Outlook
+from oomdp_agents.planner import Plan, Step
+from oomdp_agents.routing import search as s
+from oomdp_agents.routing import survey, tasks
+from oomdp_agents.routing.goals import RETRY_TICKS, Costs, Goal, Goals
+
+# How long he waits while not in control, and how long each kind of plan is kept.
+_LOST_TICKS, _UNSETTLED_TICKS, _PLAN_TICKS, _IDLE_PLAN_TICKS = 40, 4, 32, 8
+# In nodes. A guided search that has failed is not made again for so many ticks.
+_BUDGET, _GUIDED_BUDGET, _REGUIDE_TICKS = 6_000, 40_000, 24
+_WORSE_TICKS, _SLIGHT_DANGER_TICKS, _OFF_COURSE_PIXELS = 3.0, 20.0, 0.7
+_RANDOM_CHANCE, _RANDOM_RISK, _TRIAL_TICKS = 0.3, 0.15, 32
+_REPEAT_SHARE, _FORGIVING_TICKS = 0.25, 400
+
+
+class Crossing:
+    """Plans for one episode under gravity, and keeps each plan for as long as it holds."""
+
+    def __init__(self, heading: Vector | None, costs: Costs | None = None) -> None:
+        self.costs = costs or Costs()
+        self._goals = Goals(heading, self.costs)
+        self._outlook: Outlook | None = None
+        self._nodes, self._gains, self._watching = np.zeros((0, s.NODE)), False, False
+        self._made = self._entered = self._guided_from = self._lost = 0
+        self._checked: dict[Goal, int] = {}
+        self._bans: dict[tuple[float, float, int], float] = defaultdict(float)
+        self._chosen: tuple[float, float, int] | None = None
+        self._sought = np.zeros(TRIED_SLOTS, np.int32)
+
+    def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
+        simulated = model.guidance().simulated
+        if simulated is None:
+            raise InputError("this planner needs a model that forecasts, such as dynamics")
+        scene, laws = simulated.scene(state), simulated.laws
+        if not (scene.stance and laws):
+            return Plan((Step(rng.randrange(model.domain.action_count)),))
+        self._note(scene)
+        action = self._unplanned(simulated, scene, optimistic, rng)
+        if action is None:
+            nodes = self._kept(simulated, state, optimistic, rng)
+            action = self._at_random(scene, nodes[0], rng)
+        if action is not None:
+            self._nodes = self._nodes[:0]
+            return Plan((Step(action),))
+        self._nodes, body = nodes[1:], scene.stance.body
+        actions = nodes[1:, s.ACTION].astype(int).tolist() or [laws.idle]
+        if len(nodes) > 1 and nodes[1, s.DONE] and not nodes[0, s.DONE] and self._outlook:
+            touched = int(nodes[1, ph.PAID]) | int(nodes[1, ph.MET])
+            kinds = {kind for i, kind in enumerate(self._outlook.kinds) if touched >> i & 1}
+            self._goals.vain.update(kinds)
+        if ph.in_control(body):
+            self._chosen = body[ph.X], body[ph.Y], actions[0]
+            # Where the model is a little wrong, plans can lead round in a circle.
+            self._bans[self._chosen] += _REPEAT_SHARE * (actions[0] != laws.idle)
+        return Plan(tuple(map(Step, actions)), self._gains)
+
+    def task(
+        self, simulated: Simulated, outlook: Outlook, optimistic: bool, rng: Random
+    ) -> tuple[s.Task, list[Goal]]:
+        """With the names of its goals, which leave out those that he could never reach."""
+        laws, c = outlook.laws, self.costs
+        self._watching = optimistic and tasks.is_watching(outlook)
+        aims = self._goals.aims(outlook, optimistic, self._watching)
+        others = [a for a in range(len(laws.actions)) if a != laws.idle]
+        bans = [(*at, 2.0 * n * n) for at, n in self._bans.items() if n > 1]
+        hurry = self._goals.hurry(outlook.scene)
+        # With nothing else to make for, a first try is worth more and more danger.
+        curiosity = (c.curiosity + hurry * (not aims.names)) * (optimistic and not self._watching)
+        task = s.Task(
+            *aims[:4],
+            haunts=tasks.haunts_of(outlook.world, aims.news),
+            bans=np.array(bans, float).reshape(-1, 4),
+            tried=simulated.tried,
+            sought=self._sought,
+            actions=np.array([laws.idle, *rng.sample(others, len(others))]),
+            dull=laws.dull,
+            layout=max(outlook.layout, 0),
+            pace=tasks.pace_of(outlook),
+            life=c.life,
+            point=c.point,
+            doubt=0.0 if optimistic else c.doubt,
+            place_prize=c.prize + hurry,
+            curiosity=curiosity,
+            hope=c.hope * optimistic,
+            settled=bool(outlook.settled),
+        )
+        barred = self._out_of_reach(outlook, task, aims.names)
+        for goal in barred:
+            self._goals.give_up(outlook.scene, goal)
+        return self.task(simulated, outlook, optimistic, rng) if barred else (task, aims.names)
+
+    def search(self, outlook: Outlook, task: s.Task, root: Array) -> tuple[Array, bool]:
+        """The nodes of the best plan, and whether it gains anything."""
+        w, guide, tick = outlook.world, s.NO_GUIDE, outlook.scene.tick
+        budget = _BUDGET if len(task.goals) else _BUDGET // 4
+        nodes, gains = s.search(w, task, guide, root, budget, np.inf)
+        aimed = len(task.goals) or task.curiosity > self.costs.curiosity
+        if aimed and task.settled and not gains and tick >= self._guided_from:
+            # The way may lead far from the straight line.
+            aims = task._replace(curiosity=0.0) if len(task.goals) else task
+            guide = survey.guide(survey.calm(w), aims, root)
+            if guide.left[s.slot_of(guide.keys, root, 0, False)] < 0:
+                guided, gains = s.search(w, task, guide, root, budget := _GUIDED_BUDGET, np.inf)
+                nodes = guided if gains else nodes
+            self._guided_from = tick + _REGUIDE_TICKS * (not gains)
+        while gains and (danger := nodes[-1, s.DANGER]) > _SLIGHT_DANGER_TICKS:
+            # The search puts danger off, and so may have missed a safer plan that waits.
+            safer, also = s.search(w, task, guide, root, budget, danger / 3)
+            if not also or value_of(safer) <= value_of(nodes):
+                break
+            nodes = safer
+        return nodes, gains
+
+    def _note(self, scene: Scene) -> None:
+        stance = scene.stance
+        assert stance
+        if scene.entered != self._entered:
+            self._entered, self._chosen, self._nodes = scene.entered, None, self._nodes[:0]
+            self._goals.enter(scene)
+            self._bans.clear()
+            self._checked.clear()
+        if not scene.dry or scene.tick % _FORGIVING_TICKS == 0:
+            self._goals.vain.clear()
+            self._bans.clear()
+        if self._chosen and (stance.surprised or stance.slipped) and not stance.helpless:
+            self._bans[self._chosen] += 1
+            self._chosen = None
+
+    def _unplanned(
+        self, simulated: Simulated, scene: Scene, optimistic: bool, rng: Random
+    ) -> int | None:
+        """An action while he is not in control, or one that shows whether the stick moves him."""
+        stance, laws, domain = scene.stance, simulated.laws, simulated.domain
+        assert stance and laws
+        mode, actions = stance.body[ph.MODE], range(len(domain.actions))
+        if mode == ph.HELPLESS:
+            waiting = scene.tick - self._lost > _LOST_TICKS and scene.tick % 4 == 0
+            return rng.choice(actions) if waiting else laws.idle
+        self._lost = scene.tick
+        unsteered = mode == ph.FLYING and simulated.steering_ticks < LEAST_STEERING_TICKS
+        if not (optimistic and (stance.helpless or unsteered)):
+            return None
+        ways = [{"left"}, {"right"}, *[{"up"}, {"down"}] * int(mode == ph.CLIMBING)]
+        return rng.choice([a for a in actions if domain.pressed(a) in ways] or actions)
+
+    def _at_random(self, scene: Scene, node: Array, rng: Random) -> int | None:
+        """The laws may be wrong about what bars the way, so he tries what they say is safe."""
+        outlook, busy = self._outlook, self._gains or self._watching or not ph.in_control(node)
+        stuck = not busy and self._goals.waited(scene) > self.costs.leisure
+        if not (stuck and outlook and rng.random() < _RANDOM_CHANCE):
+            return None
+        body, action = node[: ph.BODY].copy(), rng.randrange(len(outlook.laws.actions))
+        body[ph.RISK :] = 0
+        for t in range(_TRIAL_TICKS):
+            pressed = outlook.laws.idle if t else action
+            ph.step(outlook.world, body, pressed, not t, int(node[s.TICK]) + t)
+        return action if body[ph.RISK] + body[ph.GUESS] < _RANDOM_RISK else None
+
+    def _kept(self, simulated: Simulated, state: State, optimistic: bool, rng: Random) -> Array:
+        """The plan from here on, with where he is now as its first node."""
+        outlook, nodes, scene = self._outlook, self._nodes, simulated.scene(state)
+        assert scene.stance and simulated.laws
+        age, body = scene.tick - self._made, scene.stance.body
+        going = len(nodes) > 1 and not nodes[0, s.DONE]
+        going = going and age < (_PLAN_TICKS * 4 if self._gains else _IDLE_PLAN_TICKS)
+        going = going and outlook is not None and (outlook.settled or age < _UNSETTLED_TICKS)
+        if going and outlook:
+            there = nodes[0, s.TICK] == scene.tick - outlook.scene.tick
+            there &= nodes[0, ph.MODE] == body[ph.MODE]
+            there &= np.abs(nodes[0, :2] - body[:2]).max() < _OFF_COURSE_PIXELS
+            if there and outlook.fits(simulated.laws, scene):
+                return nodes
+        outlook = self._outlook = simulated.outlook(state)
+        (task, goals), root = self.task(simulated, outlook, optimistic, rng), s.root_of(body)
+        if going and age < _PLAN_TICKS and self._gains:
+            again = s.replay(outlook.world, task, root, nodes[1:, s.ACTION].astype(np.int64))
+            sound = again[-1, s.DANGER] <= nodes[-1, s.DANGER] - nodes[0, s.DANGER] + _WORSE_TICKS
+            if sound and again[-1, s.WORTH] >= nodes[-1, s.WORTH] - 2 * _PLAN_TICKS:
+                return again
+        self._made, (nodes, self._gains) = scene.tick, self.search(outlook, task, root)
+        end, top = nodes[-1], task.goals[:, 4].max(initial=0)
+        self._sought[int(end[s.TRY])] += 1
+        lesser = bool(end[ph.EXIT] or end[ph.PAID] or end[ph.MET]) and end[s.WORTH] < top
+        for goal in (goal for goal, worth in zip(goals, task.goals[:, 4]) if worth == top):
+            self._goals.searched(scene, goal, bool(not self._gains or lesser))
+        return nodes
+
+    def _out_of_reach(self, outlook: Outlook, task: s.Task, goals: list[Goal]) -> list[Goal]:
+        """The goals that are new, and that he could not reach even if nothing were in the way."""
+        w, tick, stance = outlook.world, outlook.scene.tick, outlook.scene.stance
+        assert stance
+        fresh = any(self._checked.get(goal, 0) <= tick for goal in goals)
+        if stance.body[ph.MODE] != ph.SUPPORTED or not fresh:
+            return []
+        self._checked |= dict.fromkeys(goals, tick + RETRY_TICKS)
+        standing = w.cells[w.kinds, d.STANDING_ON, d.MIDDLE, d.MIDDLE]
+        if (w.moving & (standing[:, d.KNOWN] * standing[:, d.HOLDS] > 0)).any():
+            return []  # A floor that moves may take him anywhere.
+        found = survey.reachable(survey.calm(w), task, s.root_of(stance.body))
+        return [goal for goal, reached in zip(goals, found) if not reached]
+
+
+def value_of(nodes: Array) -> float:
+    """A plan's worth less its cost, in ticks."""
+    return float(nodes[-1, s.WORTH] - nodes[-1, s.COST])

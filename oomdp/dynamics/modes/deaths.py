@@ -1,0 +1,131 @@
+"""The cause of a death, which may show long after it."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from oomdp.dynamics.modes import depths as d
+from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes.facts import (
+    Measure,
+)
+from oomdp.dynamics.modes.journal import LEVEL_PIXELS, Journal
+from oomdp.dynamics.modes.moments import Moment
+from oomdp.dynamics.modes.physics import FROM, MODE, NEAR_PIXELS, SUPPORTED, X, Y
+from oomdp.dynamics.modes.supports import blame_sinking, gave_way, holders_of
+from oomdp.dynamics.modes.trials import attempt_of, count_flight, path_of
+
+
+def learn_death(journal: Journal) -> None:
+    """Blame the ticks from the last in which he answered the stick to the first that he did not."""
+    moments = list(journal.moments)
+    last = max((i for i, m in enumerate(moments[:-1]) if m.now.answered), default=0)
+    odd = (
+        i
+        for i, m in enumerate(moments)
+        if i > last
+        and (m.now.surprised or m.now.slipped or not m.now.seen or m.now.body[MODE] == ph.HELPLESS)
+    )
+    stop = next(odd, len(moments) - 1)
+    window, trial, after = moments[last : stop + 1], moments[stop].trial, moments[last:]
+    journal.take_back(after)
+    if moments[last].now.helpless or moments[last].layout < 0:
+        return
+    if trial and trial[0].was.seen and _learn_fatal_flight(journal, trial):
+        climb = moments[last].trial
+        if (
+            climb
+            and climb is not trial
+            and trial[0].was.body[MODE] == ph.CLIMBING
+            and not any(dx for dx, _ in path_of(trial[:3]))
+        ):
+            journal.add(None, attempt_of(journal, climb, "dies"))  # He had climbed off its end.
+        return
+    if trial:
+        journal.add(None, attempt_of(journal, trial, "dies"))
+    sunk = gave_way(after[: stop - last + 8])
+    if sunk and blame_sinking(journal, sunk, "sinks", 0, None):
+        _excuse_place(journal, trial)
+        return
+    if falling := next((m for m in window if m.now.meant[MODE] == ph.FALLING), None):
+        if not sunk:
+            _count_missed_supports(journal, falling)
+        if (drop := _foreseen_drop(journal, falling)) > journal.laws.gravity.safe + NEAR_PIXELS:
+            journal.add(None, Measure("drop", 1, drop))
+            _excuse_place(journal, trial, falling.now.world.deadly <= drop)
+            return
+    contacts = [
+        contact
+        for m in window
+        if m.now.meant[MODE] != ph.HELPLESS
+        for at in [m.now.meant if any(m.step) else m.was.body]
+        for contact in m.contacts(at, at[MODE] == SUPPORTED)
+        if not m.now.world.cells[
+            m.now.world.kinds[contact.row], d.IN_AIR, d.MIDDLE, d.MIDDLE, d.HOLDS
+        ]
+    ]
+    missed = [
+        m
+        for m in trial or window
+        if m.was.body[MODE] == ph.FLYING and m.now.meant[MODE] == ph.CARRIED
+    ]
+    for m in missed:  # He only seemed to be caught.
+        for contact in m.contacts(m.flown, False):
+            journal.add(None, contact.touch)
+    if missed or journal.blame(None, contacts, "kills"):
+        _excuse_place(journal, trial)
+    elif sunk and sunk.now.seen and moments[-1].was.seen:
+        journal.add(None, Measure("drop", 1, moments[-1].was.seen[1] - sunk.was.body.item(Y)))
+
+
+def _excuse_place(journal: Journal, trial: list[Moment] | None, explained: bool = True) -> None:
+    """The death has another cause than its place, so the choice counts as a plain try."""
+    if trial:
+        journal.knowledge.add(attempt_of(journal, trial, "dies"), journal.laws.domain, -1)
+        journal.add(None, attempt_of(journal, trial, "falls"))
+
+
+def _count_missed_supports(journal: Journal, m: Moment) -> None:
+    """A flight has ended on nothing, so whatever was under his feet has failed to hold him."""
+    for holder in holders_of(
+        journal, m, m.contacts(m.now.meant, True), m.now.meant[X], m.now.meant[Y]
+    ):
+        journal.add(None, holder.footing)
+
+
+def _foreseen_drop(journal: Journal, m: Moment) -> float:
+    """How far the laws say that he would have fallen."""
+    body, idle = m.now.meant.copy(), journal.laws.idle
+    while body[MODE] == ph.FALLING:
+        ph.step(m.now.world, body, idle, False, 1)
+    return ph.BOTTOMLESS if body[MODE] == ph.HELPLESS else round(body.item(Y) - body.item(FROM))
+
+
+def _learn_fatal_flight(journal: Journal, trial: list[Moment]) -> bool:
+    """Learn the first part of a fatal flight that no law foresaw. True if it was one."""
+    gone = (i for i, m in enumerate(trial) if not m.now.seen or max(map(abs, m.step)) > 16)
+    trial = trial[: next(gone, len(trial))] or trial[:1]
+    start, path = trial[0], path_of(trial)
+    if not start.now.seen or max(map(abs, start.step)) > 16:
+        return False
+    foreseen = start.now.meant[MODE] == ph.FLYING and start.now.meant[ph.SLIP] >= 0
+    (x, y), attached = start.was.seen or (0, 0), start.was.body[MODE] != SUPPORTED
+    rose = min(dy for _, dy in path[:4]) <= -LEVEL_PIXELS
+    left = max(abs(dy) for _, dy in path[:4]) >= LEVEL_PIXELS and not start.now.answered
+    if foreseen or not (
+        (rose and not attached) or (attached and (left or start.now.meant[MODE] == ph.FLYING))
+    ):
+        return False
+    rows = (
+        (i, row)
+        for i, ((_, before), (dx, dy)) in enumerate(pairwise([(0, 0), *path]))
+        for row in range(before + 1, dy + 1)
+        if ph.floor_at(start.now.world, x + dx, y + row) or not (attached or row)
+    )
+    end, row = next(rows, (len(path) - 1, path[-1][1]))
+    path = (*path[:end], (path[end][0], row))
+    count_flight(journal, trial[: end + 1], path, sum(m.first_action for m in trial), fatal=True)
+    journal.add(None, Measure("ticks", start.action, sum(m.first_action for m in trial)))
+    if trial[end].now.seen and not trial[end].contacts(np.array(trial[end].now.seen), True):
+        journal.add(None, Measure("drop", 1, path_of(trial)[-1][1]))
+    return True

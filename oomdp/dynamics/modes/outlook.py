@@ -1,0 +1,145 @@
+"""Where the objects of a scene will be, for a player under gravity."""
+
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oomdp.core.jit import Array, uncounted
+from oomdp.core.state import Obj
+from oomdp.dynamics import simulator as sim
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes.cycles import Look, course_of
+from oomdp.dynamics.modes.laws import Kind, Laws, standing_at
+from oomdp.dynamics.modes.stance import Stance, form_of
+from oomdp.dynamics.tables import PURSUE, SPREAD
+
+if TYPE_CHECKING:
+    from oomdp.dynamics.belief import Scene
+
+TICKS = 160
+# A class that strays from its law by less than this needs no watching, and no margin.
+_EXACT_PIXELS, _MOST_MARGIN_PIXELS, _LEAST_LOOKS = 0.7, 2.0, 24
+_CYCLE_LOOKS, _GLITCHES = 48, 2
+
+
+def looks_of(looks: Sequence[tuple[Obj, ...]], cls: str) -> list[Look]:
+    return [tuple([(form_of(o.attrs), *o[2:6]) for o in look if o.cls == cls]) for look in looks]
+
+
+def unexplained(laws: Laws, stance: Stance, layout: int, again: bool = False) -> Iterator[str]:
+    """The classes that keep changing on this screen, as neither a cycle nor a steady law says.
+
+    Those that have been watched in vain count only if it is to look at them `again`.
+    """
+    known = {*laws.gravity.steady * (not again), *laws.cycles.get(layout, ()), laws.domain.player}
+    known |= {
+        m.cls
+        for m in laws.book.motions
+        if m.count >= _LEAST_LOOKS
+        and (m.pursues or (max(m.spread) < _EXACT_PIXELS and any(m.launch)))
+    }
+    samples = stance.looks[:: 1 + len(stance.looks) // 32]
+    for cls in sorted({o.cls for look in samples for o in look} - known):
+        looks = looks_of(samples, cls)
+        if sum(a != b for a, b in itertools.pairwise(looks)) >= 1 + (
+            not looks[-1] and bool(looks[0])
+        ):
+            yield cls
+
+
+class Outlook:
+    """The `world` from a scene on. Its objects are of `kinds`, and were the tracks `rows`, or -1.
+
+    It is `settled` once the looks leave each cycle one phase.
+    """
+
+    def __init__(self, laws: Laws, motions: Array, scene: "Scene") -> None:
+        stance = scene.stance
+        assert stance
+        self.laws, self.scene, self.settled = laws, scene, True
+        self.layout = laws.layout_of(scene.terrain)[0]
+        tracks, parts, self.kinds = scene.tracks[stance.rows], [], list[Kind]()
+        errors: list[float] = []
+        recent = {o for look in stance.looks[-TICKS:] for o in look}
+        for cls, (cycle, frames) in laws.cycles.get(self.layout, {}).items():
+            looks = looks_of(stance.looks[-_CYCLE_LOOKS:], cls)
+            sizes = np.array([row[1:3] for row in frames.rows]) / 2
+            if not any(looks) and _is_taken(
+                stance.world, frames.middles[0], sizes, {o[2:6] for o in recent if o.cls != cls}
+            ):
+                continue
+            if course := course_of(cycle, frames, looks, TICKS):
+                paths = np.zeros((len(sizes), TICKS + 1, 6))
+                paths[..., :2], paths[..., sim.HALF : sim.HALF + 2] = course.middles, sizes[:, None]
+                moving = np.full(len(sizes), cycle.tolerance > 0)
+                parts.append((paths, course.may.astype(np.int8) + course.must, moving))
+                self.kinds += [(cls, row[0]) for row in frames.rows]
+                errors += [cycle.tolerance * (2 - course.settled)] * len(sizes)
+                self.settled &= course.settled
+        cycling = {cls for cls, _ in self.kinds}
+        rest = [i for i, (cls, _) in enumerate(stance.kinds) if cls not in cycling]
+        self.rows = [-1] * len(self.kinds) + stance.rows[rest].tolist()
+        paths = sim.forecast(tracks[rest], motions, scene.box, laws.domain.wrap, TICKS)
+        resting = (tracks[rest, tr.RESTED] > 0) & ~tracks[rest, tr.VX : tr.VY + 1].any(axis=1)
+        resting &= ~motions[tracks[rest, tr.CLS].astype(int), PURSUE : PURSUE + 2].any(axis=1)
+        paths[resting] = paths[resting, :1]
+        moving = (paths[:, 0, :2] != paths[:, -1, :2]).any(axis=1) | stance.world.moving[rest]
+        margin = np.minimum(paths[..., sim.BLUR :] - paths[:, :1, sim.BLUR :], _MOST_MARGIN_PIXELS)
+        exact = motions[tracks[rest, tr.CLS].astype(int), SPREAD : SPREAD + 2] < _EXACT_PIXELS
+        exact |= motions[tracks[rest, tr.CLS].astype(int), PURSUE : PURSUE + 2] > 0
+        paths[..., sim.BLUR :] = margin * (~exact & moving[:, None])[:, None]
+        parts.append((paths, np.full((len(rest), TICKS + 1), ph.SURE, np.int8), moving))
+        self.kinds = (self.kinds + [stance.kinds[i] for i in rest])[: ph.MAX_OBJECTS]
+        paths, present, moving = (np.concatenate(each)[: ph.MAX_OBJECTS] for each in zip(*parts))
+        size = int(stance.world.width), int(stance.world.height)
+        world = laws.world(
+            self.kinds, (paths, present, moving), scene.terrain, stance.carried, size
+        )
+        world.errors[: len(errors)] = errors[: ph.MAX_OBJECTS]
+        self.world = standing_at(world, stance.body)
+
+    def fits(self, laws: Laws, scene: "Scene") -> bool:
+        """Whether a later scene, under the same laws, is as this forecast has it."""
+        stance, t = scene.stance, scene.tick - self.scene.tick
+        if laws is not self.laws or not stance or not self.scene.stance or not 0 <= t < TICKS // 2:
+            return False
+        same = laws.layout_of(scene.terrain)[0] == self.layout and len(stance.looks) > t
+        return (
+            same
+            and stance.carried == self.scene.stance.carried
+            and _fits(self.world, t, stance.world)
+        )
+
+
+def _is_taken(
+    seen: ph.World, middles: Array, halves: Array, boxes: Collection[tuple[int, ...]]
+) -> bool:
+    """Whether something stays put where an absent class would appear, or one of `boxes` was its."""
+    own = np.hstack([middles - halves, 2 * halves])
+    if any(tuple(box) in boxes for box in own.round().tolist()):
+        return True
+    still = seen.paths[~seen.moving, 1]
+    return bool(
+        (np.abs(still[:, None, :2] - middles) < still[:, None, 2:4] + halves).all(axis=2).any()
+    )
+
+
+@uncounted
+def _fits(w: ph.World, t: int, seen: ph.World) -> bool:
+    sure = 0
+    for i in range(len(w.kinds)):
+        sure += w.present[i, t] == ph.SURE
+    for j in range(len(seen.kinds)):
+        found = False
+        for i in range(len(w.kinds)):
+            if w.present[i, t] and w.kinds[i] == seen.kinds[j]:
+                apart = 0.0
+                for column in range(4):
+                    apart = max(apart, abs(w.paths[i, t, column] - seen.paths[j, 1, column]))
+                found |= apart <= (ph.NEAR_PIXELS if w.moving[i] else 0.5)
+        if not found:
+            return False
+    return sure <= len(seen.kinds)

@@ -1,0 +1,78 @@
+"""One course of actions through an outlook, for a player under gravity."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from oomdp.core.paths import Path
+from oomdp.core.state import Obj, State
+from oomdp.core.transition import Outcome, Outcomes
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes.outlook import TICKS, Outlook
+
+
+class Passage(NamedTuple):
+    """The player's `body` at `tick` of an outlook, with what the last action has brought."""
+
+    outlook: Outlook
+    body: tuple[float, ...]
+    tick: int = 0
+
+    @staticmethod
+    def start(outlook: Outlook) -> "Passage":
+        assert outlook.scene.stance
+        return Passage(outlook, tuple(outlook.scene.stance.body.tolist()))
+
+    @property
+    def known(self) -> bool:
+        """Whether the last action has met only laws and rules that rest on samples."""
+        return self.outlook.settled and not (self.body[ph.DOUBT] or self.body[ph.GUESS])
+
+    def after(self, action: int) -> "Passage | None":
+        """None if he is not in control, or the action has never been tried."""
+        body = np.array(self.body)
+        if body[ph.MODE] == ph.HELPLESS or self.tick >= TICKS:
+            return None
+        paid, body[ph.RISK : ph.WANT] = body[ph.PAID], 0
+        body[ph.PAID] = paid
+        ticks = ph.act(self.outlook.world, body, action, self.tick)
+        if body[ph.MODE] == ph.HELPLESS and not (body[ph.RISK] or body[ph.GUESS]):
+            return None
+        return Passage(self.outlook, tuple(body.tolist()), self.tick + ticks)
+
+    def path(self, action: int) -> Path:
+        """Where each tick of an action takes him, from here."""
+        body, after, places = np.array(self.body), self.after(action), []
+        for tick in range(self.tick, after.tick if after else 0):
+            ph.step(self.outlook.world, body, action, tick == self.tick, tick)
+            places.append(tuple(round(body[axis] - self.body[axis]) for axis in (ph.X, ph.Y)))
+        return tuple((x, y) for x, y in places)
+
+    def outcomes(self, ticks: int) -> Outcomes:
+        """Of the last action, which took so long: living, with the mean reward, and dying."""
+        body = self.body
+        alive = (1 - body[ph.RISK]) * (1 - body[ph.GUESS])
+        state, reward = State(tuple(sorted(self._objects())), self), body[ph.GAIN] - body[ph.LOSS]
+        final = self.tick >= TICKS or body[ph.MODE] == ph.HELPLESS
+        lives = Outcome(state, reward, bool(body[ph.EXIT]), ticks, alive, final=final)
+        dies = lives._replace(ended=True, died=True, probability=1 - alive)
+        return tuple(outcome for outcome in (lives, dies) if outcome.probability > 0)
+
+    def _objects(self) -> Iterator[Obj]:
+        """What follows a cycle has the number of the nearest of its class that was seen, or -1."""
+        outlook, tick = self.outlook, min(self.tick, TICKS)
+        world, tracks = outlook.world, outlook.scene.tracks
+        if player := outlook.scene.player:
+            x, y = self.body[ph.X] - player.w / 2, self.body[ph.Y] - player.h
+            yield player._replace(x=round(x), y=round(y))
+        for i, ((cls, _), row) in enumerate(zip(outlook.kinds, outlook.rows)):
+            if not world.present[i, tick] or int(self.body[ph.PAID]) >> i & 1:
+                continue
+            x, y, half_w, half_h = world.paths[i, tick, :4].tolist()
+            alike = np.flatnonzero(tracks[:, tr.CLS] == world.classes[i])
+            if row < 0 and len(alike):
+                row = alike[np.abs(tracks[alike, tr.X] - world.paths[i, 0, 0]).argmin()]
+            number = int(tracks[row, tr.KEY]) % tr.IDS if row >= 0 else -1
+            yield Obj(cls, number, *map(round, (x - half_w, y - half_h, 2 * half_w, 2 * half_h)))

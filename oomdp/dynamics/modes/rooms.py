@@ -1,0 +1,207 @@
+"""The map: what each room looks like, where its exits lead, and what crossing it has cost.
+
+A room's key is its place on a grid, counted in exits from where play began. An exit on another
+level may lead several rooms on, and the grid may close into a ring.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+Key = tuple[int, int]
+Port = tuple[int, int]
+"""A side's number and a level, which is 0 at the top and the bottom."""
+Look = frozenset[tuple[str, int]]
+"""Each object's class and column of cells; and with no class, the number of the layout."""
+START: Port = (-1, 0)
+PRIZE: Port = (-2, 0)
+MAX_ROOMS, _TRAIL_ROOMS, _LONGEST_STRIDE, _STRIDE_VOTES, _KEPT_CROSSINGS = 2_000, 6, 8, 2, 40
+_STEPS = (1, 0), (-1, 0), (0, 1), (0, -1)
+
+
+class Room(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    """It is known by its `look`. `kinds` are the classes ever seen in it, each with its form."""
+
+    look: Look
+    kinds: frozenset[tuple[str, str]] = frozenset()
+
+
+class Crossing(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    """The mean ticks and deaths of the last of the `times` that he went from a port to `to`."""
+
+    to: Port
+    times: int = 0
+    ticks: float = 0
+    deaths: float = 0
+
+
+class Whereabouts(NamedTuple):
+    """The `room` that he is in, if that is known, and the `port` that he came in by.
+
+    `trail` has the last few exits, each with the look that it led to. He came from `origin`.
+    """
+
+    room: Key | None = None
+    port: Port = START
+    trail: tuple[tuple[Port, Look], ...] = ()
+    origin: Key | None = None
+
+
+class Map(msgspec.Struct, forbid_unknown_fields=True):
+    """An exit on the `level` where play begins leads to the next room, and `strides` has the votes
+    for how far those on other levels lead. `links` are the exits that close a ring.
+
+    Classes that are `transient` say nothing of a room, nor do the places of `mobile` ones. Rooms
+    with the same `structural` objects are taken to be crossed alike: `entries` and `crossings` go
+    by those, and the port that he came in by.
+    """
+
+    rooms: dict[str, Room] = {}
+    level: int | None = None
+    strides: dict[str, list[int]] = {}
+    links: dict[str, Key] = {}
+    transient: frozenset[str] = frozenset()
+    mobile: frozenset[str] = frozenset()
+    structural: frozenset[str] = frozenset()
+    entries: dict[str, int] = {}
+    crossings: dict[str, list[Crossing]] = {}
+
+    def room(self, key: Key | None) -> Room | None:
+        return self.rooms.get(name(key)) if key else None
+
+    def way_in(self, look: Look, port: Port) -> str:
+        """The key of `entries` and `crossings`."""
+        return f"{_structure(look, self.structural - self.transient)}: {name(port)}"
+
+    def stride(self, exit: Port) -> int | None:
+        """How many rooms on an exit leads, if that is known."""
+        if exit[0] > 1 or exit[1] == self.level:
+            return 1
+        ((stride, votes),) = Counter(self.strides.get(str(exit[1])) or [0]).most_common(1)
+        return stride if votes >= _STRIDE_VOTES else None
+
+    def beyond(self, key: Key, side: int, rooms: int = 1) -> Key:
+        for _ in range(rooms):
+            step = key[0] + _STEPS[side][0], key[1] + _STEPS[side][1]
+            key = self.links.get(name((*key, side)), step) if self.links else step
+        return key
+
+    def is_surveyed(self, key: Key, side: int) -> bool:
+        """Whether he would know where an exit on this side leads, whatever its stride."""
+        return all(self.room(self.beyond(key, side, n + 1)) for n in range(_LONGEST_STRIDE))
+
+    def locate(self, was: Whereabouts, exit: Port, look: Look) -> Whereabouts:
+        """Where he is after leaving by `exit`, or at the `START`. It changes nothing."""
+        trail, key = (*was.trail[1 - _TRAIL_ROOMS :], (exit, look)), None
+        if exit == START:
+            key = (0, 0) if not self.rooms or self._fits((0, 0), look) else None
+        elif was.room:
+            strides = [n] if (n := self.stride(exit)) else self._strides(was.room, exit, look)
+            key = self.beyond(was.room, exit[0], strides[0]) if len(strides) == 1 else None
+        if key is None or (self.room(key) and not self._fits(key, look)):
+            ends = list(self._ends(trail[-3:])) or list(self._ends(trail[-2:]))
+            key = ends[0] if len(ends) == 1 and (key is None or len(trail) > 2) else key
+        return Whereabouts(key, exit if exit == START else (exit[0] ^ 1, exit[1]), trail, was.room)
+
+    def enter(self, here: Whereabouts) -> None:
+        """Add a room, or correct it. The last few rooms may turn out to be ones that it has."""
+        exit, look = here.trail[-1]
+        way_in = self.way_in(look, here.port)
+        self.entries[way_in] = self.entries.get(way_in, 0) + 1
+        if here.origin and self.stride(exit) is None:
+            found = self._strides(here.origin, exit, look)
+            self.strides.setdefault(str(exit[1]), []).extend(found * (len(found) == 1))
+        kept = self.room(here.room) or len(self.rooms) < MAX_ROOMS
+        if here.room and kept and not self._fits(here.room, look):
+            self.rooms[name(here.room)] = Room(look)
+            self._close_ring(here.room, here.trail)
+
+    def cross(self, here: Whereabouts, to: Port, ticks: int, deaths: int) -> None:
+        """He has got to an exit or a `PRIZE`, so long after he came in."""
+        known = self.crossings.setdefault(self.way_in(here.trail[-1][1], here.port), [])
+        crossing = next((each for each in known if each.to == to), None)
+        if crossing is None:
+            known.append(crossing := Crossing(to))
+        crossing.times += 1
+        rate = 1 / min(crossing.times, _KEPT_CROSSINGS)
+        # One long look round, or one long wait, says little of the next time.
+        ticks = min(ticks, round(2 * crossing.ticks)) if crossing.times > 1 else ticks
+        crossing.ticks = round(
+            crossing.ticks
+            + max(rate, 0.5 * (2 * ticks < crossing.ticks)) * (ticks - crossing.ticks),
+            1,
+        )
+        crossing.deaths = round(crossing.deaths + rate * (deaths - crossing.deaths), 3)
+
+    def _close_ring(self, key: Key, trail: Sequence[tuple[Port, Look]]) -> None:
+        side = trail[-1][0][0]
+        straight = {exit for exit, _ in trail} == {(side, self.level)} and len(
+            trail
+        ) == _TRAIL_ROOMS
+        varied = (
+            len({_parts(look, self.transient, self.mobile) for _, look in trail}) > _TRAIL_ROOMS / 2
+        )
+        ends = [end for end in self._ends(trail) if end != key] if straight and varied else []
+        if (
+            len(ends) != 1
+            or self.links
+            or (ends[0][0] - key[0]) * _STEPS[side][0] > -2 * _TRAIL_ROOMS
+        ):
+            return
+        twin = self.beyond(ends[0], side)
+        while self.room(self.beyond(twin, side ^ 1)):
+            self.rooms.pop(name(key), None)
+            key, twin = self.beyond(key, side ^ 1), self.beyond(twin, side ^ 1)
+        self.links = {name((*key, side)): twin, name((*twin, side ^ 1)): key}
+
+    def _fits(self, key: Key, look: Look) -> bool:
+        """What moves may be hidden for a moment."""
+        if (room := self.room(key)) is None:
+            return False
+        (a, b), (c, d) = (_parts(each, self.transient, self.mobile) for each in (look, room.look))
+        return a == c and (b <= d or d <= b) and len(b ^ d) <= 1
+
+    def _strides(self, key: Key, exit: Port, look: Look) -> list[int]:
+        strides = range(1, _LONGEST_STRIDE + 1) if self.is_surveyed(key, exit[0]) else ()
+        return [n for n in strides if self._fits(self.beyond(key, exit[0], n), look)]
+
+    def _ends(self, trail: Sequence[tuple[Port, Look]]) -> Iterator[Key]:
+        """The rooms in which this trail can end, if it has a step and all its strides are known."""
+        for end in map(key_of, self.rooms if len(trail) > 1 else ()):
+            key = end
+            for i, (exit, look) in reversed(list(enumerate(trail))):
+                if not self._fits(key, look) or (i and not self.stride(exit)):
+                    break
+                key = self.beyond(key, exit[0] ^ 1, self.stride(exit) or 0) if i else key
+            else:
+                yield end
+
+
+def name(numbers: Iterable[int]) -> str:
+    """As the key of a saved table."""
+    return " ".join(map(str, numbers))
+
+
+@lru_cache(2 * MAX_ROOMS)
+def key_of(text: str) -> Key:
+    x, y = map(int, text.split())
+    return x, y
+
+
+@lru_cache(2 * MAX_ROOMS)
+def _parts(
+    look: Look, transient: frozenset[str], mobile: frozenset[str]
+) -> tuple[Look, frozenset[str]]:
+    """What tells rooms apart: the objects that stay put, and the classes of those that move."""
+    lasting = [thing for thing in look if thing[0] not in transient]
+    return frozenset(t for t in lasting if t[0] not in mobile), mobile & {cls for cls, _ in lasting}
+
+
+@lru_cache(2 * MAX_ROOMS)
+def _structure(look: Look, structural: frozenset[str]) -> str:
+    return ", ".join(
+        f"{cls or 'layout'} {n}" for cls, n in sorted(look) if not cls or cls in structural
+    )

@@ -1,0 +1,357 @@
+"""The player's mode, followed from tick to tick by the laws and corrected by what is seen."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from oomdp.core.jit import Array, compiled, uncounted
+from oomdp.core.state import Attributes, Obj, State
+from oomdp.core.transition import Tick
+from oomdp.dynamics import tracks as tr
+from oomdp.dynamics.modes import depths as d
+from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes.cycles import WATCH_TICKS
+from oomdp.dynamics.modes.laws import Kind, Laws, standing_at
+from oomdp.dynamics.modes.physics import LAW, MODE, NEAR_PIXELS, WANT, X, Y
+from oomdp.dynamics.modes.rooms import START, Port, Whereabouts
+from oomdp.dynamics.rulebook import CELL_PIXELS
+
+if TYPE_CHECKING:
+    from oomdp.dynamics.belief import Scene
+
+# The top of a jump can pass for a floor, but not for this many ticks.
+_REST_TICKS, _RIDE_TICKS, _RIDE_PIXELS, _SEAT_PIXELS = 3, 6, 6, 3
+_UNSEEN_TICKS, _LONGEST_STEP_PIXELS, _CLIMB_PIXELS = 6, 16, 4
+
+
+class Stance(NamedTuple):
+    """The player's `body` after a tick, the one that was `meant`, and where his feet were `seen`.
+
+    `world` has that tick's start and end, for the objects of `kinds`, which are the tracks `rows`.
+    He was `surprised` if he left his course, `slipped` if only across, and has `answered` if the
+    stick moved him as it should. After a death he is `helpless` until it does. His row has been
+    the same for `still` ticks. `looks` has the objects at each tick since he came to this screen.
+    """
+
+    body: Array
+    meant: Array
+    seen: tuple[float, float] | None
+    world: ph.World
+    kinds: list[Kind]
+    rows: Array
+    carried: frozenset[str]
+    looks: tuple[tuple[Obj, ...], ...]
+    surprised: bool = False
+    slipped: bool = False
+    answered: bool = False
+    helpless: bool = True
+    still: int = 0
+    whereabouts: Whereabouts = Whereabouts()
+
+
+@lru_cache(1024)
+def form_of(attrs: Attributes) -> str:
+    """What tells objects of a class apart, such as "open". A sprite's pose does not."""
+    names = (
+        n if v is True else f"not {n}" if v is False else str(v) for n, v in attrs if n != "pose"
+    )
+    return ", ".join(names)
+
+
+def first_stance(laws: Laws, scene: "Scene", state: State, entered: int = 0) -> Stance:
+    body = np.zeros(ph.BODY)
+    body[MODE], body[LAW], body[ph.HOLDER] = ph.HELPLESS, -1, -1
+    stance = _look(laws, scene, state, body, ())
+    if stance.seen:
+        body[:2] = stance.seen
+        _settle(stance.world, body, True)
+    return _located(laws, stance, state, Whereabouts(), START) if not entered else stance
+
+
+def _located(laws: Laws, stance: Stance, state: State, was: Whereabouts, exit: Port) -> Stance:
+    if laws.book.map is None:
+        return stance
+    things = [(o.cls, o.x // CELL_PIXELS) for o in state.objects if o.cls != laws.domain.player]
+    look = frozenset([*things, ("", laws.layout_of(state.terrain)[0])])
+    return stance._replace(whereabouts=laws.book.map.locate(was, exit, look))
+
+
+def next_stance(
+    laws: Laws, was: Stance, scene: "Scene", tick: Tick, action: int, first: bool
+) -> Stance:
+    """`first` says that this tick begins the action."""
+    state, died = tick.state, tick.died
+    meant = was.body.copy()
+    meant[ph.RISK : WANT] = 0
+    now = _look(laws, scene, state, meant, () if died or was.helpless else was.looks)
+    now = now._replace(whereabouts=was.whereabouts)
+    world = standing_at(now.world, was.body)
+    ph.step(world, meant, action, first, 0)
+    body = meant.copy()
+    if died or now.seen is None:
+        if died or scene.unseen > _UNSEEN_TICKS:
+            body[MODE], body[LAW] = ph.HELPLESS, -1
+        return now._replace(body=body, helpless=died or was.helpless)
+    x, y = now.seen
+    dx, dy = (x - was.seen[0], y - was.seen[1]) if was.seen else (0.0, 0.0)
+    untried = meant[MODE] == ph.HELPLESS and ph.in_control(was.body)
+    still = was.still + 1 if was.seen and not (dy or untried) else 0
+    if (
+        was.body[MODE] >= ph.FLYING
+        and meant[MODE] in (ph.CLIMBING, ph.CARRIED)
+        and (
+            max(abs(x - meant[X]), abs(y - meant[Y]))
+            > _SEAT_PIXELS - (meant[MODE] == ph.CLIMBING) * 2
+        )
+    ):
+        holder, meant[:] = meant[ph.HOLDER], was.body  # It has not caught him yet.
+        meant[ph.RISK : WANT], meant[ph.HOLDER] = 0, holder
+        ph.step(world, meant, action, first, 0)
+        meant[ph.HOLDER] = was.body[ph.HOLDER]
+        body = meant.copy()
+    pressed = laws.domain.pressed(action)
+    across, down = (
+        ("right" in pressed) - ("left" in pressed),
+        ("down" in pressed) - ("up" in pressed),
+    )
+    walked = 0 < dx * across <= _LONGEST_STEP_PIXELS and abs(dy) <= 1
+    # A climber's pose may shift him by a pixel. Until a floor is known, that passes for a step.
+    expected = _follow(
+        world, was.body, body, x, y, dy, still, across * (not laws.book.floors), down, action
+    )
+    if not expected:
+        body[X], body[Y], body[LAW], body[ph.LAST] = x, y, -1, 0
+        level = (
+            was.body[MODE] == ph.SUPPORTED and meant[MODE] != ph.HELPLESS and abs(dy) <= NEAR_PIXELS
+        )
+        level |= was.body[MODE] == ph.FALLING and not dy
+        rests = still >= _REST_TICKS - 1 and not (dx and _carriers(now, x, y))
+        if not _settle(world, body, level or rests):
+            _recognise(laws, now, body, still, dx != 0, walked and was.body[MODE] == ph.CLIMBING)
+    off, want = abs(x - meant[X]) * (body[MODE] != ph.CARRIED), meant[WANT]
+    slipped = (
+        expected
+        and body[MODE] != ph.CARRIED
+        and (off > 1.5 or (abs(meant[X] - was.body[X]) >= 1 and dx * want <= 0))
+    )
+    moved = {
+        ph.SUPPORTED: dx * want > 0 or (was.body[MODE] == ph.FLYING and dy > 0),
+        ph.CLIMBING: dy * meant[WANT + 1] > 0,
+    }.get(int(body[MODE]), body[MODE] < ph.FALLING and bool(dx or dy))
+    answered = (expected and moved) or (
+        (walked or (dx and not dy and not was.helpless)) and body[MODE] == ph.SUPPORTED
+    )
+    climbed = body[MODE] == ph.CLIMBING and 0 < dy * down <= _LONGEST_STEP_PIXELS
+    return now._replace(
+        body=body,
+        surprised=bool(not expected and meant[MODE] != ph.HELPLESS),
+        slipped=bool(slipped),
+        answered=bool(answered),
+        helpless=bool(was.helpless and not (answered or walked or climbed)),
+        still=still,
+    )
+
+
+def crossed_stance(
+    laws: Laws, was: Stance, scene: "Scene", tick: Tick, action: int, first: bool
+) -> Stance:
+    """On a new screen he goes on in the mode that he left the last in."""
+    body, state, (dx, dy) = was.body.copy(), tick.state, tick.crossed
+    level = round(body.item(ph.FROM if ph.FLYING <= body[MODE] <= ph.FALLING else Y))
+    level = min(
+        (f.y for f in laws.book.floors if f.holds), key=lambda y: abs(y - level), default=level
+    )
+    exit = (int(dx < 0), level) if dx else (2 + int(dy < 0), 0)
+    ph.step(was.world._replace(exits=np.ones(4, np.bool_)), body, action, first, 1)
+    body[ph.RISK : WANT] = 0
+    stance = _look(laws, scene, state, body, ())
+    if stance.seen:
+        body[X] = stance.seen[0]
+        if was.body[MODE] == ph.CLIMBING or abs(stance.seen[1] - body[Y]) > NEAR_PIXELS:
+            body[Y], body[MODE], body[LAW] = stance.seen[1], was.body[MODE], -1
+        if body[MODE] >= ph.FLYING and body[LAW] < 0:
+            _settle(stance.world, body, True)
+    stance = stance._replace(helpless=was.helpless, answered=True)
+    return _located(laws, stance, state, was.whereabouts, exit)
+
+
+def _look(
+    laws: Laws, scene: "Scene", state: State, body: Array, looks: tuple[tuple[Obj, ...], ...]
+) -> Stance:
+    player, ids = scene.player, laws.class_ids
+    others = (o for o in state.objects if o.cls != laws.domain.player and o.cls in ids)
+    kinds = [(o.cls, form_of(o.attrs)) for o in others]
+    rows, *courses = _courses(scene.tracks, scene.box)
+    kinds = [kinds[row] for row in rows.tolist()]
+    carried = frozenset(cls for cls in state.meters if cls in ids and cls != laws.domain.player)
+    size = (player.w, player.h) if player else (1, 1)
+    world = laws.world(kinds, tuple(courses), state.terrain, carried, size)  # type: ignore[arg-type]
+    seen = (
+        (player.x + player.w / 2, float(player.y + player.h))
+        if player and not scene.unseen
+        else None
+    )
+    return Stance(
+        body, body, seen, world, kinds, rows, carried, (*looks[1 - WATCH_TICKS :], state.objects)
+    )
+
+
+@compiled
+def _courses(tracks: Array, box: Array) -> tuple[Array, Array, Array, Array]:
+    """The nearest tracks' rows, their paths over the last tick, their presence and if they move."""
+    rows = np.arange(len(tracks))
+    if len(rows) > ph.MAX_OBJECTS:
+        apart = np.abs(tracks[:, tr.X] - box[0]) + np.abs(tracks[:, tr.Y] - box[1])
+        rows = np.sort(np.argsort(apart)[: ph.MAX_OBJECTS])
+    paths, moving = np.zeros((len(rows), 2, 6)), np.zeros(len(rows), np.bool_)
+    for i, row in enumerate(rows):
+        for axis in range(2):
+            paths[i, 1, axis] = tracks[row, tr.X + axis]
+            paths[i, 0, axis] = tracks[row, tr.X + axis] - tracks[row, tr.DX + axis]
+            paths[i, :, 2 + axis] = tracks[row, tr.W + axis] / 2
+        moving[i] = abs(tracks[row, tr.VX]) + abs(tracks[row, tr.VY]) > 0.2
+    return rows, paths, np.full((len(rows), 2), ph.SURE, np.int8), moving
+
+
+@uncounted
+def _follow(
+    w: ph.World,
+    was: Array,
+    b: Array,
+    x: float,
+    y: float,
+    dy: float,
+    still: int,
+    across: int,
+    down: int,
+    action: int,
+) -> bool:
+    """Whether he may be in the mode that was meant, which is `b`'s. If so, `b` is corrected."""
+    mode, apart = b[MODE], abs(y - b[Y])
+    if mode == ph.HELPLESS:
+        return False
+    if mode == ph.CARRIED and was[MODE] == ph.CARRIED:
+        b[X] = x
+        return bool(max(apart, abs(x - was[X]) / 4) <= 2 * _SEAT_PIXELS)
+    if ph.CLIMBING <= mode <= ph.CARRIED < was[MODE]:
+        b[X], b[Y] = x, y
+        return True
+    climbing = ph.CLIMBING in (mode, was[MODE]) and mode <= ph.CLIMBING
+    aside = abs(x - b[X]) > (
+        _SEAT_PIXELS if was[MODE] == ph.SUPPORTED or mode == ph.SUPPORTED else 1
+    )
+    if climbing and not aside and (dy * down > 0 or abs(dy) <= 1 or apart <= 1):
+        falling = dy > _CLIMB_PIXELS and not ph.floor_at(w, x, y)
+        if was[MODE] == ph.CLIMBING and (
+            falling or (not dy and abs(x - was[X]) > 0.5 + (not across))
+        ):
+            return False
+        b[X], b[Y], b[MODE] = x, y, ph.CLIMBING
+        if b[LAW] < 0 and was[MODE] <= ph.CLIMBING:
+            for row in (y, y + 1, y - 1):
+                if b[MODE] == ph.CLIMBING and ph.floor_at(w, x, row) == ph.KNOWN_FLOOR:
+                    b[Y], b[MODE] = row, ph.SUPPORTED
+        return True
+    if (
+        was[MODE] == ph.FALLING
+        and (dy > 0 or (not dy and still < 2 and y <= was[ph.FROM] + 1))
+        and (mode == ph.FALLING or y < b[Y] - 1)
+    ):
+        b[X], b[Y], b[MODE] = x, y, ph.FALLING
+        _settle(w, b, y > was[ph.FROM] + 2 * NEAR_PIXELS and dy < w.falls)
+        return True
+    if mode == ph.FALLING and was[MODE] == ph.SUPPORTED and y >= b[Y] - 1:
+        b[X], b[Y] = x, max(y, b[Y])
+        return True
+    if apart > NEAR_PIXELS and was[MODE] == ph.FLYING:
+        if abs(y - was[Y]) <= NEAR_PIXELS and still < 2 and was[ph.PHASE] > 0:  # a tick late
+            b[Y], b[MODE], b[LAW], b[ph.PHASE], apart = (
+                was[Y],
+                ph.FLYING,
+                was[LAW],
+                was[ph.PHASE],
+                0.0,
+            )
+        elif mode == ph.FLYING:  # or early
+            ph.step(w, b, action, False, 1)
+            apart = abs(y - b[Y])
+    elif apart > NEAR_PIXELS and mode == ph.FLYING and abs(dy) <= 1:
+        b[Y], b[ph.PHASE], apart = was[Y], 0, 0.0
+    b[X] = x
+    return bool(apart <= NEAR_PIXELS and mode != ph.CLIMBING)
+
+
+@uncounted
+def _settle(w: ph.World, b: Array, at_rest: bool) -> bool:
+    """Put him on a known floor, if he is `at_rest` by one, or in the seat of what carries."""
+    for dy in (0, 1, -1, 2, -2):
+        if at_rest and ph.floor_at(w, b[X], b[Y] + dy):
+            known = ph.floor_at(w, b[X], b[Y] + dy) == ph.KNOWN_FLOOR
+            b[Y], b[MODE], b[ph.HOLDER] = b[Y] + dy * known, ph.SUPPORTED, -1
+            return True
+    for i in range(len(w.kinds)):
+        found = w.cells[w.kinds[i], d.IN_AIR, d.MIDDLE, d.MIDDLE]
+        across, down = (
+            b[X] - w.paths[i, 1, 0] - found[d.SEAT],
+            b[Y] - w.paths[i, 1, 1] - found[d.SEAT + 1],
+        )
+        if found[d.CARRIES] and max(abs(across), abs(down)) <= _SEAT_PIXELS:
+            b[MODE], b[ph.HOLDER] = ph.CARRIED, w.classes[i]
+            return True
+        found = w.cells[w.kinds[i], d.STANDING_ON, d.MIDDLE, d.MIDDLE]
+        seat = w.paths[i, 1, 1] + found[d.SEAT + 1]
+        seated = at_rest and found[d.KNOWN] * found[d.HOLDS] > 0 and abs(b[Y] - seat) <= 1
+        if seated and ph.under(w, i, 1, b[X], seat) >= 0:
+            b[Y], b[MODE], b[ph.HOLDER] = seat, ph.SUPPORTED, -1
+            return True
+    return False
+
+
+def _recognise(
+    laws: Laws, now: Stance, body: Array, still: int, drifts: bool, walked: bool
+) -> None:
+    """Find the mode of a player whom no law accounts for, from how he has been moving."""
+    world, (x, y) = now.world, body[:2].tolist()
+    body[MODE] = ph.HELPLESS
+    underfoot = [i for i in range(len(now.kinds)) if ph.under(world, i, 1, x, y) >= 0]
+    low = [i for i in underfoot if world.paths[i, 1, 3] < world.height / 2]
+    near = [i for i in range(len(now.kinds)) if ph.cell_of(world, i, 1, 1, x, y, x, y)[0] >= 0]
+    carriers = _carriers(now, x, y)
+    for i in carriers:
+        if _rides(now.looks[-_RIDE_TICKS:], laws.domain.player, now.kinds[i][0]):
+            body[MODE], body[ph.HOLDER] = ph.CARRIED, world.classes[i]
+            return
+    if walked or (still >= _REST_TICKS and (not carriers or still > 2 * _RIDE_TICKS)):
+        stands = walked or drifts or low
+        body[MODE], body[ph.HOLDER] = ph.SUPPORTED if stands else ph.CLIMBING, -1
+        for i in near if not stands else ():
+            body[ph.HOLDER] = world.classes[i]
+
+
+def _carriers(now: Stance, x: float, y: float) -> list[int]:
+    """The objects that move, and that he is by without standing on."""
+    w = now.world
+    near = (
+        i
+        for i in np.flatnonzero(w.moving).tolist()
+        if ph.cell_of(w, i, 0, 1, x - 4, y, x + 4, y)[0] >= 0
+    )
+    return [i for i in near if ph.under(w, i, 1, x, y) < 0]
+
+
+def _rides(looks: tuple[tuple[Obj, ...], ...], player: str, cls: str) -> bool:
+    """Whether he has kept his place on an object of this class, while it has moved."""
+    pairs = [(State(look).first(player), State(look).all(cls)) for look in looks]
+    if len(pairs) < _RIDE_TICKS or not all(him and others for him, others in pairs):
+        return False
+    places = np.array([him[2:4] for him, _ in pairs if him])
+    offsets = [
+        min(((him.x - o.x, him.y - o.y) for o in others), key=lambda at: abs(at[0]) + abs(at[1]))
+        for him, others in pairs
+        if him
+    ]
+    return bool(
+        np.ptp(offsets, axis=0).max() <= _SEAT_PIXELS
+        and np.ptp(places, axis=0).max() >= _RIDE_PIXELS
+    )

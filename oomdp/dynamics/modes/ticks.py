@@ -1,0 +1,126 @@
+"""The facts of one tick that he has lived through."""
+
+import numpy as np
+
+from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes.contacts import alibis_of
+from oomdp.dynamics.modes.facts import (
+    AIRBORNE,
+    Measure,
+    Push,
+    Seat,
+    group_of,
+    way_of,
+)
+from oomdp.dynamics.modes.journal import Journal
+from oomdp.dynamics.modes.moments import Contact, Moment
+from oomdp.dynamics.modes.physics import MODE, SUPPORTED, WANT, X, Y
+from oomdp.dynamics.modes.supports import count_footing, credit_support
+from oomdp.dynamics.modes.trials import attempt_of
+from oomdp.dynamics.simulator import cell
+
+
+def learn_tick(journal: Journal, m: Moment) -> None:
+    now, body, standing = m.now, m.now.body, m.now.body[MODE] == SUPPORTED
+    journal.revised |= bool(now.meant[ph.DOUBT] or now.meant[ph.MET] or now.surprised)
+    journal.revised |= now.meant[ph.RISK] > 0.1 or (m.reward > 0) != (now.meant[ph.GAIN] > 0)
+    journal.revised |= m.reward < 0 and not now.meant[ph.LOSS]
+    if m.reward > 0:
+        _credit_gain(journal, m)
+    missed = now.surprised and now.meant[MODE] == SUPPORTED and m.was.body[MODE] == ph.FLYING
+    if (
+        missed
+        and now.seen
+        and abs(now.seen[1] - now.meant[Y]) < m.step[1] * 2
+        and not m.contacts(now.meant, True)
+    ):
+        count_footing(
+            journal, m, now.meant[X], now.meant[Y], False, keep=True
+        )  # He has flown through it.
+    if now.seen is None or body[MODE] == ph.HELPLESS:
+        return
+    contacts = m.contacts(body, standing)
+    if m.reward < 0:
+        # A blow can keep a jump from happening. The plan that led to it is what to avoid.
+        meant = m.contacts(now.meant, False) if now.meant[MODE] == ph.FLYING else contacts
+        if body[MODE] != ph.FALLING and now.seen[1] <= body[Y]:
+            journal.blame(m, meant, "costs", m.reward)
+    elif not m.reward and not now.surprised:
+        _count_harmless(journal, m, contacts)
+    if standing:
+        credit_support(journal, m, contacts)
+    elif body[MODE] == ph.FALLING and m.was.body[MODE] == SUPPORTED and now.seen[1] > m.was.body[Y]:
+        if not ph.floor_at(now.world, body[X], m.was.body[Y]):
+            count_footing(journal, m, body[X], m.was.body[Y], False)
+    elif body[MODE] == m.was.body[MODE] == ph.FLYING and not m.first_action and way_of(m.pressed):
+        beyond = (now.seen[0] - now.meant[X]) * way_of(m.pressed) + journal.laws.gravity.steers
+        journal.add(m, Measure("steers", 0, round(beyond)))
+    for side in range(4 if body[MODE] == ph.CLIMBING else 2) if body[MODE] < ph.FALLING else ():
+        at, limit = now.seen[side // 2], now.world.limits[side]
+        if (-1) ** side * (at - limit) > 0 or abs(limit) == 999:
+            journal.add(m, Measure("reach", side, at))
+            journal.revised = True
+    if body[MODE] in (SUPPORTED, ph.FLYING) and m.was.seen and not m.reward and not now.surprised:
+        _count_push(journal, m, standing)
+
+
+def _count_harmless(journal: Journal, m: Moment, contacts: list[Contact]) -> None:
+    body, world = m.now.body, m.now.world
+    underfoot = [c for c in contacts if c.footing]
+    for row, touch, footing in contacts:
+        # Where he is, he may owe it to a smaller object, or to one that has only just changed.
+        saved = footing and any(
+            world.paths[c.row, 1, 2] < world.paths[row, 1, 2] for c in underfoot
+        )
+        sinking = m.now.seen and m.now.seen[1] > body[Y] and footing
+        held = world.classes[row] == body[ph.HOLDER]
+        if not (saved or sinking or held) and touch[:2] in m.was.kinds:
+            journal.add(m, touch)
+    if body[MODE] in (ph.CARRIED, ph.CLIMBING) and body[ph.HOLDER] >= 0 and m.now.seen:
+        row = ph.nearest(world, body[ph.HOLDER], 1, body[X], body[Y])
+        if row >= 0 and (body[MODE] == ph.CARRIED or abs(body[X] - world.paths[row, 1, 0]) < 8):
+            dx, dy = (np.array(m.now.seen) - world.paths[row, 1, :2]).tolist()
+            journal.add(m, Seat(*m.now.kinds[row], AIRBORNE, dx, dy * (body[MODE] == ph.CARRIED)))
+
+
+def _count_push(journal: Journal, m: Moment, standing: bool) -> None:
+    """Count the edges that he has passed, or blame what has stopped him."""
+    (x0, _y0), want, dx = m.was.body[:2].tolist(), m.now.meant.item(WANT), m.step[0]
+    rebounding = dx and any(each.now.slipped for each in (m.trial or ())[:-1])
+    aloft = m.was.body[MODE] == ph.FLYING and not standing and not rebounding
+    if (
+        abs(want) >= 1
+        and dx * want <= 0
+        and (
+            aloft
+            or (m.was.body[ph.LAST] * want >= 0 and m.was.body[MODE] == SUPPORTED and standing)
+        )
+    ):
+        ahead = m.now.body.copy()
+        world, facts = m.now.world, journal.knowledge.facts
+        for pixels in range(1, round(abs(want)) + 1):  # as far as the first touch that is new
+            ahead[X] = x0 + pixels * np.sign(want)
+            contacts = m.contacts(ahead, standing)
+            tall = [
+                c for c in contacts if not c.footing or world.paths[c.row, 1, 3] > world.height / 2
+            ]
+            facing = [c for c in tall if (world.paths[c.row, 1, 0] - x0) * want > 0]
+            if any(not alibis_of(c.touch, facts.of(*group_of(c.touch))) for c in facing):
+                break
+        if not journal.blame(m, facing, "blocks"):
+            journal.add(m, Push(m.layout, int(want < 0), cell(x0), cell(ahead[Y] - 1), False))
+        journal.revised |= m.now.slipped or bool(m.now.meant[ph.BEYOND])
+    for column in range(cell(x0), cell(x0 + dx), -1 if dx < 0 else 1):
+        journal.add(m, Push(m.layout, int(dx < 0), column, cell(m.now.body[Y] - 1), True))
+
+
+def _credit_gain(journal: Journal, m: Moment) -> None:
+    """What pays may be gone by the time that it shows. With no touch, credit the last choice."""
+    body = m.now.body
+    contacts = m.contacts(body, body[MODE] == SUPPORTED, earlier=True) if m.now.seen else []
+    if m.was.body[MODE] == SUPPORTED and body[MODE] != SUPPORTED:  # He is off again already.
+        contacts = m.contacts(m.was.body, True, earlier=True) or contacts
+    if body[MODE] != ph.HELPLESS and journal.blame(m, contacts, "pays", m.reward):
+        return
+    if m.trial and not any(earlier.reward > 0 for earlier in m.trial[:-1]):
+        journal.add(None, attempt_of(journal, m.trial, "pays")._replace(reward=m.reward))

@@ -1,0 +1,32 @@
+"""Adding one episode's rooms and crossings to the map."""
+
+from oomdp.core.transition import Tick
+from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.modes.rooms import PRIZE, Map, Whereabouts
+
+
+class Travels:
+    """Follows one episode."""
+
+    def __init__(self, world: Map) -> None:
+        self._map, self._deaths = world, 0
+        self._here: Whereabouts | None = None
+
+    def see(self, before: Scene, now: Scene, tick: Tick, layout: int) -> None:
+        """`layout` is that of the terrain, which may have been given its number only now."""
+        world, stance, ticks = self._map, now.stance, now.tick - before.entered
+        if stance is None or not stance.whereabouts.trail:
+            return
+        here = stance.whereabouts
+        exit, look = here.trail[-1]
+        if self._here is None or any(tick.crossed):
+            if self._here:
+                world.cross(self._here, exit, ticks, self._deaths)
+            look = frozenset([*(thing for thing in look if thing[0]), ("", layout)])
+            self._here, self._deaths = here._replace(trail=(*here.trail[:-1], (exit, look))), 0
+            world.enter(self._here)
+        self._deaths += tick.died
+        if tick.reward > 0:
+            world.cross(self._here, PRIZE, ticks, self._deaths)
+        if (room := world.room(here.room)) and not room.kinds.issuperset(stance.kinds):
+            room.kinds |= frozenset(stance.kinds)
