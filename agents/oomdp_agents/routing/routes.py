@@ -94,7 +94,7 @@ class Routes:
             pays, new = map(any, zip((False, False), *map(worth, room.kinds)))
             if (node[0], carried, True) not in self.spent and _reaches_prizes(world, node):
                 paying.setdefault(node[0], []).extend([i] * pays)
-                novel[i] = 0 if new and exploring else novel[i]
+                novel[i] = 0 if new and aside else novel[i]
             if aside and self._untried(world, node, ports, carried):
                 entries = world.entries.get(world.way_in(room.look, node[1]), 0)
                 novel[i] = min(novel[i], _FAILED_TICKS * entries**2)
