@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oomdp.core.jit import Array
 from oomdp.core.paths import Path
 from oomdp.core.state import Obj, State
 from oomdp.core.transition import Outcome, Outcomes
@@ -26,6 +27,11 @@ class Passage(NamedTuple):
         return Passage(outlook, tuple(outlook.scene.stance.body.tolist()))
 
     @property
+    def world(self) -> ph.World:
+        """A search leaves room for errors of the forecast, and a prediction takes it as it is."""
+        return self.outlook.world._replace(errors=np.zeros_like(self.outlook.world.errors))
+
+    @property
     def known(self) -> bool:
         """Whether the last action has met only laws and rules that rest on samples."""
         return self.outlook.settled and not (self.body[ph.DOUBT] or self.body[ph.GUESS])
@@ -37,7 +43,15 @@ class Passage(NamedTuple):
             return None
         paid, body[ph.RISK : ph.WANT] = body[ph.PAID], 0
         body[ph.PAID] = paid
-        ticks = ph.act(self.outlook.world, body, action, self.tick)
+        world = self.world
+        ticks = ph.act(world, body, action, self.tick)
+        while (
+            world.runs_on
+            and body[ph.MODE] == ph.CARRIED
+            and _descends(world, body, self.tick + ticks)
+        ):
+            ph.step(world, body, action, False, self.tick + ticks)
+            ticks += 1
         if body[ph.MODE] == ph.HELPLESS and not (body[ph.RISK] or body[ph.GUESS]):
             return None
         return Passage(self.outlook, tuple(body.tolist()), self.tick + ticks)
@@ -46,7 +60,7 @@ class Passage(NamedTuple):
         """Where each tick of an action takes him, from here."""
         body, after, places = np.array(self.body), self.after(action), []
         for tick in range(self.tick, after.tick if after else 0):
-            ph.step(self.outlook.world, body, action, tick == self.tick, tick)
+            ph.step(self.world, body, action, tick == self.tick, tick)
             places.append(tuple(round(body[axis] - self.body[axis]) for axis in (ph.X, ph.Y)))
         return tuple((x, y) for x, y in places)
 
@@ -76,3 +90,12 @@ class Passage(NamedTuple):
                 row = alike[np.abs(tracks[alike, tr.X] - world.paths[i, 0, 0]).argmin()]
             number = int(tracks[row, tr.KEY]) % tr.IDS if row >= 0 else -1
             yield Obj(cls, number, *map(round, (x - half_w, y - half_h, 2 * half_w, 2 * half_h)))
+
+
+def _descends(w: ph.World, body: Array, tick: int) -> bool:
+    """Whether his carrier has just gone down, which prolongs an action as a fall does.
+
+    A search need not know, since it has only fewer choices then, and plans again.
+    """
+    row = ph.nearest(w, body[ph.HOLDER], min(tick, TICKS), body[ph.X], body[ph.Y])
+    return bool(row >= 0 and tick < TICKS and w.paths[row, tick, 1] > w.paths[row, tick - 1, 1])

@@ -98,7 +98,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
         trail, key = (*was.trail[1 - _TRAIL_ROOMS :], (exit, look)), None
         if exit == START:
             key = (0, 0) if not self.rooms or self._fits((0, 0), look) else None
-        elif was.room:
+        elif was.room and (self.room(was.room) or not self.links):  # A ring drops its overlap.
             strides = [n] if (n := self.stride(exit)) else self._strides(was.room, exit, look)
             key = self.beyond(was.room, exit[0], strides[0]) if len(strides) == 1 else None
         if key is None or (self.room(key) and not self._fits(key, look)):
