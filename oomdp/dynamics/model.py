@@ -192,7 +192,10 @@ class Dynamics(Bearings, Model):
         return Guidance(simulated=self)
 
     def rules(self) -> list[str]:
-        return describe(self.rulebook, self.domain.player)
+        lines, ticks = describe(self.rulebook, self.domain.player), self._evidence.ticks
+        return lines or [f"{self.domain.player}: too little seen to fit a law (n={ticks})"] * bool(
+            ticks
+        )
 
     def to_json(self) -> dict[str, Any]:
         saved = _Saved(

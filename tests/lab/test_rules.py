@@ -97,8 +97,9 @@ def test_a_file_that_is_cut_short_says_so(run, text, tmp_path):
 
 
 def test_what_has_no_rules_to_write_or_read_is_refused(run, text, oomdp, tmp_path):
-    oomdp("rules", "pitfall", "--out", "r.toml").refused("--agent dynamics")
-    oomdp("why", "pitfall", "--frame", 0).refused("--agent dynamics")
+    kool = FIXTURES / "release-0.1" / "pitfall-kool"
+    oomdp("rules", kool, "--out", "r.toml").refused("--agent dynamics")
+    oomdp("why", kool, "--frame", 0).refused("--agent dynamics")
     oomdp("play", run.folder, "--rules", "none.toml").refused("not a file")
     oomdp("play", run.folder, "--rules", run.folder / "profile.toml").refused("is a profile")
     (tmp_path / "r.toml").write_text(text)

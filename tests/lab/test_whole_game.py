@@ -84,7 +84,7 @@ def test_it_foresees_where_the_player_goes(shipped):
 
 
 def test_why_names_the_rule_against_walking_into_a_hole(shipped):
-    found = why(shipped, 60)
+    found = why(shipped, 90)
     (walk,) = (option for option in found["options"] if option["actions"] == ["StickRight"])
     assert any("hole" in reason["rule"] and "falls" in reason["rule"] for reason in walk["held"])
 

@@ -61,7 +61,7 @@ def _rules(outlook: Outlook, before: Array, body: Array, was: int) -> Iterator[R
     """For each object that he touches in one tick, its first rule that holds."""
     w, stance, (x, y) = outlook.world, outlook.scene.stance, body[:2].tolist()
     assert stance
-    standing = body[ph.MODE] == ph.SUPPORTED
+    standing = body[ph.MODE] == ph.SUPPORTED or (body[ph.MODE] == ph.FALLING and y == body[ph.FROM])
     x0, y0 = (body if standing and before[ph.MODE] != ph.SUPPORTED else before)[:2].tolist()
     carried = [d.CARRYING + item for item in stance.carried]
     for i, kind in enumerate(outlook.kinds):

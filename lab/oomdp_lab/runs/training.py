@@ -143,10 +143,11 @@ class _PlayerCheck:
 def _learned_crossing(run: Run, last: Moment) -> bool:
     """Crossed with nothing lost, no surprise, and nothing unknown that was worth a try.
 
-    A stochastic model expects surprises, so from it we ask for a long streak instead.
+    A stochastic or simulated model learns from every action, so we ask it for a long streak.
     """
     clean = [episode.screen > 0 and episode.score >= 0 for episode in run.episodes]
     assert isinstance(last.agent, KwikRmax)
-    if last.agent.model.guidance().stochastic:
+    guidance = last.agent.model.guidance()
+    if guidance.stochastic or guidance.simulated:
         return clean[-_STREAK_EPISODES:] == [True] * _STREAK_EPISODES
     return clean[-1] and not last.agent.updates
