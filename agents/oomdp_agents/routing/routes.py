@@ -15,7 +15,7 @@ Node = tuple[Key, Port]
 """A room, and the port that he comes into it by."""
 # A death on the way; and, for each time squared that he has come in without finding it, a way
 # across that has never been tried.
-_DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES, _UNCROSSED_TICKS = 300.0, 40.0, 12, 200.0
+_DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES, _UNCROSSED_TICKS = 3000.0, 40.0, 12, 200.0
 # With no map to go by: turning back, and keeping to another level.
 _BACK_TICKS, _OTHER_LEVEL_TICKS, _ASIDE_TICKS, _MOST_TICKS = 600.0, 300.0, 100.0, 900.0
 _MOST_STOPS, _FIRST_STOPS, _FAR = 48, 6, 1e6

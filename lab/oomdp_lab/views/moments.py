@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.guidance import Simulated
+from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
 from oomdp_lab.views.sprites import Sprite
@@ -33,13 +34,18 @@ class MomentKeeper:
     def __init__(self, sprites: dict[str, Sprite], model: Simulated) -> None:
         self._sprites, self._model = sprites, model
         self._screens: deque[Image] = deque(maxlen=_LATE_TICKS + LEAD_TICKS[0] + 1)
+        self._unanswered = 0  # ticks since the last choice that he made with the stick answering
         self._sightings = sum(key.startswith(_SIGHTING) for key in sprites)
 
     def __call__(self, moment: Moment) -> None:
         if moment.episode.actions == 1:
             self._screens.clear()
+        state = moment.agent.intent[0] if isinstance(moment.agent, KwikRmax) else None
+        stance = state and self._model.rulebook.gravity and self._model.scene(state).stance
+        self._unanswered *= not (stance and stance.answered)
         for screen, tick in zip(moment.info["screens"], moment.transition.ticks):
             self._screens.append(screen)
+            self._unanswered += 1
             if tick.died:
                 self._keep_death()
         for cause, bits, at in self._model.sightings:
@@ -53,6 +59,8 @@ class MomentKeeper:
         # A meter's level shows in any frame, and a contact only in its own.
         rules = [rule for rule in rules if rule.on in ("touch", "leaves")] or rules
         usual = max(rules, key=lambda r: r.kills * r.count).delay if rules else _UNKNOWN_DELAY_TICKS
+        if self._model.rulebook.gravity:  # Its rules have no delays.
+            usual = max(self._unanswered - LEAD_TICKS[0], 0)
         ticks = [*(min(usual + lead, len(self._screens) - 1) for lead in LEAD_TICKS), 0]
         gap = np.full((len(self._screens[-1]), 2, 3), 255, np.uint8)
         strip = np.hstack([part for n in ticks for part in (gap, self._screens[-1 - n])][1:])

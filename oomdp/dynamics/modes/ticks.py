@@ -107,7 +107,8 @@ def _count_push(journal: Journal, m: Moment, standing: bool) -> None:
             facing = [c for c in tall if (world.paths[c.row, 1, 0] - x0) * want > 0]
             if any(not alibis_of(c.touch, facts.of(*group_of(c.touch))) for c in facing):
                 break
-        if not journal.blame(m, facing, "blocks"):
+        # With no terrain, all screens are one layout, and a wall on one says nothing of the next.
+        if not journal.blame(m, facing, "blocks") and world.has_terrain:
             journal.add(m, Push(m.layout, int(want < 0), cell(x0), cell(ahead[Y] - 1), False))
         journal.revised |= m.now.slipped or bool(m.now.meant[ph.BEYOND])
     for column in range(cell(x0), cell(x0 + dx), -1 if dx < 0 else 1):
