@@ -5,8 +5,7 @@ from random import Random
 
 import pytest
 
-from oomdp import Dynamics
-from oomdp_lab import check, load_run, play, train, why, write_rules
+from oomdp_lab import load_run, play, train
 from staging import StagedEnv
 from whole_game import until
 
@@ -22,7 +21,7 @@ def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
     assert result["frames"] == 24_000
     assert any(episode["first_gain"] for episode in result["episodes"])
     page = (load_run("run").folder / "report.html").read_text()
-    assert "Agent57" in page and "carries" in page
+    assert "Agent57" in page and "is carried" in page
     assert "Where lives were lost" in page and "Contact regions" in page
 
 
@@ -54,47 +53,19 @@ def test_it_climbs_out_of_the_tunnel(shipped):
 
 def test_its_rules_fit_a_page_and_say_how_to_play(oomdp):
     rules = oomdp("rules", "pitfall", "--json").json["rules"]
-    assert len(rules) <= 60
+    assert len(rules) <= 50
     for start, words in [
-        ("JumpRight", "flies (18, 0) in 9 ticks"),
-        ("touch(harry, vine) and airborne", "carries"),
-        ("Down while carried", "flies"),
-        ("touch(harry, crocodile [not open]) and underfoot", "supports"),
-        ("touch(harry, fire)", "kills"),
-        ("touch(harry, water)", "sinks and dies"),
-        ("crocodile", "every 64 ticks"),
-        ("scorpion", "pursues harry"),
-        ("touch(harry, treasure [gold_bar])", "+4000"),
+        ("vine", "is carried"),
+        ("vine: Down", "lets go"),
+        ("crocodile (not open)", "safe to stand on in water"),
+        ("fire", "loses a life"),
+        ("log", "2 px left a tick"),
+        ("scorpion", "follows harry"),
+        ("treasure (gold_bar)", "+4000"),
     ]:
         assert any(rule.startswith(start) and words in rule for rule in rules), start
 
 
-def test_it_plays_by_its_file_of_rules_and_by_nothing_else(shipped, tmp_path):
-    write_rules(shipped, path := tmp_path / "rules.toml")
-    assert play(shipped, frames=1200, rules=path) == play(shipped, frames=1200)
-    entries = path.read_text().split("\n\n")
-    path.write_text("\n\n".join(e for e in entries if 'of = "tar_pit"' not in e))
-    (careless,) = play(shipped, frames=1200, rules=path)
-    assert careless.deaths and "tar_pit" in careless.deaths[0].on
-
-
-def test_it_foresees_where_the_player_goes(shipped):
-    found = check(shipped, frames=2500)["player_known"]["16"]
-    assert found["forecasts"] >= 10 and found["close"] >= 0.9
-
-
-def test_why_names_the_rule_against_walking_into_a_hole(shipped):
-    found = why(shipped, 90)
-    (walk,) = (option for option in found["options"] if option["actions"] == ["StickRight"])
-    assert any("hole" in reason["rule"] and "falls" in reason["rule"] for reason in walk["held"])
-
-
-def test_a_trained_model_survives_json(shipped):
-    copy = Dynamics(shipped.model.domain)
-    copy.restore(json.loads(json.dumps(shipped.model.to_json())))
-    assert copy.rulebook == shipped.model.rulebook
-
-
-def test_it_plays_the_first_screen_too(tmp_path):
-    run = train("pitfall", task="first-screen", agent="dynamics", out=tmp_path)
+def test_the_contact_model_plays_the_first_screen_too(tmp_path):
+    run = train("pitfall", task="first-screen", agent="contact", out=tmp_path)
     assert run.solved and [(e.score, e.screen) for e in play(run)] == [(0, 1)]
