@@ -89,7 +89,8 @@ class Dynamics(Model):
             self._learner = None
         least, most = _REFIT_TICKS
         due = evidence.ticks - self._fitted >= min(max(evidence.ticks // 10, least), most)
-        if self._knowledge is None and evidence.rises.are_jumps():
+        # From a draft, which has no rooms, gravity is slow and gains little; see docs/models.md.
+        if self._knowledge is None and self.domain.rooms and evidence.rises.are_jumps():
             self._knowledge, due = Knowledge(), True
             self._knowledge.map.level = evidence.rises.level
         if due := over or due or any(tick.died for tick in transition.ticks):
