@@ -161,10 +161,8 @@ def _chain(
     state, ticks, known = decisions[0].state, 0, True
     for _, transition in decisions:
         outcomes = model.predict(state, transition.action)
-        known, outcomes = (
-            known and bool(outcomes),
-            outcomes or model.guess(state, transition.action),
-        )
+        known = known and bool(outcomes)
+        outcomes = outcomes or model.guess(state, transition.action)
         lives = [outcome for outcome in outcomes or () if not outcome.ended]
         if not lives or _interrupted(transition) or ticks >= max(PLAYER_TICKS):
             return

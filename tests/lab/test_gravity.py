@@ -9,7 +9,6 @@ from oomdp import Dynamics
 from oomdp_lab import check, load_run, play, train, why, write_rules
 from oomdp_roms import AtariEnv
 from places import FIXTURES
-from staging import StagedEnv
 from whole_game import until
 
 
@@ -35,34 +34,6 @@ def test_it_finds_the_ladders_of_another_game_from_its_profile():
     book = model.rulebook
     assert {93, 136} <= {floor.y for floor in book.floors if floor.holds}
     assert {"Up", "Down"} <= {p.action for p in book.primitives if p.kind == "climbs"}
-
-
-@pytest.mark.slow
-def test_a_resumed_run_repeats_an_unbroken_one(tmp_path):
-    whole = train("pitfall", agent="dynamics", frames=9_000, seed=1, out=tmp_path / "whole")
-    assert len(whole.episodes) > 1
-    # As after kill -9: the checkpoint of the first episode, and nothing of the second.
-    first = train(
-        "pitfall", agent="dynamics", frames=whole.episodes[0].frames, seed=1, out=tmp_path / "parts"
-    )
-    parts = train("pitfall", agent="dynamics", frames=9_000, out=first.folder, resume=True)
-    assert parts.episodes == whole.episodes
-    assert json.dumps(parts.model.to_json()) == json.dumps(whole.model.to_json())
-
-
-@pytest.mark.parametrize("start", [0, 200])
-def test_a_trained_model_crosses_every_kind_of_screen(trained, start):
-    env = StagedEnv(noops=255).at(start)
-    played = until(
-        env, trained.model, Random(start), lambda e: e.screen == 10 or e.deaths, frozen=True
-    )
-    assert (played.screen, played.deaths) == (10, ())
-
-
-def test_it_climbs_out_of_the_tunnel(trained):
-    env = StagedEnv().at(0, 100, underground=True)
-    played = until(env, trained.model, Random(0), lambda e: e.screen == 2, frozen=True, frames=3000)
-    assert (played.screen, played.deaths) == (2, ())
 
 
 def test_its_rules_fit_a_page_and_say_how_to_play(trained):

@@ -6,13 +6,16 @@ from random import Random
 import pytest
 
 from oomdp_lab import load_run, play, train
+from places import FIXTURES
 from staging import StagedEnv
 from whole_game import until
 
+AGENTS = "contact", "dynamics"
 
-@pytest.fixture(scope="module")
-def shipped():
-    return load_run("pitfall")
+
+@pytest.fixture(scope="module", params=["pitfall", FIXTURES / "dynamics-gravity"], ids=AGENTS)
+def trained(request):
+    return load_run(request.param)
 
 
 @pytest.mark.slow
@@ -26,28 +29,31 @@ def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
 
 
 @pytest.mark.slow
-def test_a_resumed_run_repeats_an_unbroken_one(tmp_path):
-    whole = train("pitfall", frames=9_000, seed=1, out=tmp_path / "whole")
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_resumed_run_repeats_an_unbroken_one(agent, tmp_path):
+    whole = train("pitfall", agent=agent, frames=9_000, seed=1, out=tmp_path / "whole")
     assert len(whole.episodes) > 1
     # As after kill -9: the checkpoint of the first episode, and nothing of the second.
-    first = train("pitfall", frames=whole.episodes[0].frames, seed=1, out=tmp_path / "parts")
-    parts = train("pitfall", frames=9_000, out=first.folder, resume=True)
+    first = train(
+        "pitfall", agent=agent, frames=whole.episodes[0].frames, seed=1, out=tmp_path / "parts"
+    )
+    parts = train("pitfall", agent=agent, frames=9_000, out=first.folder, resume=True)
     assert parts.episodes == whole.episodes
     assert json.dumps(parts.model.to_json()) == json.dumps(whole.model.to_json())
 
 
 @pytest.mark.parametrize("start", [0, 200])
-def test_the_shipped_model_crosses_every_kind_of_screen(shipped, start):
+def test_a_trained_model_crosses_every_kind_of_screen(trained, start):
     env = StagedEnv(noops=255).at(start)
     played = until(
-        env, shipped.model, Random(start), lambda e: e.screen == 10 or e.deaths, frozen=True
+        env, trained.model, Random(start), lambda e: e.screen == 10 or e.deaths, frozen=True
     )
     assert (played.screen, played.deaths) == (10, ())
 
 
-def test_it_climbs_out_of_the_tunnel(shipped):
+def test_it_climbs_out_of_the_tunnel(trained):
     env = StagedEnv().at(0, 100, underground=True)
-    played = until(env, shipped.model, Random(0), lambda e: e.screen == 2, frozen=True, frames=3000)
+    played = until(env, trained.model, Random(0), lambda e: e.screen == 2, frozen=True, frames=3000)
     assert (played.screen, played.deaths) == (2, ())
 
 

@@ -21,8 +21,8 @@ from oomdp_agents.routing.goals import RETRY_TICKS, Costs, Goal, Goals
 
 # How long he waits while not in control, and how long each kind of plan is kept.
 _LOST_TICKS, _UNSETTLED_TICKS, _PLAN_TICKS, _IDLE_PLAN_TICKS = 40, 4, 32, 8
-# In nodes. A guided search that has failed is not made again for so many ticks.
-_BUDGET, _GUIDED_BUDGET, _REGUIDE_TICKS = 6_000, 40_000, 24
+# A guided search that has failed is not made again for so many ticks.
+_SEARCH_NODES, _GUIDED_NODES, _REGUIDE_TICKS = 6_000, 40_000, 24
 _WORSE_TICKS, _SLIGHT_DANGER_TICKS, _OFF_COURSE_PIXELS = 3.0, 20.0, 0.7
 _RANDOM_CHANCE, _RANDOM_RISK, _TRIAL_TICKS = 0.3, 0.15, 32
 _REPEAT_SHARE, _FORGIVING_TICKS = 0.25, 400
@@ -107,7 +107,7 @@ class Crossing:
     def search(self, outlook: Outlook, task: s.Task, root: Array) -> tuple[Array, bool]:
         """The nodes of the best plan, and whether it gains anything."""
         w, guide, tick = outlook.world, s.NO_GUIDE, outlook.scene.tick
-        budget = _BUDGET if len(task.goals) else _BUDGET // 4
+        budget = _SEARCH_NODES if len(task.goals) else _SEARCH_NODES // 4
         nodes, gains = s.search(w, task, guide, root, budget, np.inf)
         aimed = len(task.goals) or task.curiosity > self.costs.curiosity
         if aimed and task.settled and not gains and tick >= self._guided_from:
@@ -115,7 +115,7 @@ class Crossing:
             aims = task._replace(curiosity=0.0) if len(task.goals) else task
             guide = survey.guide(survey.calm(w), aims, root)
             if guide.left[s.slot_of(guide.keys, root, 0, False)] < 0:
-                guided, gains = s.search(w, task, guide, root, budget := _GUIDED_BUDGET, np.inf)
+                guided, gains = s.search(w, task, guide, root, budget := _GUIDED_NODES, np.inf)
                 nodes = guided if gains else nodes
             self._guided_from = tick + _REGUIDE_TICKS * (not gains)
         while gains and (danger := nodes[-1, s.DANGER]) > _SLIGHT_DANGER_TICKS:

@@ -52,7 +52,7 @@ def learn_death(journal: Journal) -> None:
             _count_missed_supports(journal, falling)
         if (drop := _foreseen_drop(journal, falling)) > journal.laws.gravity.safe + NEAR_PIXELS:
             journal.add(None, Measure("drop", 1, drop))
-            _excuse_place(journal, trial, falling.now.world.deadly <= drop)
+            _excuse_place(journal, trial)
             return
     contacts = [
         contact
@@ -78,7 +78,7 @@ def learn_death(journal: Journal) -> None:
         journal.add(None, Measure("drop", 1, moments[-1].was.seen[1] - sunk.was.body.item(Y)))
 
 
-def _excuse_place(journal: Journal, trial: list[Moment] | None, explained: bool = True) -> None:
+def _excuse_place(journal: Journal, trial: list[Moment] | None) -> None:
     """The death has another cause than its place, so the choice counts as a plain try."""
     if trial:
         journal.knowledge.add(attempt_of(journal, trial, "dies"), journal.laws.domain, -1)

@@ -93,10 +93,7 @@ class Knowledge:
             gravity=self._gravity(steady),
             primitives=(*filter(None, parts.get("free", ())), *chain(*parts.get("attempt", ()))),
             floors=tuple(pool_floors(chain(*parts.get("floor", ())))),
-            rules=(
-                *(rule for rule in book.rules if rule.on == "shot"),
-                *(entry for entry in contacts if isinstance(entry, Rule)),
-            ),
+            rules=tuple(entry for entry in contacts if isinstance(entry, Rule)),
             tested=tuple(entry for entry in contacts if isinstance(entry, Tested)),
             cycles=cycles,
             layouts=tuple(

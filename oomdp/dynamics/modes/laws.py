@@ -12,6 +12,7 @@ from oomdp.core.state import Terrain
 from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes import physics as ph
 from oomdp.dynamics.modes.cycles import Frames, frames_of
+from oomdp.dynamics.modes.facts import way_of
 from oomdp.dynamics.modes.floors import floor_grid, look_of, nearest_layout
 from oomdp.dynamics.rulebook import CELLS, MAX_STEPS, MODES, SIDES, Cycle, Primitive, Rulebook
 
@@ -123,7 +124,7 @@ class Laws:
     def _action_row(self, action: int, ticks: int) -> tuple[float, ...]:
         pressed = self.domain.pressed(action)
         posture = d.FIRING if "fire" in pressed else d.DUCKING if "down" in pressed else d.ON_FOOT
-        steers = self.gravity.steers * (("right" in pressed) - ("left" in pressed))
+        steers = self.gravity.steers * way_of(pressed)
         down = ("down" in pressed) - ("up" in pressed)
         return ticks, posture, steers, abs(down) * (1 + (len(pressed) == 1)), down
 

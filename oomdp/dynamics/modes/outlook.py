@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 TICKS = 160
 # A class that strays from its law by less than this needs no watching, and no margin.
 _EXACT_PIXELS, _MOST_MARGIN_PIXELS, _LEAST_LOOKS = 0.7, 2.0, 24
-_CYCLE_LOOKS, _GLITCHES = 48, 2
+_CYCLE_LOOKS = 48
 
 
 def looks_of(looks: Sequence[tuple[Obj, ...]], cls: str) -> list[Look]:
@@ -63,14 +63,13 @@ class Outlook:
         self.layout = laws.layout_of(scene.terrain)[0]
         tracks, parts, self.kinds = scene.tracks[stance.rows], [], list[Kind]()
         errors: list[float] = []
-        recent = {o for look in stance.looks[-TICKS:] for o in look}
         for cls, (cycle, frames) in laws.cycles.get(self.layout, {}).items():
             looks = looks_of(stance.looks[-_CYCLE_LOOKS:], cls)
             sizes = np.array([row[1:3] for row in frames.rows]) / 2
-            if not any(looks) and _is_taken(
-                stance.world, frames.middles[0], sizes, {o[2:6] for o in recent if o.cls != cls}
-            ):
-                continue
+            if not any(looks):
+                boxes = {o[2:6] for look in stance.looks[-TICKS:] for o in look if o.cls != cls}
+                if _is_taken(stance.world, frames.middles[0], sizes, boxes):
+                    continue
             if course := course_of(cycle, frames, looks, TICKS):
                 paths = np.zeros((len(sizes), TICKS + 1, 6))
                 paths[..., :2], paths[..., sim.HALF : sim.HALF + 2] = course.middles, sizes[:, None]

@@ -12,6 +12,7 @@ from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes import physics as ph
 from oomdp.dynamics.modes.cycles import WATCH_TICKS
+from oomdp.dynamics.modes.facts import way_of
 from oomdp.dynamics.modes.laws import Kind, Laws, standing_at
 from oomdp.dynamics.modes.physics import LAW, MODE, NEAR_PIXELS, WANT, X, Y
 from oomdp.dynamics.modes.rooms import START, Port, Whereabouts
@@ -111,10 +112,7 @@ def next_stance(
         meant[ph.HOLDER] = was.body[ph.HOLDER]
         body = meant.copy()
     pressed = laws.domain.pressed(action)
-    across, down = (
-        ("right" in pressed) - ("left" in pressed),
-        ("down" in pressed) - ("up" in pressed),
-    )
+    across, down = way_of(pressed), ("down" in pressed) - ("up" in pressed)
     walked = 0 < dx * across <= _LONGEST_STEP_PIXELS and abs(dy) <= 1
     # A climber's pose may shift him by a pixel. Until a floor is known, that passes for a step.
     expected = _follow(

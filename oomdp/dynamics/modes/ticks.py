@@ -85,7 +85,7 @@ def _count_harmless(journal: Journal, m: Moment, contacts: list[Contact]) -> Non
 
 def _count_push(journal: Journal, m: Moment, standing: bool) -> None:
     """Count the edges that he has passed, or blame what has stopped him."""
-    (x0, _y0), want, dx = m.was.body[:2].tolist(), m.now.meant.item(WANT), m.step[0]
+    x0, want, dx = m.was.body.item(X), m.now.meant.item(WANT), m.step[0]
     rebounding = dx and any(each.now.slipped for each in (m.trial or ())[:-1])
     aloft = m.was.body[MODE] == ph.FLYING and not standing and not rebounding
     if (
