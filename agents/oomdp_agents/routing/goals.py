@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +13,18 @@ from oomdp.core.transition import Vector
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes import physics as ph
-from oomdp.dynamics.modes.laws import Kind, Laws
+from oomdp.dynamics.modes.laws import Kind
 from oomdp.dynamics.modes.outlook import Outlook
-from oomdp.dynamics.modes.rooms import PRIZE
+from oomdp.dynamics.modes.rooms import PRIZE, Port
 from oomdp.dynamics.rulebook import SIDES
-from oomdp_agents.routing.routes import Routes
+from oomdp_agents.routing import survey
+from oomdp_agents.routing.routes import Journey, Routes
+from oomdp_agents.routing.search import root_of
 
-RETRY_TICKS = 100
+_RETRY_TICKS = 100
 # A goal is left for a while after so many searches or touches in vain.
 _MISSES, _MISSES_OF_AN_EXIT, _VAIN_TOUCHES = 4, 24, 4
-_OTHER_EXIT_TICKS, _AS_GOOD_TICKS, _FRESH_VISITS = 950.0, 30.0, 2
+_OTHER_EXIT_TICKS, _AS_GOOD_TICKS, _FRESH_VISITS = 950.0, 0.0, 2
 
 
 @dataclass(frozen=True)
@@ -77,18 +80,21 @@ class Goals:
         self.vain: Counter[Kind] = Counter()
         self._misses: Counter[Goal] = Counter()
         self._unreached: dict[Goal, int] = {}
+        self._checked: dict[Goal, int] = {}
         self._visits: Counter[object] = Counter()
+        self._stale = False
         self._exits_key: object = None
         self._exits: list[tuple[Exit, float]] = []
 
     def enter(self, scene: Scene) -> None:
         """He has come to a screen."""
         assert scene.stance
-        room = scene.stance.whereabouts.room or scene.stance.whereabouts.trail
+        here = scene.stance.whereabouts
+        room = here.room or here.trail[-2:]
         self._visits[room] += 1
-        if self._visits[room] <= _FRESH_VISITS or not room:
-            self._progressed = scene.tick
-        for record in (self.vain, self._unreached, self._misses):
+        self._stale = self._visits[room] > _FRESH_VISITS and bool(room)
+        self._progressed = self._progressed if self._stale else scene.tick
+        for record in (self.vain, self._unreached, self._misses, self._checked):
             record.clear()
 
     def waited(self, scene: Scene) -> int:
@@ -108,14 +114,14 @@ class Goals:
     def give_up(self, scene: Scene, goal: Goal) -> None:
         """Leave a goal for a while. An exit is left out of this episode's routes."""
         assert scene.stance
-        self._unreached[goal], self._misses[goal] = scene.tick + RETRY_TICKS, 0
+        self._unreached[goal], self._misses[goal] = scene.tick + _RETRY_TICKS, 0
         here = scene.stance.whereabouts
         if isinstance(goal, Exit) and here.room:
             port = goal.side, max(goal.level, 0)
             self._routes.shut.add(((here.room, here.port), port, scene.stance.carried))
 
     def aims(self, outlook: Outlook, optimistic: bool, watching: bool) -> Aims:
-        """There are none while he is `watching` something move."""
+        """There are none while he is `watching` something move, nor any that is out of reach."""
         w, scene, c = outlook.world, outlook.scene, self._costs
         hurry, boxes = self.hurry(scene), boxes_of(w)
         barred = {goal for goal, until in self._unreached.items() if until > scene.tick}
@@ -131,39 +137,71 @@ class Goals:
             if worth := max(prizes[i], news[i]):
                 goals.append((*boxes[i], worth))
                 names.append(name)
-        ways = [] if watching else self._best_exits(outlook.laws, scene, barred, optimistic)
+        # Going round in circles, he stays for a while to try what he has not.
+        circling = self._stale and self.waited(scene) > c.leisure > scene.tick - scene.entered
+        staying = watching or (optimistic and circling)
+        ways = [] if staying else self._best_exits(outlook, barred, optimistic)
         for way, less in (pair for pair in ways if pair[0] not in barred):
-            side, level = way
-            box = [-1e3, 1e3, *((level, level) if level >= 0 else (-1e3, 1e3))]
-            box[side // 2 * 2 : side // 2 * 2 + 2] = [w.limits[side]] * 2
-            exits.append((side, level, c.exit + hurry - less))
-            goals.append((*box, exits[-1][2]))
+            exits.append((*way, c.exit + hurry - less))
+            goals.append((*_box_of(w, way), exits[-1][2]))
             names.append(way)
         tables = np.array(exits, float).reshape(-1, 3), np.array(goals, float).reshape(-1, 5)
+        fresh = any(self._checked.get(goal, 0) <= scene.tick for goal in names)
+        if fresh and (found := _reachable(outlook, tables[1][:, :4])) is not None:
+            self._checked |= dict.fromkeys(names, scene.tick + _RETRY_TICKS)
+            for goal in (goal for goal, reached in zip(names, found) if not reached):
+                self.give_up(scene, goal)
+            if not found.all():
+                return self.aims(outlook, optimistic, watching)
         return Aims(prizes, news, *tables, names)
 
     def _best_exits(
-        self, laws: Laws, scene: Scene, barred: set[Goal], optimistic: bool
+        self, outlook: Outlook, barred: set[Goal], optimistic: bool
     ) -> list[tuple[Exit, float]]:
         """Each with how much worse than the very best it is."""
+        laws, scene = outlook.laws, outlook.scene
         stance, world = scene.stance, laws.book.map
         assert stance
         sides = {SIDES.index(side) ^ n for side in laws.gravity.exits for n in (0, 1)}
         key = scene.entered, stance.carried, len(sides), barred
         if world is None or key == self._exits_key:
             return self._exits
-        ports = {c.to for known in world.crossings.values() for c in known if c.to != PRIZE}
-        ports |= {(side ^ 1, level) for side, level in ports} | {(2, 0), (3, 0)}
-        ports |= {(side, f.y) for side in (0, 1) for f in laws.book.floors if f.holds}
-        ports = {port for port in ports if port[0] in sides and _exit(*port) not in barred}
+        known = {c.to for known in world.crossings.values() for c in known if c.to != PRIZE}
+        known |= {(side ^ 1, level) for side, level in known} | {(2, 0), (3, 0)}
+        known |= {(side, f.y) for side in (0, 1) for f in laws.book.floors if f.holds}
+        ports, here = sorted(port for port in known if port[0] in sides), stance.whereabouts
+        boxes = np.array([_box_of(outlook.world, _exit(port)) for port in ports]).reshape(-1, 4)
+        if optimistic and here.trail and (reached := _reachable(outlook, boxes)) is not None:
+            structure = world.structure(here.trail[-1][1]), stance.carried
+            self._routes.reach.setdefault(structure, {})[here.port] = set(compress(ports, reached))
         worth = partial(laws.worth, stance.carried)
         found = self._routes.exits(
-            world, stance.whereabouts, sorted(ports), stance.carried, worth, optimistic
+            Journey(world, here, ports, stance.carried, worth, optimistic),
+            [port for port in ports if _exit(port) not in barred],
         )
-        best = [(_exit(*port), cost) for port, cost in found.items() if cost <= _AS_GOOD_TICKS]
+        best = [(_exit(port), cost) for port, cost in found.items() if cost <= _AS_GOOD_TICKS]
         self._exits = best or [(Exit(side, -1), _OTHER_EXIT_TICKS) for side in sides]
         self._exits_key = key
         return self._exits
+
+
+def _reachable(outlook: Outlook, boxes: Array) -> Array | None:
+    """Whether he could get to each box if nothing were in the way; None if he cannot tell."""
+    w, laws, stance = outlook.world, outlook.laws, outlook.scene.stance
+    assert stance
+    standing = w.cells[w.kinds, d.STANDING_ON, d.MIDDLE, d.MIDDLE]
+    ferried = (w.moving & (standing[:, d.KNOWN] * standing[:, d.HOLDS] > 0)).any()
+    if ferried or stance.body[ph.MODE] != ph.SUPPORTED:
+        return None
+    boxes, root = np.ascontiguousarray(boxes, float), root_of(stance.body)
+    return survey.reachable(survey.calm(w), boxes, laws.dull, laws.idle, root)
+
+
+def _box_of(w: ph.World, exit: Exit) -> list[float]:
+    side, level = exit
+    box = [-1e3, 1e3, *((level, level) if level >= 0 else (-1e3, 1e3))]
+    box[side // 2 * 2 : side // 2 * 2 + 2] = [w.limits[side]] * 2
+    return box
 
 
 def boxes_of(w: ph.World) -> Array:
@@ -175,5 +213,5 @@ def boxes_of(w: ph.World) -> Array:
     return np.column_stack([low[:, 0], high[:, 0], low[:, 1], high[:, 1]])
 
 
-def _exit(side: int, level: int) -> Exit:
-    return Exit(side, level if side < 2 else -1)
+def _exit(port: Port) -> Exit:
+    return Exit(port[0], port[1] if port[0] < 2 else -1)

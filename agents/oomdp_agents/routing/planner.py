@@ -10,21 +10,21 @@ from oomdp.core.guidance import Simulated
 from oomdp.core.jit import Array
 from oomdp.core.transition import Vector
 from oomdp.dynamics.belief import Scene
-from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes import physics as ph
 from oomdp.dynamics.modes.knowledge import LEAST_STEERING_TICKS, TRIED_SLOTS
 from oomdp.dynamics.modes.outlook import Outlook
 from oomdp_agents.planner import Plan, Step
 from oomdp_agents.routing import search as s
 from oomdp_agents.routing import survey, tasks
-from oomdp_agents.routing.goals import RETRY_TICKS, Costs, Goal, Goals
+from oomdp_agents.routing.goals import Costs, Goal, Goals
 
 # How long he waits while not in control, and how long each kind of plan is kept.
 _LOST_TICKS, _UNSETTLED_TICKS, _PLAN_TICKS, _IDLE_PLAN_TICKS = 40, 4, 32, 8
 # A guided search that has failed is not made again for so many ticks.
 _SEARCH_NODES, _GUIDED_NODES, _REGUIDE_TICKS = 6_000, 40_000, 24
 _WORSE_TICKS, _SLIGHT_DANGER_TICKS, _OFF_COURSE_PIXELS = 3.0, 20.0, 0.7
-_RANDOM_CHANCE, _RANDOM_RISK, _TRIAL_TICKS = 0.3, 0.15, 32
+# With no plan that gains, and with one, which he keeps to for so many times longer.
+_RANDOM_CHANCES, _PATIENCE, _RANDOM_RISK, _TRIAL_TICKS = (0.3, 0.05), 2, 0.15, 32
 _REPEAT_SHARE, _FORGIVING_TICKS = 0.25, 400
 
 
@@ -37,9 +37,9 @@ class Crossing:
         self._outlook: Outlook | None = None
         self._nodes, self._gains, self._watching = np.zeros((0, s.NODE)), False, False
         self._made = self._entered = self._guided_from = self._lost = 0
-        self._checked: dict[Goal, int] = {}
         self._bans: dict[tuple[float, float, int], float] = defaultdict(float)
         self._chosen: tuple[float, float, int] | None = None
+        self._climb: int | None = None
         self._sought = np.zeros(TRIED_SLOTS, np.int32)
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
@@ -65,6 +65,8 @@ class Crossing:
             self._goals.vain.update(kinds)
         if ph.in_control(body):
             self._chosen = body[ph.X], body[ph.Y], actions[0]
+            if body[ph.MODE] == ph.CLIMBING and laws.actions[actions[0], ph.VERTICAL]:
+                self._climb = actions[0]
             # Where the model is a little wrong, plans can lead round in a circle.
             self._bans[self._chosen] += _REPEAT_SHARE * (actions[0] != laws.idle)
         return Plan(tuple(map(Step, actions)), self._gains)
@@ -99,10 +101,7 @@ class Crossing:
             hope=c.hope * optimistic,
             settled=bool(outlook.settled),
         )
-        barred = self._out_of_reach(outlook, task, aims.names)
-        for goal in barred:
-            self._goals.give_up(outlook.scene, goal)
-        return self.task(simulated, outlook, optimistic, rng) if barred else (task, aims.names)
+        return task, aims.names
 
     def search(self, outlook: Outlook, task: s.Task, root: Array) -> tuple[Array, bool]:
         """The nodes of the best plan, and whether it gains anything."""
@@ -133,7 +132,6 @@ class Crossing:
             self._entered, self._chosen, self._nodes = scene.entered, None, self._nodes[:0]
             self._goals.enter(scene)
             self._bans.clear()
-            self._checked.clear()
         if not scene.dry or scene.tick % _FORGIVING_TICKS == 0:
             self._goals.vain.clear()
             self._bans.clear()
@@ -152,6 +150,10 @@ class Crossing:
             waiting = scene.tick - self._lost > _LOST_TICKS and scene.tick % 4 == 0
             return rng.choice(actions) if waiting else laws.idle
         self._lost = scene.tick
+        if mode == ph.SUPPORTED and (stance.slipped or stance.body[ph.LAST]):
+            climb, self._climb = self._climb, None
+            if climb is not None and not any(scene.step or ()):
+                return climb  # He looks to be on the floor, but has not let go yet.
         unsteered = mode == ph.FLYING and simulated.steering_ticks < LEAST_STEERING_TICKS
         if not (optimistic and (stance.helpless or unsteered)):
             return None
@@ -160,9 +162,10 @@ class Crossing:
 
     def _at_random(self, scene: Scene, node: Array, rng: Random) -> int | None:
         """The laws may be wrong about what bars the way, so he tries what they say is safe."""
-        outlook, busy = self._outlook, self._gains or self._watching or not ph.in_control(node)
-        stuck = not busy and self._goals.waited(scene) > self.costs.leisure
-        if not (stuck and outlook and rng.random() < _RANDOM_CHANCE):
+        outlook, busy = self._outlook, self._watching or not ph.in_control(node)
+        leisure = self.costs.leisure * (1 + _PATIENCE * self._gains)
+        stuck = not busy and self._goals.waited(scene) > leisure
+        if not (stuck and outlook and rng.random() < _RANDOM_CHANCES[int(self._gains)]):
             return None
         body, action = node[: ph.BODY].copy(), rng.randrange(len(outlook.laws.actions))
         body[ph.RISK :] = 0
@@ -199,20 +202,6 @@ class Crossing:
         for goal in (goal for goal, worth in zip(goals, task.goals[:, 4]) if worth == top):
             self._goals.searched(scene, goal, bool(not self._gains or lesser))
         return nodes
-
-    def _out_of_reach(self, outlook: Outlook, task: s.Task, goals: list[Goal]) -> list[Goal]:
-        """The goals that are new, and that he could not reach even if nothing were in the way."""
-        w, tick, stance = outlook.world, outlook.scene.tick, outlook.scene.stance
-        assert stance
-        fresh = any(self._checked.get(goal, 0) <= tick for goal in goals)
-        if stance.body[ph.MODE] != ph.SUPPORTED or not fresh:
-            return []
-        self._checked |= dict.fromkeys(goals, tick + RETRY_TICKS)
-        standing = w.cells[w.kinds, d.STANDING_ON, d.MIDDLE, d.MIDDLE]
-        if (w.moving & (standing[:, d.KNOWN] * standing[:, d.HOLDS] > 0)).any():
-            return []  # A floor that moves may take him anywhere.
-        found = survey.reachable(survey.calm(w), task, s.root_of(stance.body))
-        return [goal for goal, reached in zip(goals, found) if not reached]
 
 
 def value_of(nodes: Array) -> float:

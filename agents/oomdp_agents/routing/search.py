@@ -234,7 +234,7 @@ def search(
             if danger < least_danger:
                 safest, least_danger = n, danger
         for k, action in enumerate(task.actions):
-            if not is_offered(w, task, node, k, task.curiosity > 0):
+            if not is_offered(w, task.dull, node, action, not k, task.curiosity > 0):
                 continue
             child = nodes[count]
             for column in range(NODE):
@@ -295,10 +295,9 @@ def replay(w: ph.World, task: Task, root: Array, actions: Array) -> Array:
 
 
 @inlined
-def is_offered(w: ph.World, task: Task, b: Array, k: int, trying: bool) -> bool:
-    """Whether the `k`th action can do anything here that the first, which is idle, does not."""
-    action = task.actions[k]
+def is_offered(w: ph.World, dull: Array, b: Array, action: int, idle: bool, trying: bool) -> bool:
+    """Whether an action is the `idle` one, or can do anything here that that does not."""
     if ph.in_control(b):
-        return bool(not k or trying or b[MODE] != ph.SUPPORTED or not task.dull[action])
+        return bool(idle or trying or b[MODE] != ph.SUPPORTED or not dull[action])
     plain = w.actions[action, ph.POSTURE] == 0 and not w.actions[action, ph.VERTICAL]
-    return bool(not k or (b[MODE] == ph.FLYING and w.actions[action, ph.STEERS] != 0 and plain))
+    return bool(idle or (b[MODE] == ph.FLYING and w.actions[action, ph.STEERS] != 0 and plain))

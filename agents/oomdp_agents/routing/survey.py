@@ -30,21 +30,21 @@ def calm(w: ph.World) -> ph.World:
 
 
 @compiled
-def reachable(w: ph.World, task: Task, root: Array) -> Array:
-    """Whether each goal could be reached if nothing moved, and only falls were dangerous."""
-    found, seen = np.zeros(len(task.goals), np.bool_), np.zeros(_SLOTS, np.bool_)
+def reachable(w: ph.World, goals: Array, dull: Array, idle: int, root: Array) -> Array:
+    """Whether each box could be reached if nothing moved, and only falls were dangerous."""
+    found, seen = np.zeros(len(goals), np.bool_), np.zeros(_SLOTS, np.bool_)
     keys, todo, allowed = (
         np.zeros(_SLOTS, np.int64),
         [root[:BODY].copy()],
-        _SLOTS // len(task.actions) - 1,
+        _SLOTS // len(dull) - 1,
     )
     while todo and not found.all():
         allowed -= 1
         if not allowed:
             return np.ones(len(found), np.bool_)
         node = todo.pop()
-        for k, action in enumerate(task.actions):
-            if not is_offered(w, task, node, k, False):
+        for action in range(len(dull)):
+            if not is_offered(w, dull, node, action, action == idle, False):
                 continue
             b = np.zeros(NODE)
             b[: ph.RISK] = node[: ph.RISK]
@@ -60,11 +60,11 @@ def reachable(w: ph.World, task: Task, root: Array) -> Array:
                 if b[MODE] == ph.FALLING or (b[ph.EXIT] and b[MODE] == ph.FLYING)
                 else b[Y]
             )
-            for g, (left, right, top, bottom, _) in enumerate(task.goals):
+            for g, (left, right, top, bottom) in enumerate(goals):
                 across = left - w.width / 2 <= b[X] <= right + w.width / 2
                 if left == right or top == bottom:  # An exit must be taken.
                     side = int(b[ph.EXIT]) - 1
-                    across = side >= 0 and task.goals[g, side // 2 * 2] == w.limits[side]
+                    across = side >= 0 and goals[g, side // 2 * 2] == w.limits[side]
                     found[g] |= across and (side > 1 or top - 3 <= level <= bottom + 3)
                 else:
                     found[g] |= across and top <= level <= bottom + w.height / 2
@@ -88,7 +88,8 @@ def guide(w: ph.World, task: Task, root: Array) -> Guide:
         node, done = todo[done], done + 1
         at = slot_of(keys, np.append(node, np.zeros(NODE - BODY)), 0)
         for k, action in enumerate(task.actions):
-            if not is_offered(w, task, node, k, task.curiosity > 0) or len(todo) > _SLOTS // 4:
+            offered = is_offered(w, task.dull, node, action, not k, task.curiosity > 0)
+            if not offered or len(todo) > _SLOTS // 4:
                 continue
             b = np.zeros(NODE)
             b[: ph.RISK] = node[: ph.RISK]

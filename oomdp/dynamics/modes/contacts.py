@@ -20,7 +20,7 @@ _LEAST_PAYING_SHARE, _LEAST_DEATHS = 0.1, 4
 # At a sprite's edge the pose decides, and one death there must not close the only way past. So
 # these many escapes are imagined within these pixels of safety.
 _ESCAPES, _EDGE_PIXELS = 1.5, 2
-_MISSED_CATCHES, _LEAST_FAILURES, _LEAST_SUPPORTS, _MOST_TIMES = 0.01, 2, 3, 20
+_MISSED_CATCHES, _LEAST_FAILURES, _LEAST_TIMES, _MOST_TIMES = 0.01, 2, 3, 20
 _FIELDS = {"sinks": "drops", "costs": "reward", "pays": "reward"}
 
 
@@ -42,7 +42,7 @@ def fit_contacts(cls: str, form: str, posture: str, counts: Counter[Any]) -> lis
             rewards = [(t.reward, n) for t, n in own.items() if t.effect == effect]
             count = sum(n for _, n in rewards)
             reward = sum(r * n for r, n in rewards) / count
-            if effect == "supports" and count < _LEAST_SUPPORTS:
+            if effect in ("supports", "costs") and count < _LEAST_TIMES:
                 continue
             for depth, chance in _regions(effect, _table(own, effect), alibis):
                 values: dict[str, Any] = {"reward": round(reward), "kills": int(effect == "sinks")}

@@ -13,7 +13,7 @@ from oomdp.dynamics.modes.journal import LEVEL_PIXELS, Journal
 from oomdp.dynamics.modes.moments import Moment
 from oomdp.dynamics.modes.physics import FROM, MODE, NEAR_PIXELS, SUPPORTED, X, Y
 from oomdp.dynamics.modes.supports import blame_sinking, gave_way, holders_of
-from oomdp.dynamics.modes.trials import attempt_of, count_flight, path_of
+from oomdp.dynamics.modes.trials import attempt_of, count_flight, count_missed_catches, path_of
 
 
 def learn_death(journal: Journal) -> None:
@@ -64,15 +64,13 @@ def learn_death(journal: Journal) -> None:
             m.now.world.kinds[contact.row], d.IN_AIR, d.MIDDLE, d.MIDDLE, d.HOLDS
         ]
     ]
-    missed = [
-        m
-        for m in trial or window
-        if m.was.body[MODE] == ph.FLYING and m.now.meant[MODE] == ph.CARRIED
-    ]
-    for m in missed:  # He only seemed to be caught.
-        for contact in m.contacts(m.flown, False):
-            journal.add(None, contact.touch)
-    if missed or journal.blame(None, contacts, "kills"):
+    if count_missed_catches(journal, trial or window) or journal.blame(None, contacts, "kills"):
+        _excuse_place(journal, trial)
+        return
+    # A touch that has often been harmless may still be at the edge of what kills.
+    deadly = {rule.of for rule in journal.laws.book.rules if rule.kills and not rule.drops}
+    edges = [contact for contact in contacts if contact.touch.cls in deadly]
+    if journal.blame(None, edges, "kills", excuse=False):
         _excuse_place(journal, trial)
     elif sunk and sunk.now.seen and moments[-1].was.seen:
         journal.add(None, Measure("drop", 1, moments[-1].was.seen[1] - sunk.was.body.item(Y)))
@@ -111,7 +109,8 @@ def _learn_fatal_flight(journal: Journal, trial: list[Moment]) -> bool:
     foreseen = start.now.meant[MODE] == ph.FLYING and start.now.meant[ph.SLIP] >= 0
     (x, y), attached = start.was.seen or (0, 0), start.was.body[MODE] != SUPPORTED
     rose = min(dy for _, dy in path[:4]) <= -LEVEL_PIXELS
-    left = max(abs(dy) for _, dy in path[:4]) >= LEVEL_PIXELS and not start.now.answered
+    left = max(abs(dy) for _, dy in path[:4]) >= LEVEL_PIXELS
+    left &= start.was.body[MODE] == ph.CARRIED or not start.now.answered
     if foreseen or not (
         (rose and not attached) or (attached and (left or start.now.meant[MODE] == ph.FLYING))
     ):

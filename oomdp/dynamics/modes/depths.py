@@ -32,6 +32,9 @@ _DEPTH = MIDDLE - np.abs(_CELLS - MIDDLE)
 # Guesses for a touch that is not known: as deep as one that had an effect, the same in mid-air if
 # that was on foot, at most so much for each pixel beyond safety, and if its mirror image was safe.
 _LIKELY, _IN_AIR, _A_PIXEL, _MIRRORED = 0.9, 0.15, 0.15, 0.1
+# Even a harmless touch of what kills is given this chance, for each pixel that it is within the
+# margin of what may not be.
+_CLOSE_CALL, _MARGIN_PIXELS = 1e-4, 4
 # That an object holds him: if it has elsewhere, if it has never been stood on, and less a pixel.
 _MAY_HOLD, _MAY_SUPPORT, _OFF_CENTRE = 0.51, 0.75, 0.06
 
@@ -97,6 +100,9 @@ def cells(
         else:
             others = [r for r in usable if r.form == form] or usable
             _guess(found, known, harmless, [*own, *others], posture == IN_AIR)
+            if any(rule.kills and not rule.drops for rule in usable):
+                inside = distance_transform_cdt(harmless, "taxicab") if not harmless.all() else 0
+                found[..., KILLS] += harmless * _CLOSE_CALL * np.maximum(_MARGIN_PIXELS - inside, 0)
             found[MIDDLE - SQUARE_CELLS : MIDDLE + SQUARE_CELLS + 1, :, NEW] = not (
                 tried >= {"", *carried}
             )

@@ -19,7 +19,7 @@ from oomdp.dynamics.modes.moments import Contact, Moment, culprit
 
 _KEPT_TICKS = 200
 # These have no other likely cause than a touch, however often that has seemed harmless.
-_SURE_EFFECTS = "pays", "sinks"
+_SURE_EFFECTS = "pays", "costs", "sinks"
 # He has left his level when he is this far from it.
 LEVEL_PIXELS = 3
 
@@ -48,10 +48,10 @@ class Journal:
                 m.facts.remove(fact)
 
     def blame(
-        self, m: Moment | None, contacts: Sequence[Contact], effect: str, reward: float = 0.0
+        self, m: Moment | None, contacts: Sequence[Contact], effect: str, reward: float = 0.0, excuse: bool = True
     ) -> bool:
         touches = [contact.touch for contact in contacts]
-        found = culprit(self.knowledge.facts, touches, effect, excuse=effect not in _SURE_EFFECTS)
+        found = culprit(self.knowledge.facts, touches, effect, excuse and effect not in _SURE_EFFECTS)
         self.add(m, found and found._replace(reward=reward))
         if found and effect == "sinks" and found.across == MIDDLE:
             # He cannot have stood in the very middle of it; he was sinking then too.

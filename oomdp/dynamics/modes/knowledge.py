@@ -12,7 +12,7 @@ from oomdp.core.jit import Array, uncounted
 from oomdp.dynamics.modes.contacts import fit_contacts
 from oomdp.dynamics.modes.facts import Attempt, Fact, Facts, Group, way_of
 from oomdp.dynamics.modes.floors import fit_floors, fit_walls, pool_floors
-from oomdp.dynamics.modes.physics import CARRIED, NEAR_PIXELS
+from oomdp.dynamics.modes.physics import CARRIED, NEAR_PIXELS, SLIP_CASES
 from oomdp.dynamics.modes.primitives import fit_free, fit_places
 from oomdp.dynamics.modes.rooms import Map
 from oomdp.dynamics.rulebook import (
@@ -168,7 +168,7 @@ class Knowledge:
         steering = sum(dx * n for dx, n in steers.items()) / max(steers.total(), 1)
         steering *= steers.total() >= LEAST_STEERING_TICKS and steering >= _LEAST_STEERING_PIXELS
         slips = []
-        for case in range(6):
+        for case in range(SLIP_CASES):
             counts = np.add(
                 _IMAGINED_SLIPS, [self._measured("slip", case)[n] for n in range(-2, 3)]
             )

@@ -105,7 +105,8 @@ def culprit(
     for touch in touches:
         counts = facts.of(*group_of(touch))
         alibis = alibis_of(touch, counts)
-        form = sum(isinstance(t, Touch) and t.effect == effect for t in counts)
+        times = [n for t, n in counts.items() if isinstance(t, Touch) and t.effect == effect]
+        form, alibis = len(times), alibis / (1 + sum(times))
         depth = (1 + d.MIDDLE - abs(touch.across - d.MIDDLE)) * (
             1 + d.MIDDLE - abs(touch.down - d.MIDDLE)
         )

@@ -98,6 +98,10 @@ class Outlook:
             self.kinds, (paths, present, moving), scene.terrain, stance.carried, size
         )
         world.errors[: len(errors)] = errors[: ph.MAX_OBJECTS]
+        speeds = motions[tracks[rest, tr.CLS].astype(int), PURSUE]
+        if len(rows := np.flatnonzero(speeds[: ph.MAX_OBJECTS - len(errors)])):
+            i = int(rows[np.abs(tracks[rest][rows, tr.X] - stance.body[ph.X]).argmin()])
+            world = world._replace(pursuer=len(errors) + i, pursuit=float(speeds[i]))
         self.world = standing_at(world, stance.body)
 
     def fits(self, laws: Laws, scene: "Scene") -> bool:

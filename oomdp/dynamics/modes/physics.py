@@ -13,9 +13,10 @@ X, Y, MODE, LAW, PHASE, FROM, HOLDER, LAST, SLIP, WAY = range(10)
 # What has befallen him since these were zeroed: the known chance of death, and a guessed one; what
 # he has lost and gained; the ticks that are not known; a bit for each object that has paid, and for
 # each new one touched; 1 + the side that he has left by; and whether he has gone beyond his range.
-RISK, GUESS, LOSS, GAIN, DOUBT, PAID, MET, EXIT, BEYOND = range(10, 19)
+# LURED is how far his moves have drawn the world's `pursuer` from its path.
+RISK, GUESS, LOSS, GAIN, DOUBT, PAID, MET, EXIT, BEYOND, LURED = range(10, 20)
 # Of the last tick: the step that he would have made with nothing in the way.
-WANT, BODY = 19, 21
+WANT, BODY = 20, 22
 SUPPORTED, CLIMBING, CARRIED, FLYING, FALLING, HELPLESS = range(6)
 # Columns of `laws`. WHERE has four, and DROP is how far below its start a flight ends.
 OF, KIND, LENGTH, LANDS, DROP, TO, KILLS, REWARD, EVERYWHERE, STILL, WHERE = range(11)
@@ -28,8 +29,10 @@ NO_FLOOR, GUESSED_FLOOR, KNOWN_FLOOR = range(3)
 MAX_OBJECTS, NO_PLACE, BOTTOMLESS = 48, 1e6, 999.0
 # Places this near are the same, and an object that moves further in a tick has wrapped.
 NEAR_PIXELS, _LEAP_PIXELS = 2, 24
-# The row of `slips` for no step, in motion.
-_STOPPING = 3
+# Rows of `slips`: for no step, in motion; for a flight from what he holds; and their number.
+_STOPPING, LETTING_GO, SLIP_CASES = 3, 6, 7
+# The chance that a catch fails, for each pixel short of the deepest touch.
+_SHALLOW_CATCH = 5e-5
 _LEAST_SUPPORT, _UNTRIED_FALL, _FAR_GUESS = 0.3, 0.1, 0.5
 
 
@@ -42,6 +45,7 @@ class World(NamedTuple):
     `floors` is by row and column, and `drifts` has
     rows of y, two columns and a step. An action's `laws` in a mode begin at `starts[3 * action +
     mode]`. `limits` is his range by side, and `exits` the sides that he may leave by.
+    The object `pursuer`, unless that is -1, follows him across at the speed of its `pursuit`.
     """
 
     paths: Array
@@ -69,6 +73,8 @@ class World(NamedTuple):
     lag: float
     runs_on: bool
     has_terrain: bool
+    pursuer: int = -1
+    pursuit: float = 0.0
 
 
 @inlined
@@ -111,11 +117,11 @@ def under(w: World, i: int, t: int, x: float, y: float) -> int:
 
 @inlined
 def support(w: World, t: int, x: float, y: float) -> tuple[float, int]:
-    """The chance that an object holds his feet here, and its row."""
+    """The chance that an object holds his feet here, and its row. None as tall as he is does."""
     best, row = 0.0, -1
     for i in range(len(w.kinds)):
         across = under(w, i, t, x, y)
-        if across >= 0 and w.present[i, t] == SURE:
+        if across >= 0 and w.present[i, t] == SURE and w.paths[i, t, HALF + 1] < w.height / 2:
             chance = w.cells[w.kinds[i], d.STANDING_ON, across, d.MIDDLE, d.HOLDS]
             if chance > best:
                 best, row = chance, i
@@ -196,6 +202,10 @@ def step(w: World, b: Array, action: int, first: bool, t: int) -> None:
     if b[LAW] >= 0 and b[PHASE] >= w.laws[law, LENGTH]:
         b[LAW] = -1
     _bound(w, b)
+    if w.pursuer >= 0:
+        p = w.paths[w.pursuer]
+        follows = min(max(x0 - p[was, 0] - b[LURED], -w.pursuit), w.pursuit)
+        b[LURED] += follows - (p[now, 0] - p[was, 0])
     if not b[EXIT]:
         _meet(w, b, int(w.actions[action, POSTURE]), was, now, x0, y0, grounded)
 
@@ -250,6 +260,7 @@ def _begin(w: World, b: Array, action: int, t: int) -> None:
         return
     kind, dx = w.laws[law, KIND], w.steps[law, 0, 0]
     b[SLIP] = 3 * (b[LAST] != 0) + (2 if kind == FLIES else dx != 0)
+    b[SLIP] = LETTING_GO if kind == FLIES and mode != SUPPORTED else b[SLIP]
     b[WAY] = 1 if (b[LAST] or dx) >= 0 else -1
     if kind == FLIES:
         if floor_at(w, b[X], b[Y]) and not floor_at(w, b[X] + w.lag * b[LAST], b[Y]):
@@ -405,7 +416,7 @@ def _meet(
     for i in range(len(w.kinds)):
         reach = w.paths[i, now, HALF] + w.width / 2 + 2 * NEAR_PIXELS + abs(x - x0)
         reach += min(abs(w.paths[i, now, 0] - w.paths[i, was, 0]), _LEAP_PIXELS)
-        if w.present[i, now] and abs(w.paths[i, now, 0] - x) <= reach:
+        if w.present[i, now] and abs(w.paths[i, now, 0] + b[LURED] * (i == w.pursuer) - x) <= reach:
             near |= int(abs(w.paths[i, now, 1] - y) < w.paths[i, now, HALF + 1] + 2 * w.height) << i
     known_risk, guessed_risk, falls, catcher = 0.0, 0.0, False, -1
     for e in range(5 if near or standing else 0):
@@ -415,7 +426,8 @@ def _meet(
         for i in range(len(w.kinds) if p and near else 0):
             if not near >> i & 1 or int(b[PAID]) >> i & 1:
                 continue
-            across, down = cell_of(w, i, was, now, x0 + shift, y0, x + shift, y)
+            off = shift - b[LURED] * (i == w.pursuer)
+            across, down = cell_of(w, i, was, now, x0 + off, y0, x + off, y)
             if across < 0:
                 continue
             found, sure = w.cells[w.kinds[i], posture, across, down], w.present[i, now] == SURE
@@ -437,6 +449,8 @@ def _meet(
                     if chance > 0.5 and not (ending and w.errors[i]):
                         catcher = i
                         _risk(b, (1 - chance) / (1 + found[d.KNOWN]), found[d.KNOWN] > 0)
+                        shallow = abs(across - d.MIDDLE) + abs(down - d.MIDDLE)
+                        _risk(b, _SHALLOW_CATCH * shallow, True)
         floor = floor_at(w, x + shift, y) if standing and p else KNOWN_FLOOR
         if standing and (not floor or sinks or drops):
             held, i = support(w, now, x + shift, y)

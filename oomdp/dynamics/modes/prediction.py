@@ -41,8 +41,7 @@ class Passage(NamedTuple):
         body = np.array(self.body)
         if body[ph.MODE] == ph.HELPLESS or self.tick >= TICKS:
             return None
-        paid, body[ph.RISK : ph.WANT] = body[ph.PAID], 0
-        body[ph.PAID] = paid
+        body[ph.RISK : ph.PAID] = body[ph.MET : ph.LURED] = 0
         world = self.world
         ticks = ph.act(world, body, action, self.tick)
         while (

@@ -72,16 +72,14 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
     def room(self, key: Key | None) -> Room | None:
         return self.rooms.get(name(key)) if key else None
 
-    def way_in(self, look: Look, port: Port) -> str:
-        """The key of `entries` and `crossings`."""
-        return f"{_structure(look, self.structural - self.transient)}: {name(port)}"
+    def structure(self, look: Look) -> str:
+        return _structure(look, self.structural - self.transient)
 
     def stride(self, exit: Port) -> int | None:
         """How many rooms on an exit leads, if that is known."""
         if exit[0] > 1 or exit[1] == self.level:
             return 1
-        ((stride, votes),) = Counter(self.strides.get(str(exit[1])) or [0]).most_common(1)
-        return stride if votes >= _STRIDE_VOTES else None
+        return _elected(tuple(self.strides.get(str(exit[1]), ())))
 
     def beyond(self, key: Key, side: int, rooms: int = 1) -> Key:
         for _ in range(rooms):
@@ -109,11 +107,11 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
     def enter(self, here: Whereabouts) -> None:
         """Add a room, or correct it. The last few rooms may turn out to be ones that it has."""
         exit, look = here.trail[-1]
-        way_in = self.way_in(look, here.port)
-        self.entries[way_in] = self.entries.get(way_in, 0) + 1
+        way = way_in(self.structure(look), here.port)
+        self.entries[way] = self.entries.get(way, 0) + 1
         if here.origin and self.stride(exit) is None:
             found = self._strides(here.origin, exit, look)
-            self.strides.setdefault(str(exit[1]), []).extend(found * (len(found) == 1))
+            self.strides.setdefault(str(exit[1]), []).extend(found)
         kept = self.room(here.room) or len(self.rooms) < MAX_ROOMS
         if here.room and kept and not self._fits(here.room, look):
             self.rooms[name(here.room)] = Room(look)
@@ -121,7 +119,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
 
     def cross(self, here: Whereabouts, to: Port, ticks: int, deaths: int) -> None:
         """He has got to an exit or a `PRIZE`, so long after he came in."""
-        known = self.crossings.setdefault(self.way_in(here.trail[-1][1], here.port), [])
+        known = self.crossings.setdefault(way_in(self.structure(here.trail[-1][1]), here.port), [])
         crossing = next((each for each in known if each.to == to), None)
         if crossing is None:
             known.append(crossing := Crossing(to))
@@ -180,9 +178,20 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
                 yield end
 
 
+def way_in(structure: str, port: Port) -> str:
+    """The key of a map's `entries` and `crossings`."""
+    return f"{structure}: {name(port)}"
+
+
 def name(numbers: Iterable[int]) -> str:
     """As the key of a saved table."""
     return " ".join(map(str, numbers))
+
+
+@lru_cache(64)
+def _elected(votes: tuple[int, ...]) -> int | None:
+    (stride, most), (_, next_most), *_ = [*Counter(votes).most_common(2), (0, 0), (0, 0)]
+    return stride if most >= max(_STRIDE_VOTES, next_most + 1) else None
 
 
 @lru_cache(2 * MAX_ROOMS)

@@ -72,7 +72,8 @@ def learn_trial(journal: Journal, trial: list[Moment]) -> None:
         journal.add(end, attempt_of(journal, trial, "falls"))
     if ends == SUPPORTED and not (stays or climbs or level):
         _count_landing(journal, trial)
-    if not (stays or climbs or level) and ends != SUPPORTED:
+        count_missed_catches(journal, trial)
+    elif not (stays or climbs or level):
         _count_catch(journal, trial)
 
 
@@ -106,6 +107,8 @@ def count_flight(
     steered = any(m.pressed & {"left", "right"} and not m.first_action for m in trial)
     if start.was.body[MODE] != SUPPORTED:
         journal.add(end, attempt_of(journal, trial, "flies", steps[:lands]))
+        if not fatal:
+            _count_slip(journal, trial)
         return
     journal.add(end, attempt_of(journal, trial, "flies"))
     drifted = any(
@@ -134,14 +137,16 @@ def _count_slip(journal: Journal, trial: list[Moment]) -> None:
     plain = not any(
         m.now.surprised or m.now.meant[ph.BEYOND] or m.now.meant[ph.DOUBT] for m in trial
     )
-    plain = plain and not any(m.now.slipped and m.contacts(m.now.meant, True) for m in trial)
+    held = start.was.body[MODE] != SUPPORTED
+    blocked = not held and any(m.now.slipped and m.contacts(m.now.meant, True) for m in trial)
     flies, last, want = (
         start.now.meant[MODE] == ph.FLYING,
         start.was.body[ph.LAST],
         start.now.meant[WANT],
     )
     case, way = 3 * (last != 0) + (2 if flies else want != 0), 1 if (last or want) >= 0 else -1
-    if plain and case and abs(error := round(sum(errors))) <= 2:
+    case = ph.LETTING_GO if held else case
+    if plain and case and not blocked and abs(error := round(sum(errors))) <= 2:
         journal.add(trial[-1], Measure("slip", int(case), error * way))
 
 
@@ -154,6 +159,15 @@ def _count_landing(journal: Journal, trial: list[Moment]) -> None:
         blame_sinking(journal, m, "drops", sum(each.reward for each in trial), trial[-1])
     if len(falling) > 2 and (m or trial[0].now.meant[MODE] != ph.HELPLESS):
         journal.add(trial[-1], Measure("falls", 0, float(np.median([m.step[1] for m in falling]))))
+
+
+def count_missed_catches(journal: Journal, moments: list[Moment]) -> bool:
+    """He has come down, so the touches that seemed to catch him did nothing. True if any did."""
+    missed = [m for m in moments if m.was.body[MODE] == ph.FLYING and m.now.meant[MODE] == ph.CARRIED]
+    for m in missed:
+        for contact in m.contacts(m.flown, False):
+            journal.add(None, contact.touch)
+    return bool(missed)
 
 
 def _count_catch(journal: Journal, trial: list[Moment]) -> None:
