@@ -15,7 +15,7 @@ from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes import physics as ph
 from oomdp.dynamics.modes.laws import Kind
 from oomdp.dynamics.modes.outlook import Outlook
-from oomdp.dynamics.modes.rooms import PRIZE, Port
+from oomdp.dynamics.modes.rooms import Port
 from oomdp.dynamics.rulebook import SIDES
 from oomdp_agents.routing import survey
 from oomdp_agents.routing.routes import Journey, Routes
@@ -92,6 +92,7 @@ class Goals:
         here = scene.stance.whereabouts
         room = here.room or here.trail[-2:]
         self._visits[room] += 1
+        self._routes.move_on()
         self._stale = self._visits[room] > _FRESH_VISITS and bool(room)
         self._progressed = self._progressed if self._stale else scene.tick
         for record in (self.vain, self._unreached, self._misses, self._checked):
@@ -166,10 +167,8 @@ class Goals:
         key = scene.entered, stance.carried, len(sides), barred
         if world is None or key == self._exits_key:
             return self._exits
-        known = {c.to for known in world.crossings.values() for c in known if c.to != PRIZE}
-        known |= {(side ^ 1, level) for side, level in known} | {(2, 0), (3, 0)}
-        known |= {(side, f.y) for side in (0, 1) for f in laws.book.floors if f.holds}
-        ports, here = sorted(port for port in known if port[0] in sides), stance.whereabouts
+        ports = [(side, y) for side in sorted(sides) for y in (laws.levels if side < 2 else [0])]
+        here = stance.whereabouts
         boxes = np.array([_box_of(outlook.world, _exit(port)) for port in ports]).reshape(-1, 4)
         if optimistic and here.trail and (reached := _reachable(outlook, boxes)) is not None:
             structure = world.structure(here.trail[-1][1]), stance.carried

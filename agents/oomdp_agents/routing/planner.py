@@ -25,6 +25,8 @@ _SEARCH_NODES, _GUIDED_NODES, _REGUIDE_TICKS = 6_000, 40_000, 24
 _WORSE_TICKS, _SLIGHT_DANGER_TICKS, _OFF_COURSE_PIXELS = 3.0, 20.0, 0.7
 # With no plan that gains, and with one, which he keeps to for so many times longer.
 _RANDOM_CHANCES, _PATIENCE, _RANDOM_RISK, _TRIAL_TICKS = (0.3, 0.05), 2, 0.15, 32
+# After so long with nothing gained or to gain, he would take any risk.
+_DESPERATE_TICKS = 1500
 _REPEAT_SHARE, _FORGIVING_TICKS = 0.25, 400
 
 
@@ -172,7 +174,8 @@ class Crossing:
         for t in range(_TRIAL_TICKS):
             pressed = outlook.laws.idle if t else action
             ph.step(outlook.world, body, pressed, not t, int(node[s.TICK]) + t)
-        return action if body[ph.RISK] + body[ph.GUESS] < _RANDOM_RISK else None
+        bearable = max(_RANDOM_RISK, self._goals.waited(scene) / _DESPERATE_TICKS * (not self._gains))
+        return action if body[ph.RISK] + body[ph.GUESS] < bearable else None
 
     def _kept(self, simulated: Simulated, state: State, optimistic: bool, rng: Random) -> Array:
         """The plan from here on, with where he is now as its first node."""

@@ -1,5 +1,6 @@
 """Choosing the way from room to room. Costs are in ticks."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,9 +18,13 @@ from oomdp_agents.routing.tours import FAR, next_stop
 
 Node = tuple[Key, Port]
 """A room, and the port that he comes into it by."""
+Departure = tuple[Key | None, Port, frozenset[str]]
+"""A room, an exit and what he carries."""
 # A death on the way; and, for each time squared that he has come in without making it, a crossing
 # that is only guessed.
 _DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES = 5000.0, 40.0, 12
+# In training, deaths count once he has made a crossing so often. In play, these are added to them.
+_PRACTICE, _IMAGINED_DEATHS = 16, 0.1
 # With no map to go by: turning back, and keeping to another level.
 _BACK_TICKS, _OTHER_LEVEL_TICKS, _ASIDE_TICKS = 600.0, 300.0, 100.0
 # Where an exit leads whose stride is not known.
@@ -47,7 +52,7 @@ class Routes:
 
     These go by what he carried: `shut` has the exits that he has given up, `spent` the rooms that
     he has been to, and `reach`, by structure and way in, the ports that the laws let him get to.
-    `probed` are the exits that he has taken without knowing their strides.
+    `taken` counts how often he has `meant` to leave by each exit.
     `tour` is the order in which he means to visit the rooms that pay.
     """
 
@@ -55,19 +60,24 @@ class Routes:
     shut: set[tuple[Node, Port, frozenset[str]]] = field(default_factory=set)
     spent: set[tuple[Key, frozenset[str], bool]] = field(default_factory=set)
     reach: dict[tuple[str, frozenset[str]], dict[Port, set[Port]]] = field(default_factory=dict)
-    probed: set[tuple[Key, Port]] = field(default_factory=set)
+    taken: Counter[Departure] = field(default_factory=Counter)
+    meant: list[Departure] = field(default_factory=list)
     tour: list[Key] = field(default_factory=list)
 
     def exits(self, journey: Journey, offered: Sequence[Port]) -> dict[Port, float]:
         """How much worse than the best each of the ports `offered` is to leave by."""
-        world, here, ports, *_ = journey
-        if here.origin and not world.stride(exit := here.trail[-1][0]):
-            self.probed.add((here.origin, exit))
+        world, here, ports, carried, *_ = journey
         found = self._by_map(journey) if here.room else {}
         found = {port: found[port] for port in offered if found.get(port, FAR) < FAR}
         found = found or {port: self._by_sight(world, here, port, ports) for port in offered}
         least = min(found.values(), default=0)
+        self.meant = [(here.room, port, carried) for port in found if found[port] == least]
         return {port: cost - least for port, cost in found.items()}
+
+    def move_on(self) -> None:
+        """He has left the room that the last exits were for."""
+        self.taken.update(self.meant)
+        self.meant = []
 
     def _by_sight(self, world: Map, here: Whereabouts, port: Port, ports: Sequence[Port]) -> float:
         """Onwards, and on the level where play began."""
@@ -133,9 +143,12 @@ class Routes:
         for i, (key, port) in enumerate(nodes):
             look = room.look if (room := world.room(key)) else None if i else here.trail[-1][1]
             for exit, cost in ways(world.structure(look), port).items() if look else ():
+                # Where the map is a little wrong, routes can lead round in a circle.
+                taken = self.taken.get((key, exit, carried), 0)
+                cost += _FAILED_TICKS * max(taken - 1, 0) ** 2
                 if stride := world.stride(exit):
                     to = world.beyond(key, exit[0], stride), (exit[0] ^ 1, exit[1])
-                elif exploring and (key, exit) not in self.probed and world.is_surveyed(key, exit[0]):
+                elif exploring and not taken and world.is_surveyed(key, exit[0]):
                     to = _SOMEWHERE
                 else:
                     continue
@@ -162,10 +175,12 @@ class Routes:
                 ways[exit] = usual + _FAILED_TICKS * entries**2 * (not joined)
         for c in known:
             # A danger is overcome by meeting it, and a first crossing is slow.
-            hoped = min(c.ticks, usual) if c.times < 2 else c.ticks
-            ways[c.to] = hoped if exploring else c.ticks + _DEATH_TICKS * c.deaths
+            ticks = min(c.ticks, usual) if exploring and c.times < 2 else c.ticks
+            fear = _DEATH_TICKS * ((c.times >= _PRACTICE) / 2 if exploring else 1)
+            ways[c.to] = ticks + fear * (c.deaths + _IMAGINED_DEATHS / c.times * (not exploring))
         # He can always turn back. Where there is a prize, he does so only after it.
-        back = 1 + 2 * ways.pop(PRIZE, 0)
+        ways.pop(PRIZE, None)
+        back = 1 + 2 * sum(c.ticks for c in known if c.to == PRIZE)
         return ways if port == START else ways | {port: back}
 
     @staticmethod

@@ -34,7 +34,7 @@ _DEPTH = MIDDLE - np.abs(_CELLS - MIDDLE)
 _LIKELY, _IN_AIR, _A_PIXEL, _MIRRORED = 0.9, 0.15, 0.15, 0.1
 # Even a harmless touch of what kills is given this chance, for each pixel that it is within the
 # margin of what may not be.
-_CLOSE_CALL, _MARGIN_PIXELS = 1e-4, 4
+_CLOSE_CALL, _MARGIN_PIXELS = 3e-4, 4
 # That an object holds him: if it has elsewhere, if it has never been stood on, and less a pixel.
 _MAY_HOLD, _MAY_SUPPORT, _OFF_CENTRE = 0.51, 0.75, 0.06
 

@@ -16,7 +16,7 @@ from oomdp.dynamics.rulebook import CELL_PIXELS, Floor
 NEW_LAYOUT_CELLS, _UNLIKE_CELLS, MAX_LAYOUTS = 9, 60, 128
 # His feet are on a colour that begins within these rows. An edge so long is guessed to be a floor.
 _SOLE_ROWS, _EDGE_PIXELS = 3, 12
-_LEAST_STOPS, _LEAST_DRIFT_PIXELS, _DRIFT_GAP_CELLS = 2, 0.75, 3
+_LEAST_STOPS, _WALL_CELLS, _LEAST_DRIFT_PIXELS, _DRIFT_GAP_CELLS = 2, 6, 0.75, 3
 _LEAST_HOLDS, _HOLDS_A_FALL = 3, 8
 _BLANK = np.zeros((250, 160), np.uint32)
 
@@ -106,8 +106,15 @@ def pool_floors(floors: Iterable[Floor]) -> list[Floor]:
 
 
 def fit_walls(counts: Counter[Push]) -> tuple[Any, ...]:
-    stops = ((push, n) for push, n in counts.items() if not push.passed and n >= _LEAST_STOPS)
-    return tuple(sorted(p[1:4] for p, n in stops if n > counts[p._replace(passed=True)]))
+    """Where he has often been stopped. A wall is taken to go on up, until he has passed over it."""
+    walls = set()
+    for push, n in counts.items():
+        if not push.passed and n >= _LEAST_STOPS:
+            for row in range(push.row, max(push.row - _WALL_CELLS, -1), -1):
+                if counts[push._replace(row=row, passed=True)] >= (n if row == push.row else 1):
+                    break
+                walls.add((push.side, push.column, row))
+    return tuple(sorted(walls))
 
 
 def floor_grid(terrain: Terrain | None, floors: Sequence[Floor], layout: int) -> Array:

@@ -7,7 +7,7 @@ all since the cause is then taken back.
 from collections import deque
 from collections.abc import Sequence
 
-from oomdp.dynamics.modes.depths import MIDDLE
+from oomdp.dynamics.modes.depths import DEEPER, MIDDLE
 from oomdp.dynamics.modes.facts import (
     Fact,
     Touch,
@@ -53,9 +53,9 @@ class Journal:
         touches = [contact.touch for contact in contacts]
         found = culprit(self.knowledge.facts, touches, effect, excuse and effect not in _SURE_EFFECTS)
         self.add(m, found and found._replace(reward=reward))
-        if found and effect == "sinks" and found.across == MIDDLE:
+        if found and effect == "sinks":
             # He cannot have stood in the very middle of it; he was sinking then too.
             for fact, times in list(self.knowledge.facts.of(*group_of(found)).items()):
-                if isinstance(fact, Touch) and fact[4:7] == (MIDDLE, found.down, ""):
+                if isinstance(fact, Touch) and not fact.effect and fact.across == MIDDLE and DEEPER[found.down, fact.down]:
                     self.knowledge.add(fact, self.laws.domain, -times)
         return found is not None

@@ -22,12 +22,14 @@ _KINDS = "walks", "flies", "climbs", "brings"
 _NO_SLIPS = ((0, 0, 1, 0, 0),) * ph.SLIP_CASES
 # A floor that he is seen to stand on, and that no law knows, is taken to reach this far.
 _SEEN_FLOOR_PIXELS = 8
+# Floors that are nearer than this are on one level.
+_LEVEL_PIXELS = 8
 
 
 class Laws:
     """`idle` is the action that presses least. On a floor, a `dull` one does what a simpler does.
 
-    `cycles` are by layout, with their frames.
+    `cycles` are by layout, with their frames. `levels` are the rows of the main floors.
     """
 
     def __init__(self, book: Rulebook, domain: Domain) -> None:
@@ -40,6 +42,10 @@ class Laws:
         self.cycles: dict[int, dict[str, tuple[Cycle, Frames]]] = {}
         for cycle in book.cycles:
             self.cycles.setdefault(cycle.layout, {})[cycle.cls] = cycle, frames_of(cycle)
+        self.levels: list[int] = []
+        for floor in sorted((f for f in book.floors if f.holds), key=lambda f: -f.count):
+            if all(abs(floor.y - y) > _LEVEL_PIXELS for y in self.levels):
+                self.levels.append(floor.y)
         usual = {p.action: p for p in book.primitives if p.where is None}
         special = {
             p.action

@@ -64,6 +64,7 @@ class Moment:
         stance, start = self.was if earlier else self.now, self.was.body
         landed = still or (standing and start[MODE] != ph.SUPPORTED)
         x0, y0 = (to if landed else start)[:2].tolist()
+        x0 = ph.touchdown(start.item(X), x0) if landed and not (still or earlier) else x0
         found = _cells(stance.world, int(landed or earlier), x0, y0, to.item(X), to.item(Y))
         if not len(found):
             return []

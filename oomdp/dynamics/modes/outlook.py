@@ -23,6 +23,8 @@ TICKS = 160
 # A class that strays from its law by less than this needs no watching, and no margin.
 _EXACT_PIXELS, _MOST_MARGIN_PIXELS, _LEAST_LOOKS = 0.7, 2.0, 24
 _CYCLE_LOOKS = 48
+# It moves by whole pixels, and may turn a tick sooner or later.
+_PURSUER_MARGIN_PIXELS = 0.6
 
 
 def looks_of(looks: Sequence[tuple[Obj, ...]], cls: str) -> list[Look]:
@@ -102,6 +104,7 @@ class Outlook:
         if len(rows := np.flatnonzero(speeds[: ph.MAX_OBJECTS - len(errors)])):
             i = int(rows[np.abs(tracks[rest][rows, tr.X] - stance.body[ph.X]).argmin()])
             world = world._replace(pursuer=len(errors) + i, pursuit=float(speeds[i]))
+            paths[world.pursuer, :, sim.BLUR] = _PURSUER_MARGIN_PIXELS
         self.world = standing_at(world, stance.body)
 
     def fits(self, laws: Laws, scene: "Scene") -> bool:

@@ -106,6 +106,12 @@ def cell_of(
 
 
 @inlined
+def touchdown(x0: float, x: float) -> float:
+    """Where he lands within a tick. What he has flown over until then is not under his feet."""
+    return (x0 + x) / 2
+
+
+@inlined
 def under(w: World, i: int, t: int, x: float, y: float) -> int:
     """The cell across of object `i`, if his feet are on or in it; else -1."""
     p = w.paths
@@ -410,8 +416,8 @@ def _meet(
     """Add up what his touches do, over his possible slips. Then he may fall or be caught."""
     x, y, standing = b[X], b[Y], b[MODE] == SUPPORTED
     posture = posture * grounded if standing else d.IN_AIR
-    if standing and not grounded:  # What he has flown over says nothing of where he lands.
-        x0, y0, was = x, y, now
+    if standing and not grounded:
+        x0, y0, was = touchdown(x0, x), y, now
     near = 0
     for i in range(len(w.kinds)):
         reach = w.paths[i, now, HALF] + w.width / 2 + 2 * NEAR_PIXELS + abs(x - x0)

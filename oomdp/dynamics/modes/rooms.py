@@ -124,7 +124,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
         if crossing is None:
             known.append(crossing := Crossing(to))
         crossing.times += 1
-        rate = 1 / min(crossing.times, _KEPT_CROSSINGS)
+        rate = max(3 / (crossing.times + 2), 1 / _KEPT_CROSSINGS)  # He gets better at it.
         # One long look round, or one long wait, says little of the next time.
         ticks = min(ticks, round(2 * crossing.ticks)) if crossing.times > 1 else ticks
         crossing.ticks = round(

@@ -157,9 +157,7 @@ def crossed_stance(
     """On a new screen he goes on in the mode that he left the last in."""
     body, state, (dx, dy) = was.body.copy(), tick.state, tick.crossed
     level = round(body.item(ph.FROM if ph.FLYING <= body[MODE] <= ph.FALLING else Y))
-    level = min(
-        (f.y for f in laws.book.floors if f.holds), key=lambda y: abs(y - level), default=level
-    )
+    level = min(laws.levels, key=lambda y: abs(y - level), default=level)
     exit = (int(dx < 0), level) if dx else (2 + int(dy < 0), 0)
     ph.step(was.world._replace(exits=np.ones(4, np.bool_)), body, action, first, 1)
     body[ph.RISK : WANT] = 0

@@ -102,7 +102,7 @@ def blame_sinking(
         ),
         m,
     )
-    contacts = m.contacts(at, True, still=m is not later[0])
+    contacts = m.contacts(at, True, still=m is not later[0] or m.was.body[MODE] != SUPPORTED)
     for holder in holders_of(journal, m, contacts, at[X], at[Y]):
         journal.add(owner, holder.footing)
     if not ph.floor_at(m.now.world, at[X], at[Y]):

@@ -88,14 +88,10 @@ def _count_push(journal: Journal, m: Moment, standing: bool) -> None:
     x0, want, dx = m.was.body.item(X), m.now.meant.item(WANT), m.step[0]
     rebounding = dx and any(each.now.slipped for each in (m.trial or ())[:-1])
     aloft = m.was.body[MODE] == ph.FLYING and not standing and not rebounding
-    if (
-        abs(want) >= 1
-        and dx * want <= 0
-        and (
-            aloft
-            or (m.was.body[ph.LAST] * want >= 0 and m.was.body[MODE] == SUPPORTED and standing)
-        )
-    ):
+    # A first step may not outdo the drift of a floor.
+    drifting = ph.drift(m.now.world, 0, 1, x0, m.was.body[Y])
+    going = m.was.body[ph.LAST] * want >= bool(drifting) and m.was.body[MODE] == SUPPORTED
+    if abs(want) >= 1 and dx * want <= 0 and (aloft or (going and standing)):
         ahead = m.now.body.copy()
         world, facts = m.now.world, journal.knowledge.facts
         for pixels in range(1, round(abs(want)) + 1):  # as far as the first touch that is new

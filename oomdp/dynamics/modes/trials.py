@@ -115,7 +115,7 @@ def count_flight(
         ph.drift(start.now.world, 0, 1, *at.body[:2]) for at in (start.was, trial[-1].now)
     )
     whole = fatal or trial[-1].now.body[MODE] == SUPPORTED
-    if whole and not steered and not any(m.now.slipped for m in trial):
+    if whole and not steered:
         ground = [
             (dx, 0) for dx, _ in steps[lands : min(own, _least_ticks(journal, start.action, own))]
         ]
@@ -182,6 +182,7 @@ def _count_catch(journal: Journal, trial: list[Moment]) -> None:
             if caught
             else [(m, m.now.meant) for m in flight]
         )
+        places += [(m, m.now.body) for m in trial if m not in flight and any(m.step)]
         contacts = [c for m, at in places for c in m.contacts(at, False) if c.touch.cls == cls]
         journal.take_back(trial, cls)
         effect = "carries" if end.body[MODE] == ph.CARRIED else "catches"
