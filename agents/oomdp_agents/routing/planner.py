@@ -23,8 +23,8 @@ _LOST_TICKS, _UNSETTLED_TICKS, _PLAN_TICKS, _IDLE_PLAN_TICKS = 40, 4, 32, 8
 # A guided search that has failed is not made again for so many ticks.
 _SEARCH_NODES, _GUIDED_NODES, _REGUIDE_TICKS = 6_000, 40_000, 24
 _WORSE_TICKS, _SLIGHT_DANGER_TICKS, _OFF_COURSE_PIXELS = 3.0, 20.0, 0.7
-# With no plan that gains, and with one, which he keeps to for so many times longer.
-_RANDOM_CHANCES, _PATIENCE, _RANDOM_RISK, _TRIAL_TICKS = (0.3, 0.05), 2, 0.15, 32
+# The least chance of a random action with no plan that gains, and the most with any.
+_RANDOM_CHANCES, _RANDOM_RISK, _TRIAL_TICKS = (0.3, 0.8), 0.15, 32
 # After so long with nothing gained or to gain, he would take any risk.
 _DESPERATE_TICKS = 1500
 _REPEAT_SHARE, _FORGIVING_TICKS = 0.25, 400
@@ -165,16 +165,16 @@ class Crossing:
     def _at_random(self, scene: Scene, node: Array, rng: Random) -> int | None:
         """The laws may be wrong about what bars the way, so he tries what they say is safe."""
         outlook, busy = self._outlook, self._watching or not ph.in_control(node)
-        leisure = self.costs.leisure * (1 + _PATIENCE * self._gains)
-        stuck = not busy and self._goals.waited(scene) > leisure
-        if not (stuck and outlook and rng.random() < _RANDOM_CHANCES[int(self._gains)]):
+        overdue = (self._goals.waited(scene) - self.costs.leisure) / _DESPERATE_TICKS
+        chance = max(min(overdue**2, _RANDOM_CHANCES[1]), _RANDOM_CHANCES[0] * (not self._gains))
+        if busy or overdue <= 0 or not outlook or rng.random() >= chance:
             return None
         body, action = node[: ph.BODY].copy(), rng.randrange(len(outlook.laws.actions))
         body[ph.RISK :] = 0
         for t in range(_TRIAL_TICKS):
             pressed = outlook.laws.idle if t else action
             ph.step(outlook.world, body, pressed, not t, int(node[s.TICK]) + t)
-        bearable = max(_RANDOM_RISK, self._goals.waited(scene) / _DESPERATE_TICKS * (not self._gains))
+        bearable = max(_RANDOM_RISK, overdue * (not self._gains))
         return action if body[ph.RISK] + body[ph.GUESS] < bearable else None
 
     def _kept(self, simulated: Simulated, state: State, optimistic: bool, rng: Random) -> Array:

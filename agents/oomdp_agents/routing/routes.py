@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from oomdp.core.jit import Array
 from oomdp.dynamics.modes.laws import Kind
-from oomdp.dynamics.modes.rooms import PRIZE, START, Key, Map, Port, Whereabouts, way_in
+from oomdp.dynamics.modes.rooms import PRIZE, START, Key, Map, Port, Whereabouts
 from oomdp_agents.routing.tours import FAR, next_stop
 
 Node = tuple[Key, Port]
@@ -23,8 +23,7 @@ Departure = tuple[Key | None, Port, frozenset[str]]
 # A death on the way; and, for each time squared that he has come in without making it, a crossing
 # that is only guessed.
 _DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES = 5000.0, 40.0, 12
-# In training, deaths count once he has made a crossing so often. In play, these are added to them.
-_PRACTICE, _IMAGINED_DEATHS = 16, 0.1
+_HOPED_DEATHS, _FEARED_DEATHS = 0.8, 0.1
 # With no map to go by: turning back, and keeping to another level.
 _BACK_TICKS, _OTHER_LEVEL_TICKS, _ASIDE_TICKS = 600.0, 300.0, 100.0
 # Where an exit leads whose stride is not known.
@@ -163,25 +162,23 @@ class Routes:
     def _ways(self, journey: Journey, structure: str, port: Port) -> dict[Port, float]:
         """What it costs to get to each exit from this way in."""
         world, _, ports, carried, _, exploring = journey
-        made = [c.ticks for known in world.crossings.values() for c in known if c.to != port]
-        usual, known = median(made or [1]), world.crossings.get(way_in(structure, port), ())
-        ways: dict[Port, float] = {}
+        made = [c.ticks for each in world.entries.values() for c in each.crossings if c.ticks > 1]
+        usual, entry, ways = median(made or [1]), world.entry(structure, port), dict[Port, float]()
         if self.side is not None and (port == START or self._is_onward(world, port)):
             ways[self.side, (world.level or 0) if self.side < 2 else 0] = 2 * usual
-        entries = world.entries.get(way_in(structure, port), 0)
         for exit in ports if exploring else ():
             joined = self._are_joined(self.reach.get((structure, carried), {}), port, exit)
-            if joined or (joined is None and entries <= _MOST_ENTRIES):
-                ways[exit] = usual + _FAILED_TICKS * entries**2 * (not joined)
-        for c in known:
-            # A danger is overcome by meeting it, and a first crossing is slow.
-            ticks = min(c.ticks, usual) if exploring and c.times < 2 else c.ticks
-            fear = _DEATH_TICKS * ((c.times >= _PRACTICE) / 2 if exploring else 1)
-            ways[c.to] = ticks + fear * (c.deaths + _IMAGINED_DEATHS / c.times * (not exploring))
+            if joined or (joined is None and entry.times <= _MOST_ENTRIES):
+                ways[exit] = usual + _FAILED_TICKS * entry.times**2 * (not joined)
+        for c in entry.crossings:  # The first is slow.
+            ways[c.to] = min(c.ticks, usual) if exploring and c.times < 2 else c.ticks
+        # A danger is overcome by meeting it, so in training he hopes that it is less than it seems.
+        times = max(entry.times, 1)
+        doubt = -_HOPED_DEATHS / times**0.5 if exploring else _FEARED_DEATHS / times
+        prize, danger = ways.pop(PRIZE, 0), _DEATH_TICKS * max(entry.deaths + doubt, 0)
+        ways = {exit: ticks + danger for exit, ticks in ways.items()}
         # He can always turn back. Where there is a prize, he does so only after it.
-        ways.pop(PRIZE, None)
-        back = 1 + 2 * sum(c.ticks for c in known if c.to == PRIZE)
-        return ways if port == START else ways | {port: back}
+        return ways if port == START else ways | {port: 1 + 2 * prize}
 
     @staticmethod
     def _are_joined(reach: dict[Port, set[Port]], a: Port, b: Port) -> bool | None:
@@ -197,5 +194,5 @@ class Routes:
 def _reaches_prizes(world: Map, node: Node) -> bool:
     """Whether he has reached one from this way in, or has yet to show that he cannot."""
     room = world.room(node[0])
-    known = world.crossings.get(way_in(world.structure(room.look), node[1]), ()) if room else ()
+    known = world.entry(world.structure(room.look), node[1]).crossings if room else ()
     return any(crossing.to == PRIZE for crossing in known) or node[1][1] in (0, world.level)

@@ -21,7 +21,7 @@ _AFTER_TICKS, _UNSETTLED_TICKS, _MOST_PLANS = 8, 12, 12
 _SMALL_DANGER_TICKS, _MORE_NODES = 10.0, 1_000
 # The share of a danger that counts in the order of the search: without a guide, and with one.
 _AT_ONCE = 0.03, 0.01
-_TIE, _REVISIT, _EFFORT = 1.01, 0.02, 2e-3
+_TIE, _REVISIT, _EFFORT, _HASTE = 1.01, 0.02, 2e-3, 1e-3
 
 
 class Task(NamedTuple):
@@ -86,6 +86,14 @@ def estimate(task: Task, b: Array) -> float:
     return least
 
 
+@inlined
+def _most_worth(task: Task) -> float:
+    most = 0.0
+    for g in range(len(task.goals)):
+        most = max(most, task.goals[g, 4])
+    return most
+
+
 @uncounted
 def advance(w: ph.World, task: Task, node: Array, action: int) -> bool:
     """Take an action from a node. True if a plan may end there."""
@@ -104,6 +112,8 @@ def advance(w: ph.World, task: Task, node: Array, action: int) -> bool:
     cost += task.doubt * min(node[ph.DOUBT], 1)
     cost += _EFFORT * (action != task.actions[0])
     node[DANGER] += cost
+    if not task.settled:  # The way may turn out to be open, so he gets to it first and then waits.
+        cost += _HASTE * ticks * max(estimate(task, node) + _most_worth(task), 0)
     node[COST] += cost + ticks * (not node[DONE])
     node[TICK], node[ACTION] = t + ticks, action
     worth = task.place_prize * (node[ph.GAIN] > 0 and int(node[ph.PAID]) == paid)
@@ -272,7 +282,7 @@ def search(
         and nodes[best, WORTH] > 0
         and (least < least_danger or nodes[best, DANGER] <= least_danger + 1)
     )
-    end = best if gains or safest < 0 else safest
+    end = best if gains or safest < 0 or least < least_danger else safest
     if end < 0:  # Nothing is safe for long, so take what is for longest.
         scores = nodes[1:count, DANGER] / nodes[1:count, TICK]
         end = 1 + int(np.argmin(scores)) if count > 1 else 0

@@ -48,14 +48,26 @@ class Journal:
                 m.facts.remove(fact)
 
     def blame(
-        self, m: Moment | None, contacts: Sequence[Contact], effect: str, reward: float = 0.0, excuse: bool = True
+        self,
+        m: Moment | None,
+        contacts: Sequence[Contact],
+        effect: str,
+        reward: float = 0.0,
+        excuse: bool = True,
     ) -> bool:
         touches = [contact.touch for contact in contacts]
-        found = culprit(self.knowledge.facts, touches, effect, excuse and effect not in _SURE_EFFECTS)
+        found = culprit(
+            self.knowledge.facts, touches, effect, excuse and effect not in _SURE_EFFECTS
+        )
         self.add(m, found and found._replace(reward=reward))
         if found and effect == "sinks":
             # He cannot have stood in the very middle of it; he was sinking then too.
             for fact, times in list(self.knowledge.facts.of(*group_of(found)).items()):
-                if isinstance(fact, Touch) and not fact.effect and fact.across == MIDDLE and DEEPER[found.down, fact.down]:
+                if (
+                    isinstance(fact, Touch)
+                    and not fact.effect
+                    and fact.across == MIDDLE
+                    and DEEPER[found.down, fact.down]
+                ):
                     self.knowledge.add(fact, self.laws.domain, -times)
         return found is not None

@@ -13,7 +13,7 @@ from oomdp.dynamics.modes.contacts import fit_contacts
 from oomdp.dynamics.modes.facts import Attempt, Fact, Facts, Group, way_of
 from oomdp.dynamics.modes.floors import fit_floors, fit_walls, pool_floors
 from oomdp.dynamics.modes.physics import CARRIED, NEAR_PIXELS, SLIP_CASES
-from oomdp.dynamics.modes.primitives import fit_free, fit_places
+from oomdp.dynamics.modes.primitives import STALLED_TRIES, fit_free, fit_places, of_real_climbs
 from oomdp.dynamics.modes.rooms import Map
 from oomdp.dynamics.rulebook import (
     SIDES,
@@ -85,13 +85,14 @@ class Knowledge:
             parts.setdefault(group[0], []).append(self._fitted[group])
         contacts = list(chain(*parts.get("touch", ())))
         cycles, steady = self._fitted.get(("watch",), ((), ()))
-        self._classify(book, contacts, cycles, list(chain(*parts.get("attempt", ()))))
+        places = of_real_climbs(list(chain(*parts.get("attempt", ()))))
+        self._classify(book, contacts, cycles, places)
         return replace(
             book,
             map=self.map if domain.rooms else None,
             body=self._body(domain, book.body.count),
             gravity=self._gravity(steady),
-            primitives=(*filter(None, parts.get("free", ())), *chain(*parts.get("attempt", ()))),
+            primitives=(*filter(None, parts.get("free", ())), *places),
             floors=tuple(pool_floors(chain(*parts.get("floor", ())))),
             rules=tuple(entry for entry in contacts if isinstance(entry, Rule)),
             tested=tuple(entry for entry in contacts if isinstance(entry, Tested)),
@@ -115,10 +116,12 @@ class Knowledge:
         world.transient |= vanishing | {rule.of for rule in rules if rule.reward > 0}
         world.mobile |= {motion.cls for motion in book.motions} | {cycle.cls for cycle in cycles}
         barring = {rule.of for rule in rules if rule.blocks or (rule.drops and not rule.kills)}
-        world.structural |= barring | {p.of for p in places if p.of and p.mode == "climbing"}
+        climbed = {p.of for p in places if p.of and p.mode == "climbing"}
+        world.structural = frozenset(barring | climbed) - world.mobile
 
     def _count(self, a: Attempt, domain: Domain, times: int) -> None:
         of = -1 if a.of is None else domain.classes.index(a.of)
+        times *= 1 if a.kind == "climbs" else STALLED_TRIES  # Only a climb needs more than one try.
         self.tried[slot(a.mode, of, a.layout or 0, a.action, float(a.x), float(a.y))] += times
 
     def _flies(self, action: int) -> bool:

@@ -77,7 +77,11 @@ class Laws:
         self._mapped: tuple[Any, ...] = ()
         g, limits = self.gravity, book.body.range or (0, 0, 0, 0)
         self._rest = (
-            *(self.actions, np.array((*g.slips, *_NO_SLIPS)[: ph.SLIP_CASES], float), np.array(limits, float)),
+            *(
+                self.actions,
+                np.array((*g.slips, *_NO_SLIPS)[: ph.SLIP_CASES], float),
+                np.array(limits, float),
+            ),
             np.array([side in g.exits or SIDES[n ^ 1] in g.exits for n, side in enumerate(SIDES)]),
         )
         numbers = g.falls, g.safe, max(g.deadly or 2 * ph.BOTTOMLESS, g.safe + 1), g.lag
@@ -107,7 +111,9 @@ class Laws:
         paths, present, moving = courses
         objects = paths, present, rows, classes, moving, np.zeros(len(rows)), self._cells
         numbers = float(size[0]), float(size[1]), *self._numbers, terrain is not None
-        return ph.World._make((*objects, floors, *self._layouts[layout], *self._rest, *numbers, -1, 0.0))
+        return ph.World._make(
+            (*objects, floors, *self._layouts[layout], *self._rest, *numbers, -1, 0.0)
+        )
 
     def worth(self, carried: frozenset[str], kind: Kind) -> tuple[bool, bool]:
         """Whether a touch pays, and whether he has yet to touch it squarely."""

@@ -23,6 +23,8 @@ TICKS = 160
 # A class that strays from its law by less than this needs no watching, and no margin.
 _EXACT_PIXELS, _MOST_MARGIN_PIXELS, _LEAST_LOOKS = 0.7, 2.0, 24
 _CYCLE_LOOKS = 48
+# Of a cycle's tolerance, how far off its forecast may be: until its phase is settled, and after.
+_ERROR_SHARES = 2.0, 0.65
 # It moves by whole pixels, and may turn a tick sooner or later.
 _PURSUER_MARGIN_PIXELS = 0.6
 
@@ -78,7 +80,7 @@ class Outlook:
                 moving = np.full(len(sizes), cycle.tolerance > 0)
                 parts.append((paths, course.may.astype(np.int8) + course.must, moving))
                 self.kinds += [(cls, row[0]) for row in frames.rows]
-                errors += [cycle.tolerance * (2 - course.settled)] * len(sizes)
+                errors += [cycle.tolerance * _ERROR_SHARES[course.settled]] * len(sizes)
                 self.settled &= course.settled
         cycling = {cls for cls, _ in self.kinds}
         rest = [i for i, (cls, _) in enumerate(stance.kinds) if cls not in cycling]

@@ -73,6 +73,13 @@ def fit_places(name: str, counts: Counter[Attempt], flies: bool, vertical: bool)
     return found
 
 
+def of_real_climbs(places: list[Primitive]) -> list[Primitive]:
+    """Without those of climbing on what he has never gone up or down. There he only seemed to."""
+    climbing = [p for p in places if p.mode == "climbing"]
+    real = {(p.of, p.layout) for p in climbing if p.kind == "climbs" and p.steps}
+    return [p for p in places if p.mode != "climbing" or (p.of, p.layout) in real]
+
+
 def _at_place(
     name: str, attempts: Counter[Attempt], flies: bool, vertical: bool
 ) -> Iterator[Primitive]:

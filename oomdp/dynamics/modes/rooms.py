@@ -30,12 +30,19 @@ class Room(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
 
 
 class Crossing(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    """The mean ticks and deaths of the last of the `times` that he went from a port to `to`."""
+    """The mean ticks of the last of the `times` that he went from a port to `to`."""
 
     to: Port
     times: int = 0
     ticks: float = 0
+
+
+class Entry(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    """The mean deaths in the last of the `times` that he came in by a port, and where he got to."""
+
+    times: int = 0
     deaths: float = 0
+    crossings: list[Crossing] = []
 
 
 class Whereabouts(NamedTuple):
@@ -55,7 +62,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
     for how far those on other levels lead. `links` are the exits that close a ring.
 
     Classes that are `transient` say nothing of a room, nor do the places of `mobile` ones. Rooms
-    with the same `structural` objects are taken to be crossed alike: `entries` and `crossings` go
+    with the same `structural` objects are taken to be crossed alike: `entries` go
     by those, and the port that he came in by.
     """
 
@@ -66,8 +73,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
     transient: frozenset[str] = frozenset()
     mobile: frozenset[str] = frozenset()
     structural: frozenset[str] = frozenset()
-    entries: dict[str, int] = {}
-    crossings: dict[str, list[Crossing]] = {}
+    entries: dict[str, Entry] = {}
 
     def room(self, key: Key | None) -> Room | None:
         return self.rooms.get(name(key)) if key else None
@@ -107,8 +113,9 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
     def enter(self, here: Whereabouts) -> None:
         """Add a room, or correct it. The last few rooms may turn out to be ones that it has."""
         exit, look = here.trail[-1]
-        way = way_in(self.structure(look), here.port)
-        self.entries[way] = self.entries.get(way, 0) + 1
+        entry = self._entry(here)
+        entry.times += 1
+        entry.deaths = round(entry.deaths * (1 - _rate(entry.times)), 5)
         if here.origin and self.stride(exit) is None:
             found = self._strides(here.origin, exit, look)
             self.strides.setdefault(str(exit[1]), []).extend(found)
@@ -117,22 +124,28 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
             self.rooms[name(here.room)] = Room(look)
             self._close_ring(here.room, here.trail)
 
-    def cross(self, here: Whereabouts, to: Port, ticks: int, deaths: int) -> None:
+    def cross(self, here: Whereabouts, to: Port, ticks: int) -> None:
         """He has got to an exit or a `PRIZE`, so long after he came in."""
-        known = self.crossings.setdefault(way_in(self.structure(here.trail[-1][1]), here.port), [])
+        known = self._entry(here).crossings
         crossing = next((each for each in known if each.to == to), None)
         if crossing is None:
             known.append(crossing := Crossing(to))
         crossing.times += 1
-        rate = max(3 / (crossing.times + 2), 1 / _KEPT_CROSSINGS)  # He gets better at it.
         # One long look round, or one long wait, says little of the next time.
         ticks = min(ticks, round(2 * crossing.ticks)) if crossing.times > 1 else ticks
-        crossing.ticks = round(
-            crossing.ticks
-            + max(rate, 0.5 * (2 * ticks < crossing.ticks)) * (ticks - crossing.ticks),
-            1,
-        )
-        crossing.deaths = round(crossing.deaths + rate * (deaths - crossing.deaths), 3)
+        rate = max(_rate(crossing.times), 0.5 * (2 * ticks < crossing.ticks))
+        crossing.ticks = round(crossing.ticks + rate * (ticks - crossing.ticks), 1)
+
+    def die(self, here: Whereabouts) -> None:
+        entry = self._entry(here)
+        entry.deaths = round(entry.deaths + _rate(entry.times), 5)
+
+    def entry(self, structure: str, port: Port) -> Entry:
+        return self.entries.get(f"{structure}: {name(port)}") or Entry()
+
+    def _entry(self, here: Whereabouts) -> Entry:
+        structure = self.structure(here.trail[-1][1])
+        return self.entries.setdefault(f"{structure}: {name(here.port)}", Entry())
 
     def _close_ring(self, key: Key, trail: Sequence[tuple[Port, Look]]) -> None:
         side = trail[-1][0][0]
@@ -178,9 +191,9 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
                 yield end
 
 
-def way_in(structure: str, port: Port) -> str:
-    """The key of a map's `entries` and `crossings`."""
-    return f"{structure}: {name(port)}"
+def _rate(times: int) -> float:
+    """The weight in a mean of the last of so many tries. He gets better, so the first count least."""
+    return max(3 / (max(times, 1) + 2), 1 / _KEPT_CROSSINGS)
 
 
 def name(numbers: Iterable[int]) -> str:

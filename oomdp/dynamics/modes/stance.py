@@ -98,14 +98,8 @@ def next_stance(
     dx, dy = (x - was.seen[0], y - was.seen[1]) if was.seen else (0.0, 0.0)
     untried = meant[MODE] == ph.HELPLESS and ph.in_control(was.body)
     still = was.still + 1 if was.seen and not (dy or untried) else 0
-    if (
-        was.body[MODE] >= ph.FLYING
-        and meant[MODE] in (ph.CLIMBING, ph.CARRIED)
-        and (
-            max(abs(x - meant[X]), abs(y - meant[Y]))
-            > _SEAT_PIXELS - (meant[MODE] == ph.CLIMBING) * 2
-        )
-    ):
+    leeway = _SEAT_PIXELS if meant[MODE] == ph.CARRIED else 1
+    if is_caught(was.body, meant) and max(abs(x - meant[X]), abs(y - meant[Y])) > leeway:
         holder, meant[:] = meant[ph.HOLDER], was.body  # It has not caught him yet.
         meant[ph.RISK : WANT], meant[ph.HOLDER] = 0, holder
         ph.step(world, meant, action, first, 0)
@@ -149,6 +143,12 @@ def next_stance(
         helpless=bool(was.helpless and not (answered or walked or climbed)),
         still=still,
     )
+
+
+def is_caught(was: Array, now: Array) -> bool:
+    """Whether an object has taken him out of the air between these two bodies."""
+    held = now[MODE] in (ph.CLIMBING, ph.CARRIED) and now[ph.HOLDER] >= 0
+    return bool(held and (was[MODE] >= ph.FLYING or now[ph.HOLDER] != was[ph.HOLDER]))
 
 
 def crossed_stance(

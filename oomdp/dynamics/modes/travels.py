@@ -9,7 +9,7 @@ class Travels:
     """Follows one episode."""
 
     def __init__(self, world: Map) -> None:
-        self._map, self._deaths = world, 0
+        self._map = world
         self._here: Whereabouts | None = None
 
     def see(self, before: Scene, now: Scene, tick: Tick, layout: int) -> None:
@@ -21,12 +21,13 @@ class Travels:
         exit, look = here.trail[-1]
         if self._here is None or any(tick.crossed):
             if self._here:
-                world.cross(self._here, exit, ticks, self._deaths)
+                world.cross(self._here, exit, ticks)
             look = frozenset([*(thing for thing in look if thing[0]), ("", layout)])
-            self._here, self._deaths = here._replace(trail=(*here.trail[:-1], (exit, look))), 0
+            self._here = here._replace(trail=(*here.trail[:-1], (exit, look)))
             world.enter(self._here)
-        self._deaths += tick.died
+        if tick.died:
+            world.die(self._here)
         if tick.reward > 0:
-            world.cross(self._here, PRIZE, ticks, self._deaths)
+            world.cross(self._here, PRIZE, ticks)
         if (room := world.room(here.room)) and not room.kinds.issuperset(stance.kinds):
             room.kinds |= frozenset(stance.kinds)

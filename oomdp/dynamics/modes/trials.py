@@ -14,6 +14,7 @@ from oomdp.dynamics.modes.facts import (
 from oomdp.dynamics.modes.journal import LEVEL_PIXELS, Journal
 from oomdp.dynamics.modes.moments import Moment, culprit
 from oomdp.dynamics.modes.physics import MODE, SUPPORTED, WANT, X, Y
+from oomdp.dynamics.modes.stance import is_caught
 from oomdp.dynamics.modes.supports import blame_sinking, gave_way
 from oomdp.dynamics.rulebook import MAX_STEPS
 
@@ -163,9 +164,9 @@ def _count_landing(journal: Journal, trial: list[Moment]) -> None:
 
 def count_missed_catches(journal: Journal, moments: list[Moment]) -> bool:
     """He has come down, so the touches that seemed to catch him did nothing. True if any did."""
-    missed = [m for m in moments if m.was.body[MODE] == ph.FLYING and m.now.meant[MODE] == ph.CARRIED]
+    missed = [m for m in moments if is_caught(m.was.body, m.now.meant)]
     for m in missed:
-        for contact in m.contacts(m.flown, False):
+        for contact in m.contacts(m.now.body, False):
             journal.add(None, contact.touch)
     return bool(missed)
 
