@@ -23,9 +23,8 @@ from oomdp_agents.routing.planner import Crossing, value_of
 def options(simulated: Simulated, state: State, heading: Vector | None) -> list[Option]:
     """For a frozen agent, best first. A worth of 1 is that of a prize now."""
     outlook, names, found = simulated.outlook(state), simulated.domain.actions, []
-    assert outlook.scene.stance
     for action, name in enumerate(names):
-        planner, first = Crossing(heading), s.root_of(outlook.scene.stance.body)
+        planner, first = Crossing(heading), s.root_of(outlook.body)
         task, _ = planner.task(simulated, outlook, False, Random(0))
         ends = s.advance(outlook.world, task, first, action)
         nodes = first[None] if ends else planner.search(outlook, task, first)[0]
@@ -41,8 +40,7 @@ def options(simulated: Simulated, state: State, heading: Vector | None) -> list[
 
 def _reasons(outlook: Outlook, actions: list[int]) -> list[Reason]:
     """Each rule once, at the first tick at which it holds."""
-    assert outlook.scene.stance
-    w, body, tick = outlook.world, s.root_of(outlook.scene.stance.body), 0
+    w, body, tick = outlook.world, s.root_of(outlook.body), 0
     first: dict[str, Reason] = {}
     for action in actions:
         for n in range(ph.act(w, body.copy(), action, tick)):

@@ -140,7 +140,7 @@ class Goals:
                 names.append(name)
         # Going round in circles, he stays for a while to try what he has not.
         circling = self._stale and self.waited(scene) > c.leisure > scene.tick - scene.entered
-        staying = watching or (optimistic and circling)
+        staying = watching or prizes.any() or (optimistic and circling)
         ways = [] if staying else self._best_exits(outlook, barred, optimistic)
         for way, less in (pair for pair in ways if pair[0] not in barred):
             exits.append((*way, c.exit + hurry - less))
@@ -175,7 +175,7 @@ class Goals:
             self._routes.reach.setdefault(structure, {})[here.port] = set(compress(ports, reached))
         worth = partial(laws.worth, stance.carried)
         found = self._routes.exits(
-            Journey(world, here, ports, stance.carried, worth, optimistic),
+            Journey(world, here, ports, stance.carried, worth, optimistic, scene.tick),
             [port for port in ports if _exit(port) not in barred],
         )
         best = [(_exit(port), cost) for port, cost in found.items() if cost <= _AS_GOOD_TICKS]
@@ -192,7 +192,7 @@ def _reachable(outlook: Outlook, boxes: Array) -> Array | None:
     ferried = (w.moving & (standing[:, d.KNOWN] * standing[:, d.HOLDS] > 0)).any()
     if ferried or stance.body[ph.MODE] != ph.SUPPORTED:
         return None
-    boxes, root = np.ascontiguousarray(boxes, float), root_of(stance.body)
+    boxes, root = np.ascontiguousarray(boxes, float), root_of(outlook.body)
     return survey.reachable(survey.calm(w), boxes, laws.dull, laws.idle, root)
 
 

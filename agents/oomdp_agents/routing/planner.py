@@ -192,7 +192,10 @@ class Crossing:
             if there and outlook.fits(simulated.laws, scene):
                 return nodes
         outlook = self._outlook = simulated.outlook(state)
-        (task, goals), root = self.task(simulated, outlook, optimistic, rng), s.root_of(body)
+        (task, goals), root = (
+            self.task(simulated, outlook, optimistic, rng),
+            s.root_of(outlook.body),
+        )
         if going and age < _PLAN_TICKS and self._gains:
             again = s.replay(outlook.world, task, root, nodes[1:, s.ACTION].astype(np.int64))
             sound = again[-1, s.DANGER] <= nodes[-1, s.DANGER] - nodes[0, s.DANGER] + _WORSE_TICKS

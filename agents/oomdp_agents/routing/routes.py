@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import dijkstra
 from oomdp.core.jit import Array
 from oomdp.dynamics.modes.laws import Kind
 from oomdp.dynamics.modes.rooms import PRIZE, START, Key, Map, Port, Whereabouts
-from oomdp_agents.routing.tours import FAR, next_stop
+from oomdp_agents.routing.tours import FAR, Stop, next_stop
 
 Node = tuple[Key, Port]
 """A room, and the port that he comes into it by."""
@@ -23,7 +23,8 @@ Departure = tuple[Key | None, Port, frozenset[str]]
 # A death on the way; and, for each time squared that he has come in without making it, a crossing
 # that is only guessed.
 _DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES = 5000.0, 40.0, 12
-_HOPED_DEATHS, _FEARED_DEATHS = 0.8, 0.1
+# Up to the last of these rates, deaths take only his spare lives.
+_HOPED_DEATHS, _FEARED_DEATHS, _SPARE_DEATHS = 0.8, 0.1, 0.02
 # With no map to go by: turning back, and keeping to another level.
 _BACK_TICKS, _OTHER_LEVEL_TICKS, _ASIDE_TICKS = 600.0, 300.0, 100.0
 # Where an exit leads whose stride is not known.
@@ -33,16 +34,17 @@ _SOMEWHERE: Node = ((10**6, 10**6), (0, 0))
 class Journey(NamedTuple):
     """He is `here` in the `world`, whose rooms may have these `ports`.
 
-    `worth` says whether a kind of object pays, and whether it is worth a first touch. One who is
-    `exploring` makes for what is new, by crossings that he may only have guessed.
+    `worth` says what a kind of object pays, and whether it is worth a first touch. One who is
+    `exploring` makes for what is new, by crossings that he may only have guessed. It is this `tick`.
     """
 
     world: Map
     here: Whereabouts
     ports: Sequence[Port]
     carried: frozenset[str]
-    worth: Callable[[Kind], tuple[bool, bool]]
+    worth: Callable[[Kind], tuple[float, bool]]
     exploring: bool
+    tick: int
 
 
 @dataclass
@@ -98,30 +100,30 @@ class Routes:
         nodes, graph, firsts = self._graph(journey)
         novel, stops = self._goals(journey, nodes)
         if stops and not (journey.exploring and np.isfinite(novel).any()):
-            self.tour, novel = next_stop(graph, stops, self.tour)
+            self.tour, novel = next_stop(graph, stops, self.tour, world.lifetime - journey.tick)
         if not len(goals := np.flatnonzero(np.isfinite(novel))):
             return {}
         left = (dijkstra(graph.T, indices=goals) + novel[goals, None]).min(axis=0)
         return {port: cost + float(left[i]) for port, (i, cost) in firsts.items()}
 
-    def _goals(self, journey: Journey, nodes: list[Node]) -> tuple[Array, dict[Key, list[int]]]:
+    def _goals(self, journey: Journey, nodes: list[Node]) -> tuple[Array, dict[Key, Stop]]:
         """0 for each node that is new, or else infinity; and the nodes of the rooms that pay."""
-        world, _, _, carried, worth, exploring = journey
+        world, _, _, carried, worth, exploring, _ = journey
         unseen = [
             not world.room(key) and not {(key, carried, True), (key, carried, False)} & self.spent
             for key, _ in nodes
         ]
         # All else that is new can wait while there are new rooms straight on.
         onward = [new and self._is_onward(world, n[1]) for new, n in zip(unseen, nodes)]
-        novel, stops = np.array(onward if any(onward) else unseen), dict[Key, list[int]]()
+        novel, stops = np.array(onward if any(onward) else unseen), dict[Key, Stop]()
         for i, node in enumerate(nodes):
             novel[i] |= node == _SOMEWHERE
             room = world.room(node[0])
             if room and (node[0], carried, True) not in self.spent and _reaches_prizes(world, node):
-                pays, new = map(any, zip((False, False), *map(worth, room.kinds)))
+                pays, new = map(max, zip((0, False), *map(worth, room.kinds)))
                 novel[i] |= new and exploring and not any(onward)
                 if pays:
-                    stops.setdefault(node[0], []).append(i)
+                    stops.setdefault(node[0], Stop(pays, [])).nodes.append(i)
         return np.where(novel, 0.0, np.inf), stops
 
     def _is_onward(self, world: Map, port: Port) -> bool:
@@ -135,7 +137,7 @@ class Routes:
 
         Last comes the number of the node that each of his exits leads to, with its cost.
         """
-        world, here, _, carried, _, exploring = journey
+        world, here, _, carried, _, exploring, _ = journey
         assert here.room
         nodes, edges, firsts = [(here.room, here.port)], dict[tuple[int, int], float](), {}
         numbers, ways = {nodes[0]: 0}, cache(lambda *way_in: self._ways(journey, *way_in))
@@ -161,7 +163,7 @@ class Routes:
 
     def _ways(self, journey: Journey, structure: str, port: Port) -> dict[Port, float]:
         """What it costs to get to each exit from this way in."""
-        world, _, ports, carried, _, exploring = journey
+        world, _, ports, carried, _, exploring, _ = journey
         made = [c.ticks for each in world.entries.values() for c in each.crossings if c.ticks > 1]
         usual, entry, ways = median(made or [1]), world.entry(structure, port), dict[Port, float]()
         if self.side is not None and (port == START or self._is_onward(world, port)):
@@ -175,7 +177,8 @@ class Routes:
         # A danger is overcome by meeting it, so in training he hopes that it is less than it seems.
         times = max(entry.times, 1)
         doubt = -_HOPED_DEATHS / times**0.5 if exploring else _FEARED_DEATHS / times
-        prize, danger = ways.pop(PRIZE, 0), _DEATH_TICKS * max(entry.deaths + doubt, 0)
+        prize, deaths = ways.pop(PRIZE, 0), entry.deaths + doubt
+        danger = _DEATH_TICKS * max(deaths - _SPARE_DEATHS, 0)
         ways = {exit: ticks + danger for exit, ticks in ways.items()}
         # He can always turn back. Where there is a prize, he does so only after it.
         return ways if port == START else ways | {port: 1 + 2 * prize}

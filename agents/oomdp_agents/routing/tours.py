@@ -2,53 +2,75 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
+from scipy.special import expit
 
 from oomdp.core.jit import Array
 from oomdp.dynamics.modes.rooms import Key
 
 FAR = 1e6
 _MOST_STOPS, _FIRST_STOPS, _FORESEEN_STOPS = 48, 6, 4
+# As shares of the time left: how far off a tour's times may be, and the loss for taking it all.
+_TIME_SPREAD, _LENGTH_WEIGHT = 0.03, 0.05
+
+
+class Stop(NamedTuple):
+    """A room that `pays` so much, and the `nodes` from which he can get that."""
+
+    pays: float
+    nodes: list[int]
 
 
 def next_stop(
-    graph: csr_matrix, stops: dict[Key, list[int]], tour: list[Key]
+    graph: csr_matrix, stops: dict[Key, Stop], tour: list[Key], ticks: int
 ) -> tuple[list[Key], Array]:
     """The rest of the tour, and what its next few stops cost from each way into the first.
 
-    `stops` has each room's nodes in `graph`, and he is at node 0. The `tour` is kept unless it
-    lacks a stop.
+    He is at node 0, with so many `ticks` left. The `tour` is kept unless it lacks a stop.
     """
 
     @cache
     def distances(key: Key | None) -> Array:
-        return np.asarray(np.minimum(dijkstra(graph, indices=stops[key] if key else [0]), FAR))
+        return np.asarray(
+            np.minimum(dijkstra(graph, indices=stops[key].nodes if key else [0]), FAR)
+        )
 
     def between(a: Key | None, b: Key) -> Array:
-        return distances(a)[:, stops[b]]
+        return distances(a)[:, stops[b].nodes]
 
     tour = [key for key in tour if key in stops]
     if len(tour) < min(len(stops), _MOST_STOPS):
-        tour = _shortest_tour(list(stops)[:_MOST_STOPS], between)
+        tour = _best_tour(
+            {key: stops[key].pays for key in list(stops)[:_MOST_STOPS]}, between, ticks
+        )
     ahead = tour[:_FORESEEN_STOPS]
-    left = np.zeros(len(stops[ahead[-1]]))
+    left = np.zeros(len(stops[ahead[-1]].nodes))
     for a, b in zip(ahead[-2::-1], ahead[::-1]):
         left = (between(a, b) + left).min(axis=1)
         left -= left.min()
     costs = np.full(graph.shape[0], np.inf)
-    costs[stops[tour[0]]] = np.minimum(left, FAR / 2)
+    costs[stops[tour[0]].nodes] = np.minimum(left, FAR / 2)
     return tour, costs
 
 
-def _shortest_tour(stops: list[Key], between: Callable[[Key | None, Key], Array]) -> list[Key]:
-    """An open tour: the best of several greedy and circular ones, with single stops then moved."""
-    apart = np.array([[between(a, b).min() for b in stops] for a in [*stops, None]])
+def _best_tour(
+    pays: dict[Key, float], between: Callable[[Key | None, Key], Array], ticks: int
+) -> list[Key]:
+    """The one that is paid most within `ticks`, and then the shortest.
 
-    def length(order: list[int]) -> float:
-        return float(apart[[-1, *order[:-1]], order].sum())
+    It is the best of several greedy and circular ones, with single stops then moved.
+    """
+    stops, shares = list(pays), np.array(list(pays.values())) / sum(pays.values())
+    apart = np.array([[between(a, b).min() for b in stops] for a in [*stops, None]])
+    ticks = max(ticks, 1)
+
+    def loss(order: list[int]) -> float:
+        times = apart[[-1, *order[:-1]], order].cumsum() / ticks
+        return float(shares[order] @ expit((times - 1) / _TIME_SPREAD) + _LENGTH_WEIGHT * times[-1])
 
     def improved(order: list[int]) -> list[int]:
         while True:
@@ -58,7 +80,7 @@ def _shortest_tour(stops: list[Key], between: Callable[[Key | None, Key], Array]
                 for stop, rest in zip(order, moved)
                 for j in range(len(order))
             ]
-            if length(best := min(others, key=length)) >= length(order):
+            if loss(best := min(others, key=loss)) >= loss(order):
                 return order
             order = best
 
@@ -72,4 +94,4 @@ def _shortest_tour(stops: list[Key], between: Callable[[Key | None, Key], Array]
         tours.append(order)
     along = sorted(range(len(stops)), key=stops.__getitem__)
     tours += [[*way[i:], *way[:i]] for way in (along, along[::-1]) for i in range(len(stops))]
-    return [stops[i] for i in min(map(improved, sorted(tours, key=length)[:4]), key=length)]
+    return [stops[i] for i in min(map(improved, sorted(tours, key=loss)[:4]), key=loss)]

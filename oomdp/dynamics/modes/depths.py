@@ -35,6 +35,7 @@ _LIKELY, _IN_AIR, _A_PIXEL, _MIRRORED = 0.9, 0.15, 0.15, 0.1
 # Even a harmless touch of what kills is given this chance, for each pixel that it is within the
 # margin of what may not be.
 _CLOSE_CALL, _MARGIN_PIXELS = 3e-4, 4
+_LOWER_SHARE = 0.7
 # That an object holds him: if it has elsewhere, if it has never been stood on, and less a pixel.
 _MAY_HOLD, _MAY_SUPPORT, _OFF_CENTRE = 0.51, 0.75, 0.06
 
@@ -137,12 +138,10 @@ def _guess(found: Array, known: Array, harmless: Array, rules: list[Rule], air: 
         across, down = ((_DEPTH + 1) / (depths[:, i : i + 2].min() + 1) for i in (0, 2))
         near = np.outer(np.minimum(across, 1), np.minimum(down, 1))
         value = max((_effect(rule)[1] for rule in alike), key=abs)
-        if column in (PAYS, BLOCKS, HOLDS):
-            guess = (
-                _MAY_HOLD + (_MAY_SUPPORT - _MAY_HOLD) * near**2
-                if column == HOLDS
-                else (near == 1) * value
-            )
+        if column == HOLDS:
+            guess = _MAY_HOLD + (_MAY_SUPPORT - _MAY_HOLD) * near**2
+        elif column in (PAYS, BLOCKS):  # Another form may be lower.
+            guess = np.outer(across >= 1, down >= (_LOWER_SHARE if column == PAYS else 1)) * value
         else:
             chance = np.minimum((_IN_AIR if air and not aloft else _LIKELY) * near**2, caution)
             guess = value * chance * np.where(harmless[::-1], _MIRRORED, 1)

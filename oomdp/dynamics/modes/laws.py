@@ -73,7 +73,7 @@ class Laws:
         self._kinds: dict[tuple[Kind, frozenset[str]], int] = {}
         self._cells = np.zeros((0, len(d.POSTURES), d.SIZE, d.SIZE, d.COLUMNS), np.float32)
         self._layouts: dict[int, tuple[Array, ...]] = {}
-        self._worths: dict[tuple[Kind, frozenset[str]], tuple[bool, bool]] = {}
+        self._worths: dict[tuple[Kind, frozenset[str]], tuple[float, bool]] = {}
         self._mapped: tuple[Any, ...] = ()
         g, limits = self.gravity, book.body.range or (0, 0, 0, 0)
         self._rest = (
@@ -115,12 +115,12 @@ class Laws:
             (*objects, floors, *self._layouts[layout], *self._rest, *numbers, -1, 0.0)
         )
 
-    def worth(self, carried: frozenset[str], kind: Kind) -> tuple[bool, bool]:
-        """Whether a touch pays, and whether he has yet to touch it squarely."""
+    def worth(self, carried: frozenset[str], kind: Kind) -> tuple[float, bool]:
+        """What a touch pays, and whether he has yet to touch it squarely."""
         if (kind, carried) not in self._worths:
             row = self._kind(kind, carried)
             most = self._cells[row, : d.STANDING_ON].max(axis=(0, 1, 2))
-            self._worths[kind, carried] = bool(most[d.PAYS] > 0), bool(most[d.NEW])
+            self._worths[kind, carried] = float(most[d.PAYS]), bool(most[d.NEW])
         return self._worths[kind, carried]
 
     def _kind(self, kind: Kind, carried: frozenset[str]) -> int:
@@ -176,6 +176,18 @@ def standing_at(world: ph.World, body: Array) -> ph.World:
     floors = world.floors.copy()
     floors[y, max(x - _SEEN_FLOOR_PIXELS, 0) : x + _SEEN_FLOOR_PIXELS] = ph.GUESSED_FLOOR
     return world._replace(floors=floors)
+
+
+def carried_over(body: Array, old: ph.World, new: ph.World) -> Array:
+    """`body` for a `new` world, whose laws may be in other rows. He goes on by the likest."""
+    if (law := int(body[ph.LAW])) < 0 or old.laws is new.laws:
+        return body
+    body, alike = body.copy(), np.flatnonzero(new.laws[:, ph.KIND] == old.laws[law, ph.KIND])
+    if len(alike):
+        body[ph.LAW] = alike[np.abs(new.steps[alike] - old.steps[law]).sum(axis=(1, 2)).argmin()]
+    else:
+        body[ph.LAW], body[ph.MODE] = -1, ph.HELPLESS
+    return body
 
 
 @lru_cache(1 << 14)

@@ -12,7 +12,7 @@ from oomdp.dynamics import simulator as sim
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.modes import physics as ph
 from oomdp.dynamics.modes.cycles import Look, course_of
-from oomdp.dynamics.modes.laws import Kind, Laws, standing_at
+from oomdp.dynamics.modes.laws import Kind, Laws, carried_over, standing_at
 from oomdp.dynamics.modes.stance import Stance, form_of
 from oomdp.dynamics.tables import PURSUE, SPREAD
 
@@ -57,7 +57,7 @@ def unexplained(laws: Laws, stance: Stance, layout: int, again: bool = False) ->
 class Outlook:
     """The `world` from a scene on. Its objects are of `kinds`, and were the tracks `rows`, or -1.
 
-    It is `settled` once the looks leave each cycle one phase.
+    The player starts as `body`. It is `settled` once the looks leave each cycle one phase.
     """
 
     def __init__(self, laws: Laws, motions: Array, scene: "Scene") -> None:
@@ -108,6 +108,7 @@ class Outlook:
             world = world._replace(pursuer=len(errors) + i, pursuit=float(speeds[i]))
             paths[world.pursuer, :, sim.BLUR] = _PURSUER_MARGIN_PIXELS
         self.world = standing_at(world, stance.body)
+        self.body = carried_over(stance.body, stance.world, world)
 
     def fits(self, laws: Laws, scene: "Scene") -> bool:
         """Whether a later scene, under the same laws, is as this forecast has it."""

@@ -23,8 +23,7 @@ class Passage(NamedTuple):
 
     @staticmethod
     def start(outlook: Outlook) -> "Passage":
-        assert outlook.scene.stance
-        return Passage(outlook, tuple(outlook.scene.stance.body.tolist()))
+        return Passage(outlook, tuple(outlook.body.tolist()))
 
     @property
     def world(self) -> ph.World:

@@ -18,7 +18,7 @@ Look = frozenset[tuple[str, int]]
 """Each object's class and column of cells; and with no class, the number of the layout."""
 START: Port = (-1, 0)
 PRIZE: Port = (-2, 0)
-MAX_ROOMS, _TRAIL_ROOMS, _LONGEST_STRIDE, _STRIDE_VOTES, _KEPT_CROSSINGS = 2_000, 6, 8, 2, 40
+MAX_ROOMS, _TRAIL_ROOMS, _LONGEST_STRIDE, _STRIDE_VOTES, _KEPT_CROSSINGS = 2_000, 6, 8, 2, 200
 _STEPS = (1, 0), (-1, 0), (0, 1), (0, -1)
 
 
@@ -63,7 +63,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
 
     Classes that are `transient` say nothing of a room, nor do the places of `mobile` ones. Rooms
     with the same `structural` objects are taken to be crossed alike: `entries` go
-    by those, and the port that he came in by.
+    by those, and the port that he came in by. The longest episode has had `lifetime` ticks.
     """
 
     rooms: dict[str, Room] = {}
@@ -74,6 +74,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
     mobile: frozenset[str] = frozenset()
     structural: frozenset[str] = frozenset()
     entries: dict[str, Entry] = {}
+    lifetime: int = 0
 
     def room(self, key: Key | None) -> Room | None:
         return self.rooms.get(name(key)) if key else None
@@ -192,7 +193,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def _rate(times: int) -> float:
-    """The weight in a mean of the last of so many tries. He gets better, so the first count least."""
+    """The weight in a mean of the last of so many tries. He improves, so the first count least."""
     return max(3 / (max(times, 1) + 2), 1 / _KEPT_CROSSINGS)
 
 

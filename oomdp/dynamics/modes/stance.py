@@ -13,7 +13,7 @@ from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes import physics as ph
 from oomdp.dynamics.modes.cycles import WATCH_TICKS
 from oomdp.dynamics.modes.facts import way_of
-from oomdp.dynamics.modes.laws import Kind, Laws, standing_at
+from oomdp.dynamics.modes.laws import Kind, Laws, carried_over, standing_at
 from oomdp.dynamics.modes.physics import LAW, MODE, NEAR_PIXELS, WANT, X, Y
 from oomdp.dynamics.modes.rooms import START, Port, Whereabouts
 from oomdp.dynamics.rulebook import CELL_PIXELS
@@ -83,10 +83,11 @@ def next_stance(
 ) -> Stance:
     """`first` says that this tick begins the action."""
     state, died = tick.state, tick.died
+    now = _look(laws, scene, state, was.body, () if died or was.helpless else was.looks)
+    was = was._replace(body=carried_over(was.body, was.world, now.world))
     meant = was.body.copy()
     meant[ph.RISK : WANT] = 0
-    now = _look(laws, scene, state, meant, () if died or was.helpless else was.looks)
-    now = now._replace(whereabouts=was.whereabouts)
+    now = now._replace(meant=meant, whereabouts=was.whereabouts)
     world = standing_at(now.world, was.body)
     ph.step(world, meant, action, first, 0)
     body = meant.copy()
@@ -162,6 +163,7 @@ def crossed_stance(
     ph.step(was.world._replace(exits=np.ones(4, np.bool_)), body, action, first, 1)
     body[ph.RISK : WANT] = 0
     stance = _look(laws, scene, state, body, ())
+    body[:] = carried_over(body, was.world, stance.world)
     if stance.seen:
         body[X] = stance.seen[0]
         if was.body[MODE] == ph.CLIMBING or abs(stance.seen[1] - body[Y]) > NEAR_PIXELS:

@@ -17,7 +17,7 @@ class Travels:
         world, stance, ticks = self._map, now.stance, now.tick - before.entered
         if stance is None or not stance.whereabouts.trail:
             return
-        here = stance.whereabouts
+        here, world.lifetime = stance.whereabouts, max(world.lifetime, now.tick)
         exit, look = here.trail[-1]
         if self._here is None or any(tick.crossed):
             if self._here:
