@@ -205,7 +205,12 @@ class Dynamics(Bearings, Model):
             self._fitted,
             self._knowledge.to_json() if self._knowledge else None,
         )
-        return dict(msgspec.json.decode(msgspec.json.encode(saved, enc_hook=np.generic.item)))
+        found = dict(msgspec.json.decode(msgspec.json.encode(saved, enc_hook=np.generic.item)))
+        if world := self.rulebook.map:  # Its sets would come in the order of their hashes.
+            found["rulebook"]["map"] = msgspec.json.decode(
+                msgspec.json.encode(world, order="deterministic")
+            )
+        return found
 
     def restore(
         self, saved: dict[str, Any], played: Iterable[Transition] = (), sizes: Sizes | None = None

@@ -180,8 +180,9 @@ class Gravity(_Entry, frozen=True, kw_only=True):
 
     The stick `steers` him so far a tick in the air, and the share `lag` of a step is the last
     one's. `slips` has the chances of ending -2 to 2 px along his way: for no step, a step and a
-    jump, from rest and then in motion. An action `runs_on` while he falls. The `steady` classes
-    have been watched, and have no cycle. He has left the screen by the sides in `exits`.
+    jump, from rest and then in motion; and for a flight from what he holds. An action `runs_on`
+    while he falls. The `steady` classes have been watched, and have no cycle. He has left the
+    screen by the sides in `exits`.
     """
 
     falls: Length = 4

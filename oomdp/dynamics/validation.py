@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from oomdp.core.domain import Domain
 from oomdp.core.errors import InputError, unknown_name
 from oomdp.dynamics.modes.depths import CARRYING, POSTURES
+from oomdp.dynamics.modes.rooms import LONGEST_STRIDE, PRIZE, Map
 from oomdp.dynamics.rulebook import (
     CELLS,
     FORMAT,
@@ -48,12 +49,8 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
             raise InputError(f"{key}: write at most {CELLS} rows of {CELLS} hex digits or dots")
     if book.gravity is None and (book.primitives or any(rule.depth for rule in book.rules)):
         raise InputError("primitives and depths are for a player under gravity; add [gravity]")
-    with _naming("map.rooms"):
-        for key in book.map.rooms if book.map else ():
-            if not re.fullmatch(r"-?\d{1,6} -?\d{1,6}", key):
-                raise InputError(
-                    f'{key[:40]!r} is no place; write two whole numbers, such as "3 0"'
-                )
+    if book.map:
+        _check_map(book.map)
     with _naming("body.ticks"):
         ticks = {_known("action", a, domain.actions): n for a, n in book.body.ticks.items()}
     with _naming("tried"):
@@ -77,6 +74,19 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
     return replace(book, body=replace(book.body, ticks=ticks), tried=tried, **lists)
 
 
+def _check_map(world: Map) -> None:
+    for key in (key for key in world.rooms if not re.fullmatch(r"-?\d{1,6} -?\d{1,6}", key)):
+        fix = 'write two whole numbers, such as "3 0"'
+        raise InputError(f"map.rooms: {key[:40]!r} is no place; {fix}")
+    for level, votes in world.strides.items():
+        if not (level.isdecimal() and all(0 < n <= LONGEST_STRIDE for n in votes)):
+            fix = f"give a row, and numbers of rooms from 1 to {LONGEST_STRIDE}"
+            raise InputError(f"map.strides: {level[:40]!r}: {fix}")
+    for key, entry in world.entries.items():
+        if any(c.to != PRIZE and c.to[0] not in range(4) for c in entry.crossings):
+            raise InputError(f"map.entries: {key[:80]!r}: an exit is a side from 0 to 3, and a row")
+
+
 def _entry(key: str, number: int, entry: Entry, domain: Domain, meters: list[str]) -> Entry:
     with _naming(label(key, number, *(getattr(entry, k, None) for k in ("on", "of", "cls")))):
         if isinstance(entry, Move | Shot):
@@ -86,6 +96,8 @@ def _entry(key: str, number: int, entry: Entry, domain: Domain, meters: list[str
             of = entry.of and _known("class", entry.of, domain.classes)
             if entry.kind == "flies" and not 0 < entry.lands <= len(entry.steps):
                 raise InputError(f"lands is {entry.lands}; give 1 to the number of steps")
+            if entry.kind == "brings" and entry.where is None:
+                raise InputError("add the key where")
             entry = replace(entry, action=_known("action", entry.action, domain.actions), of=of)
         if isinstance(entry, Tested):
             of = _known("class", entry.of, domain.classes)

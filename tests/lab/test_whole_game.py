@@ -3,10 +3,15 @@
 import json
 from random import Random
 
+import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from oomdp import Dynamics
+from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes.laws import Laws, carried_over
 from oomdp_lab import check, load_run, play, train, why, write_rules
+from oomdp_roms import AtariEnv
 from staging import StagedEnv
 from whole_game import until
 
@@ -24,6 +29,9 @@ def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
     page = (load_run("run").folder / "report.html").read_text()
     assert "Agent57" in page and "carries" in page
     assert "Where lives were lost" in page and "Contact regions" in page
+    run = load_run("run")
+    assert page.count("<image ") == len(run.model.rulebook.map.rooms) > 6
+    assert page.count("<polyline ") == len(run.atlas.route) and run.atlas.route[-1].room[0] >= 6
 
 
 @pytest.mark.slow
@@ -87,6 +95,48 @@ def test_it_plays_by_its_file_of_rules_and_by_nothing_else(shipped, tmp_path):
     path.write_text("\n\n".join(e for e in entries if 'of = "tar_pit"' not in e))
     (careless,) = play(shipped, frames=1200, rules=path)
     assert careless.deaths and "tar_pit" in careless.deaths[0].on
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda book: {"map": None},
+        lambda book: {
+            "rules": tuple(replace(r, reward=abs(r.reward)) if r.drops else r for r in book.rules)
+        },
+    ],
+    ids=["no map", "a fall that pays"],
+)
+def test_it_still_goes_on_after_an_edit(shipped, edit):
+    model, book = Dynamics(shipped.model.domain), shipped.model.rulebook
+    model.rulebook = replace(book, **edit(book))
+    played = until(
+        AtariEnv("pitfall"), model, Random(0), lambda e: e.screen, frozen=True, frames=900
+    )
+    assert played.screen == 1
+
+
+def test_it_keeps_its_flight_when_the_laws_are_fitted_again(shipped):
+    book, domain = shipped.model.rulebook, shipped.model.domain
+    fewer = replace(book, primitives=tuple(p for p in book.primitives if p.action == "JumpRight"))
+    courses = np.zeros((0, 2, 6)), np.zeros((0, 2), np.int8), np.zeros(0, bool)
+    old, new = (
+        Laws(b, domain).world([], courses, None, frozenset(), (8, 21)) for b in (book, fewer)
+    )
+    body = np.zeros(ph.BODY)
+    body[:2], body[ph.LAW], body[ph.HOLDER] = (30, 125), -1, -1
+    ph.step(old, body, domain.actions.index("JumpRight"), True, 0)
+    moved = carried_over(body, old, new)
+    assert moved[ph.LAW] != body[ph.LAW]
+    assert (new.steps[int(moved[ph.LAW])] == old.steps[int(body[ph.LAW])]).all()
+
+
+def test_it_jumps_the_scorpion_and_knows_where_the_tunnel_leads(shipped):
+    assert "map: 255 rooms" in (line := next(r for r in shipped.model.rules() if "map:" in r))
+    assert "leads 3 rooms on" in line
+    env = StagedEnv().at(19, 20, underground=True)
+    played = until(env, shipped.model, Random(0), lambda e: e.screen or e.deaths, frozen=True)
+    assert (played.screen, played.deaths) == (1, ())
 
 
 def test_it_foresees_where_the_player_goes(shipped):

@@ -15,7 +15,7 @@ from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes import physics as ph
 from oomdp.dynamics.modes.laws import Kind
 from oomdp.dynamics.modes.outlook import Outlook
-from oomdp.dynamics.modes.rooms import Port
+from oomdp.dynamics.modes.rooms import Map, Port
 from oomdp.dynamics.rulebook import SIDES
 from oomdp_agents.routing import survey
 from oomdp_agents.routing.routes import Journey, Routes
@@ -161,11 +161,11 @@ class Goals:
     ) -> list[tuple[Exit, float]]:
         """Each with how much worse than the very best it is."""
         laws, scene = outlook.laws, outlook.scene
-        stance, world = scene.stance, laws.book.map
+        stance, world = scene.stance, laws.book.map or Map()
         assert stance
         sides = {SIDES.index(side) ^ n for side in laws.gravity.exits for n in (0, 1)}
         key = scene.entered, stance.carried, len(sides), barred
-        if world is None or key == self._exits_key:
+        if key == self._exits_key:
             return self._exits
         ports = [(side, y) for side in sorted(sides) for y in (laws.levels if side < 2 else [0])]
         here = stance.whereabouts

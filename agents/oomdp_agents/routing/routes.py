@@ -35,7 +35,7 @@ class Journey(NamedTuple):
     """He is `here` in the `world`, whose rooms may have these `ports`.
 
     `worth` says what a kind of object pays, and whether it is worth a first touch. One who is
-    `exploring` makes for what is new, by crossings that he may only have guessed. It is this `tick`.
+    `exploring` makes for what is new, by crossings that he may have guessed. It is this `tick`.
     """
 
     world: Map
@@ -100,7 +100,9 @@ class Routes:
         nodes, graph, firsts = self._graph(journey)
         novel, stops = self._goals(journey, nodes)
         if stops and not (journey.exploring and np.isfinite(novel).any()):
-            self.tour, novel = next_stop(graph, stops, self.tour, world.lifetime - journey.tick)
+            self.tour, novel = next_stop(
+                graph, stops, self.tour, (world.lifetime or FAR) - journey.tick
+            )
         if not len(goals := np.flatnonzero(np.isfinite(novel))):
             return {}
         left = (dijkstra(graph.T, indices=goals) + novel[goals, None]).min(axis=0)

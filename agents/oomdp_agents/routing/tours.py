@@ -26,7 +26,7 @@ class Stop(NamedTuple):
 
 
 def next_stop(
-    graph: csr_matrix, stops: dict[Key, Stop], tour: list[Key], ticks: int
+    graph: csr_matrix, stops: dict[Key, Stop], tour: list[Key], ticks: float
 ) -> tuple[list[Key], Array]:
     """The rest of the tour, and what its next few stops cost from each way into the first.
 
@@ -58,7 +58,7 @@ def next_stop(
 
 
 def _best_tour(
-    pays: dict[Key, float], between: Callable[[Key | None, Key], Array], ticks: int
+    pays: dict[Key, float], between: Callable[[Key | None, Key], Array], ticks: float
 ) -> list[Key]:
     """The one that is paid most within `ticks`, and then the shortest.
 

@@ -22,6 +22,7 @@ from oomdp_lab.runs.episodes import Episode
 from oomdp_lab.runs.files import Versioned, damaged, read_bytes, read_json, write_atomically
 from oomdp_lab.runs.recording import recorded
 from oomdp_lab.runs.settings import Settings
+from oomdp_lab.views.atlas import Atlas
 from oomdp_lab.views.sprites import Sprite, sizes
 from oomdp_roms import Profile, load_profile
 
@@ -52,6 +53,7 @@ class _ModelFile(Versioned):
     sprites: dict[str, Sprite] = msgspec.field(default_factory=dict)
     profile: dict[str, Any] = msgspec.field(default_factory=dict)
     names: list[str] | None = None
+    atlas: Atlas = msgspec.field(default_factory=Atlas)
 
 
 @dataclass
@@ -70,6 +72,7 @@ class Run:
     solved: bool = False
     sprites: dict[str, Sprite] = field(default_factory=dict, repr=False)
     plugins: dict[str, Plugin] = field(default_factory=dict, repr=False)
+    atlas: Atlas = field(default_factory=Atlas, repr=False)
 
     @property
     def checked(self) -> Learned:
@@ -123,7 +126,7 @@ class Run:
             msgspec.json.format(msgspec.json.encode(_RunFile(FORMAT, self.settings, versions))),
             self.game.text.encode() if isinstance(self.game, Profile) else None,
             msgspec.json.Encoder().encode_lines(self.episodes),
-            msgspec.json.encode(_ModelFile(FORMAT, *state)),
+            msgspec.json.encode(_ModelFile(FORMAT, *state, atlas=self.atlas)),
         )
         for name, content in zip(FILES, contents):
             if content is not None:
@@ -180,6 +183,7 @@ def read_run(folder: Path, free: Collection[str], agent: object) -> Run:
     run = Run(
         folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites, plugins
     )
+    run.atlas = checkpoint.atlas
     # Release 0.1 had another model under this name, which is converted to the present one.
     replaced = settings.agent == "contact" and isinstance(game, Profile)
     known: list[object] = []

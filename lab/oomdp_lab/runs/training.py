@@ -19,6 +19,7 @@ from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.recording import Recorder
 from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.signals import deferred_stop
+from oomdp_lab.views.atlas import Cartographer
 from oomdp_lab.views.moments import MomentKeeper
 from oomdp_lab.views.sprites import gather
 from oomdp_roms import AtariEnv
@@ -62,7 +63,8 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
         model.domain.player, env.profile.tick if isinstance(env, AtariEnv) else 0
     )
     sprites: list[Onlooker] = [partial(gather, run.sprites, model.domain.player)] * whole_game
-    sprites += [MomentKeeper(run.sprites, run.simulated)] if whole_game and run.simulated else []
+    if whole_game and run.simulated:
+        sprites += MomentKeeper(run.sprites, run.simulated), Cartographer(run.atlas, run.simulated)
     growing = [partial(_follow_profile, run, env)] if isinstance(env, AtariEnv) else []
     onlookers = [*growing, sighting, recorder, *sprites, *onlookers]
     with closing(env), deferred_stop() as interrupted:

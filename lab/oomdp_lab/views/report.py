@@ -12,6 +12,7 @@ from oomdp_lab.runs.episodes import Death, endings, whole_returns
 from oomdp_lab.runs.files import write_atomically
 from oomdp_lab.runs.run import Run
 from oomdp_lab.views import plots
+from oomdp_lab.views.atlas import drawing
 from oomdp_lab.views.contact_maps import COLOURS, contact_maps
 from oomdp_lab.views.moments import frames_behind, last_moments
 from oomdp_lab.views.published import PUBLISHED
@@ -45,6 +46,7 @@ def write_report(run: Run) -> None:
     if spans and profile.domain.rooms:
         figures["screen"] = plots.timelines(spans, "screen")
     frames = frames_behind(run.sprites, run.simulated) if run.simulated else {}
+    size = profile.appearance.screen.width, profile.appearance.screen.height
 
     pages = Environment(
         loader=PackageLoader("oomdp_lab.views", "."),
@@ -63,6 +65,7 @@ def write_report(run: Run) -> None:
         published=PUBLISHED.get(run.settings.game, ()),
         direction=_DIRECTIONS[profile.heading] if profile.heading else None,
         gravity=run.simulated and run.simulated.rulebook.gravity,
+        map=drawing(run.atlas, run.simulated, size) if run.simulated else None,
         last_moments=last_moments(run.sprites),
         deaths=len(deaths),
         death_maps=_death_maps(run, deaths),

@@ -68,7 +68,7 @@ def find_cycle(cls: str, layout: int, looks: Sequence[Look]) -> Watch | None:
         steps = np.abs(np.diff(places[order]))[np.diff(shapes[order]) == 0]
         tolerance = max(round(float(np.quantile([0, *steps], 0.95)), 1), _SAME_PIXELS)
     runs = tuple((len(list(run)), look) for look, run in groupby(frames))
-    return Watch(cls, layout, period, tolerance, runs)
+    return Watch(cls, layout, period, tolerance, runs) if any(frames) else None
 
 
 @lru_cache(256)

@@ -102,7 +102,8 @@ def _foreseen_drop(journal: Journal, m: Moment) -> float:
 def _learn_fatal_flight(journal: Journal, trial: list[Moment]) -> bool:
     """Learn the first part of a fatal flight that no law foresaw. True if it was one."""
     gone = (i for i, m in enumerate(trial) if not m.now.seen or max(map(abs, m.step)) > 16)
-    trial = trial[: next(gone, len(trial))] or trial[:1]
+    seen = next(gone, len(trial))
+    whole, trial = not trial[min(seen, len(trial) - 1)].first_action, trial[:seen] or trial[:1]
     start, path = trial[0], path_of(trial)
     if not start.now.seen or max(map(abs, start.step)) > 16:
         return False
@@ -124,7 +125,8 @@ def _learn_fatal_flight(journal: Journal, trial: list[Moment]) -> bool:
     end, row = next(rows, (len(path) - 1, path[-1][1]))
     path = (*path[:end], (path[end][0], row))
     count_flight(journal, trial[: end + 1], path, sum(m.first_action for m in trial), fatal=True)
-    journal.add(None, Measure("ticks", start.action, sum(m.first_action for m in trial)))
+    if whole:
+        journal.add(None, Measure("ticks", start.action, sum(m.first_action for m in trial)))
     if trial[end].now.seen and not trial[end].contacts(np.array(trial[end].now.seen), True):
         journal.add(None, Measure("drop", 1, path_of(trial)[-1][1]))
     return True

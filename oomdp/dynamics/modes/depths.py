@@ -93,8 +93,9 @@ def cells(
                 harmless |= np.outer(DEEPER[:, a - b + MIDDLE], DEEPER[:, c - d + MIDDLE]) > 0
         known = harmless.copy()
         for rule in reversed(own):
-            (column, value), at = _effect(rule), region(rule.depth or (0, 0, 0, 0))
-            found[(*at, column)], known[at] = value, True
+            known[at := region(rule.depth or (0, 0, 0, 0))] = True
+            for column, value in _effects(rule):
+                found[(*at, column)] = value
         if posture == STANDING_ON:
             if own or not any(rule.kills or rule.reward < 0 or rule.drops for rule in rules):
                 _guess_support(found, known, own)
@@ -109,35 +110,35 @@ def cells(
             )
         for rule in [*usable, *own[::-1]]:
             if rule.drops and not rule.kills:
-                found[..., DROP_COST] = rule.reward
+                found[..., DROP_COST] = min(rule.reward, 0)
             if rule.catches or rule.carries or rule.supports:
                 found[..., CARRIES], found[..., SEAT : SEAT + 2] = bool(rule.carries), rule.seat
         found[..., KNOWN] = known
     return table
 
 
-def _effect(rule: Rule) -> tuple[int, float]:
+def _effects(rule: Rule) -> list[tuple[int, float]]:
+    """Columns with their values. A guess goes by the first."""
     if rule.drops:
-        return (SINKS, rule.drops * rule.kills) if rule.kills else (DROPS, rule.drops)
+        return [(SINKS, rule.drops * rule.kills) if rule.kills else (DROPS, rule.drops)]
     holding = rule.catches or rule.carries or rule.supports
-    chances = (KILLS, rule.kills), (BLOCKS, rule.blocks), (HOLDS, holding)
-    return next(
-        (pair for pair in chances if pair[1]), (PAYS if rule.reward > 0 else COSTS, rule.reward)
-    )
+    reward = PAYS if rule.reward > 0 else COSTS, rule.reward
+    pairs = (KILLS, rule.kills), (BLOCKS, rule.blocks), (HOLDS, holding), reward
+    return [pair for pair in pairs if pair[1]] or [reward]
 
 
 def _guess(found: Array, known: Array, harmless: Array, rules: list[Rule], air: bool) -> None:
     """Fill in the unknown cells from each effect's first rules, by how near they come to them."""
     caution = _A_PIXEL * from_safety(harmless)
-    for column in {_effect(rule)[0] for rule in rules}:
-        alike = [rule for rule in rules if _effect(rule)[0] == column]
+    for column in {_effects(rule)[0][0] for rule in rules}:
+        alike = [rule for rule in rules if _effects(rule)[0][0] == column]
         aloft = AIRBORNE in alike[0].when
         if column in (SINKS, DROPS, HOLDS) and aloft != air:
             continue
         depths = np.array([r.depth or (0, 0, 0, 0) for r in alike if (AIRBORNE in r.when) == aloft])
         across, down = ((_DEPTH + 1) / (depths[:, i : i + 2].min() + 1) for i in (0, 2))
         near = np.outer(np.minimum(across, 1), np.minimum(down, 1))
-        value = max((_effect(rule)[1] for rule in alike), key=abs)
+        value = max((_effects(rule)[0][1] for rule in alike), key=abs)
         if column == HOLDS:
             guess = _MAY_HOLD + (_MAY_SUPPORT - _MAY_HOLD) * near**2
         elif column in (PAYS, BLOCKS):  # Another form may be lower.

@@ -122,7 +122,7 @@ def floor_grid(terrain: Terrain | None, floors: Sequence[Floor], layout: int) ->
     rows = [
         (f.y, -1 if f.colour is None else int(f.colour[1:], 16), *(f.span or (-1, -1)), f.holds)
         for f in floors
-        if f.layout in (None, layout) and not f.drift
+        if f.layout in (None, layout) and not (f.drift and f.span)
     ]
     return _grid(terrain.codes() if terrain else _BLANK, np.array(rows, np.int64).reshape(-1, 5))
 

@@ -42,7 +42,7 @@ class Laws:
         self.cycles: dict[int, dict[str, tuple[Cycle, Frames]]] = {}
         for cycle in book.cycles:
             self.cycles.setdefault(cycle.layout, {})[cycle.cls] = cycle, frames_of(cycle)
-        self.levels: list[int] = []
+        self.levels = [book.map.level] if book.map and book.map.level else []
         for floor in sorted((f for f in book.floors if f.holds), key=lambda f: -f.count):
             if all(abs(floor.y - y) > _LEVEL_PIXELS for y in self.levels):
                 self.levels.append(floor.y)
@@ -75,7 +75,7 @@ class Laws:
         self._layouts: dict[int, tuple[Array, ...]] = {}
         self._worths: dict[tuple[Kind, frozenset[str]], tuple[float, bool]] = {}
         self._mapped: tuple[Any, ...] = ()
-        g, limits = self.gravity, book.body.range or (0, 0, 0, 0)
+        g, limits = self.gravity, book.body.range or (999, -999, 999, -999)
         self._rest = (
             *(
                 self.actions,

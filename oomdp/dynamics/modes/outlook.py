@@ -74,7 +74,8 @@ class Outlook:
                 boxes = {o[2:6] for look in stance.looks[-TICKS:] for o in look if o.cls != cls}
                 if _is_taken(stance.world, frames.middles[0], sizes, boxes):
                     continue
-            if course := course_of(cycle, frames, looks, TICKS):
+            room = len(self.kinds) + len(sizes) <= ph.MAX_OBJECTS // 2
+            if room and (course := course_of(cycle, frames, looks, TICKS)):
                 paths = np.zeros((len(sizes), TICKS + 1, 6))
                 paths[..., :2], paths[..., sim.HALF : sim.HALF + 2] = course.middles, sizes[:, None]
                 moving = np.full(len(sizes), cycle.tolerance > 0)
@@ -101,7 +102,7 @@ class Outlook:
         world = laws.world(
             self.kinds, (paths, present, moving), scene.terrain, stance.carried, size
         )
-        world.errors[: len(errors)] = errors[: ph.MAX_OBJECTS]
+        world.errors[: len(errors)] = errors
         speeds = motions[tracks[rest, tr.CLS].astype(int), PURSUE]
         if len(rows := np.flatnonzero(speeds[: ph.MAX_OBJECTS - len(errors)])):
             i = int(rows[np.abs(tracks[rest][rows, tr.X] - stance.body[ph.X]).argmin()])

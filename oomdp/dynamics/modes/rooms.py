@@ -18,7 +18,7 @@ Look = frozenset[tuple[str, int]]
 """Each object's class and column of cells; and with no class, the number of the layout."""
 START: Port = (-1, 0)
 PRIZE: Port = (-2, 0)
-MAX_ROOMS, _TRAIL_ROOMS, _LONGEST_STRIDE, _STRIDE_VOTES, _KEPT_CROSSINGS = 2_000, 6, 8, 2, 200
+MAX_ROOMS, _TRAIL_ROOMS, LONGEST_STRIDE, _STRIDE_VOTES, _KEPT_CROSSINGS = 2_000, 6, 8, 2, 200
 _STEPS = (1, 0), (-1, 0), (0, 1), (0, -1)
 
 
@@ -96,7 +96,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
 
     def is_surveyed(self, key: Key, side: int) -> bool:
         """Whether he would know where an exit on this side leads, whatever its stride."""
-        return all(self.room(self.beyond(key, side, n + 1)) for n in range(_LONGEST_STRIDE))
+        return all(self.room(self.beyond(key, side, n + 1)) for n in range(LONGEST_STRIDE))
 
     def locate(self, was: Whereabouts, exit: Port, look: Look) -> Whereabouts:
         """Where he is after leaving by `exit`, or at the `START`. It changes nothing."""
@@ -177,7 +177,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
         return a == c and (b <= d or d <= b) and len(b ^ d) <= 1
 
     def _strides(self, key: Key, exit: Port, look: Look) -> list[int]:
-        strides = range(1, _LONGEST_STRIDE + 1) if self.is_surveyed(key, exit[0]) else ()
+        strides = range(1, LONGEST_STRIDE + 1) if self.is_surveyed(key, exit[0]) else ()
         return [n for n in strides if self._fits(self.beyond(key, exit[0], n), look)]
 
     def _ends(self, trail: Sequence[tuple[Port, Look]]) -> Iterator[Key]:

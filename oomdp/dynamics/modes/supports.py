@@ -67,6 +67,8 @@ def count_footing(
     colours = colours_under(m.terrain, x, y)
     owner, floor = None if keep else m, ph.floor_at(world, x, y)
     journal.revised |= held != (floor == ph.KNOWN_FLOOR)
+    if m.terrain and None in colours:  # It has not been seen here, so no colour is to credit.
+        return
     if len(colours) == 1 and any(
         colours != colours_under(m.terrain, x + dx, y) for dx in _EDGE_PIXELS
     ):

@@ -1,0 +1,100 @@
+"""The learned map in the report: a picture of each room, and the route of the best episode."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import msgspec
+
+from oomdp.core.guidance import Simulated
+from oomdp.core.transition import Vector
+from oomdp_agents import KwikRmax
+from oomdp_lab.runs.episodes import Moment
+from oomdp_lab.views.pictures import png
+
+MAX_PICTURES, _MAX_VISITS = 400, 1_000
+_COLUMNS, _SHRINK, _LABEL_PIXELS = 12, 2, 36
+
+
+class Visit(NamedTuple):
+    """A `room`'s key, with the `side` and `level` of the port that he came in by."""
+
+    room: Vector
+    side: int
+    level: int
+
+
+class Atlas(msgspec.Struct):
+    """`pictures` are by a room's name on the map. The episode of the `route` had this `score`."""
+
+    pictures: dict[str, bytes] = {}
+    route: list[Visit] = []
+    score: float = 0.0
+
+
+class Drawing(NamedTuple):
+    """In pixels of the screen: its `size`, each room's corner, name and picture, and the lines."""
+
+    size: Vector
+    rooms: list[tuple[Vector, str, bytes | None]]
+    lines: list[list[tuple[float, float]]]
+
+
+class Cartographer:
+    """An onlooker that adds to an `Atlas`."""
+
+    def __init__(self, atlas: Atlas, model: Simulated) -> None:
+        self._atlas, self._model = atlas, model
+        self._route: list[Visit] = []
+        self._entered = -1
+
+    def __call__(self, moment: Moment) -> None:
+        if moment.episode.actions == 1:
+            self._route, self._entered = [], -1
+        state = moment.agent.intent[0] if isinstance(moment.agent, KwikRmax) else None
+        if state is None or self._model.rulebook.map is None:
+            return
+        scene, atlas = self._model.scene(state), self._atlas
+        if scene.stance and (room := scene.stance.whereabouts.room):
+            if scene.entered != self._entered and len(self._route) < _MAX_VISITS:
+                self._route.append(Visit(room, *scene.stance.whereabouts.port))
+            self._entered, name = scene.entered, "{} {}".format(*room)
+            wanted = name not in atlas.pictures and len(atlas.pictures) < MAX_PICTURES
+            if wanted and not any(moment.transition.ticks[0].crossed):
+                atlas.pictures[name] = png(moment.info["screens"][0][::_SHRINK, ::_SHRINK])
+        if moment.episode.score > atlas.score:
+            atlas.route, atlas.score = list(self._route), moment.episode.score
+
+
+def drawing(atlas: Atlas, model: Simulated, screen: Vector) -> Drawing | None:
+    """None if the map has only one room. A long row of rooms goes on in the next line."""
+    world, (width, height) = model.rulebook.map, screen
+    if world is None or len(world.rooms) < 2:
+        return None
+    keys = {name: (int(name.split()[0]), int(name.split()[1])) for name in world.rooms}
+    left = min(x for x, _ in keys.values())
+    rows = sorted({((x - left) // _COLUMNS, y) for x, y in keys.values()})
+    corners = {
+        (x, y): (
+            (x - left) % _COLUMNS * width,
+            rows.index(((x - left) // _COLUMNS, y)) * (height + _LABEL_PIXELS) + _LABEL_PIXELS,
+        )
+        for x, y in keys.values()
+    }
+
+    def point(room: Vector, side: int, level: int) -> tuple[float, float]:
+        """A side of -1 is that of no port."""
+        x, y = corners[room]
+        ends = (width, level), (0, level), (width / 2, height), (width / 2, 0)
+        dx, dy = ends[side] if side >= 0 else (width / 2, world.level or height / 2)
+        return x + dx, y + dy
+
+    lines = []
+    for visit, after in pairwise([*atlas.route, None]):
+        if visit and visit.room in corners:
+            exit = (after.side ^ 1, after.level) if after else (-1, 0)
+            start, end = point(*visit), point(visit.room, *exit)
+            middle = corners[visit.room][0] + width / 2
+            lines.append([start, (middle, start[1]), (middle, end[1]), end])
+    rooms = [(corners[key], name, atlas.pictures.get(name)) for name, key in keys.items()]
+    size = max(x for x, _ in corners.values()) + width, len(rows) * (height + _LABEL_PIXELS)
+    return Drawing(size, rooms, lines)
