@@ -8,7 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from oomdp import Dynamics
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import physics
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.laws import Laws, carried_over
 from oomdp_lab import check, load_run, play, train, why, write_rules
 from oomdp_roms import AtariEnv
@@ -123,12 +124,12 @@ def test_it_keeps_its_flight_when_the_laws_are_fitted_again(shipped):
     old, new = (
         Laws(b, domain).world([], courses, None, frozenset(), (8, 21)) for b in (book, fewer)
     )
-    body = np.zeros(ph.BODY)
-    body[:2], body[ph.LAW], body[ph.HOLDER] = (30, 125), -1, -1
-    ph.step(old, body, domain.actions.index("JumpRight"), True, 0)
+    body = np.zeros(wd.BODY)
+    body[:2], body[wd.LAW], body[wd.HOLDER] = (30, 125), -1, -1
+    physics.step(old, body, domain.actions.index("JumpRight"), True, 0)
     moved = carried_over(body, old, new)
-    assert moved[ph.LAW] != body[ph.LAW]
-    assert (new.steps[int(moved[ph.LAW])] == old.steps[int(body[ph.LAW])]).all()
+    assert moved[wd.LAW] != body[wd.LAW]
+    assert (new.steps[int(moved[wd.LAW])] == old.steps[int(body[wd.LAW])]).all()
 
 
 def test_it_jumps_the_scorpion_and_knows_where_the_tunnel_leads(shipped):

@@ -12,7 +12,8 @@ from oomdp.core.jit import Array
 from oomdp.core.transition import Vector
 from oomdp.dynamics.describe import sentence
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import physics
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.outlook import TICKS, Outlook
 from oomdp.dynamics.rulebook import Rule
 from oomdp_agents.receding.explanation import HELD_TICKS, Option, Reason
@@ -30,8 +31,8 @@ def options(simulated: Simulated, state: State, heading: Vector | None) -> list[
         nodes = first[None] if ends else planner.search(outlook, task, first)[0]
         actions = nodes[:, s.ACTION].astype(int).tolist()
         plan = [(names[a], len(list(run))) for a, run in groupby(actions)]
-        survival = float(np.prod((1 - nodes[:, ph.RISK]) * (1 - nodes[:, ph.GUESS])))
-        held = [action] * -(-HELD_TICKS // int(outlook.world.actions[action, ph.TICKS]))
+        survival = float(np.prod((1 - nodes[:, wd.RISK]) * (1 - nodes[:, wd.GUESS])))
+        held = [action] * -(-HELD_TICKS // int(outlook.world.actions[action, wd.TICKS]))
         reasons = _reasons(outlook, actions), _reasons(outlook, held)
         worth = value_of(nodes) / planner.costs.prize
         found.append(Option([name], worth, survival, plan, *reasons))
@@ -43,14 +44,14 @@ def _reasons(outlook: Outlook, actions: list[int]) -> list[Reason]:
     w, body, tick = outlook.world, s.root_of(outlook.body), 0
     first: dict[str, Reason] = {}
     for action in actions:
-        for n in range(ph.act(w, body.copy(), action, tick)):
+        for n in range(physics.act(w, body.copy(), action, tick)):
             was, before = min(tick, TICKS - 1), body.copy()
-            ph.step(w, body, action, n == 0, tick)
+            physics.step(w, body, action, n == 0, tick)
             tick += 1
             for rule in _rules(outlook, before, body, was):
                 words = sentence(rule, outlook.laws.domain.player)
                 first.setdefault(words, Reason(tick, 1.0, words))
-        if body[ph.EXIT] or body[ph.MODE] == ph.HELPLESS or body[ph.RISK] > 0.5:
+        if body[wd.EXIT] or body[wd.MODE] == wd.HELPLESS or body[wd.RISK] > 0.5:
             break
     return list(first.values())
 
@@ -59,13 +60,13 @@ def _rules(outlook: Outlook, before: Array, body: Array, was: int) -> Iterator[R
     """For each object that he touches in one tick, its first rule that holds."""
     w, stance, (x, y) = outlook.world, outlook.scene.stance, body[:2].tolist()
     assert stance
-    standing = body[ph.MODE] == ph.SUPPORTED or (body[ph.MODE] == ph.FALLING and y == body[ph.FROM])
-    x0, y0 = (body if standing and before[ph.MODE] != ph.SUPPORTED else before)[:2].tolist()
+    standing = body[wd.MODE] == wd.SUPPORTED or (body[wd.MODE] == wd.FALLING and y == body[wd.FROM])
+    x0, y0 = (body if standing and before[wd.MODE] != wd.SUPPORTED else before)[:2].tolist()
     carried = [d.CARRYING + item for item in stance.carried]
     for i, kind in enumerate(outlook.kinds):
-        touch = ph.cell_of(w, i, was, was + 1, x0, y0, x, y)
+        touch = wd.cell_of(w, i, was, was + 1, x0, y0, x, y)
         cases = [(d.ON_FOOT if standing else d.IN_AIR, touch)]
-        cases += [(d.STANDING_ON, (ph.under(w, i, was + 1, x, y), d.MIDDLE))] * int(standing)
+        cases += [(d.STANDING_ON, (wd.under(w, i, was + 1, x, y), d.MIDDLE))] * int(standing)
         for posture, cell in cases if w.present[i, was + 1] else ():
             for rule in (r for r in outlook.laws.book.rules if (r.of, r.form) == kind and r.depth):
                 spans = zip(cell, d.region(rule.depth or (0, 0, 0, 0)))

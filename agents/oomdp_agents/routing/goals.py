@@ -12,7 +12,7 @@ from oomdp.core.jit import Array
 from oomdp.core.transition import Vector
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.laws import Kind
 from oomdp.dynamics.modes.outlook import Outlook
 from oomdp.dynamics.modes.rooms import Map, Port
@@ -131,7 +131,7 @@ class Goals:
         goals, names, exits = [], list[Goal](), []
         for i, kind in enumerate([] if watching else outlook.kinds):
             name = Thing(kind, None if w.moving[i] else tuple(boxes[i].tolist()))
-            if self.vain[kind] >= _VAIN_TOUCHES or name in barred or w.present[i].max() < ph.SURE:
+            if self.vain[kind] >= _VAIN_TOUCHES or name in barred or w.present[i].max() < wd.SURE:
                 continue
             prizes[i] = (c.prize + hurry) * (cells[i, d.PAYS] > 0)
             news[i] = (c.prize + hurry) * (optimistic and cells[i, d.NEW] > 0)
@@ -190,20 +190,20 @@ def _reachable(outlook: Outlook, boxes: Array) -> Array | None:
     assert stance
     standing = w.cells[w.kinds, d.STANDING_ON, d.MIDDLE, d.MIDDLE]
     ferried = (w.moving & (standing[:, d.KNOWN] * standing[:, d.HOLDS] > 0)).any()
-    if ferried or stance.body[ph.MODE] != ph.SUPPORTED:
+    if ferried or stance.body[wd.MODE] != wd.SUPPORTED:
         return None
     boxes, root = np.ascontiguousarray(boxes, float), root_of(outlook.body)
     return survey.reachable(survey.calm(w), boxes, laws.dull, laws.idle, root)
 
 
-def _box_of(w: ph.World, exit: Exit) -> list[float]:
+def _box_of(w: wd.World, exit: Exit) -> list[float]:
     side, level = exit
     box = [-1e3, 1e3, *((level, level) if level >= 0 else (-1e3, 1e3))]
     box[side // 2 * 2 : side // 2 * 2 + 2] = [w.limits[side]] * 2
     return box
 
 
-def boxes_of(w: ph.World) -> Array:
+def boxes_of(w: wd.World) -> Array:
     """For each object, the left, right, top and bottom of where his feet may ever touch it."""
     shown, feet = w.present.astype(bool)[..., None], np.array([0, w.height / 2])
     reach = w.paths[..., 2:4] + (w.width / 2, w.height / 2)

@@ -10,7 +10,8 @@ from oomdp.core.guidance import Simulated
 from oomdp.core.jit import Array
 from oomdp.core.transition import Vector
 from oomdp.dynamics.belief import Scene
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import physics
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.knowledge import LEAST_STEERING_TICKS, TRIED_SLOTS
 from oomdp.dynamics.modes.outlook import Outlook
 from oomdp_agents.planner import Plan, Step
@@ -62,12 +63,12 @@ class Crossing:
         self._nodes, body = nodes[1:], scene.stance.body
         actions = nodes[1:, s.ACTION].astype(int).tolist() or [laws.idle]
         if len(nodes) > 1 and nodes[1, s.DONE] and not nodes[0, s.DONE] and self._outlook:
-            touched = int(nodes[1, ph.PAID]) | int(nodes[1, ph.MET])
+            touched = int(nodes[1, wd.PAID]) | int(nodes[1, wd.MET])
             kinds = {kind for i, kind in enumerate(self._outlook.kinds) if touched >> i & 1}
             self._goals.vain.update(kinds)
-        if ph.in_control(body):
-            self._chosen = body[ph.X], body[ph.Y], actions[0]
-            if body[ph.MODE] == ph.CLIMBING and laws.actions[actions[0], ph.VERTICAL]:
+        if wd.in_control(body):
+            self._chosen = body[wd.X], body[wd.Y], actions[0]
+            if body[wd.MODE] == wd.CLIMBING and laws.actions[actions[0], wd.VERTICAL]:
                 self._climb = actions[0]
             # Where the model is a little wrong, plans can lead round in a circle.
             self._bans[self._chosen] += _REPEAT_SHARE * (actions[0] != laws.idle)
@@ -147,35 +148,35 @@ class Crossing:
         """An action while he is not in control, or one that shows whether the stick moves him."""
         stance, laws, domain = scene.stance, simulated.laws, simulated.domain
         assert stance and laws
-        mode, actions = stance.body[ph.MODE], range(len(domain.actions))
-        if mode == ph.HELPLESS:
+        mode, actions = stance.body[wd.MODE], range(len(domain.actions))
+        if mode == wd.HELPLESS:
             waiting = scene.tick - self._lost > _LOST_TICKS and scene.tick % 4 == 0
             return rng.choice(actions) if waiting else laws.idle
         self._lost = scene.tick
-        if mode == ph.SUPPORTED and (stance.slipped or stance.body[ph.LAST]):
+        if mode == wd.SUPPORTED and (stance.slipped or stance.body[wd.LAST]):
             climb, self._climb = self._climb, None
             if climb is not None and not any(scene.step or ()):
                 return climb  # He looks to be on the floor, but has not let go yet.
-        unsteered = mode == ph.FLYING and simulated.steering_ticks < LEAST_STEERING_TICKS
+        unsteered = mode == wd.FLYING and simulated.steering_ticks < LEAST_STEERING_TICKS
         if not (optimistic and (stance.helpless or unsteered)):
             return None
-        ways = [{"left"}, {"right"}, *[{"up"}, {"down"}] * int(mode == ph.CLIMBING)]
+        ways = [{"left"}, {"right"}, *[{"up"}, {"down"}] * int(mode == wd.CLIMBING)]
         return rng.choice([a for a in actions if domain.pressed(a) in ways] or actions)
 
     def _at_random(self, scene: Scene, node: Array, rng: Random) -> int | None:
         """The laws may be wrong about what bars the way, so he tries what they say is safe."""
-        outlook, busy = self._outlook, self._watching or not ph.in_control(node)
+        outlook, busy = self._outlook, self._watching or not wd.in_control(node)
         overdue = (self._goals.waited(scene) - self.costs.leisure) / _DESPERATE_TICKS
         chance = max(min(overdue**2, _RANDOM_CHANCES[1]), _RANDOM_CHANCES[0] * (not self._gains))
         if busy or overdue <= 0 or not outlook or rng.random() >= chance:
             return None
-        body, action = node[: ph.BODY].copy(), rng.randrange(len(outlook.laws.actions))
-        body[ph.RISK :] = 0
+        body, action = node[: wd.BODY].copy(), rng.randrange(len(outlook.laws.actions))
+        body[wd.RISK :] = 0
         for t in range(_TRIAL_TICKS):
             pressed = outlook.laws.idle if t else action
-            ph.step(outlook.world, body, pressed, not t, int(node[s.TICK]) + t)
+            physics.step(outlook.world, body, pressed, not t, int(node[s.TICK]) + t)
         bearable = max(_RANDOM_RISK, overdue * (not self._gains))
-        return action if body[ph.RISK] + body[ph.GUESS] < bearable else None
+        return action if body[wd.RISK] + body[wd.GUESS] < bearable else None
 
     def _kept(self, simulated: Simulated, state: State, optimistic: bool, rng: Random) -> Array:
         """The plan from here on, with where he is now as its first node."""
@@ -187,7 +188,7 @@ class Crossing:
         going = going and outlook is not None and (outlook.settled or age < _UNSETTLED_TICKS)
         if going and outlook:
             there = nodes[0, s.TICK] == scene.tick - outlook.scene.tick
-            there &= nodes[0, ph.MODE] == body[ph.MODE]
+            there &= nodes[0, wd.MODE] == body[wd.MODE]
             there &= np.abs(nodes[0, :2] - body[:2]).max() < _OFF_COURSE_PIXELS
             if there and outlook.fits(simulated.laws, scene):
                 return nodes
@@ -204,7 +205,7 @@ class Crossing:
         self._made, (nodes, self._gains) = scene.tick, self.search(outlook, task, root)
         end, top = nodes[-1], task.goals[:, 4].max(initial=0)
         self._sought[int(end[s.TRY])] += 1
-        lesser = bool(end[ph.EXIT] or end[ph.PAID] or end[ph.MET]) and end[s.WORTH] < top
+        lesser = bool(end[wd.EXIT] or end[wd.PAID] or end[wd.MET]) and end[s.WORTH] < top
         for goal in (goal for goal, worth in zip(goals, task.goals[:, 4]) if worth == top):
             self._goals.searched(scene, goal, bool(not self._gains or lesser))
         return nodes

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.jit import Array, compiled, inlined, uncounted
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import physics
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.knowledge import slot
-from oomdp.dynamics.modes.physics import BODY, LAW, MODE, X, Y
 from oomdp.dynamics.modes.primitives import STALLED_TRIES
+from oomdp.dynamics.modes.world import BODY, LAW, MODE, X, Y
 
 # A node is a body, and then: its tick, its cost, the part of that which is danger, its parent and
 # last action, and, once it has gained what it was after, the worth of that and the tick. If
@@ -71,7 +72,7 @@ NO_GUIDE = Guide(np.zeros(0, np.int64), np.zeros(0))
 def root_of(body: Array) -> Array:
     """The node that a search starts from."""
     root = np.zeros(NODE)
-    root[: ph.RISK] = body[: ph.RISK]
+    root[: wd.RISK] = body[: wd.RISK]
     return root
 
 
@@ -95,81 +96,81 @@ def _most_worth(task: Task) -> float:
 
 
 @uncounted
-def advance(w: ph.World, task: Task, node: Array, action: int) -> bool:
+def advance(w: wd.World, task: Task, node: Array, action: int) -> bool:
     """Take an action from a node. True if a plan may end there."""
-    t, busy = int(node[TICK]), not ph.in_control(node)
+    t, busy = int(node[TICK]), not wd.in_control(node)
     novel = _novelty(w, task, node, action, t) if task.curiosity and not (busy or node[DONE]) else 0
     cost = 0.0
     for k in range(len(task.bans)):
         same = task.bans[k, 2] == action and abs(task.bans[k, 0] - node[X]) < 1
         cost += task.bans[k, 3] * (same and abs(task.bans[k, 1] - node[Y]) <= 1)
     x = node[X]
-    paid, met = int(node[ph.PAID]), int(node[ph.MET])
-    node[ph.RISK] = node[ph.GUESS] = node[ph.LOSS] = node[ph.GAIN] = node[ph.DOUBT] = 0
-    ticks, guess = ph.act(w, node, action, t), node[ph.GUESS]
+    paid, met = int(node[wd.PAID]), int(node[wd.MET])
+    node[wd.RISK] = node[wd.GUESS] = node[wd.LOSS] = node[wd.GAIN] = node[wd.DOUBT] = 0
+    ticks, guess = physics.act(w, node, action, t), node[wd.GUESS]
     guess = guess**2 * task.hope if task.hope else guess
-    cost += task.life * (node[ph.RISK] + guess) + task.point * node[ph.LOSS]
-    cost += task.doubt * min(node[ph.DOUBT], 1)
+    cost += task.life * (node[wd.RISK] + guess) + task.point * node[wd.LOSS]
+    cost += task.doubt * min(node[wd.DOUBT], 1)
     cost += _EFFORT * (action != task.actions[0])
     node[DANGER] += cost
     if not task.settled:  # The way may turn out to be open, so he gets to it first and then waits.
         cost += _HASTE * ticks * max(estimate(task, node) + _most_worth(task), 0)
     node[COST] += cost + ticks * (not node[DONE])
     node[TICK], node[ACTION] = t + ticks, action
-    worth = task.place_prize * (node[ph.GAIN] > 0 and int(node[ph.PAID]) == paid)
-    for i in range(len(task.prizes) if node[ph.PAID] != paid or node[ph.MET] != met else 0):
-        worth = max(worth, task.prizes[i] * (int(node[ph.PAID]) >> i & 1))
-        worth = max(worth, task.news[i] * (int(node[ph.MET]) >> i & 1))
-    if node[ph.EXIT]:
+    worth = task.place_prize * (node[wd.GAIN] > 0 and int(node[wd.PAID]) == paid)
+    for i in range(len(task.prizes) if node[wd.PAID] != paid or node[wd.MET] != met else 0):
+        worth = max(worth, task.prizes[i] * (int(node[wd.PAID]) >> i & 1))
+        worth = max(worth, task.news[i] * (int(node[wd.MET]) >> i & 1))
+    if node[wd.EXIT]:
         worth = _exit_worth(task, node)
-        if node[MODE] == ph.FLYING:  # What lies beyond the edge is better met on foot.
-            node[COST] += 1 + 2 * (w.laws[int(node[LAW]), ph.LANDS] - node[ph.PHASE])
-    elif task.curiosity and node[ph.BEYOND] and node[X] != x and not novel:
-        novel = slot(ph.SUPPORTED, -1, task.layout, len(task.actions), node[X], node[Y])
+        if node[MODE] == wd.FLYING:  # What lies beyond the edge is better met on foot.
+            node[COST] += 1 + 2 * (w.laws[int(node[LAW]), wd.LANDS] - node[wd.PHASE])
+    elif task.curiosity and node[wd.BEYOND] and node[X] != x and not novel:
+        novel = slot(wd.SUPPORTED, -1, task.layout, len(task.actions), node[X], node[Y])
         novel *= task.sought[novel] < _MOST_PLANS
-    if novel and not (worth or node[ph.EXIT]):
+    if novel and not (worth or node[wd.EXIT]):
         worth, node[TRY] = task.curiosity - estimate(task, node) + ticks, novel
-    if (worth or node[ph.EXIT]) and not node[DONE]:
+    if (worth or node[wd.EXIT]) and not node[DONE]:
         node[WORTH], node[DONE] = worth, node[TICK]
-    if node[ph.EXIT] and not worth:  # It is not the way that he means to go.
+    if node[wd.EXIT] and not worth:  # It is not the way that he means to go.
         node[COST] += task.life / 5
-    if node[ph.EXIT] or node[MODE] == ph.HELPLESS:
+    if node[wd.EXIT] or node[MODE] == wd.HELPLESS:
         node[COST] += task.life / 5 * (not node[DONE])
         return True
     haunt = _haunt(task, node)
     far_enough = not task.settled and node[TICK] >= _UNSETTLED_TICKS and haunt == 1
-    if far_enough and not node[DONE] and ph.in_control(node) and not node[ph.LAST]:
+    if far_enough and not node[DONE] and wd.in_control(node) and not node[wd.LAST]:
         node[WORTH], node[DONE] = -estimate(task, node), node[TICK]
         return True
     waited = node[TICK] - node[DONE] >= _AFTER_TICKS or not haunt
-    return bool(node[DONE] and waited and haunt < 2 and ph.in_control(node))
+    return bool(node[DONE] and waited and haunt < 2 and wd.in_control(node))
 
 
 @uncounted
-def _novelty(w: ph.World, task: Task, b: Array, action: int, t: int) -> int:
+def _novelty(w: wd.World, task: Task, b: Array, action: int, t: int) -> int:
     """The slot of an action that is worth a try here; -1 if it is anywhere, and 0 if it is not.
 
     On a floor, only up and down are worth a try everywhere: they may take hold of something.
     """
-    mode, vertical = int(b[MODE]), w.actions[action, ph.VERTICAL]
-    if mode == ph.SUPPORTED:
+    mode, vertical = int(b[MODE]), w.actions[action, wd.VERTICAL]
+    if mode == wd.SUPPORTED:
         first = w.starts[3 * action]
-        if first == w.starts[3 * action + 1] or not w.laws[first, ph.EVERYWHERE]:
+        if first == w.starts[3 * action + 1] or not w.laws[first, wd.EVERYWHERE]:
             return -1
-    if (mode == ph.SUPPORTED and vertical != 2) or (mode != ph.SUPPORTED and vertical == 1):
+    if (mode == wd.SUPPORTED and vertical != 2) or (mode != wd.SUPPORTED and vertical == 1):
         return 0
-    of, x, y = ph.place(w, b, min(t, w.paths.shape[1] - 1))
+    of, x, y = wd.place(w, b, min(t, w.paths.shape[1] - 1))
     at = slot(mode, of, task.layout, action, float(round(x)), float(round(y)))
-    enough = STALLED_TRIES if mode == ph.CLIMBING and vertical else 1
+    enough = STALLED_TRIES if mode == wd.CLIMBING and vertical else 1
     return at * int(task.tried[at] < enough and task.sought[at] < _MOST_PLANS)
 
 
 @inlined
 def _exit_worth(task: Task, b: Array) -> float:
-    level, worth = b[ph.FROM] if b[MODE] >= ph.FLYING else b[Y], 0.0
+    level, worth = b[wd.FROM] if b[MODE] >= wd.FLYING else b[Y], 0.0
     for k in range(len(task.exits)):
         fits = task.exits[k, 1] < 0 or abs(task.exits[k, 1] - level) <= 3
-        if task.exits[k, 0] == b[ph.EXIT] - 1 and fits:
+        if task.exits[k, 0] == b[wd.EXIT] - 1 and fits:
             worth = task.exits[k, 2]
     return worth
 
@@ -181,7 +182,7 @@ def _haunt(task: Task, b: Array) -> int:
     for k in range(len(task.haunts)):
         box = task.haunts[k]
         if box[0] <= b[X] <= box[1] and box[2] <= b[Y] <= box[3]:
-            found = max(found, 1 + int(box[4] and b[MODE] == ph.SUPPORTED))
+            found = max(found, 1 + int(box[4] and b[MODE] == wd.SUPPORTED))
     return found
 
 
@@ -189,8 +190,8 @@ def _haunt(task: Task, b: Array) -> int:
 def slot_of(keys: Array, b: Array, tick: int, adding: bool = True) -> int:
     """The state's place in a hash table that holds its `keys`."""
     key = (round(b[X]) * 331 + round(b[Y])) * 7 + int(b[MODE])
-    key = (key * 1021 + int(b[LAW])) * 67 + int(b[ph.PHASE]) * (b[LAW] >= 0)
-    key = (key * 3 + int(np.sign(b[ph.LAST]))) * 257 + tick
+    key = (key * 1021 + int(b[LAW])) * 67 + int(b[wd.PHASE]) * (b[LAW] >= 0)
+    key = (key * 3 + int(np.sign(b[wd.LAST]))) * 257 + tick
     key = (key * 2 + (b[DONE] > 0)) * 2 + 1
     at = (key * 0x9E3779B97F4A7C1 >> 24) % len(keys)
     while keys[at] and keys[at] != key:
@@ -202,7 +203,7 @@ def slot_of(keys: Array, b: Array, tick: int, adding: bool = True) -> int:
 
 @compiled
 def search(
-    w: ph.World, task: Task, guide: Guide, root: Array, budget: int, bearable: float
+    w: wd.World, task: Task, guide: Guide, root: Array, budget: int, bearable: float
 ) -> tuple[Array, bool]:
     """The nodes of the best plan, and whether it gains anything.
 
@@ -232,7 +233,7 @@ def search(
         if safest >= 0 and node[COST] - task.curiosity + lefts[n] >= least:
             continue
         expanded += 1
-        free = ph.in_control(node)
+        free = wd.in_control(node)
         if (
             n
             and free
@@ -293,7 +294,7 @@ def search(
 
 
 @compiled
-def replay(w: ph.World, task: Task, root: Array, actions: Array) -> Array:
+def replay(w: wd.World, task: Task, root: Array, actions: Array) -> Array:
     """The nodes of a plan that is given, as far as it can be followed."""
     nodes = np.empty((len(actions) + 1, NODE))
     nodes[0] = root
@@ -305,9 +306,9 @@ def replay(w: ph.World, task: Task, root: Array, actions: Array) -> Array:
 
 
 @inlined
-def is_offered(w: ph.World, dull: Array, b: Array, action: int, idle: bool, trying: bool) -> bool:
+def is_offered(w: wd.World, dull: Array, b: Array, action: int, idle: bool, trying: bool) -> bool:
     """Whether an action is the `idle` one, or can do anything here that that does not."""
-    if ph.in_control(b):
-        return bool(idle or trying or b[MODE] != ph.SUPPORTED or not dull[action])
-    plain = w.actions[action, ph.POSTURE] == 0 and not w.actions[action, ph.VERTICAL]
-    return bool(idle or (b[MODE] == ph.FLYING and w.actions[action, ph.STEERS] != 0 and plain))
+    if wd.in_control(b):
+        return bool(idle or trying or b[MODE] != wd.SUPPORTED or not dull[action])
+    plain = w.actions[action, wd.POSTURE] == 0 and not w.actions[action, wd.VERTICAL]
+    return bool(idle or (b[MODE] == wd.FLYING and w.actions[action, wd.STEERS] != 0 and plain))

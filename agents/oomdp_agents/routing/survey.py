@@ -4,8 +4,9 @@ import numpy as np
 
 from oomdp.core.jit import Array, compiled
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
-from oomdp.dynamics.modes.physics import BODY, MODE, X, Y
+from oomdp.dynamics.modes import physics
+from oomdp.dynamics.modes import world as wd
+from oomdp.dynamics.modes.world import BODY, MODE, X, Y
 from oomdp_agents.routing.search import (
     COST,
     NODE,
@@ -23,14 +24,14 @@ _SLOTS, _DEADLY = 1 << 17, 0.9
 _GREED = 1.5
 
 
-def calm(w: ph.World) -> ph.World:
+def calm(w: wd.World) -> wd.World:
     """Without what moves or kills."""
     deadly = w.cells[w.kinds, : d.STANDING_ON][..., [d.KILLS, d.SINKS]].any(axis=(1, 2, 3, 4))
     return w._replace(present=w.present * ~(deadly | w.moving)[:, None])
 
 
 @compiled
-def reachable(w: ph.World, goals: Array, dull: Array, idle: int, root: Array) -> Array:
+def reachable(w: wd.World, goals: Array, dull: Array, idle: int, root: Array) -> Array:
     """Whether each box could be reached if nothing moved, and only falls were dangerous."""
     found, seen = np.zeros(len(goals), np.bool_), np.zeros(_SLOTS, np.bool_)
     keys, todo, allowed = (
@@ -47,35 +48,35 @@ def reachable(w: ph.World, goals: Array, dull: Array, idle: int, root: Array) ->
             if not is_offered(w, dull, node, action, action == idle, False):
                 continue
             b = np.zeros(NODE)
-            b[: ph.RISK] = node[: ph.RISK]
-            ph.act(w, b, action, 0)
+            b[: wd.RISK] = node[: wd.RISK]
+            physics.act(w, b, action, 0)
             if (
-                b[ph.RISK] > _DEADLY
-                or b[MODE] == ph.HELPLESS
-                or (seen[slot_of(keys, b, 0)] and not b[ph.EXIT])
+                b[wd.RISK] > _DEADLY
+                or b[MODE] == wd.HELPLESS
+                or (seen[slot_of(keys, b, 0)] and not b[wd.EXIT])
             ):
                 continue
             level = (
-                b[ph.FROM]
-                if b[MODE] == ph.FALLING or (b[ph.EXIT] and b[MODE] == ph.FLYING)
+                b[wd.FROM]
+                if b[MODE] == wd.FALLING or (b[wd.EXIT] and b[MODE] == wd.FLYING)
                 else b[Y]
             )
             for g, (left, right, top, bottom) in enumerate(goals):
                 across = left - w.width / 2 <= b[X] <= right + w.width / 2
                 if left == right or top == bottom:  # An exit must be taken.
-                    side = int(b[ph.EXIT]) - 1
+                    side = int(b[wd.EXIT]) - 1
                     across = side >= 0 and goals[g, side // 2 * 2] == w.limits[side]
                     found[g] |= across and (side > 1 or top - 3 <= level <= bottom + 3)
                 else:
                     found[g] |= across and top <= level <= bottom + w.height / 2
-            if not b[ph.EXIT]:
+            if not b[wd.EXIT]:
                 seen[slot_of(keys, b, 0)] = True
                 todo.append(b)
     return found
 
 
 @compiled
-def guide(w: ph.World, task: Task, root: Array) -> Guide:
+def guide(w: wd.World, task: Task, root: Array) -> Guide:
     """For each state, the least cost of the way to a goal, less its worth."""
     keys, left, seen = (
         np.zeros(_SLOTS, np.int64),
@@ -92,11 +93,11 @@ def guide(w: ph.World, task: Task, root: Array) -> Guide:
             if not offered or len(todo) > _SLOTS // 4:
                 continue
             b = np.zeros(NODE)
-            b[: ph.RISK] = node[: ph.RISK]
+            b[: wd.RISK] = node[: wd.RISK]
             ends = advance(w, task, b, action)
             if b[WORTH]:
                 left[at] = min(left[at], b[COST] - b[WORTH])
-            elif not ends and b[ph.RISK] <= _DEADLY:
+            elif not ends and b[wd.RISK] <= _DEADLY:
                 to = slot_of(keys, b, 0)
                 edges.append((at, to, b[COST] + _GREED * b[TICK]))
                 if not seen[to]:

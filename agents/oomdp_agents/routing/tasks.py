@@ -4,7 +4,7 @@ import numpy as np
 
 from oomdp.core.jit import Array
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.outlook import Outlook, unexplained
 from oomdp_agents.routing.goals import boxes_of
 
@@ -21,11 +21,11 @@ def is_watching(outlook: Outlook) -> bool:
     return usual == len(laws.actions) and any(unexplained(laws, stance, outlook.layout))
 
 
-def haunts_of(w: ph.World, news: Array) -> Array:
+def haunts_of(w: wd.World, news: Array) -> Array:
     """A task's `haunts`: by whatever changes and has an effect, and on floors that move."""
     boxes, cells = boxes_of(w), w.cells[w.kinds, : d.STANDING_ON]
     most, costly = cells.max(axis=(1, 2, 3)), cells[..., d.COSTS].min(axis=(1, 2, 3), initial=0) < 0
-    changing = w.moving | (w.present.min(axis=1) < ph.SURE)
+    changing = w.moving | (w.present.min(axis=1) < wd.SURE)
     stood_on = w.cells[w.kinds, d.STANDING_ON, d.MIDDLE, d.MIDDLE, d.KNOWN] > 0
     felt = most[:, : d.KNOWN].any(axis=1) | costly | (news > 0) | stood_on
     unsafe = most[:, d.SINKS] + most[:, d.KILLS] * (changing & ~w.moving) > _UNSAFE_CHANCE

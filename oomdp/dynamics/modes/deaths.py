@@ -5,15 +5,16 @@ from itertools import pairwise
 import numpy as np
 
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import physics
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.facts import (
     Measure,
 )
 from oomdp.dynamics.modes.journal import LEVEL_PIXELS, Journal
 from oomdp.dynamics.modes.moments import Moment
-from oomdp.dynamics.modes.physics import FROM, MODE, NEAR_PIXELS, SUPPORTED, X, Y
 from oomdp.dynamics.modes.supports import blame_sinking, gave_way, holders_of
 from oomdp.dynamics.modes.trials import attempt_of, count_flight, count_missed_catches, path_of
+from oomdp.dynamics.modes.world import FROM, MODE, NEAR_PIXELS, SUPPORTED, X, Y
 
 
 def learn_death(journal: Journal) -> None:
@@ -24,7 +25,7 @@ def learn_death(journal: Journal) -> None:
         i
         for i, m in enumerate(moments)
         if i > last
-        and (m.now.surprised or m.now.slipped or not m.now.seen or m.now.body[MODE] == ph.HELPLESS)
+        and (m.now.surprised or m.now.slipped or not m.now.seen or m.now.body[MODE] == wd.HELPLESS)
     )
     stop = next(odd, len(moments) - 1)
     window, trial, after = moments[last : stop + 1], moments[stop].trial, moments[last:]
@@ -36,7 +37,7 @@ def learn_death(journal: Journal) -> None:
         if (
             climb
             and climb is not trial
-            and trial[0].was.body[MODE] == ph.CLIMBING
+            and trial[0].was.body[MODE] == wd.CLIMBING
             and not any(dx for dx, _ in path_of(trial[:3]))
         ):
             journal.add(None, attempt_of(journal, climb, "dies"))  # He had climbed off its end.
@@ -47,7 +48,7 @@ def learn_death(journal: Journal) -> None:
     if sunk and blame_sinking(journal, sunk, "sinks", 0, None):
         _excuse_place(journal, trial)
         return
-    if falling := next((m for m in window if m.now.meant[MODE] == ph.FALLING), None):
+    if falling := next((m for m in window if m.now.meant[MODE] == wd.FALLING), None):
         if not sunk:
             _count_missed_supports(journal, falling)
         if (drop := _foreseen_drop(journal, falling)) > journal.laws.gravity.safe + NEAR_PIXELS:
@@ -57,7 +58,7 @@ def learn_death(journal: Journal) -> None:
     contacts = [
         contact
         for m in window
-        if m.now.meant[MODE] != ph.HELPLESS
+        if m.now.meant[MODE] != wd.HELPLESS
         for at in [m.now.meant if any(m.step) else m.was.body]
         for contact in m.contacts(at, at[MODE] == SUPPORTED)
         if not m.now.world.cells[
@@ -94,9 +95,9 @@ def _count_missed_supports(journal: Journal, m: Moment) -> None:
 def _foreseen_drop(journal: Journal, m: Moment) -> float:
     """How far the laws say that he would have fallen."""
     body, idle = m.now.meant.copy(), journal.laws.idle
-    while body[MODE] == ph.FALLING:
-        ph.step(m.now.world, body, idle, False, 1)
-    return ph.BOTTOMLESS if body[MODE] == ph.HELPLESS else round(body.item(Y) - body.item(FROM))
+    while body[MODE] == wd.FALLING:
+        physics.step(m.now.world, body, idle, False, 1)
+    return wd.BOTTOMLESS if body[MODE] == wd.HELPLESS else round(body.item(Y) - body.item(FROM))
 
 
 def _learn_fatal_flight(journal: Journal, trial: list[Moment]) -> bool:
@@ -107,20 +108,20 @@ def _learn_fatal_flight(journal: Journal, trial: list[Moment]) -> bool:
     start, path = trial[0], path_of(trial)
     if not start.now.seen or max(map(abs, start.step)) > 16:
         return False
-    foreseen = start.now.meant[MODE] == ph.FLYING and start.now.meant[ph.SLIP] >= 0
+    foreseen = start.now.meant[MODE] == wd.FLYING and start.now.meant[wd.SLIP] >= 0
     (x, y), attached = start.was.seen or (0, 0), start.was.body[MODE] != SUPPORTED
     rose = min(dy for _, dy in path[:4]) <= -LEVEL_PIXELS
     left = max(abs(dy) for _, dy in path[:4]) >= LEVEL_PIXELS
-    left &= start.was.body[MODE] == ph.CARRIED or not start.now.answered
+    left &= start.was.body[MODE] == wd.CARRIED or not start.now.answered
     if foreseen or not (
-        (rose and not attached) or (attached and (left or start.now.meant[MODE] == ph.FLYING))
+        (rose and not attached) or (attached and (left or start.now.meant[MODE] == wd.FLYING))
     ):
         return False
     rows = (
         (i, row)
         for i, ((_, before), (dx, dy)) in enumerate(pairwise([(0, 0), *path]))
         for row in range(before + 1, dy + 1)
-        if ph.floor_at(start.now.world, x + dx, y + row) or not (attached or row)
+        if wd.floor_at(start.now.world, x + dx, y + row) or not (attached or row)
     )
     end, row = next(rows, (len(path) - 1, path[-1][1]))
     path = (*path[:end], (path[end][0], row))

@@ -9,7 +9,7 @@ import numpy as np
 from oomdp.core.jit import Array, compiled
 from oomdp.core.state import Terrain
 from oomdp.dynamics.modes.facts import Drift, Footing, Push
-from oomdp.dynamics.modes.physics import GUESSED_FLOOR, KNOWN_FLOOR, NEAR_PIXELS
+from oomdp.dynamics.modes.world import GUESSED_FLOOR, KNOWN_FLOOR, NEAR_PIXELS
 from oomdp.dynamics.rulebook import CELL_PIXELS, Floor
 
 # In cells that differ: from the first, terrain is a new layout; from the second, like none.

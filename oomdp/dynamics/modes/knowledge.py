@@ -12,9 +12,9 @@ from oomdp.core.jit import Array, uncounted
 from oomdp.dynamics.modes.contacts import fit_contacts
 from oomdp.dynamics.modes.facts import Attempt, Fact, Facts, Group, way_of
 from oomdp.dynamics.modes.floors import fit_floors, fit_walls, pool_floors
-from oomdp.dynamics.modes.physics import CARRIED, NEAR_PIXELS, SLIP_CASES
 from oomdp.dynamics.modes.primitives import STALLED_TRIES, fit_free, fit_places, of_real_climbs
 from oomdp.dynamics.modes.rooms import Map
+from oomdp.dynamics.modes.world import CARRIED, NEAR_PIXELS, SLIP_CASES
 from oomdp.dynamics.rulebook import (
     SIDES,
     Body,

@@ -10,7 +10,7 @@ from oomdp.core.domain import Domain
 from oomdp.core.jit import Array
 from oomdp.core.state import Terrain
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.cycles import Frames, frames_of
 from oomdp.dynamics.modes.facts import way_of
 from oomdp.dynamics.modes.floors import floor_grid, look_of, nearest_layout
@@ -19,7 +19,7 @@ from oomdp.dynamics.rulebook import CELLS, MAX_STEPS, MODES, SIDES, Cycle, Primi
 Kind = tuple[str, str]
 """A class and a form."""
 _KINDS = "walks", "flies", "climbs", "brings"
-_NO_SLIPS = ((0, 0, 1, 0, 0),) * ph.SLIP_CASES
+_NO_SLIPS = ((0, 0, 1, 0, 0),) * wd.SLIP_CASES
 # A floor that he is seen to stand on, and that no law knows, is taken to reach this far.
 _SEEN_FLOOR_PIXELS = 8
 # Floors that are nearer than this are on one level.
@@ -57,7 +57,7 @@ class Laws:
             (
                 usual[n].steps if n in usual else n,
                 n in special and n,
-                pressing and self.actions[a, ph.POSTURE],
+                pressing and self.actions[a, wd.POSTURE],
             )
             for a, n in enumerate(domain.actions)
         ]
@@ -79,12 +79,12 @@ class Laws:
         self._rest = (
             *(
                 self.actions,
-                np.array((*g.slips, *_NO_SLIPS)[: ph.SLIP_CASES], float),
+                np.array((*g.slips, *_NO_SLIPS)[: wd.SLIP_CASES], float),
                 np.array(limits, float),
             ),
             np.array([side in g.exits or SIDES[n ^ 1] in g.exits for n, side in enumerate(SIDES)]),
         )
-        numbers = g.falls, g.safe, max(g.deadly or 2 * ph.BOTTOMLESS, g.safe + 1), g.lag
+        numbers = g.falls, g.safe, max(g.deadly or 2 * wd.BOTTOMLESS, g.safe + 1), g.lag
         self._numbers = (*map(float, numbers), g.runs_on)
 
     def layout_of(self, terrain: Terrain | None) -> tuple[int, int, Array]:
@@ -101,7 +101,7 @@ class Laws:
         terrain: Terrain | None,
         carried: frozenset[str],
         size: tuple[int, int],
-    ) -> ph.World:
+    ) -> wd.World:
         """`courses` are the objects' paths, presence and whether they move."""
         layout, _, floors = self.layout_of(terrain)
         if layout not in self._layouts:
@@ -111,7 +111,7 @@ class Laws:
         paths, present, moving = courses
         objects = paths, present, rows, classes, moving, np.zeros(len(rows)), self._cells
         numbers = float(size[0]), float(size[1]), *self._numbers, terrain is not None
-        return ph.World._make(
+        return wd.World._make(
             (*objects, floors, *self._layouts[layout], *self._rest, *numbers, -1, 0.0)
         )
 
@@ -158,35 +158,35 @@ class Laws:
         return (
             np.array([row for row in drifts if row[3]], float).reshape(-1, 4),
             walls,
-            np.array([law for law, _ in rows], float).reshape(-1, ph.WHERE + 4),
+            np.array([law for law, _ in rows], float).reshape(-1, wd.WHERE + 4),
             np.array([steps for _, steps in rows], float).reshape(-1, MAX_STEPS, 2),
             np.searchsorted(np.sort(keys), np.arange(3 * len(names) + 1)),
         )
 
 
-def standing_at(world: ph.World, body: Array) -> ph.World:
+def standing_at(world: wd.World, body: Array) -> wd.World:
     """`world`, with a floor under a supported player if it knows of nothing that holds him."""
-    x, y = round(body[ph.X]), round(body[ph.Y])
+    x, y = round(body[wd.X]), round(body[wd.Y])
     if (
-        body[ph.MODE] != ph.SUPPORTED
+        body[wd.MODE] != wd.SUPPORTED
         or not 0 <= y < len(world.floors)
-        or ph.is_held(world, 0, body[ph.X], body[ph.Y])
+        or wd.is_held(world, 0, body[wd.X], body[wd.Y])
     ):
         return world
     floors = world.floors.copy()
-    floors[y, max(x - _SEEN_FLOOR_PIXELS, 0) : x + _SEEN_FLOOR_PIXELS] = ph.GUESSED_FLOOR
+    floors[y, max(x - _SEEN_FLOOR_PIXELS, 0) : x + _SEEN_FLOOR_PIXELS] = wd.GUESSED_FLOOR
     return world._replace(floors=floors)
 
 
-def carried_over(body: Array, old: ph.World, new: ph.World) -> Array:
+def carried_over(body: Array, old: wd.World, new: wd.World) -> Array:
     """`body` for a `new` world, whose laws may be in other rows. He goes on by the likest."""
-    if (law := int(body[ph.LAW])) < 0 or old.laws is new.laws:
+    if (law := int(body[wd.LAW])) < 0 or old.laws is new.laws:
         return body
-    body, alike = body.copy(), np.flatnonzero(new.laws[:, ph.KIND] == old.laws[law, ph.KIND])
+    body, alike = body.copy(), np.flatnonzero(new.laws[:, wd.KIND] == old.laws[law, wd.KIND])
     if len(alike):
-        body[ph.LAW] = alike[np.abs(new.steps[alike] - old.steps[law]).sum(axis=(1, 2)).argmin()]
+        body[wd.LAW] = alike[np.abs(new.steps[alike] - old.steps[law]).sum(axis=(1, 2)).argmin()]
     else:
-        body[ph.LAW], body[ph.MODE] = -1, ph.HELPLESS
+        body[wd.LAW], body[wd.MODE] = -1, wd.HELPLESS
     return body
 
 
@@ -195,7 +195,7 @@ def _row(p: Primitive, of: int) -> tuple[Array, Array]:
     steps = np.zeros((MAX_STEPS, 2))
     steps[: len(p.steps)] = np.reshape(p.steps, (-1, 2))
     lands = min(p.lands or len(p.steps), len(p.steps))
-    to = ph.NO_PLACE if p.to is None else p.to
+    to = wd.NO_PLACE if p.to is None else p.to
     law = (
         of,
         _KINDS.index(p.kind),

@@ -2,7 +2,7 @@
 
 from oomdp.core.transition import Tick
 from oomdp.dynamics.belief import Scene
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.cycles import WATCH_TICKS, find_cycle
 from oomdp.dynamics.modes.deaths import learn_death
 from oomdp.dynamics.modes.facts import (
@@ -51,7 +51,7 @@ class Learner:
             journal.moments.clear()
             self._trial = None
             return
-        if first and ph.in_control(was.body):
+        if first and wd.in_control(was.body):
             self._trial = None if was.helpless or layout < 0 else []
         pressed, repeated = laws.domain.pressed(now.action), before.action == now.action
         m = Moment(
@@ -81,7 +81,7 @@ class Learner:
             self._trial, journal.revised = None, True
         elif not stance.helpless and layout >= 0:
             learn_tick(journal, m)
-            if last and self._trial and ph.in_control(stance.body):
+            if last and self._trial and wd.in_control(stance.body):
                 learn_trial(journal, self._trial)
                 self._trial = None
             if now.tick % _WATCH_EVERY_TICKS == 0:

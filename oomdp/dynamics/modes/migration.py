@@ -11,7 +11,7 @@ import msgspec
 
 from oomdp.core.domain import Domain
 from oomdp.core.transition import Vector
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.depths import MIDDLE, cell_along
 from oomdp.dynamics.modes.facts import (
     AIRBORNE,
@@ -198,7 +198,7 @@ class ReleasedRooms(msgspec.Struct):
             if cls not in sizes or not path:
                 continue
             dx, dy = (w - sizes[cls][0]) / 2, h - sizes[cls][1] / 2
-            mode, kind, steps = ph.CLIMBING if holding else ph.SUPPORTED, "flies", _steps(path)
+            mode, kind, steps = wd.CLIMBING if holding else wd.SUPPORTED, "flies", _steps(path)
             place = round(x + dx), round(y + dy)
             if result == "rides":
                 yield Seat(cls, form, AIRBORNE, path[0][0] + dx, path[0][1] + dy), times
@@ -207,7 +207,7 @@ class ReleasedRooms(msgspec.Struct):
                 rest = [(0, 0)] * (len(path) - 1)
                 kind, steps = result, ((round(path[-1][0] + dx), path[-1][1] - y), *rest)
             elif self.motions.get(cls) and self.motions[cls].cycle:
-                mode, place = ph.CARRIED, (round(x + sizes[cls][0] / 2), 0)
+                mode, place = wd.CARRIED, (round(x + sizes[cls][0] / 2), 0)
                 steps = tuple(step for step in steps if any(step))
             elif not (steps := self._leap(name, y, way_of(domain.pressed(action)))):
                 continue

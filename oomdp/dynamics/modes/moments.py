@@ -9,11 +9,11 @@ import numpy as np
 from oomdp.core.jit import Array, compiled
 from oomdp.core.state import Terrain
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.contacts import alibis_of
 from oomdp.dynamics.modes.facts import AIRBORNE, UNDERFOOT, Fact, Facts, Touch, group_of
-from oomdp.dynamics.modes.physics import MODE, X, Y
 from oomdp.dynamics.modes.stance import Stance
+from oomdp.dynamics.modes.world import MODE, X, Y
 
 # A touch that has done nothing this often is no suspect.
 _ALIBIS = 4
@@ -55,21 +55,21 @@ class Moment:
     @property
     def flown(self) -> Array:
         """Where he was meant to fly to, had nothing caught him."""
-        return np.asarray(self.was.body[:2] + self.now.meant[ph.WANT :])
+        return np.asarray(self.was.body[:2] + self.now.meant[wd.WANT :])
 
     def contacts(
         self, to: Array, standing: bool, earlier: bool = False, still: bool = False
     ) -> list[Contact]:
         """On the way `to` a place, of the objects as they are now or were a tick `earlier`."""
         stance, start = self.was if earlier else self.now, self.was.body
-        landed = still or (standing and start[MODE] != ph.SUPPORTED)
+        landed = still or (standing and start[MODE] != wd.SUPPORTED)
         x0, y0 = (to if landed else start)[:2].tolist()
-        x0 = ph.touchdown(start.item(X), x0) if landed and not (still or earlier) else x0
+        x0 = wd.touchdown(start.item(X), x0) if landed and not (still or earlier) else x0
         found = _cells(stance.world, int(landed or earlier), x0, y0, to.item(X), to.item(Y))
         if not len(found):
             return []
         terms = tuple(sorted(d.CARRYING + item for item in self.was.carried))
-        stays = standing and start[MODE] == self.now.meant[MODE] == ph.SUPPORTED
+        stays = standing and start[MODE] == self.now.meant[MODE] == wd.SUPPORTED
         pressing = next((b for b in ("fire", "down") if b in self.pressed and stays), None)
         own, posture = (
             (*terms, f"pressing {pressing}") if pressing else terms,
@@ -85,12 +85,12 @@ class Moment:
 
 
 @compiled
-def _cells(w: ph.World, was: int, x0: float, y0: float, x: float, y: float) -> Array:
+def _cells(w: wd.World, was: int, x0: float, y0: float, x: float, y: float) -> Array:
     found, count = np.empty((len(w.kinds), 4), np.int64), 0
     for i in range(len(w.kinds)):
-        across, down = ph.cell_of(w, i, was, 1, x0, y0, x, y)
+        across, down = wd.cell_of(w, i, was, 1, x0, y0, x, y)
         if across >= 0:
-            found[count] = i, across, down, ph.under(w, i, 1, x, y)
+            found[count] = i, across, down, wd.under(w, i, 1, x, y)
             count += 1
     return found[:count]
 

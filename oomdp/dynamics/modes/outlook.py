@@ -10,7 +10,7 @@ from oomdp.core.jit import Array, uncounted
 from oomdp.core.state import Obj
 from oomdp.dynamics import simulator as sim
 from oomdp.dynamics import tracks as tr
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.cycles import Look, course_of
 from oomdp.dynamics.modes.laws import Kind, Laws, carried_over, standing_at
 from oomdp.dynamics.modes.stance import Stance, form_of
@@ -74,7 +74,7 @@ class Outlook:
                 boxes = {o[2:6] for look in stance.looks[-TICKS:] for o in look if o.cls != cls}
                 if _is_taken(stance.world, frames.middles[0], sizes, boxes):
                     continue
-            room = len(self.kinds) + len(sizes) <= ph.MAX_OBJECTS // 2
+            room = len(self.kinds) + len(sizes) <= wd.MAX_OBJECTS // 2
             if room and (course := course_of(cycle, frames, looks, TICKS)):
                 paths = np.zeros((len(sizes), TICKS + 1, 6))
                 paths[..., :2], paths[..., sim.HALF : sim.HALF + 2] = course.middles, sizes[:, None]
@@ -95,17 +95,17 @@ class Outlook:
         exact = motions[tracks[rest, tr.CLS].astype(int), SPREAD : SPREAD + 2] < _EXACT_PIXELS
         exact |= motions[tracks[rest, tr.CLS].astype(int), PURSUE : PURSUE + 2] > 0
         paths[..., sim.BLUR :] = margin * (~exact & moving[:, None])[:, None]
-        parts.append((paths, np.full((len(rest), TICKS + 1), ph.SURE, np.int8), moving))
-        self.kinds = (self.kinds + [stance.kinds[i] for i in rest])[: ph.MAX_OBJECTS]
-        paths, present, moving = (np.concatenate(each)[: ph.MAX_OBJECTS] for each in zip(*parts))
+        parts.append((paths, np.full((len(rest), TICKS + 1), wd.SURE, np.int8), moving))
+        self.kinds = (self.kinds + [stance.kinds[i] for i in rest])[: wd.MAX_OBJECTS]
+        paths, present, moving = (np.concatenate(each)[: wd.MAX_OBJECTS] for each in zip(*parts))
         size = int(stance.world.width), int(stance.world.height)
         world = laws.world(
             self.kinds, (paths, present, moving), scene.terrain, stance.carried, size
         )
         world.errors[: len(errors)] = errors
         speeds = motions[tracks[rest, tr.CLS].astype(int), PURSUE]
-        if len(rows := np.flatnonzero(speeds[: ph.MAX_OBJECTS - len(errors)])):
-            i = int(rows[np.abs(tracks[rest][rows, tr.X] - stance.body[ph.X]).argmin()])
+        if len(rows := np.flatnonzero(speeds[: wd.MAX_OBJECTS - len(errors)])):
+            i = int(rows[np.abs(tracks[rest][rows, tr.X] - stance.body[wd.X]).argmin()])
             world = world._replace(pursuer=len(errors) + i, pursuit=float(speeds[i]))
             paths[world.pursuer, :, sim.BLUR] = _PURSUER_MARGIN_PIXELS
         self.world = standing_at(world, stance.body)
@@ -125,7 +125,7 @@ class Outlook:
 
 
 def _is_taken(
-    seen: ph.World, middles: Array, halves: Array, boxes: Collection[tuple[int, ...]]
+    seen: wd.World, middles: Array, halves: Array, boxes: Collection[tuple[int, ...]]
 ) -> bool:
     """Whether something stays put where an absent class would appear, or one of `boxes` was its."""
     own = np.hstack([middles - halves, 2 * halves])
@@ -138,10 +138,10 @@ def _is_taken(
 
 
 @uncounted
-def _fits(w: ph.World, t: int, seen: ph.World) -> bool:
+def _fits(w: wd.World, t: int, seen: wd.World) -> bool:
     sure = 0
     for i in range(len(w.kinds)):
-        sure += w.present[i, t] == ph.SURE
+        sure += w.present[i, t] == wd.SURE
     for j in range(len(seen.kinds)):
         found = False
         for i in range(len(w.kinds)):
@@ -149,7 +149,7 @@ def _fits(w: ph.World, t: int, seen: ph.World) -> bool:
                 apart = 0.0
                 for column in range(4):
                     apart = max(apart, abs(w.paths[i, t, column] - seen.paths[j, 1, column]))
-                found |= apart <= (ph.NEAR_PIXELS if w.moving[i] else 0.5)
+                found |= apart <= (wd.NEAR_PIXELS if w.moving[i] else 0.5)
         if not found:
             return False
     return sure <= len(seen.kinds)

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from oomdp.dynamics.modes.facts import Attempt, FreeMove, Steps
-from oomdp.dynamics.modes.physics import CARRIED, NEAR_PIXELS, SUPPORTED
+from oomdp.dynamics.modes.world import CARRIED, NEAR_PIXELS, SUPPORTED
 from oomdp.dynamics.rulebook import MODES, Primitive
 
 _LEAST_WALKS, _LEAST_FLIGHTS, _FLYING_SHARE, _WHOLE_PIXELS = 2, 3, 0.05, 0.2

@@ -10,12 +10,13 @@ from oomdp.core.state import Attributes, Obj, State
 from oomdp.core.transition import Tick
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import physics
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.cycles import WATCH_TICKS
 from oomdp.dynamics.modes.facts import way_of
 from oomdp.dynamics.modes.laws import Kind, Laws, carried_over, standing_at
-from oomdp.dynamics.modes.physics import LAW, MODE, NEAR_PIXELS, WANT, X, Y
 from oomdp.dynamics.modes.rooms import START, Port, Whereabouts
+from oomdp.dynamics.modes.world import LAW, MODE, NEAR_PIXELS, WANT, X, Y
 from oomdp.dynamics.rulebook import CELL_PIXELS
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Stance(NamedTuple):
     body: Array
     meant: Array
     seen: tuple[float, float] | None
-    world: ph.World
+    world: wd.World
     kinds: list[Kind]
     rows: Array
     carried: frozenset[str]
@@ -61,8 +62,8 @@ def form_of(attrs: Attributes) -> str:
 
 
 def first_stance(laws: Laws, scene: "Scene", state: State, entered: int = 0) -> Stance:
-    body = np.zeros(ph.BODY)
-    body[MODE], body[LAW], body[ph.HOLDER] = ph.HELPLESS, -1, -1
+    body = np.zeros(wd.BODY)
+    body[MODE], body[LAW], body[wd.HOLDER] = wd.HELPLESS, -1, -1
     stance = _look(laws, scene, state, body, ())
     if stance.seen:
         body[:2] = stance.seen
@@ -86,25 +87,25 @@ def next_stance(
     now = _look(laws, scene, state, was.body, () if died or was.helpless else was.looks)
     was = was._replace(body=carried_over(was.body, was.world, now.world))
     meant = was.body.copy()
-    meant[ph.RISK : WANT] = 0
+    meant[wd.RISK : WANT] = 0
     now = now._replace(meant=meant, whereabouts=was.whereabouts)
     world = standing_at(now.world, was.body)
-    ph.step(world, meant, action, first, 0)
+    physics.step(world, meant, action, first, 0)
     body = meant.copy()
     if died or now.seen is None:
         if died or scene.unseen > _UNSEEN_TICKS:
-            body[MODE], body[LAW] = ph.HELPLESS, -1
+            body[MODE], body[LAW] = wd.HELPLESS, -1
         return now._replace(body=body, helpless=died or was.helpless)
     x, y = now.seen
     dx, dy = (x - was.seen[0], y - was.seen[1]) if was.seen else (0.0, 0.0)
-    untried = meant[MODE] == ph.HELPLESS and ph.in_control(was.body)
+    untried = meant[MODE] == wd.HELPLESS and wd.in_control(was.body)
     still = was.still + 1 if was.seen and not (dy or untried) else 0
-    leeway = _SEAT_PIXELS if meant[MODE] == ph.CARRIED else 1
+    leeway = _SEAT_PIXELS if meant[MODE] == wd.CARRIED else 1
     if is_caught(was.body, meant) and max(abs(x - meant[X]), abs(y - meant[Y])) > leeway:
-        holder, meant[:] = meant[ph.HOLDER], was.body  # It has not caught him yet.
-        meant[ph.RISK : WANT], meant[ph.HOLDER] = 0, holder
-        ph.step(world, meant, action, first, 0)
-        meant[ph.HOLDER] = was.body[ph.HOLDER]
+        holder, meant[:] = meant[wd.HOLDER], was.body  # It has not caught him yet.
+        meant[wd.RISK : WANT], meant[wd.HOLDER] = 0, holder
+        physics.step(world, meant, action, first, 0)
+        meant[wd.HOLDER] = was.body[wd.HOLDER]
         body = meant.copy()
     pressed = laws.domain.pressed(action)
     across, down = way_of(pressed), ("down" in pressed) - ("up" in pressed)
@@ -114,31 +115,31 @@ def next_stance(
         world, was.body, body, x, y, dy, still, across * (not laws.book.floors), down, action
     )
     if not expected:
-        body[X], body[Y], body[LAW], body[ph.LAST] = x, y, -1, 0
+        body[X], body[Y], body[LAW], body[wd.LAST] = x, y, -1, 0
         level = (
-            was.body[MODE] == ph.SUPPORTED and meant[MODE] != ph.HELPLESS and abs(dy) <= NEAR_PIXELS
+            was.body[MODE] == wd.SUPPORTED and meant[MODE] != wd.HELPLESS and abs(dy) <= NEAR_PIXELS
         )
-        level |= was.body[MODE] == ph.FALLING and not dy
+        level |= was.body[MODE] == wd.FALLING and not dy
         rests = still >= _REST_TICKS - 1 and not (dx and _carriers(now, x, y))
         if not _settle(world, body, level or rests):
-            _recognise(laws, now, body, still, dx != 0, walked and was.body[MODE] == ph.CLIMBING)
-    off, want = abs(x - meant[X]) * (body[MODE] != ph.CARRIED), meant[WANT]
+            _recognise(laws, now, body, still, dx != 0, walked and was.body[MODE] == wd.CLIMBING)
+    off, want = abs(x - meant[X]) * (body[MODE] != wd.CARRIED), meant[WANT]
     slipped = (
         expected
-        and body[MODE] != ph.CARRIED
+        and body[MODE] != wd.CARRIED
         and (off > 1.5 or (abs(meant[X] - was.body[X]) >= 1 and dx * want <= 0))
     )
     moved = {
-        ph.SUPPORTED: dx * want > 0 or (was.body[MODE] == ph.FLYING and dy > 0),
-        ph.CLIMBING: dy * meant[WANT + 1] > 0,
-    }.get(int(body[MODE]), body[MODE] < ph.FALLING and bool(dx or dy))
+        wd.SUPPORTED: dx * want > 0 or (was.body[MODE] == wd.FLYING and dy > 0),
+        wd.CLIMBING: dy * meant[WANT + 1] > 0,
+    }.get(int(body[MODE]), body[MODE] < wd.FALLING and bool(dx or dy))
     answered = (expected and moved) or (
-        (walked or (dx and not dy and not was.helpless)) and body[MODE] == ph.SUPPORTED
+        (walked or (dx and not dy and not was.helpless)) and body[MODE] == wd.SUPPORTED
     )
-    climbed = body[MODE] == ph.CLIMBING and 0 < dy * down <= _LONGEST_STEP_PIXELS
+    climbed = body[MODE] == wd.CLIMBING and 0 < dy * down <= _LONGEST_STEP_PIXELS
     return now._replace(
         body=body,
-        surprised=bool(not expected and meant[MODE] != ph.HELPLESS),
+        surprised=bool(not expected and meant[MODE] != wd.HELPLESS),
         slipped=bool(slipped),
         answered=bool(answered),
         helpless=bool(was.helpless and not (answered or walked or climbed)),
@@ -148,8 +149,8 @@ def next_stance(
 
 def is_caught(was: Array, now: Array) -> bool:
     """Whether an object has taken him out of the air between these two bodies."""
-    held = now[MODE] in (ph.CLIMBING, ph.CARRIED) and now[ph.HOLDER] >= 0
-    return bool(held and (was[MODE] >= ph.FLYING or now[ph.HOLDER] != was[ph.HOLDER]))
+    held = now[MODE] in (wd.CLIMBING, wd.CARRIED) and now[wd.HOLDER] >= 0
+    return bool(held and (was[MODE] >= wd.FLYING or now[wd.HOLDER] != was[wd.HOLDER]))
 
 
 def crossed_stance(
@@ -157,18 +158,18 @@ def crossed_stance(
 ) -> Stance:
     """On a new screen he goes on in the mode that he left the last in."""
     body, state, (dx, dy) = was.body.copy(), tick.state, tick.crossed
-    level = round(body.item(ph.FROM if ph.FLYING <= body[MODE] <= ph.FALLING else Y))
+    level = round(body.item(wd.FROM if wd.FLYING <= body[MODE] <= wd.FALLING else Y))
     level = min(laws.levels, key=lambda y: abs(y - level), default=level)
     exit = (int(dx < 0), level) if dx else (2 + int(dy < 0), 0)
-    ph.step(was.world._replace(exits=np.ones(4, np.bool_)), body, action, first, 1)
-    body[ph.RISK : WANT] = 0
+    physics.step(was.world._replace(exits=np.ones(4, np.bool_)), body, action, first, 1)
+    body[wd.RISK : WANT] = 0
     stance = _look(laws, scene, state, body, ())
     body[:] = carried_over(body, was.world, stance.world)
     if stance.seen:
         body[X] = stance.seen[0]
-        if was.body[MODE] == ph.CLIMBING or abs(stance.seen[1] - body[Y]) > NEAR_PIXELS:
+        if was.body[MODE] == wd.CLIMBING or abs(stance.seen[1] - body[Y]) > NEAR_PIXELS:
             body[Y], body[MODE], body[LAW] = stance.seen[1], was.body[MODE], -1
-        if body[MODE] >= ph.FLYING and body[LAW] < 0:
+        if body[MODE] >= wd.FLYING and body[LAW] < 0:
             _settle(stance.world, body, True)
     stance = stance._replace(helpless=was.helpless, answered=True)
     return _located(laws, stance, state, was.whereabouts, exit)
@@ -199,9 +200,9 @@ def _look(
 def _courses(tracks: Array, box: Array) -> tuple[Array, Array, Array, Array]:
     """The nearest tracks' rows, their paths over the last tick, their presence and if they move."""
     rows = np.arange(len(tracks))
-    if len(rows) > ph.MAX_OBJECTS:
+    if len(rows) > wd.MAX_OBJECTS:
         apart = np.abs(tracks[:, tr.X] - box[0]) + np.abs(tracks[:, tr.Y] - box[1])
-        rows = np.sort(np.argsort(apart)[: ph.MAX_OBJECTS])
+        rows = np.sort(np.argsort(apart)[: wd.MAX_OBJECTS])
     paths, moving = np.zeros((len(rows), 2, 6)), np.zeros(len(rows), np.bool_)
     for i, row in enumerate(rows):
         for axis in range(2):
@@ -209,12 +210,12 @@ def _courses(tracks: Array, box: Array) -> tuple[Array, Array, Array, Array]:
             paths[i, 0, axis] = tracks[row, tr.X + axis] - tracks[row, tr.DX + axis]
             paths[i, :, 2 + axis] = tracks[row, tr.W + axis] / 2
         moving[i] = abs(tracks[row, tr.VX]) + abs(tracks[row, tr.VY]) > 0.2
-    return rows, paths, np.full((len(rows), 2), ph.SURE, np.int8), moving
+    return rows, paths, np.full((len(rows), 2), wd.SURE, np.int8), moving
 
 
 @uncounted
 def _follow(
-    w: ph.World,
+    w: wd.World,
     was: Array,
     b: Array,
     x: float,
@@ -227,66 +228,66 @@ def _follow(
 ) -> bool:
     """Whether he may be in the mode that was meant, which is `b`'s. If so, `b` is corrected."""
     mode, apart = b[MODE], abs(y - b[Y])
-    if mode == ph.HELPLESS:
+    if mode == wd.HELPLESS:
         return False
-    if mode == ph.CARRIED and was[MODE] == ph.CARRIED:
+    if mode == wd.CARRIED and was[MODE] == wd.CARRIED:
         b[X] = x
         return bool(max(apart, abs(x - was[X]) / 4) <= 2 * _SEAT_PIXELS)
-    if ph.CLIMBING <= mode <= ph.CARRIED < was[MODE]:
+    if wd.CLIMBING <= mode <= wd.CARRIED < was[MODE]:
         b[X], b[Y] = x, y
         return True
-    climbing = ph.CLIMBING in (mode, was[MODE]) and mode <= ph.CLIMBING
+    climbing = wd.CLIMBING in (mode, was[MODE]) and mode <= wd.CLIMBING
     aside = abs(x - b[X]) > (
-        _SEAT_PIXELS if was[MODE] == ph.SUPPORTED or mode == ph.SUPPORTED else 1
+        _SEAT_PIXELS if was[MODE] == wd.SUPPORTED or mode == wd.SUPPORTED else 1
     )
     if climbing and not aside and (dy * down > 0 or abs(dy) <= 1 or apart <= 1):
-        falling = dy > _CLIMB_PIXELS and not ph.floor_at(w, x, y)
-        if was[MODE] == ph.CLIMBING and (
+        falling = dy > _CLIMB_PIXELS and not wd.floor_at(w, x, y)
+        if was[MODE] == wd.CLIMBING and (
             falling or (not dy and abs(x - was[X]) > 0.5 + (not across))
         ):
             return False
-        b[X], b[Y], b[MODE] = x, y, ph.CLIMBING
-        if b[LAW] < 0 and was[MODE] <= ph.CLIMBING:
+        b[X], b[Y], b[MODE] = x, y, wd.CLIMBING
+        if b[LAW] < 0 and was[MODE] <= wd.CLIMBING:
             for row in (y, y + 1, y - 1):
-                if b[MODE] == ph.CLIMBING and ph.floor_at(w, x, row) == ph.KNOWN_FLOOR:
-                    b[Y], b[MODE] = row, ph.SUPPORTED
+                if b[MODE] == wd.CLIMBING and wd.floor_at(w, x, row) == wd.KNOWN_FLOOR:
+                    b[Y], b[MODE] = row, wd.SUPPORTED
         return True
     if (
-        was[MODE] == ph.FALLING
-        and (dy > 0 or (not dy and still < 2 and y <= was[ph.FROM] + 1))
-        and (mode == ph.FALLING or y < b[Y] - 1)
+        was[MODE] == wd.FALLING
+        and (dy > 0 or (not dy and still < 2 and y <= was[wd.FROM] + 1))
+        and (mode == wd.FALLING or y < b[Y] - 1)
     ):
-        b[X], b[Y], b[MODE] = x, y, ph.FALLING
-        _settle(w, b, y > was[ph.FROM] + 2 * NEAR_PIXELS and dy < w.falls)
+        b[X], b[Y], b[MODE] = x, y, wd.FALLING
+        _settle(w, b, y > was[wd.FROM] + 2 * NEAR_PIXELS and dy < w.falls)
         return True
-    if mode == ph.FALLING and was[MODE] == ph.SUPPORTED and y >= b[Y] - 1:
+    if mode == wd.FALLING and was[MODE] == wd.SUPPORTED and y >= b[Y] - 1:
         b[X], b[Y] = x, max(y, b[Y])
         return True
-    if apart > NEAR_PIXELS and was[MODE] == ph.FLYING:
-        if abs(y - was[Y]) <= NEAR_PIXELS and still < 2 and was[ph.PHASE] > 0:  # a tick late
-            b[Y], b[MODE], b[LAW], b[ph.PHASE], apart = (
+    if apart > NEAR_PIXELS and was[MODE] == wd.FLYING:
+        if abs(y - was[Y]) <= NEAR_PIXELS and still < 2 and was[wd.PHASE] > 0:  # a tick late
+            b[Y], b[MODE], b[LAW], b[wd.PHASE], apart = (
                 was[Y],
-                ph.FLYING,
+                wd.FLYING,
                 was[LAW],
-                was[ph.PHASE],
+                was[wd.PHASE],
                 0.0,
             )
-        elif mode == ph.FLYING:  # or early
-            ph.step(w, b, action, False, 1)
+        elif mode == wd.FLYING:  # or early
+            physics.step(w, b, action, False, 1)
             apart = abs(y - b[Y])
-    elif apart > NEAR_PIXELS and mode == ph.FLYING and abs(dy) <= 1:
-        b[Y], b[ph.PHASE], apart = was[Y], 0, 0.0
+    elif apart > NEAR_PIXELS and mode == wd.FLYING and abs(dy) <= 1:
+        b[Y], b[wd.PHASE], apart = was[Y], 0, 0.0
     b[X] = x
-    return bool(apart <= NEAR_PIXELS and mode != ph.CLIMBING)
+    return bool(apart <= NEAR_PIXELS and mode != wd.CLIMBING)
 
 
 @uncounted
-def _settle(w: ph.World, b: Array, at_rest: bool) -> bool:
+def _settle(w: wd.World, b: Array, at_rest: bool) -> bool:
     """Put him on a known floor, if he is `at_rest` by one, or in the seat of what carries."""
     for dy in (0, 1, -1, 2, -2):
-        if at_rest and ph.floor_at(w, b[X], b[Y] + dy):
-            known = ph.floor_at(w, b[X], b[Y] + dy) == ph.KNOWN_FLOOR
-            b[Y], b[MODE], b[ph.HOLDER] = b[Y] + dy * known, ph.SUPPORTED, -1
+        if at_rest and wd.floor_at(w, b[X], b[Y] + dy):
+            known = wd.floor_at(w, b[X], b[Y] + dy) == wd.KNOWN_FLOOR
+            b[Y], b[MODE], b[wd.HOLDER] = b[Y] + dy * known, wd.SUPPORTED, -1
             return True
     for i in range(len(w.kinds)):
         found = w.cells[w.kinds[i], d.IN_AIR, d.MIDDLE, d.MIDDLE]
@@ -295,13 +296,13 @@ def _settle(w: ph.World, b: Array, at_rest: bool) -> bool:
             b[Y] - w.paths[i, 1, 1] - found[d.SEAT + 1],
         )
         if found[d.CARRIES] and max(abs(across), abs(down)) <= _SEAT_PIXELS:
-            b[MODE], b[ph.HOLDER] = ph.CARRIED, w.classes[i]
+            b[MODE], b[wd.HOLDER] = wd.CARRIED, w.classes[i]
             return True
         found = w.cells[w.kinds[i], d.STANDING_ON, d.MIDDLE, d.MIDDLE]
         seat = w.paths[i, 1, 1] + found[d.SEAT + 1]
         seated = at_rest and found[d.KNOWN] * found[d.HOLDS] > 0 and abs(b[Y] - seat) <= 1
-        if seated and ph.under(w, i, 1, b[X], seat) >= 0:
-            b[Y], b[MODE], b[ph.HOLDER] = seat, ph.SUPPORTED, -1
+        if seated and wd.under(w, i, 1, b[X], seat) >= 0:
+            b[Y], b[MODE], b[wd.HOLDER] = seat, wd.SUPPORTED, -1
             return True
     return False
 
@@ -311,20 +312,20 @@ def _recognise(
 ) -> None:
     """Find the mode of a player whom no law accounts for, from how he has been moving."""
     world, (x, y) = now.world, body[:2].tolist()
-    body[MODE] = ph.HELPLESS
-    underfoot = [i for i in range(len(now.kinds)) if ph.under(world, i, 1, x, y) >= 0]
+    body[MODE] = wd.HELPLESS
+    underfoot = [i for i in range(len(now.kinds)) if wd.under(world, i, 1, x, y) >= 0]
     low = [i for i in underfoot if world.paths[i, 1, 3] < world.height / 2]
-    near = [i for i in range(len(now.kinds)) if ph.cell_of(world, i, 1, 1, x, y, x, y)[0] >= 0]
+    near = [i for i in range(len(now.kinds)) if wd.cell_of(world, i, 1, 1, x, y, x, y)[0] >= 0]
     carriers = _carriers(now, x, y)
     for i in carriers:
         if _rides(now.looks[-_RIDE_TICKS:], laws.domain.player, now.kinds[i][0]):
-            body[MODE], body[ph.HOLDER] = ph.CARRIED, world.classes[i]
+            body[MODE], body[wd.HOLDER] = wd.CARRIED, world.classes[i]
             return
     if walked or (still >= _REST_TICKS and (not carriers or still > 2 * _RIDE_TICKS)):
         stands = walked or drifts or low
-        body[MODE], body[ph.HOLDER] = ph.SUPPORTED if stands else ph.CLIMBING, -1
+        body[MODE], body[wd.HOLDER] = wd.SUPPORTED if stands else wd.CLIMBING, -1
         for i in near if not stands else ():
-            body[ph.HOLDER] = world.classes[i]
+            body[wd.HOLDER] = world.classes[i]
 
 
 def _carriers(now: Stance, x: float, y: float) -> list[int]:
@@ -333,9 +334,9 @@ def _carriers(now: Stance, x: float, y: float) -> list[int]:
     near = (
         i
         for i in np.flatnonzero(w.moving).tolist()
-        if ph.cell_of(w, i, 0, 1, x - 4, y, x + 4, y)[0] >= 0
+        if wd.cell_of(w, i, 0, 1, x - 4, y, x + 4, y)[0] >= 0
     )
-    return [i for i in near if ph.under(w, i, 1, x, y) < 0]
+    return [i for i in near if wd.under(w, i, 1, x, y) < 0]
 
 
 def _rides(looks: tuple[tuple[Obj, ...], ...], player: str, cls: str) -> bool:

@@ -1,7 +1,7 @@
 """What has held him up, and what has given way."""
 
 from oomdp.dynamics.modes import depths as d
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.facts import (
     Drift,
     Footing,
@@ -10,7 +10,7 @@ from oomdp.dynamics.modes.facts import (
 from oomdp.dynamics.modes.floors import colours_under
 from oomdp.dynamics.modes.journal import LEVEL_PIXELS, Journal
 from oomdp.dynamics.modes.moments import Contact, Moment
-from oomdp.dynamics.modes.physics import FROM, MODE, SUPPORTED, X, Y
+from oomdp.dynamics.modes.world import FROM, MODE, SUPPORTED, X, Y
 from oomdp.dynamics.simulator import cell
 
 _SINKING_TICKS, _EDGE_PIXELS = 8, (-5, -2, 2, 5)
@@ -24,7 +24,7 @@ def credit_support(journal: Journal, m: Moment, contacts: list[Contact]) -> None
     holders = holders_of(journal, m, contacts, x, y)
     low = any(c.footing and world.paths[c.row, 1, 3] < world.height / 2 for c in contacts)
     if not (
-        holders or (low and ph.floor_at(world, x, y) != ph.KNOWN_FLOOR and journal.laws.book.floors)
+        holders or (low and wd.floor_at(world, x, y) != wd.KNOWN_FLOOR and journal.laws.book.floors)
     ):
         count_footing(journal, m, x, y, True)
         before = m.pressed if m.repeated else journal.laws.domain.pressed(_last_action(journal, m))
@@ -51,7 +51,7 @@ def holders_of(
         world.cells[world.kinds[c.row], d.ON_FOOT, c.touch.across, c.touch.down] for c in underfoot
     ]
     sinking = [c for c, found in zip(underfoot, cells) if found[d.SINKS] + found[d.DROPS] > 0.5]
-    floorless = ph.floor_at(world, x, y) != ph.KNOWN_FLOOR and journal.laws.book.floors
+    floorless = wd.floor_at(world, x, y) != wd.KNOWN_FLOOR and journal.laws.book.floors
     least = min((world.paths[c.row, 1, 2] for c in sinking), default=1e3 * bool(floorless))
     small = [
         c for c in underfoot if world.paths[c.row, 1, 2] < least and c.touch[:2] in m.was.kinds
@@ -65,8 +65,8 @@ def count_footing(
     """Count it for the colour under him; or for the very place, if that is by an edge."""
     world, row, column = m.now.world, round(y), round(x)
     colours = colours_under(m.terrain, x, y)
-    owner, floor = None if keep else m, ph.floor_at(world, x, y)
-    journal.revised |= held != (floor == ph.KNOWN_FLOOR)
+    owner, floor = None if keep else m, wd.floor_at(world, x, y)
+    journal.revised |= held != (floor == wd.KNOWN_FLOOR)
     if m.terrain and None in colours:  # It has not been seen here, so no colour is to credit.
         return
     if len(colours) == 1 and any(
@@ -75,7 +75,7 @@ def count_footing(
         spots = journal.knowledge.facts.of("floor", m.layout)
         if held != bool(floor) or Footing(m.layout, row, None, column, not held) in spots:
             journal.add(owner, Footing(m.layout, row, None, column, held))
-    elif len(colours) == 1 or (held and floor != ph.KNOWN_FLOOR):
+    elif len(colours) == 1 or (held and floor != wd.KNOWN_FLOOR):
         behind = [
             colours_under(m.terrain, x + dx, y - world.height / 2)[0] for dx in range(-24, 25, 4)
         ]
@@ -107,7 +107,7 @@ def blame_sinking(
     contacts = m.contacts(at, True, still=m is not later[0] or m.was.body[MODE] != SUPPORTED)
     for holder in holders_of(journal, m, contacts, at[X], at[Y]):
         journal.add(owner, holder.footing)
-    if not ph.floor_at(m.now.world, at[X], at[Y]):
+    if not wd.floor_at(m.now.world, at[X], at[Y]):
         return any(c.footing for c in contacts)
     if journal.blame(owner, [c for c in contacts if c.footing], effect, reward):
         return True
@@ -121,7 +121,7 @@ def gave_way(moments: list[Moment]) -> Moment | None:
     for i, m in enumerate(moments):
         meant, seen = m.now.meant, m.now.seen
         walked_off = (
-            meant[MODE] == ph.FALLING and m.was.body[MODE] <= ph.FLYING and meant[Y] == meant[FROM]
+            meant[MODE] == wd.FALLING and m.was.body[MODE] <= wd.FLYING and meant[Y] == meant[FROM]
         )
         if seen and (meant[MODE] == SUPPORTED or walked_off):
             later = [each.now.seen for each in moments[i : i + _SINKING_TICKS] if each.now.seen]

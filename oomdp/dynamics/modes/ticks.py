@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.contacts import alibis_of
 from oomdp.dynamics.modes.facts import (
     AIRBORNE,
@@ -14,20 +14,20 @@ from oomdp.dynamics.modes.facts import (
 )
 from oomdp.dynamics.modes.journal import Journal
 from oomdp.dynamics.modes.moments import Contact, Moment
-from oomdp.dynamics.modes.physics import MODE, SUPPORTED, WANT, X, Y
 from oomdp.dynamics.modes.supports import count_footing, credit_support
 from oomdp.dynamics.modes.trials import attempt_of
+from oomdp.dynamics.modes.world import MODE, SUPPORTED, WANT, X, Y
 from oomdp.dynamics.simulator import cell
 
 
 def learn_tick(journal: Journal, m: Moment) -> None:
     now, body, standing = m.now, m.now.body, m.now.body[MODE] == SUPPORTED
-    journal.revised |= bool(now.meant[ph.DOUBT] or now.meant[ph.MET] or now.surprised)
-    journal.revised |= now.meant[ph.RISK] > 0.1 or (m.reward > 0) != (now.meant[ph.GAIN] > 0)
-    journal.revised |= m.reward < 0 and not now.meant[ph.LOSS]
+    journal.revised |= bool(now.meant[wd.DOUBT] or now.meant[wd.MET] or now.surprised)
+    journal.revised |= now.meant[wd.RISK] > 0.1 or (m.reward > 0) != (now.meant[wd.GAIN] > 0)
+    journal.revised |= m.reward < 0 and not now.meant[wd.LOSS]
     if m.reward > 0:
         _credit_gain(journal, m)
-    missed = now.surprised and now.meant[MODE] == SUPPORTED and m.was.body[MODE] == ph.FLYING
+    missed = now.surprised and now.meant[MODE] == SUPPORTED and m.was.body[MODE] == wd.FLYING
     if (
         missed
         and now.seen
@@ -37,30 +37,30 @@ def learn_tick(journal: Journal, m: Moment) -> None:
         count_footing(
             journal, m, now.meant[X], now.meant[Y], False, keep=True
         )  # He has flown through it.
-    if now.seen is None or body[MODE] == ph.HELPLESS:
+    if now.seen is None or body[MODE] == wd.HELPLESS:
         return
     contacts = m.contacts(body, standing)
     if m.reward < 0:
         # A blow can keep a jump from happening. The plan that led to it is what to avoid.
-        meant = m.contacts(now.meant, False) if now.meant[MODE] == ph.FLYING else contacts
-        if body[MODE] != ph.FALLING and now.seen[1] <= body[Y]:
+        meant = m.contacts(now.meant, False) if now.meant[MODE] == wd.FLYING else contacts
+        if body[MODE] != wd.FALLING and now.seen[1] <= body[Y]:
             journal.blame(m, meant, "costs", m.reward)
     elif not m.reward and not now.surprised:
         _count_harmless(journal, m, contacts)
     if standing:
         credit_support(journal, m, contacts)
-    elif body[MODE] == ph.FALLING and m.was.body[MODE] == SUPPORTED and now.seen[1] > m.was.body[Y]:
-        if not ph.floor_at(now.world, body[X], m.was.body[Y]):
+    elif body[MODE] == wd.FALLING and m.was.body[MODE] == SUPPORTED and now.seen[1] > m.was.body[Y]:
+        if not wd.floor_at(now.world, body[X], m.was.body[Y]):
             count_footing(journal, m, body[X], m.was.body[Y], False)
-    elif body[MODE] == m.was.body[MODE] == ph.FLYING and not m.first_action and way_of(m.pressed):
+    elif body[MODE] == m.was.body[MODE] == wd.FLYING and not m.first_action and way_of(m.pressed):
         beyond = (now.seen[0] - now.meant[X]) * way_of(m.pressed) + journal.laws.gravity.steers
         journal.add(m, Measure("steers", 0, round(beyond)))
-    for side in range(4 if body[MODE] == ph.CLIMBING else 2) if body[MODE] < ph.FALLING else ():
+    for side in range(4 if body[MODE] == wd.CLIMBING else 2) if body[MODE] < wd.FALLING else ():
         at, limit = now.seen[side // 2], now.world.limits[side]
         if (-1) ** side * (at - limit) > 0 or abs(limit) == 999:
             journal.add(m, Measure("reach", side, at))
             journal.revised = True
-    if body[MODE] in (SUPPORTED, ph.FLYING) and m.was.seen and not m.reward and not now.surprised:
+    if body[MODE] in (SUPPORTED, wd.FLYING) and m.was.seen and not m.reward and not now.surprised:
         _count_push(journal, m, standing)
 
 
@@ -73,24 +73,24 @@ def _count_harmless(journal: Journal, m: Moment, contacts: list[Contact]) -> Non
             world.paths[c.row, 1, 2] < world.paths[row, 1, 2] for c in underfoot
         )
         sinking = m.now.seen and m.now.seen[1] > body[Y] and footing
-        held = world.classes[row] == body[ph.HOLDER]
+        held = world.classes[row] == body[wd.HOLDER]
         if not (saved or sinking or held) and touch[:2] in m.was.kinds:
             journal.add(m, touch)
-    if body[MODE] in (ph.CARRIED, ph.CLIMBING) and body[ph.HOLDER] >= 0 and m.now.seen:
-        row = ph.nearest(world, body[ph.HOLDER], 1, body[X], body[Y])
-        if row >= 0 and (body[MODE] == ph.CARRIED or abs(body[X] - world.paths[row, 1, 0]) < 8):
+    if body[MODE] in (wd.CARRIED, wd.CLIMBING) and body[wd.HOLDER] >= 0 and m.now.seen:
+        row = wd.nearest(world, body[wd.HOLDER], 1, body[X], body[Y])
+        if row >= 0 and (body[MODE] == wd.CARRIED or abs(body[X] - world.paths[row, 1, 0]) < 8):
             dx, dy = (np.array(m.now.seen) - world.paths[row, 1, :2]).tolist()
-            journal.add(m, Seat(*m.now.kinds[row], AIRBORNE, dx, dy * (body[MODE] == ph.CARRIED)))
+            journal.add(m, Seat(*m.now.kinds[row], AIRBORNE, dx, dy * (body[MODE] == wd.CARRIED)))
 
 
 def _count_push(journal: Journal, m: Moment, standing: bool) -> None:
     """Count the edges that he has passed, or blame what has stopped him."""
     x0, want, dx = m.was.body.item(X), m.now.meant.item(WANT), m.step[0]
     rebounding = dx and any(each.now.slipped for each in (m.trial or ())[:-1])
-    aloft = m.was.body[MODE] == ph.FLYING and not standing and not rebounding
+    aloft = m.was.body[MODE] == wd.FLYING and not standing and not rebounding
     # A first step may not outdo the drift of a floor.
-    drifting = ph.drift(m.now.world, 0, 1, x0, m.was.body[Y])
-    going = m.was.body[ph.LAST] * want >= bool(drifting) and m.was.body[MODE] == SUPPORTED
+    drifting = wd.drift(m.now.world, 0, 1, x0, m.was.body[Y])
+    going = m.was.body[wd.LAST] * want >= bool(drifting) and m.was.body[MODE] == SUPPORTED
     if abs(want) >= 1 and dx * want <= 0 and (aloft or (going and standing)):
         ahead = m.now.body.copy()
         world, facts = m.now.world, journal.knowledge.facts
@@ -106,7 +106,7 @@ def _count_push(journal: Journal, m: Moment, standing: bool) -> None:
         # With no terrain, all screens are one layout, and a wall on one says nothing of the next.
         if not journal.blame(m, facing, "blocks") and world.has_terrain:
             journal.add(m, Push(m.layout, int(want < 0), cell(x0), cell(ahead[Y] - 1), False))
-        journal.revised |= m.now.slipped or bool(m.now.meant[ph.BEYOND])
+        journal.revised |= m.now.slipped or bool(m.now.meant[wd.BEYOND])
     for column in range(cell(x0), cell(x0 + dx), -1 if dx < 0 else 1):
         journal.add(m, Push(m.layout, int(dx < 0), column, cell(m.now.body[Y] - 1), True))
 
@@ -117,7 +117,7 @@ def _credit_gain(journal: Journal, m: Moment) -> None:
     contacts = m.contacts(body, body[MODE] == SUPPORTED, earlier=True) if m.now.seen else []
     if m.was.body[MODE] == SUPPORTED and body[MODE] != SUPPORTED:  # He is off again already.
         contacts = m.contacts(m.was.body, True, earlier=True) or contacts
-    if body[MODE] != ph.HELPLESS and journal.blame(m, contacts, "pays", m.reward):
+    if body[MODE] != wd.HELPLESS and journal.blame(m, contacts, "pays", m.reward):
         return
     if m.trial and not any(earlier.reward > 0 for earlier in m.trial[:-1]):
         journal.add(None, attempt_of(journal, m.trial, "pays")._replace(reward=m.reward))

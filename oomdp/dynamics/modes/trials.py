@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from oomdp.dynamics.modes import physics as ph
+from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.facts import (
     Attempt,
     FreeMove,
@@ -13,9 +13,9 @@ from oomdp.dynamics.modes.facts import (
 )
 from oomdp.dynamics.modes.journal import LEVEL_PIXELS, Journal
 from oomdp.dynamics.modes.moments import Moment, culprit
-from oomdp.dynamics.modes.physics import MODE, SUPPORTED, WANT, X, Y
 from oomdp.dynamics.modes.stance import is_caught
 from oomdp.dynamics.modes.supports import blame_sinking, gave_way
+from oomdp.dynamics.modes.world import MODE, SUPPORTED, WANT, X, Y
 from oomdp.dynamics.rulebook import MAX_STEPS
 
 _CLIMB_PIXELS = 12
@@ -23,7 +23,7 @@ _CLIMB_PIXELS = 12
 
 def attempt_of(journal: Journal, trial: list[Moment], kind: str, steps: Steps = ()) -> Attempt:
     start = trial[0]
-    of, x, y = ph.place(start.was.world, start.was.body, 1)
+    of, x, y = wd.place(start.was.world, start.was.body, 1)
     cls, layout = (journal.laws.domain.classes[of], None) if of >= 0 else (None, start.layout)
     return Attempt(
         int(start.was.body[MODE]), cls, layout, start.action, round(x), round(y), kind, steps
@@ -43,18 +43,18 @@ def learn_trial(journal: Journal, trial: list[Moment]) -> None:
     level = max(map(abs, heights)) < LEVEL_PIXELS
     monotone = all((b - a) * heights[-1] >= -abs(heights[-1]) for a, b in pairwise([0, *heights]))
     vertical = start.pressed & {"up", "down"} and abs(path[0][0]) <= start.now.world.width
-    stays = mode == ends == ph.CARRIED or (
-        mode == ph.CLIMBING and ends == mode and abs(path[-1][0]) <= 1
+    stays = mode == ends == wd.CARRIED or (
+        mode == wd.CLIMBING and ends == mode and abs(path[-1][0]) <= 1
     )
     climbs = (
         vertical
         and monotone
-        and (ends == ph.CLIMBING if mode == SUPPORTED else mode == ph.CLIMBING)
+        and (ends == wd.CLIMBING if mode == SUPPORTED else mode == wd.CLIMBING)
     )
-    climbs = climbs and (ends == ph.CLIMBING or abs(heights[-1]) <= _CLIMB_PIXELS * own)
+    climbs = climbs and (ends == wd.CLIMBING or abs(heights[-1]) <= _CLIMB_PIXELS * own)
     if stays or (climbs and not (level and mode == SUPPORTED)):
         attempt = attempt_of(journal, trial, "climbs")
-        of, x, y = ph.place(end.now.world, end.now.body, 1)
+        of, x, y = wd.place(end.now.world, end.now.body, 1)
         if mode == SUPPORTED and of >= 0:  # It goes by what he has taken hold of.
             journal.add(end, attempt._replace(kind="falls"))
             x, y = round(x - path[-1][0]), round(y - heights[-1])
@@ -81,8 +81,8 @@ def learn_trial(journal: Journal, trial: list[Moment]) -> None:
 def _count_walk(journal: Journal, trial: list[Moment], path: Steps, own: int) -> None:
     start, end = trial[0], trial[-1]
     journal.add(end, attempt_of(journal, trial, "walks"))
-    drift = sum(ph.drift(m.now.world, 0, 1, m.was.body[X], m.was.body[Y]) for m in trial)
-    dx, last, law = path[-1][0] - drift, start.was.body[ph.LAST], start.now.meant[ph.LAST]
+    drift = sum(wd.drift(m.now.world, 0, 1, m.was.body[X], m.was.body[Y]) for m in trial)
+    dx, last, law = path[-1][0] - drift, start.was.body[wd.LAST], start.now.meant[wd.LAST]
     journal.add(
         end,
         FreeMove(start.action, ((round(dx), 0), *[(0, 0)] * (own - 1)), 0, not start.repeated),
@@ -103,7 +103,7 @@ def count_flight(
     start, end = trial[0], None if fatal else trial[-1]
     lands = 1 + max((i for i, (_, dy) in enumerate(path) if abs(dy - path[-1][1]) > 1), default=-1)
     lands = min(lands + 1, len(path), MAX_STEPS)
-    lag = round(journal.laws.gravity.lag * start.was.body[ph.LAST])
+    lag = round(journal.laws.gravity.lag * start.was.body[wd.LAST])
     steps = tuple((b[0] - a[0], b[1] - a[1]) for a, b in pairwise([(lag, 0), *path]))
     steered = any(m.pressed & {"left", "right"} and not m.first_action for m in trial)
     if start.was.body[MODE] != SUPPORTED:
@@ -113,7 +113,7 @@ def count_flight(
         return
     journal.add(end, attempt_of(journal, trial, "flies"))
     drifted = any(
-        ph.drift(start.now.world, 0, 1, *at.body[:2]) for at in (start.was, trial[-1].now)
+        wd.drift(start.now.world, 0, 1, *at.body[:2]) for at in (start.was, trial[-1].now)
     )
     whole = fatal or trial[-1].now.body[MODE] == SUPPORTED
     if whole and not steered:
@@ -136,29 +136,29 @@ def _count_slip(journal: Journal, trial: list[Moment]) -> None:
     """How far off he has ended, if nothing else has happened."""
     start, errors = trial[0], [m.now.seen[0] - m.now.meant[X] for m in trial if m.now.seen]
     plain = not any(
-        m.now.surprised or m.now.meant[ph.BEYOND] or m.now.meant[ph.DOUBT] for m in trial
+        m.now.surprised or m.now.meant[wd.BEYOND] or m.now.meant[wd.DOUBT] for m in trial
     )
     held = start.was.body[MODE] != SUPPORTED
     blocked = not held and any(m.now.slipped and m.contacts(m.now.meant, True) for m in trial)
     flies, last, want = (
-        start.now.meant[MODE] == ph.FLYING,
-        start.was.body[ph.LAST],
+        start.now.meant[MODE] == wd.FLYING,
+        start.was.body[wd.LAST],
         start.now.meant[WANT],
     )
     case, way = 3 * (last != 0) + (2 if flies else want != 0), 1 if (last or want) >= 0 else -1
-    case = ph.LETTING_GO if held else case
+    case = wd.LETTING_GO if held else case
     if plain and case and not blocked and abs(error := round(sum(errors))) <= 2:
         journal.add(trial[-1], Measure("slip", int(case), error * way))
 
 
 def _count_landing(journal: Journal, trial: list[Moment]) -> None:
     """He has come down alive. Blame any floor that gave way on the way."""
-    top = [m.was.body[Y] for m in trial if m.was.body[MODE] <= ph.CARRIED][-1]
-    falling = [m for m in trial if m.now.body[MODE] >= ph.FALLING and m.step[1] > 0]
+    top = [m.was.body[Y] for m in trial if m.was.body[MODE] <= wd.CARRIED][-1]
+    falling = [m for m in trial if m.now.body[MODE] >= wd.FALLING and m.step[1] > 0]
     journal.add(trial[-1], Measure("drop", 0, max(round(trial[-1].now.body[Y] - top), 0)))
     if m := gave_way(trial):
         blame_sinking(journal, m, "drops", sum(each.reward for each in trial), trial[-1])
-    if len(falling) > 2 and (m or trial[0].now.meant[MODE] != ph.HELPLESS):
+    if len(falling) > 2 and (m or trial[0].now.meant[MODE] != wd.HELPLESS):
         journal.add(trial[-1], Measure("falls", 0, float(np.median([m.step[1] for m in falling]))))
 
 
@@ -174,10 +174,10 @@ def count_missed_catches(journal: Journal, moments: list[Moment]) -> bool:
 def _count_catch(journal: Journal, trial: list[Moment]) -> None:
     """A ride can look like the jump for a while, so the deepest touch of the jump is blamed."""
     end = trial[-1].now
-    flight = [m for m in trial if m.was.body[MODE] == ph.FLYING or m.now.meant[MODE] == ph.FLYING]
-    if end.body[ph.HOLDER] >= 0:
-        cls = journal.laws.domain.classes[int(end.body[ph.HOLDER])]
-        caught = [m for m in flight if m.now.meant[MODE] <= ph.CARRIED]
+    flight = [m for m in trial if m.was.body[MODE] == wd.FLYING or m.now.meant[MODE] == wd.FLYING]
+    if end.body[wd.HOLDER] >= 0:
+        cls = journal.laws.domain.classes[int(end.body[wd.HOLDER])]
+        caught = [m for m in flight if m.now.meant[MODE] <= wd.CARRIED]
         places = (
             [(m, m.flown) for m in flight[: flight.index(caught[0]) + 1]]
             if caught
@@ -186,7 +186,7 @@ def _count_catch(journal: Journal, trial: list[Moment]) -> None:
         places += [(m, m.now.body) for m in trial if m not in flight and any(m.step)]
         contacts = [c for m, at in places for c in m.contacts(at, False) if c.touch.cls == cls]
         journal.take_back(trial, cls)
-        effect = "carries" if end.body[MODE] == ph.CARRIED else "catches"
+        effect = "carries" if end.body[MODE] == wd.CARRIED else "catches"
         found = culprit(journal.knowledge.facts, [c.touch for c in contacts], effect, excuse=False)
         journal.add(trial[-1], found)
 
