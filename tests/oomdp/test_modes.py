@@ -102,6 +102,11 @@ def test_a_jump_that_walls_have_often_cut_short_is_learned_whole():
     assert fit_free("Jump", 1, moves).steps == whole
 
 
+def test_a_few_long_flights_do_not_replace_the_usual_jump():
+    usual, carried = (FreeMove(0, ((dx, -4), (dx, 4)), 2, False) for dx in (2, 9))
+    assert fit_free("Jump", 1, Counter({usual: 300, carried: 5})).steps == usual.steps
+
+
 @pytest.mark.parametrize("unbidden", [True, False])
 def test_only_a_player_who_comes_down_by_himself_is_under_gravity(unbidden):
     rises, rows = Rises(), [100, 100, 96, 92, 91, 92, 96, *[100] * 7]

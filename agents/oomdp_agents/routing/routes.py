@@ -24,7 +24,7 @@ Departure = tuple[Key | None, Port, frozenset[str]]
 # that is only guessed.
 _DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES = 5000.0, 40.0, 12
 # Up to the last of these rates, deaths take only his spare lives.
-_HOPED_DEATHS, _FEARED_DEATHS, _SPARE_DEATHS = 0.8, 0.1, 0.02
+_HOPED_DEATHS, _FEARED_DEATHS, _SPARE_DEATHS = 1.2, 0.1, 0.02
 # With no map to go by: turning back, and keeping to another level.
 _BACK_TICKS, _OTHER_LEVEL_TICKS, _ASIDE_TICKS = 600.0, 300.0, 100.0
 # Where an exit leads whose stride is not known.
@@ -169,7 +169,7 @@ class Routes:
         made = [c.ticks for each in world.entries.values() for c in each.crossings if c.ticks > 1]
         usual, entry, ways = median(made or [1]), world.entry(structure, port), dict[Port, float]()
         if self.side is not None and (port == START or self._is_onward(world, port)):
-            ways[self.side, (world.level or 0) if self.side < 2 else 0] = 2 * usual
+            ways[self.side, (world.level or 0) if self.side < 2 else 0] = usual
         for exit in ports if exploring else ():
             joined = self._are_joined(self.reach.get((structure, carried), {}), port, exit)
             if joined or (joined is None and entry.times <= _MOST_ENTRIES):

@@ -44,6 +44,9 @@ def fit_contacts(cls: str, form: str, posture: str, counts: Counter[Any]) -> lis
             reward = sum(r * n for r, n in rewards) / count
             if effect in ("supports", "costs") and count < _LEAST_TIMES:
                 continue
+            held = sum(n for t, n in own.items() if t.effect in ("catches", "carries"))
+            if effect == "blocks" and count < held:  # To be caught is to be stopped, at first.
+                continue
             for depth, chance in _regions(effect, _table(own, effect), alibis):
                 values: dict[str, Any] = {"reward": round(reward), "kills": int(effect == "sinks")}
                 amount = {"costs": reward * chance, "pays": reward}.get(effect, chance)

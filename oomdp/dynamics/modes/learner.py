@@ -19,7 +19,8 @@ from oomdp.dynamics.modes.ticks import learn_tick
 from oomdp.dynamics.modes.travels import Travels
 from oomdp.dynamics.modes.trials import learn_trial
 
-_WATCH_EVERY_TICKS = 16
+# A death has cut a watch short if he had waited so long.
+_WATCH_EVERY_TICKS, _WAITING_TICKS = 16, 32
 
 
 class Learner:
@@ -73,8 +74,10 @@ class Learner:
         if self._trial is not None:
             self._trial.append(m)
         if tick.died:
-            idle = len(was.looks) > 2 * _WATCH_EVERY_TICKS
-            for cls in unexplained(laws, was, layout) if idle else ():
+            waited = sum(
+                m.action == laws.idle and wd.in_control(m.now.body) for m in journal.moments
+            )
+            for cls in unexplained(laws, was, layout) if waited > _WAITING_TICKS else ():
                 journal.add(None, Watch(cls, layout))
             learn_death(journal)
             journal.moments.clear()

@@ -46,7 +46,9 @@ def unexplained(laws: Laws, stance: Stance, layout: int, again: bool = False) ->
         and (m.pursues or (max(m.spread) < _EXACT_PIXELS and any(m.launch)))
     }
     samples = stance.looks[:: 1 + len(stance.looks) // 32]
-    for cls in sorted({o.cls for look in samples for o in look} - known):
+    shown = {o.cls for look in samples for o in look}
+    yield from sorted(stance.earlier - shown - known)  # It may come back.
+    for cls in sorted(shown - known):
         looks = looks_of(samples, cls)
         if sum(a != b for a, b in itertools.pairwise(looks)) >= 1 + (
             not looks[-1] and bool(looks[0])

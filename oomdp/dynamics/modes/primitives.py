@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from heapq import nlargest
 from itertools import accumulate
 from typing import Any
 
@@ -14,7 +13,7 @@ from oomdp.dynamics.modes.world import CARRIED, NEAR_PIXELS, SUPPORTED
 from oomdp.dynamics.rulebook import MODES, Primitive
 
 _LEAST_WALKS, _LEAST_FLIGHTS, _FLYING_SHARE, _WHOLE_PIXELS = 2, 3, 0.05, 0.2
-_MOST_MOVES, _LEAST_CLIMB_PIXELS = 12, 0.5
+_LONGEST_SHARE, _MOST_MOVES, _LEAST_CLIMB_PIXELS = 0.1, 12, 0.5
 # A slow climb moves in few of its ticks, so it takes this many tries to find that one goes nowhere.
 STALLED_TRIES = 6
 # Places with like outcomes are one primitive across gaps of this many pixels.
@@ -35,9 +34,11 @@ def fit_free(name: str, way: int, counts: Counter[FreeMove]) -> Primitive | None
     moves = flights if flies else walks
     lengths = {move: way * sum(dx for dx, _ in move.steps) for move in moves}
     least = min(1, max(lengths.values()))
-    if flies:  # The longest of all may be a mistake of sight.
-        longest = nlargest(_LEAST_FLIGHTS, (lengths[move] for move in moves.elements()))
-        least = longest[len(longest) // 2] - NEAR_PIXELS
+    if flies:  # The few longest may be mistakes of sight, or have been carried part of the way.
+        ranked = sorted(moves, key=lengths.__getitem__, reverse=True)
+        enough = max(min(2, moves.total()), _LONGEST_SHARE * moves.total())
+        totals = accumulate(moves[move] for move in ranked)
+        least = next(lengths[m] for m, n in zip(ranked, totals) if n >= enough) - NEAR_PIXELS
     long = [move for move, _ in moves.most_common() if lengths[move] >= least]
     long = [move for move in long if not move.doubtful][:_MOST_MOVES] or long[:_MOST_MOVES]
     if flies:

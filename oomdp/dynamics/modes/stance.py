@@ -33,7 +33,8 @@ class Stance(NamedTuple):
     `world` has that tick's start and end, for the objects of `kinds`, which are the tracks `rows`.
     He was `surprised` if he left his course, `slipped` if only across, and has `answered` if the
     stick moved him as it should. After a death he is `helpless` until it does. His row has been
-    the same for `still` ticks. `looks` has the objects at each tick since he came to this screen.
+    the same for `still` ticks. `looks` has the objects at each tick since he came to this screen,
+    or last died, and `earlier` the classes that were on it before that death.
     """
 
     body: Array
@@ -50,6 +51,7 @@ class Stance(NamedTuple):
     helpless: bool = True
     still: int = 0
     whereabouts: Whereabouts = Whereabouts()
+    earlier: frozenset[str] = frozenset()
 
 
 @lru_cache(1024)
@@ -88,7 +90,8 @@ def next_stance(
     was = was._replace(body=carried_over(was.body, was.world, now.world))
     meant = was.body.copy()
     meant[wd.RISK : WANT] = 0
-    now = now._replace(meant=meant, whereabouts=was.whereabouts)
+    earlier = frozenset(o.cls for look in was.looks for o in look) if died else was.earlier
+    now = now._replace(meant=meant, whereabouts=was.whereabouts, earlier=earlier)
     world = standing_at(now.world, was.body)
     physics.step(world, meant, action, first, 0)
     body = meant.copy()
