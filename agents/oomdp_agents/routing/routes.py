@@ -22,7 +22,7 @@ Departure = tuple[Key | None, Port, frozenset[str]]
 """A room, an exit and what he carries."""
 # A death on the way; and, for each time squared that he has come in without making it, a crossing
 # that is only guessed.
-_DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES = 5000.0, 40.0, 12
+_DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES, _EXCUSED_ENTRIES = 5000.0, 40.0, 12, 3
 # Up to the last of these rates, deaths take only his spare lives.
 _HOPED_DEATHS, _FEARED_DEATHS, _SPARE_DEATHS = 1.2, 0.1, 0.02
 # With no map to go by: turning back, and keeping to another level.
@@ -181,6 +181,9 @@ class Routes:
         doubt = -_HOPED_DEATHS / times**0.5 if exploring else _FEARED_DEATHS / times
         prize, deaths = ways.pop(PRIZE, 0), entry.deaths + doubt
         danger = _DEATH_TICKS * max(deaths - _SPARE_DEATHS, 0)
+        # Where he has often turned back, he would lose the way there and back again.
+        crossed = sum(c.times for c in entry.crossings if c.to not in (port, PRIZE))
+        danger += 2 * usual * max(entry.times - crossed - _EXCUSED_ENTRIES, 0) / (crossed + 1)
         ways = {exit: ticks + danger for exit, ticks in ways.items()}
         # He can always turn back. Where there is a prize, he does so only after it.
         return ways if port == START else ways | {port: 1 + 2 * prize}
