@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from oomdp.core.domain import Attribute, Domain, Relation, Test
+from oomdp.core.domain import Attribute, Chain, Domain, Relation, Test, Tied
 from oomdp.core.errors import InputError
 from oomdp.core.guidance import Guidance
 from oomdp.core.model import Model
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Arena",
     "Attribute",
+    "Chain",
     "Contact",
     "Domain",
     "Doormax",
@@ -35,6 +36,7 @@ __all__ = [
     "State",
     "Test",
     "Tick",
+    "Tied",
     "Transition",
 ]
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from oomdp_lab.accuracy import check
     from oomdp_lab.benchmarking.running import benchmark
     from oomdp_lab.explaining import why
+    from oomdp_lab.pddl.writing import write_pddl
     from oomdp_lab.plugins.contract import check_model, check_planner
     from oomdp_lab.recipes import make_agent
     from oomdp_lab.runs.playing import play
@@ -29,6 +30,7 @@ __all__ = [
     "recorded",
     "train",
     "why",
+    "write_pddl",
     "write_rules",
 ]
 _HOMES = {
@@ -44,6 +46,7 @@ _HOMES = {
     "recorded": "runs.recording",
     "train": "runs.training",
     "why": "explaining",
+    "write_pddl": "pddl.writing",
     "write_rules": "runs.rules_file",
 }
 

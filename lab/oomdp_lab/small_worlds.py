@@ -102,5 +102,5 @@ def new_agent(
         return model.agent(rng, frozen=frozen)
     valuation = Valuation(world.r_max, discount=world.discount)
     many = world.domain.subjects > 1
-    exact = ValueIteration(valuation, _STATES_A_SUBJECT) if many else ValueIteration(valuation)
+    exact = ValueIteration(valuation, _STATES_A_SUBJECT if many else world.max_states)
     return KwikRmax(cast(Model, model), Lifted(exact), rng, frozen=frozen, optimistic=optimistic)

@@ -32,6 +32,34 @@ class Range(NamedTuple):
     high: int
 
 
+class Tied(NamedTuple):
+    """A term with tied variables, one for each of its `links`, whose number is its depth.
+
+    The player stands in the first relation to an object, that very object in the second to
+    another, and so on. It binds the objects at its end.
+    """
+
+    links: tuple[Relation, ...]
+
+    @property
+    def cls(self) -> str:
+        return self.links[-1].cls
+
+
+class Chain(NamedTuple):
+    """The recursive term: the player stands in relation `name` to an object of class `cls`, which
+    stands in it to one of class `end`, or to another of which that is true.
+
+    It binds all the objects of `cls` that are so linked to the player. With no `end`, it holds if
+    there are any.
+    """
+
+    name: str
+    cls: str
+    end: str | None = None
+
+
+Term = Relation | Test | Range | Tied | Chain
 Limits = tuple[int, int]
 
 
@@ -56,12 +84,15 @@ class Domain:
     With several `subjects` of the player's class, each has all the `actions`: they are numbered
     through the first subject's, then the second's. KOOL keeps its predictions within `limits`.
     `buttons` has what each action presses on a joystick: "up", "down", "left", "right" or "fire".
+
+    Each of `roles` names the objects that a term binds. An attribute may have a role in place of
+    a class, and its objects then change as one.
     """
 
     player: str
     classes: tuple[str, ...]
     actions: tuple[str, ...]
-    terms: tuple[Relation | Test | Range, ...]
+    terms: tuple[Term, ...]
     attributes: tuple[Attribute, ...]
     reach: int = 1
     look_ahead: bool = False
@@ -70,6 +101,7 @@ class Domain:
     subjects: int = 1
     limits: tuple[tuple[Attribute, Limits], ...] = ()
     buttons: tuple[frozenset[str], ...] = ()
+    roles: tuple[tuple[str, Tied | Chain], ...] = ()
 
     @property
     def action_count(self) -> int:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from oomdp.core.domain import Domain, Range, Relation, Test
+from oomdp.core.domain import Chain, Domain, Range, Relation, Term, Test, Tied
 from oomdp.core.paths import FreePaths, Path
 from oomdp.core.relations import relation
 from oomdp.core.state import Obj, State
+from oomdp.core.ties import name_of, ties
 from oomdp.core.transition import Transition
 
 LOOK_AHEAD = ("lands_on", "stands_on", "bumps", "passes")
@@ -36,6 +37,7 @@ class Terms:
         self._last: tuple[State | None, int, int] = None, 0, 0
         self._tests = [t for t in terms if isinstance(t, Test)]
         self._ranges = [t for t in terms if isinstance(t, Range)]
+        self._tied = [t for t in terms if isinstance(t, Tied | Chain)]
         self.all, self.names = tuple(terms), tuple(self._name(t) for t in terms)
         self.by_class = tuple(
             sum(self._bit[t] for t in terms if t.cls == cls)
@@ -80,13 +82,18 @@ class Terms:
                 bits |= self._bit.get((relation(player, other, reach), other.cls), 0)
                 for name in _along(path, player, other) if path else ():
                     bits |= self._bit.get((name, other.cls), 0)
+        if self._tied:
+            related = ties(state.objects, player, reach)
+            bits |= sum(self._bit[term] for term in self._tied if related.holds(term))
         return bits
 
     def true(self, bits: int) -> list[str]:
         """The names of the terms that hold in `bits`."""
         return [name for i, name in enumerate(self.names) if bits >> i & 1]
 
-    def _name(self, term: Relation | Test | Range) -> str:
+    def _name(self, term: Term) -> str:
+        if isinstance(term, Tied | Chain):
+            return name_of(term, self._domain.player)
         if isinstance(term, Relation):
             return f"{term.name}({self._domain.player}, {term.cls})"
         attribute = f"{term.cls}.{term.attribute}"

@@ -6,6 +6,7 @@ from functools import partial
 import gymnasium
 
 from oomdp.worlds.blocks import BlocksWorld
+from oomdp.worlds.boxes import Boxes
 from oomdp.worlds.counter import Counter
 from oomdp.worlds.goldmine import Goldmine
 from oomdp.worlds.gym_taxi import GymTaxi
@@ -17,6 +18,7 @@ from oomdp.worlds.world import World
 __all__ = [
     "WORLDS",
     "BlocksWorld",
+    "Boxes",
     "Counter",
     "Goldmine",
     "GymTaxi",
@@ -38,6 +40,7 @@ WORLDS: dict[str, Callable[..., World]] = {
     "maze": Maze,
     "counter": Counter,
     "blocks-world": BlocksWorld,
+    "boxes": Boxes,
 }
 
 for _name, _make in WORLDS.items():

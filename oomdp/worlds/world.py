@@ -22,14 +22,14 @@ class World(gymnasium.Env[State, int]):
     """A grid of objects. A subclass gives `start` and `outcomes`, and a domain to learn in.
 
     No reward exceeds `r_max`. An episode is cut off after `max_steps`. The reset option `state`
-    chooses the start.
+    chooses the start. A plan is sought among at most `max_states`.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 4}  # type: ignore[misc]
     r_max = 0.0
     discount, samples_to_know = 0.95, 20
     stochastic = gives_reward = False
-    max_steps = 100
+    max_steps, max_states = 100, 20_000
     factors: Factors | None = None
 
     def __init__(self, domain: Domain, size: Vector, render_mode: str | None = None) -> None:

@@ -121,11 +121,14 @@ def rules(
     out: Annotated[
         Path | None, Option(metavar="FILE.toml", help="Write all that is learned, to edit.")
     ] = None,
+    pddl: Annotated[
+        Path | None, Option(metavar="DIR", help="Write a small world's model in PDDL.")
+    ] = None,
     agent: OwnAgent = None,
     as_json: Json = False,
 ) -> None:
     """Print a run's model as a person would read it."""
-    _run("rules", as_json, run, agent, out)
+    _run("rules", as_json, run, agent, out, pddl)
 
 
 @app.command()

@@ -16,6 +16,8 @@ from oomdp.worlds import WORLDS
 from oomdp_lab import abstracting, accuracy, explaining
 from oomdp_lab.cli.benchmarking import benchmark as benchmark
 from oomdp_lab.cli.progress import seed_progress, training_progress
+from oomdp_lab.pddl.writing import FILES as PDDL_FILES
+from oomdp_lab.pddl.writing import export
 from oomdp_lab.runs import playing, training
 from oomdp_lab.runs.episodes import Episode, totals, whole_returns
 from oomdp_lab.runs.files import is_vacant, write_atomically
@@ -93,11 +95,21 @@ def play(run: str, **options: Any) -> Result:
     return totals(played), "\n".join(lines)
 
 
-def rules(run: str, agent: str | None, out: Path | None) -> Result:
+def rules(run: str, agent: str | None, out: Path | None, pddl: Path | None) -> Result:
+    if out and pddl:
+        raise InputError("--out is for a cartridge and --pddl for a small world; give only one")
     loaded = load_run(run, agent=agent)
     data: dict[str, Any] = {"rules": loaded.checked.rules()}
     if simulated := loaded.simulated:
         data["rulebook"] = msgspec.to_builtins(simulated.rulebook, enc_hook=np.generic.item)
+    if pddl:
+        files, paths = export(loaded, pddl), [str(pddl / file) for file in PDDL_FILES]
+        language, operators = "PPDDL" if files.probabilistic else "PDDL", len(files.actions)
+        data["pddl"] = {"files": paths, "language": language, "actions": files.actions}
+        return (
+            data,
+            f"Wrote {' and '.join(paths)}, in {language}, with {counted(operators, 'operator')}.",
+        )
     if out is None:
         return data, "\n".join(data["rules"]) or "Nothing has been learned yet."
     from oomdp_lab.runs.rules_file import write_rules  # numba is slow to import

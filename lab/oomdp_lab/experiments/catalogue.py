@@ -1,13 +1,13 @@
 """The experiments that `oomdp experiment` knows by name."""
 
 from oomdp.core.errors import InputError, unknown_name
-from oomdp_lab.experiments import deterministic, homomorphisms, pitfall, stochastic
+from oomdp_lab.experiments import boxes, deterministic, homomorphisms, pitfall, stochastic
 from oomdp_lab.experiments.spec import Arm, Experiment
 from oomdp_lab.plugins.loading import Plugin, blamed, is_plugin
 
 EXPERIMENTS: dict[str, Experiment] = {
     e.name: e
-    for part in (deterministic, stochastic, homomorphisms, pitfall)
+    for part in (deterministic, stochastic, homomorphisms, boxes, pitfall)
     for e in part.EXPERIMENTS
 }
 
