@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from oomdp.abstraction.exemplars import Exemplar
-from oomdp.core.domain import Attribute, Domain, Range, Relation, Test
+from oomdp.core.domain import Attribute, Chain, Domain, Range, Relation, Term, Test, Tied
 from oomdp.core.effects import Add, Effect, SetTo, effects
+from oomdp.core.errors import InputError
 from oomdp.core.roles import values
 from oomdp.core.terms import Terms
 
@@ -38,6 +39,7 @@ class Change(NamedTuple):
 
 def reads(term: Term, domain: Domain) -> list[Attribute]:
     """The attributes on which a term's truth depends."""
+    term = _untied(term)
     if isinstance(term, Relation):
         return [Attribute(cls, name) for cls in (domain.player, term.cls) for name in "xy"]
     return [Attribute(term.cls, term.attribute)]
@@ -45,6 +47,7 @@ def reads(term: Term, domain: Domain) -> list[Attribute]:
 
 def source(term: Term) -> str:
     """What a term is about: the other object's class, or else the attribute that it tests."""
+    term = _untied(term)
     return term.cls if isinstance(term, Relation) else f"{term.cls}.{term.attribute}"
 
 
@@ -86,3 +89,9 @@ def _column(
 
 def _explaining(old: object, new: object) -> tuple[Effect, ...]:
     return (SAME,) if old == new else effects(old, new)
+
+
+def _untied(term: Term) -> Relation | Test | Range:
+    if isinstance(term, Tied | Chain):
+        raise InputError("this world's terms have tied variables, which abstractions do not take")
+    return term

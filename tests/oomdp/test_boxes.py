@@ -76,3 +76,8 @@ def test_chains_carry_to_long_rows_where_plain_terms_go_wrong():
 def test_a_world_that_cannot_be_is_refused(options):
     with pytest.raises(InputError, match="give"):
         Boxes(**options)
+
+
+def test_an_abstraction_of_tied_terms_is_refused(oomdp):
+    oomdp("train", "boxes", "--frames", 30, "--out", "run", "--json")
+    oomdp("abstract", "run", "--output", "man.x").refused("tied variables")

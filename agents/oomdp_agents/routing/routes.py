@@ -141,7 +141,8 @@ class Routes:
         """
         world, here, _, carried, _, exploring, _ = journey
         assert here.room
-        nodes, edges, firsts = [(here.room, here.port)], dict[tuple[int, int], float](), {}
+        nodes, edges = [(here.room, here.port)], dict[tuple[int, int], float]()
+        firsts: dict[Port, tuple[int, float]] = {}
         numbers, ways = {nodes[0]: 0}, cache(lambda *way_in: self._ways(journey, *way_in))
         for i, (key, port) in enumerate(nodes):
             look = room.look if (room := world.room(key)) else None if i else here.trail[-1][1]
