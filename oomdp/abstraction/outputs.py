@@ -14,7 +14,6 @@ from oomdp.core.terms import Terms
 
 REWARD = "reward"
 SAME = Add(0)
-Term = Relation | Test | Range
 Output = Attribute | str
 """An attribute, the name of a term, or `REWARD`."""
 
