@@ -83,6 +83,12 @@ def test_a_door_that_has_once_opened_is_expected_to_open_only_with_the_key():
     assert (with_key[d.PAYS], with_key[d.KNOWN]) == (300, 1)
 
 
+def test_a_prize_is_sought_at_a_depth_that_has_always_paid():
+    shallow, deep = (touch(n, effect="pays", reward=5.0) for n in (2, 4))
+    cells = on_foot([*[shallow] * 9, *[touch(2)] * 14, *[deep] * 5])
+    assert cells[2:5, d.MIDDLE, d.PAYS].tolist() == [0, 5, 5]
+
+
 def test_one_death_does_not_make_what_he_carried_matter():
     seen = [*[touch(2)] * 3, touch(2, effect="kills", terms=("carrying key",))]
     assert (on_foot(seen) == on_foot(seen, ["key"]))[..., d.KILLS].all()

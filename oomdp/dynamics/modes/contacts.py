@@ -136,8 +136,12 @@ def _regions(effect: str, blamed: Array, alibis: Array) -> Iterator[tuple[Depths
     unseen: Any = _MISSED_CATCHES * (effect in ("catches", "carries"))
     if effect in ("kills", "sinks"):
         unseen = _ESCAPES * (d.from_safety(alibis > 0) <= _EDGE_PIXELS)
-    # A row in which nothing has been seen needs no rule of its own.
     chances = times / np.maximum(times + alibis + unseen, 1)
+    # He goes no deeper than it takes to be paid, so a depth that pays only at times will not do.
+    if effect == "pays":
+        reached = (level for level in (1, _LEVELS[0]) if (chances[blamed > 0] >= level).any())
+        levels = (next(reached, *levels),)
+    # A row in which nothing has been seen needs no rule of its own.
     seen, covered = (blamed + alibis).any(axis=0), np.zeros_like(times, np.bool_)
     for level in levels:
         negatives = [_bits(depth) for depth in _corners((chances < level) & (alibis > 0), d.DEEPER)]
