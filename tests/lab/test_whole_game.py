@@ -11,7 +11,7 @@ from oomdp import Dynamics
 from oomdp.dynamics.modes import physics
 from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.laws import Laws, carried_over
-from oomdp_lab import check, load_run, play, train, why, write_rules
+from oomdp_lab import check, check_model, load_run, play, train, why, write_rules
 from oomdp_roms import AtariEnv
 from staging import StagedEnv
 from whole_game import until
@@ -70,6 +70,13 @@ def test_it_finds_the_ladders_of_another_game_from_its_profile():
     book = model.rulebook
     assert {93, 136} <= {floor.y for floor in book.floors if floor.holds}
     assert {"Up", "Down"} <= {p.action for p in book.primitives if p.kind == "climbs"}
+
+
+@pytest.mark.slow
+def test_under_gravity_it_passes_the_check_that_users_are_offered():
+    made = []
+    check_model(lambda d: made.append(Dynamics(d)) or made[-1], AtariEnv("pitfall"), steps=200)
+    assert any(model.rulebook.gravity for model in made)
 
 
 def test_its_rules_fit_a_page_and_say_how_to_play(oomdp):

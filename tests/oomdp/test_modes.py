@@ -19,6 +19,9 @@ from oomdp.dynamics.rulebook import Cycle, Rule
 
 cell, depth = st.integers(0, d.SIZE - 1), st.integers(0, d.MIDDLE)
 
+# A harmless touch at the edge of what kills is given a chance under this.
+CLOSE_CALL = 0.002
+
 
 def touch(across, down=d.MIDDLE, effect="", terms=(), cls="thing", reward=0.0):
     return Touch(cls, "", "", terms, across, down, effect, reward)
@@ -66,13 +69,20 @@ def test_a_touch_that_has_been_seen_is_known_and_right_whatever_the_region(least
 
     cells = on_foot([touch(*at, "kills" * deadly(at)) for at in seen] * 4)
     for at in seen:
-        assert cells[at][d.KNOWN] and (cells[at][d.KILLS] > 0) == deadly(at)
+        assert cells[at][d.KNOWN] and (cells[at][d.KILLS] > CLOSE_CALL) == deadly(at)
 
 
 def test_an_untried_depth_is_not_known_and_is_guessed_from_its_neighbours():
     cells = on_foot([touch(1), *[touch(6, effect="kills")] * 4])[:, d.MIDDLE]
     assert cells[1:7, d.KNOWN].tolist() == [1, 0, 0, 0, 0, 1]
-    assert 0 == cells[1, d.KILLS] < cells[2, d.KILLS] < cells[5, d.KILLS] < cells[6, d.KILLS]
+    assert (
+        0
+        < cells[1, d.KILLS]
+        < CLOSE_CALL
+        < cells[2, d.KILLS]
+        < cells[5, d.KILLS]
+        < cells[6, d.KILLS]
+    )
 
 
 def test_a_door_that_has_once_opened_is_expected_to_open_only_with_the_key():
@@ -104,7 +114,7 @@ def test_a_bystander_is_let_off_once_it_proves_harmless():
 
 def test_a_jump_that_walls_have_often_cut_short_is_learned_whole():
     whole, short = ((2, -4), (2, 0), (2, 4)), ((2, -4), (0, 0), (0, 4))
-    moves = Counter({FreeMove(0, whole, 3, False): 3, FreeMove(0, short, 3, False): 30})
+    moves = Counter({FreeMove(0, whole, 3, False): 4, FreeMove(0, short, 3, False): 30})
     assert fit_free("Jump", 1, moves).steps == whole
 
 
