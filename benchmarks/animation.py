@@ -16,7 +16,7 @@ class Reel(list):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, nargs=2, default=(560, 1500), metavar=("FROM", "TO"))
+    parser.add_argument("--frames", type=int, nargs=2, default=(600, 1500), metavar=("FROM", "TO"))
     parser.add_argument("--out", default="docs/images/play.gif")
     args, run, reel = parser.parse_args(), load_run("pitfall"), Reel()
     play(run, frames=args.frames[1], onlookers=[Screening(AtariEnv(run.profile), [reel])])
