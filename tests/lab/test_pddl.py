@@ -37,7 +37,7 @@ def assert_optimal(world, start, plan):
     ("name", "seed"),
     [
         ("taxi", 1),
-        pytest.param("boxes", 3, marks=pytest.mark.slow),
+        pytest.param("boxes", 7, marks=pytest.mark.slow),
     ],
 )
 def test_fast_downward_finds_the_shortest_way_in_the_real_world(oomdp, name, seed):
