@@ -24,7 +24,7 @@ from oomdp_agents.routing.search import root_of
 _RETRY_TICKS = 100
 # A goal is left for a while after so many searches or touches in vain.
 _MISSES, _MISSES_OF_AN_EXIT, _VAIN_TOUCHES = 4, 24, 4
-_OTHER_EXIT_TICKS, _AS_GOOD_TICKS, _FRESH_VISITS = 950.0, 0.0, 2
+_OTHER_EXIT_TICKS, _FRESH_VISITS = 950.0, 2
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ class Goals:
     def _best_exits(
         self, outlook: Outlook, barred: set[Goal], optimistic: bool
     ) -> list[tuple[Exit, float]]:
-        """Each with how much worse than the very best it is."""
+        """Each with how much less than an exit's worth it has: 0, unless there is no route."""
         laws, scene = outlook.laws, outlook.scene
         stance, world = scene.stance, laws.book.map or Map()
         assert stance
@@ -178,7 +178,7 @@ class Goals:
             Journey(world, here, ports, stance.carried, worth, optimistic, scene.tick),
             [port for port in ports if _exit(port) not in barred],
         )
-        best = [(_exit(port), cost) for port, cost in found.items() if cost <= _AS_GOOD_TICKS]
+        best = [(_exit(port), 0.0) for port in found]
         self._exits = best or [(Exit(side, -1), _OTHER_EXIT_TICKS) for side in sides]
         self._exits_key = key
         return self._exits

@@ -65,15 +65,16 @@ class Routes:
     meant: list[Departure] = field(default_factory=list)
     tour: list[Key] = field(default_factory=list)
 
-    def exits(self, journey: Journey, offered: Sequence[Port]) -> dict[Port, float]:
-        """How much worse than the best each of the ports `offered` is to leave by."""
+    def exits(self, journey: Journey, offered: Sequence[Port]) -> list[Port]:
+        """The best of the ports `offered` to leave by."""
         world, here, ports, carried, *_ = journey
         found = self._by_map(journey) if here.room else {}
         found = {port: found[port] for port in offered if found.get(port, FAR) < FAR}
         found = found or {port: self._by_sight(world, here, port, ports) for port in offered}
         least = min(found.values(), default=0)
-        self.meant = [(here.room, port, carried) for port in found if found[port] == least]
-        return {port: cost - least for port, cost in found.items()}
+        best = [port for port, cost in found.items() if cost == least]
+        self.meant = [(here.room, port, carried) for port in best]
+        return best
 
     def move_on(self) -> None:
         """He has left the room that the last exits were for."""
@@ -117,13 +118,14 @@ class Routes:
         ]
         # All else that is new can wait while there are new rooms straight on.
         onward = [new and self._is_onward(world, n[1]) for new, n in zip(unseen, nodes)]
-        novel, stops = np.array(onward if any(onward) else unseen), dict[Key, Stop]()
+        pressing_on = any(onward)
+        novel, stops = np.array(onward if pressing_on else unseen), dict[Key, Stop]()
         for i, node in enumerate(nodes):
             novel[i] |= node == _SOMEWHERE
             room = world.room(node[0])
             if room and (node[0], carried, True) not in self.spent and _reaches_prizes(world, node):
                 pays, new = map(max, zip((0, False), *map(worth, room.kinds)))
-                novel[i] |= new and exploring and not any(onward)
+                novel[i] |= new and exploring and not pressing_on
                 if pays:
                     stops.setdefault(node[0], Stop(pays, [])).nodes.append(i)
         return np.where(novel, 0.0, np.inf), stops

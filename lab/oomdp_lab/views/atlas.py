@@ -7,6 +7,8 @@ import msgspec
 
 from oomdp.core.guidance import Simulated
 from oomdp.core.transition import Vector
+from oomdp.dynamics.modes.rooms import key_of
+from oomdp.dynamics.modes.rooms import name as name_of
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
@@ -57,7 +59,7 @@ class Cartographer:
         if scene.stance and (room := scene.stance.whereabouts.room):
             if scene.entered != self._entered and len(self._route) < _MAX_VISITS:
                 self._route.append(Visit(room, *scene.stance.whereabouts.port))
-            self._entered, name = scene.entered, "{} {}".format(*room)
+            self._entered, name = scene.entered, name_of(room)
             wanted = name not in atlas.pictures and len(atlas.pictures) < MAX_PICTURES
             if wanted and not any(moment.transition.ticks[0].crossed):
                 atlas.pictures[name] = png(moment.info["screens"][0][::_SHRINK, ::_SHRINK])
@@ -70,7 +72,7 @@ def drawing(atlas: Atlas, model: Simulated, screen: Vector) -> Drawing | None:
     world, (width, height) = model.rulebook.map, screen
     if world is None or len(world.rooms) < 2:
         return None
-    keys = {name: (int(name.split()[0]), int(name.split()[1])) for name in world.rooms}
+    keys = {name: key_of(name) for name in world.rooms}
     left = min(x for x, _ in keys.values())
     rows = sorted({((x - left) // _COLUMNS, y) for x, y in keys.values()})
     corners = {
