@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from oomdp import Contact
+from oomdp import Dynamics
 from oomdp_lab import play, train
 from oomdp_lab.runs.episodes import run_episode
 from oomdp_roms import AtariEnv, load_profile
@@ -40,7 +40,7 @@ class Stopwatch:
 def score(game, args):
     bare, watch = bare_speed(), Stopwatch()
     options = {"seed": args.seed, "frames": args.frames, "sticky": args.sticky}
-    run = train(game, agent=args.agent, out=args.out, onlookers=[watch], **options)
+    run = train(game, out=args.out, onlookers=[watch], **options)
     trained = time.process_time()
     played = play(run, episodes=5, noops=255, sticky=args.sticky)
     playing = sum(e.frames for e in played) / (time.process_time() - trained)
@@ -68,7 +68,7 @@ def until(env, model, rng, done, **options):
 
 def transfer(args):
     env = AtariEnv("pitfall", noops=30)
-    model, rng, left = Contact(env.profile.domain), Random(args.seed), args.frames
+    model, rng, left = Dynamics(env.profile.domain), Random(args.seed), args.frames
     while left > 0:
         left -= until(
             env, model, rng, lambda e: not 0 <= e.screen < 50, frozen=False, frames=left
@@ -87,7 +87,6 @@ def transfer(args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["score", "transfer", "no-direction"])
-    parser.add_argument("--agent", default="contact", help="for score and no-direction")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--frames", type=int, default=400_000)
     parser.add_argument("--sticky", type=float, default=0.0)

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from oomdp.contact.model import Contact
 from oomdp.core.domain import Attribute, Chain, Domain, Relation, Test, Tied
 from oomdp.core.errors import InputError
 from oomdp.core.guidance import Guidance
@@ -16,7 +15,7 @@ from oomdp.learners.occam import Occam
 if TYPE_CHECKING:
     from oomdp.dynamics.model import Dynamics
 
-    Arena = Dynamics
+    Arena = Contact = Dynamics
 
 __all__ = [
     "Arena",
@@ -44,7 +43,7 @@ __all__ = [
 
 def __getattr__(name: str) -> type["Dynamics"]:
     # It is imported on first use, since it needs numba, which is slow to import.
-    if name not in ("Dynamics", "Arena"):  # the second is its name in release 0.1
+    if name not in ("Dynamics", "Arena", "Contact"):  # The others are names of release 0.1.
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from oomdp.dynamics.model import Dynamics
 

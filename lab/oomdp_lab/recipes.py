@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import gymnasium
 
-from oomdp import Contact, Domain, Doormax, InputError, Kool, Model, State
+from oomdp import Domain, Doormax, InputError, Kool, Model, State
 from oomdp.core.errors import unknown_name
 from oomdp.core.model import Learned
 from oomdp.learners.tabular import Flat
@@ -45,7 +45,7 @@ class Task(NamedTuple):
 
 _TASKS = {
     "first-screen": Task("doormax", 30_000),
-    "score": Task("contact", 400_000, 30),
+    "score": Task("dynamics", 400_000, 30),
     # A model that generalises would soon call all known, and leave the odd corners unvisited.
     "explore": Task("rmax", 100_000),
 }
@@ -60,7 +60,7 @@ def _dynamics(domain: Domain) -> Model:
 
 _MODELS: dict[str, Callable[[Domain], Model]] = {
     "doormax": Doormax,
-    "contact": lambda domain: Contact(domain) if domain.rooms else _dynamics(domain),
+    "contact": _dynamics,  # its name in release 0.1
     "dynamics": _dynamics,
     "kool": partial(Kool, d=8, m=3, thorough=False),
     "rmax": Flat,
@@ -83,9 +83,6 @@ def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
     if not isinstance(game, SmallWorld):
         if agent == "rmax" and task != "explore":
             raise InputError("on a cartridge, rmax serves only --task explore; leave out --agent")
-        # `contact` is built on macros that last until a fall has ended.
-        if task == "score" and (game is None or not game.settles):
-            return _TASKS[task]._replace(agent="dynamics")
         return _TASKS[task]
     if task != "score":
         raise InputError(f"{game.game} has no screens; leave out --task")

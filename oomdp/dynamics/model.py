@@ -1,6 +1,6 @@
 """The `dynamics` model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
@@ -14,6 +14,7 @@ from oomdp.core.model import Model
 from oomdp.core.paths import Path
 from oomdp.core.state import State
 from oomdp.core.transition import Outcome, Outcomes, Transition
+from oomdp.dynamics.bearings import Bearings
 from oomdp.dynamics.belief import Scene, first_scene, next_scene
 from oomdp.dynamics.describe import describe
 from oomdp.dynamics.events import Sighting
@@ -24,6 +25,7 @@ from oomdp.dynamics.migration import Released
 from oomdp.dynamics.modes.knowledge import Knowledge
 from oomdp.dynamics.modes.laws import Laws
 from oomdp.dynamics.modes.learner import Learner as ModesLearner
+from oomdp.dynamics.modes.migration import ReleasedRooms, Sizes
 from oomdp.dynamics.modes.outlook import Outlook
 from oomdp.dynamics.modes.prediction import Passage
 from oomdp.dynamics.prediction import Course
@@ -43,7 +45,7 @@ class _Saved(msgspec.Struct, omit_defaults=True):
     knowledge: dict[str, Any] | None = None
 
 
-class Dynamics(Model):
+class Dynamics(Bearings, Model):
     """A player who is steered among things that move, and whose contacts have effects.
 
     It predicts by its `rulebook` and by nothing else. Assigning one replaces what it has learned.
@@ -210,10 +212,20 @@ class Dynamics(Model):
             )
         return found
 
-    def restore(self, saved: dict[str, Any], played: Sequence[Transition] = ()) -> None:
-        """What release 0.1 saved is converted, and filled out from the transitions `played`."""
+    def restore(
+        self, saved: dict[str, Any], played: Iterable[Transition] = (), sizes: Sizes | None = None
+    ) -> None:
+        """What release 0.1 saved is converted. A model of one screen is filled out from the
+        transitions `played`, and one of rooms needs the `sizes` of the classes.
+        """
+        if ReleasedRooms.saved_as(saved):
+            old = msgspec.convert(saved, ReleasedRooms)
+            self._knowledge = old.knowledge(self.domain, sizes or {})
+            book = Rulebook(format=FORMAT, motions=old.laws_of_motion())
+            self.rulebook = self._knowledge.fit(self.domain, book)
+            return
         if Released.saved_as(saved):
-            self._migrate(msgspec.convert(saved, Released, str_keys=True), played)
+            self._migrate(msgspec.convert(saved, Released, str_keys=True), list(played))
             return
         found = msgspec.convert(saved, _Saved, str_keys=True)
         self.rulebook = validated(found.rulebook, self.domain)

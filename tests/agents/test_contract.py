@@ -8,7 +8,7 @@ import pytest
 
 import court
 from corridor import BEST_RETURN, DOMAIN, GOAL, Corridor, at
-from oomdp import Contact, Doormax, Dynamics, InputError
+from oomdp import Doormax, Dynamics, InputError
 from oomdp.abstraction import Abstraction
 from oomdp.abstraction.tree_model import TreeModel
 from oomdp.learners.tabular import Flat
@@ -28,7 +28,7 @@ from oomdp_agents.receding.planner import RecedingHorizon
 from oomdp_lab import check_model, check_planner
 from oomdp_lab.small_worlds import recipe
 
-IN_CORRIDOR = {"doormax": Doormax, "contact": Contact, "rmax": Flat}
+IN_CORRIDOR = {"doormax": Doormax, "rmax": Flat}
 IN_TAXI = ("factored-rmax", "dshp", "occam", "kool")
 IN_COUNTER = ("cmp-tree", "utree")
 VALUATION = Valuation(r_max=1, tick_cost=0.1)
@@ -116,14 +116,7 @@ def test_a_model_predicts_what_it_has_often_seen(name):
         assert likeliest.ended == transition.ended or name == "dshp"
         if not likeliest.ended:
             assert likeliest.state.first(player) == transition.next_state.first(player)
-            # `contact` charges for a whole tick that begins or ends at the puddle's edge.
-            xs = [s.first(player).x for s in (transition.state, transition.next_state)]
-            if name == "contact" and any(16 <= x <= 28 for x in xs):
-                assert -10 <= likeliest.reward <= 0 and (
-                    likeliest.reward < 0 or not transition.reward
-                )
-            else:
-                assert likeliest.reward == pytest.approx(transition.reward)
+            assert likeliest.reward == pytest.approx(transition.reward)
 
 
 @every_model

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from oomdp import Arena, Dynamics
+from oomdp import Arena, Contact, Dynamics
+from oomdp.dynamics.rulebook import MODES
 from oomdp_lab import load_run, play, recorded, train
 from places import FIXTURES
 from public_api import public_api
@@ -71,6 +72,20 @@ def test_a_released_run_of_one_screen_keeps_its_rules_even_without_its_transitio
         assert [(p.side, p.reward) for p in book.places] == [("top", 1)]
         assert [r.of for r in book.rules if r.stuns > 8 and r.of != "*"] == ["car"]
     assert [motion.cls for motion in whole.rulebook.motions] == ["car"]
+
+
+def test_a_released_run_of_rooms_keeps_what_it_knew_even_without_its_transitions(tmp_path):
+    out = shutil.copytree(RELEASE / "pitfall-contact", tmp_path / "run")
+    (out / "transitions.jsonl.gz").unlink()
+    book = load_run(out).model.rulebook
+    assert Contact is Dynamics and [floor.y for floor in book.floors] == [125, 179]
+    assert {cycle.cls for cycle in book.cycles} == {"crocodile", "tar_pit", "vine", "water"}
+    assert {rule.of for rule in book.rules if rule.kills} == {"snake", "tar_pit", "water"}
+    assert {rule.of for rule in book.rules if rule.carries or rule.supports} == {
+        "crocodile",
+        "vine",
+    }
+    assert {p.mode for p in book.primitives if p.kind == "flies"} == set(MODES)
 
 
 @pytest.mark.slow

@@ -12,9 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oomdp import Contact, Dynamics
-from oomdp.contact.regions import Event
-from oomdp.contact.touch import Touch
+from oomdp import Dynamics
 from oomdp.worlds import WORLDS
 from oomdp_lab import load_run, train
 from oomdp_lab.cli.progress import training_progress
@@ -150,7 +148,7 @@ def test_a_run_saved_with_no_timelines_or_cuts_gets_a_report(tmp_path):
     write_report(run)
     text = words(run)
     assert "1,000,000 500 0 0 perhaps cut" in text and "Best return 1,000,000" not in text
-    assert "A direction of progress: right" in text and "a summary of the model" in text
+    assert "A direction of progress: right" in text and "rules are the model" in text
 
 
 @pytest.mark.filterwarnings("error")
@@ -160,7 +158,7 @@ def test_names_from_a_profile_stay_text(tmp_path):
     run = load_run(folder)
     saved = msgspec.json.encode(run.model.to_json())
     classes = tuple(name if cls == "log" else cls for cls in run.model.domain.classes)
-    run.model = Contact(replace(run.model.domain, classes=classes))
+    run.model = Dynamics(replace(run.model.domain, classes=classes))
     run.model.restore(msgspec.json.decode(saved.replace(b'"log"', msgspec.json.encode(name))))
     run.sprites[name] = run.sprites.pop("log")
     run.episodes = [Episode(deaths=(Death(0, 9, 9, (name,)),), frames=9)]
@@ -173,23 +171,3 @@ def test_numbers_and_plurals():
     values = [number(v) for v in (0, -0.001, 100, 29.6, 1_234_567)]
     assert values == ["0", "0", "100", "29.6", "1,234,567"]
     assert [counted(n, "life", "lives") for n in (0, 1)] == ["0 lives", "1 life"]
-
-
-def test_contact_rules_claim_only_what_was_seen():
-    model = Contact(load_profile("pitfall").domain)
-    assert model.rules() == []
-    add = model.knowledge.regions.add
-    add(Touch("treasure", False, 1, 7, 7, 7), 5)
-    for kind in ("fire", "snake"):
-        add(Event((Touch(kind, False, 5, 8, 8, 8),), "dies"), 4)
-    add(Touch("snake", True, 8, 8, 1, 8))
-    add(Touch("log", False, 7, 7, 7, 7), 8)
-    add(Event((Touch("log", False, 4, 7, 7, 7),), "dies"))
-    rules = dict(rule.split(": ", 1) for rule in model.rules())
-    assert rules["treasure"] == (
-        "no effect seen on foot (5 contacts, up to 1 px deep); other contacts are not known"
-    )
-    assert rules["snake"].endswith("so far never in mid-jump (1 contact, up to 1 px deep)")
-    assert rules["fire"].endswith("loses a life; not known in mid-jump")
-    assert rules["log"] == "some contacts -> loses a life; which ones is not known yet"
-    assert any("scorpion" in names and "not known" in rule for names, rule in rules.items())

@@ -27,11 +27,10 @@ def text(run, tmp_path_factory):
     return path.read_text(encoding="utf-8")
 
 
-def test_dynamics_is_the_default_for_every_game_whose_macros_do_not_settle():
+def test_dynamics_is_the_default_for_every_game():
     assert task_defaults(None, "score", None).agent == "dynamics"
     assert task_defaults(load_profile("pong"), "score", None).agent == "dynamics"
-    assert task_defaults(load_profile("montezuma_revenge"), "score", None).agent == "dynamics"
-    assert task_defaults(load_profile("pitfall"), "score", None).agent == "contact"
+    assert task_defaults(load_profile("pitfall"), "score", None).agent == "dynamics"
 
 
 def test_every_law_and_rule_is_printed_with_its_count_and_given_as_data(run, oomdp):

@@ -3,19 +3,23 @@
 import json
 from random import Random
 
+import numpy as np
 import pytest
+from msgspec.structs import replace
 
-from oomdp_lab import load_run, play, train
-from places import FIXTURES
+from oomdp import Dynamics
+from oomdp.dynamics.modes import physics
+from oomdp.dynamics.modes import world as wd
+from oomdp.dynamics.modes.laws import Laws, carried_over
+from oomdp_lab import check, check_model, load_run, play, train, why, write_rules
+from oomdp_roms import AtariEnv
 from staging import StagedEnv
 from whole_game import until
 
-AGENTS = "contact", "dynamics"
 
-
-@pytest.fixture(scope="module", params=["pitfall", FIXTURES / "dynamics-gravity"], ids=AGENTS)
-def trained(request):
-    return load_run(request.param)
+@pytest.fixture(scope="module")
+def shipped():
+    return load_run("pitfall")
 
 
 @pytest.mark.slow
@@ -24,54 +28,141 @@ def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
     assert result["frames"] == 24_000
     assert any(episode["first_gain"] for episode in result["episodes"])
     page = (load_run("run").folder / "report.html").read_text()
-    assert "Agent57" in page and "is carried" in page
+    assert "Agent57" in page and "carries" in page
     assert "Where lives were lost" in page and "Contact regions" in page
+    run = load_run("run")
+    assert page.count("<image ") == len(run.model.rulebook.map.rooms) > 6
+    assert page.count("<polyline ") == len(run.atlas.route) and run.atlas.route[-1].room[0] >= 6
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("agent", AGENTS)
-def test_a_resumed_run_repeats_an_unbroken_one(agent, tmp_path):
-    whole = train("pitfall", agent=agent, frames=9_000, seed=1, out=tmp_path / "whole")
+def test_a_resumed_run_repeats_an_unbroken_one(tmp_path):
+    whole = train("pitfall", frames=9_000, seed=1, out=tmp_path / "whole")
     assert len(whole.episodes) > 1
     # As after kill -9: the checkpoint of the first episode, and nothing of the second.
-    first = train(
-        "pitfall", agent=agent, frames=whole.episodes[0].frames, seed=1, out=tmp_path / "parts"
-    )
-    parts = train("pitfall", agent=agent, frames=9_000, out=first.folder, resume=True)
+    first = train("pitfall", frames=whole.episodes[0].frames, seed=1, out=tmp_path / "parts")
+    parts = train("pitfall", frames=9_000, out=first.folder, resume=True)
     assert parts.episodes == whole.episodes
     assert json.dumps(parts.model.to_json()) == json.dumps(whole.model.to_json())
 
 
 @pytest.mark.parametrize("start", [0, 200])
-def test_a_trained_model_crosses_every_kind_of_screen(trained, start):
+def test_the_shipped_model_crosses_every_kind_of_screen(shipped, start):
     env = StagedEnv(noops=255).at(start)
     played = until(
-        env, trained.model, Random(start), lambda e: e.screen == 10 or e.deaths, frozen=True
+        env, shipped.model, Random(start), lambda e: e.screen == 10 or e.deaths, frozen=True
     )
     assert (played.screen, played.deaths) == (10, ())
 
 
-def test_it_climbs_out_of_the_tunnel(trained):
+def test_it_climbs_out_of_the_tunnel(shipped):
     env = StagedEnv().at(0, 100, underground=True)
-    played = until(env, trained.model, Random(0), lambda e: e.screen == 2, frozen=True, frames=3000)
+    played = until(env, shipped.model, Random(0), lambda e: e.screen == 2, frozen=True, frames=3000)
     assert (played.screen, played.deaths) == (2, ())
+
+
+@pytest.mark.slow
+def test_it_finds_the_ladders_of_another_game_from_its_profile():
+    env = AtariEnv("montezuma_revenge")
+    model, rng, left = Dynamics(env.profile.domain), Random(0), 8_000
+    while left > 0:
+        left -= until(env, model, rng, lambda e: False, frozen=False, frames=left).frames
+    book = model.rulebook
+    assert {93, 136} <= {floor.y for floor in book.floors if floor.holds}
+    assert {"Up", "Down"} <= {p.action for p in book.primitives if p.kind == "climbs"}
+
+
+@pytest.mark.slow
+def test_under_gravity_it_passes_the_check_that_users_are_offered():
+    made = []
+    check_model(lambda d: made.append(Dynamics(d)) or made[-1], AtariEnv("pitfall"), steps=200)
+    assert any(model.rulebook.gravity for model in made)
 
 
 def test_its_rules_fit_a_page_and_say_how_to_play(oomdp):
     rules = oomdp("rules", "pitfall", "--json").json["rules"]
-    assert len(rules) <= 50
+    assert len(rules) <= 60
     for start, words in [
-        ("vine", "is carried"),
-        ("vine: Down", "lets go"),
-        ("crocodile (not open)", "safe to stand on in water"),
-        ("fire", "loses a life"),
-        ("log", "2 px left a tick"),
-        ("scorpion", "follows harry"),
-        ("treasure (gold_bar)", "+4000"),
+        ("JumpRight", "flies (18, 0) in 9 ticks"),
+        ("touch(harry, vine) and airborne", "carries"),
+        ("Down while carried", "flies"),
+        ("touch(harry, crocodile [not open]) and underfoot", "supports"),
+        ("touch(harry, fire)", "kills"),
+        ("touch(harry, water)", "sinks and dies"),
+        ("crocodile", "every 64 ticks"),
+        ("scorpion", "pursues harry"),
+        ("touch(harry, treasure [gold_bar])", "+4000"),
     ]:
         assert any(rule.startswith(start) and words in rule for rule in rules), start
 
 
-def test_the_contact_model_plays_the_first_screen_too(tmp_path):
-    run = train("pitfall", task="first-screen", agent="contact", out=tmp_path)
+def test_it_plays_by_its_file_of_rules_and_by_nothing_else(shipped, tmp_path):
+    write_rules(shipped, path := tmp_path / "rules.toml")
+    assert play(shipped, frames=1200, rules=path) == play(shipped, frames=1200)
+    entries = path.read_text().split("\n\n")
+    path.write_text("\n\n".join(e for e in entries if 'of = "tar_pit"' not in e))
+    (careless,) = play(shipped, frames=1200, rules=path)
+    assert careless.deaths and "tar_pit" in careless.deaths[0].on
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda book: {"map": None},
+        lambda book: {
+            "rules": tuple(replace(r, reward=abs(r.reward)) if r.drops else r for r in book.rules)
+        },
+    ],
+    ids=["no map", "a fall that pays"],
+)
+def test_it_still_goes_on_after_an_edit(shipped, edit):
+    model, book = Dynamics(shipped.model.domain), shipped.model.rulebook
+    model.rulebook = replace(book, **edit(book))
+    played = until(
+        AtariEnv("pitfall"), model, Random(0), lambda e: e.screen, frozen=True, frames=900
+    )
+    assert played.screen == 1
+
+
+def test_it_keeps_its_flight_when_the_laws_are_fitted_again(shipped):
+    book, domain = shipped.model.rulebook, shipped.model.domain
+    fewer = replace(book, primitives=tuple(p for p in book.primitives if p.action == "JumpRight"))
+    courses = np.zeros((0, 2, 6)), np.zeros((0, 2), np.int8), np.zeros(0, bool)
+    old, new = (
+        Laws(b, domain).world([], courses, None, frozenset(), (8, 21)) for b in (book, fewer)
+    )
+    body = np.zeros(wd.BODY)
+    body[:2], body[wd.LAW], body[wd.HOLDER] = (30, 125), -1, -1
+    physics.step(old, body, domain.actions.index("JumpRight"), True, 0)
+    moved = carried_over(body, old, new)
+    assert moved[wd.LAW] != body[wd.LAW]
+    assert (new.steps[int(moved[wd.LAW])] == old.steps[int(body[wd.LAW])]).all()
+
+
+def test_it_jumps_the_scorpion_and_knows_where_the_tunnel_leads(shipped):
+    assert any("leads 3 rooms on" in rule for rule in shipped.model.rules())
+    env = StagedEnv().at(19, 20, underground=True)
+    played = until(env, shipped.model, Random(0), lambda e: e.screen or e.deaths, frozen=True)
+    assert (played.screen, played.deaths) == (1, ())
+
+
+def test_it_foresees_where_the_player_goes(shipped):
+    found = check(shipped, frames=2500)["player_known"]["16"]
+    assert found["forecasts"] >= 10 and found["close"] >= 0.9
+
+
+def test_why_names_the_rule_against_walking_into_a_hole(shipped):
+    found = why(shipped, 90)
+    (walk,) = (option for option in found["options"] if option["actions"] == ["StickRight"])
+    assert any("hole" in reason["rule"] and "falls" in reason["rule"] for reason in walk["held"])
+
+
+def test_a_trained_model_survives_json(shipped):
+    copy = Dynamics(shipped.model.domain)
+    copy.restore(json.loads(json.dumps(shipped.model.to_json())))
+    assert copy.rulebook == shipped.model.rulebook
+
+
+def test_it_plays_the_first_screen_too(tmp_path):
+    run = train("pitfall", task="first-screen", agent="dynamics", out=tmp_path)
     assert run.solved and [(e.score, e.screen) for e in play(run)] == [(0, 1)]

@@ -23,7 +23,7 @@ from oomdp_lab.runs.files import Versioned, damaged, read_bytes, read_json, writ
 from oomdp_lab.runs.recording import recorded
 from oomdp_lab.runs.settings import Settings
 from oomdp_lab.views.atlas import Atlas
-from oomdp_lab.views.sprites import Sprite
+from oomdp_lab.views.sprites import Sprite, sizes
 from oomdp_roms import Profile, load_profile
 
 FORMAT = 2
@@ -184,11 +184,15 @@ def read_run(folder: Path, free: Collection[str], agent: object) -> Run:
         folder, settings, game, model, episodes, checkpoint.solved, checkpoint.sprites, plugins
     )
     run.atlas = checkpoint.atlas
-    # Release 0.1 had another model under this name, and its transitions teach the present one.
-    replaced = checkpoint.format == 1 and settings.agent == "contact" and run.simulated
-    played = [recorded(run)] if replaced else []
+    # Release 0.1 had another model under this name, which is converted to the present one.
+    replaced = settings.agent == "contact" and isinstance(game, Profile)
+    known: list[object] = []
+    if replaced and run.profile.domain.rooms:
+        known = [(), sizes(run.sprites)]
+    elif replaced and checkpoint.format == 1:
+        known = [recorded(run)]
     try:
-        run.checked.restore(checkpoint.model, *played)
+        run.checked.restore(checkpoint.model, *known)
     except BreachError:
         raise
     except (ValueError, LookupError, TypeError) as error:

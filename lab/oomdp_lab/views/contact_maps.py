@@ -1,4 +1,4 @@
-"""Each object's picture, coloured by what the contact model says that touching it does."""
+"""Each object's picture, coloured by what the rules say that touching it does."""
 
 import io
 
@@ -6,24 +6,25 @@ import numpy as np
 import PIL.Image
 from matplotlib.colors import to_rgba
 
-from oomdp import Contact
-from oomdp.contact.touch import Thing, class_of, touch
+from oomdp.core.guidance import Simulated
+from oomdp.core.transition import Vector
+from oomdp.dynamics.rulebook import Rulebook
 from oomdp_lab.views.pictures import png
-from oomdp_lab.views.sprites import MARGIN, Sprite
+from oomdp_lab.views.sprites import MARGIN, Sprite, class_and_form, sizes
 
 # The names mean the same to matplotlib and to CSS.
 COLOURS = {"dies": "red", "falls": "darkviolet", "costs": "orange", "blocks": "white"}
-COLOURS |= {"pays": "lime", "carries": "cyan", "holds": "deepskyblue"}
+COLOURS |= {"pays": "lime", "carries": "cyan", "supports": "deepskyblue"}
 
 
-def contact_maps(model: Contact, sprites: dict[str, Sprite]) -> dict[str, bytes]:
+def contact_maps(model: Simulated, sprites: dict[str, Sprite]) -> dict[str, bytes]:
     """A PNG, in the game's own pixels, for each kind that has a known effect."""
-    player = next((s for k, s in sprites.items() if class_of(k) == model.domain.player), None)
-    if player is None:
+    player = sizes(sprites).get(model.domain.player)
+    if player is None or model.rulebook.gravity is None:
         return {}
     maps = {}
-    for kind in sorted(k for k in sprites if class_of(k) in model.domain.classes):
-        layer = _effects(model, kind, sprites[kind], player)
+    for kind in sorted(k for k in sprites if class_and_form(k)[0] in model.domain.classes):
+        layer = _effects(model.rulebook, kind, sprites[kind], player)
         if layer.any():
             picture = np.asarray(PIL.Image.open(io.BytesIO(sprites[kind].png)))
             alpha = layer[..., 3:]
@@ -33,32 +34,30 @@ def contact_maps(model: Contact, sprites: dict[str, Sprite]) -> dict[str, bytes]
     return maps
 
 
-def _effects(model: Contact, kind: str, sprite: Sprite, player: Sprite) -> np.ndarray:
+def _effects(book: Rulebook, kind: str, sprite: Sprite, player: Vector) -> np.ndarray:
     """An RGBA layer for the sprite, coloured by what happens with the player's feet there."""
-    knowledge, size = model.knowledge, (player.w, player.h)
-    thing = Thing(kind, MARGIN, MARGIN, sprite.w, sprite.h)
+    from oomdp.dynamics.modes import depths as d  # numba is slow to import
+
+    (cls, form), (w, h) = class_and_form(kind), player
+    rules = tuple(rule for rule in book.rules if rule.of == cls and rule.depth)
+    cells = d.cells(rules, tuple(e for e in book.tested if e.of == cls), form, frozenset())
+    columns = dict(zip(COLOURS, (d.KILLS, d.DROPS, d.COSTS, d.BLOCKS, d.PAYS, d.HOLDS)))
     layer = np.zeros((sprite.h + 2 * MARGIN, sprite.w + 2 * MARGIN, 4))
     # A carrier is met in the air, by the head; all else stands on the ground.
-    carrier = knowledge.regions.carries(kind)
-    above = player.h // 2 if carrier else player.h - 1
-    ground = MARGIN + min(sprite.h - 1, _ground(model, kind)) if not carrier else len(layer)
-    spans = [span for (_, k), span in knowledge.footholds.spans().items() if k == kind and span]
+    carrier = any(rule.carries or rule.catches for rule in rules)
+    tops = [r.depth[2] for r in rules if r.depth and r.form == form and "airborne" not in r.when]
+    ground = len(layer) if carrier else MARGIN + min(sprite.h, max(tops, default=1)) - 1
     for row, column in np.ndindex(min(ground + 1, len(layer)), layer.shape[1]):
-        dx, dy = column - player.w // 2 - MARGIN, row - above - MARGIN
-        found = touch(size, thing, (dx, dx, dy, dy), air=row < ground)
-        verdict = knowledge.regions.verdict(found) if found else None
-        effects = [e for e, p in verdict._asdict().items() if abs(p) > 0.5] if verdict else []
-        if row == ground and any(low <= dx <= high for low, high in spans):
-            effects = ["known", "holds"]
-        if effects[1:] and effects[0] == "known":
-            layer[row : row + 1 + (row == ground), column] = to_rgba(COLOURS[effects[1]], 0.75)
+        x, feet = column - MARGIN, row - MARGIN + 1 + h // 2 * carrier
+        across = d.cell_along(x + w / 2, sprite.w + w / 2 - x, sprite.w + w)
+        down = d.cell_along(feet, sprite.h + h - feet, sprite.h + h)
+        if min(across, down) < 0:
+            continue
+        found = cells[d.ON_FOOT if row == ground else d.IN_AIR, across, down].copy()
+        found[d.KILLS] += found[d.SINKS]
+        effects = [e for e, at in columns.items() if found[d.KNOWN] and abs(found[at]) > 0.5]
+        if row == ground and cells[d.STANDING_ON, across, d.MIDDLE, [d.KNOWN, d.HOLDS]].min() > 0.5:
+            effects = ["supports"]
+        if effects:
+            layer[row : row + 1 + (row == ground), column] = to_rgba(COLOURS[effects[0]], 0.75)
     return layer
-
-
-def _ground(model: Contact, kind: str) -> int:
-    """How many rows below the top of a thing of `kind` the player's feet are when he walks."""
-    region = model.knowledge.regions.regions.get((kind, False))
-    touches = (
-        [*region.harmless.counts, *(t for c in region.blamed.values() for t in c)] if region else []
-    )
-    return max((t.top for t in touches), default=1) - 1

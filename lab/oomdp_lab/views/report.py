@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from oomdp import Contact
 from oomdp_lab.runs.episodes import Death, endings, whole_returns
 from oomdp_lab.runs.files import write_atomically
 from oomdp_lab.runs.run import Run
@@ -65,7 +64,6 @@ def write_report(run: Run) -> None:
         plots={name: plots.as_png(figure) for name, figure in figures.items()},
         published=PUBLISHED.get(run.settings.game, ()),
         direction=_DIRECTIONS[profile.heading] if profile.heading else None,
-        genre="rooms" if isinstance(model, Contact) else "screen" if run.simulated else None,
         gravity=run.simulated and run.simulated.rulebook.gravity,
         map=drawing(run.atlas, run.simulated, size) if run.simulated else None,
         last_moments=last_moments(run.sprites),
@@ -73,7 +71,7 @@ def write_report(run: Run) -> None:
         death_maps=_death_maps(run, deaths),
         causes=Counter(" and ".join(death.on) or "nothing" for death in deaths).most_common(),
         rules=[(line.split(": ", 1), frames.get(line, ())) for line in model.rules()],
-        contact_maps=contact_maps(model, run.sprites) if isinstance(model, Contact) else {},
+        contact_maps=contact_maps(run.simulated, run.sprites) if run.simulated else {},
         colours=COLOURS,
     )
     write_atomically(run.folder / "report.html", page.encode())

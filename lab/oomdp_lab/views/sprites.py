@@ -2,8 +2,9 @@
 
 import msgspec
 
-from oomdp.contact.touch import kind_of
 from oomdp.core.relations import relation
+from oomdp.core.state import Obj
+from oomdp.core.transition import Vector
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
 
@@ -30,6 +31,22 @@ def screens(sprites: dict[str, Sprite]) -> dict[int, Sprite]:
     return {int(k.removeprefix(_SCREEN)): s for k, s in sprites.items() if k.startswith(_SCREEN)}
 
 
+def kind_of(o: Obj) -> str:
+    """A class with its attributes, such as "door (open)"."""
+    names = [n if v is True else f"not {n}" if v is False else str(v) for n, v in o.attrs]
+    return f"{o.cls} ({', '.join(names)})" if names else o.cls
+
+
+def class_and_form(kind: str) -> tuple[str, str]:
+    cls, _, form = kind.partition(" (")
+    return cls, form.removesuffix(")")
+
+
+def sizes(sprites: dict[str, Sprite]) -> dict[str, Vector]:
+    """By class."""
+    return {class_and_form(kind)[0]: (s.w, s.h) for kind, s in sprites.items()}
+
+
 def gather(sprites: dict[str, Sprite], cls: str, moment: Moment) -> None:
     """Keep the widest picture of each kind that has the player out of the way.
 
@@ -43,7 +60,7 @@ def gather(sprites: dict[str, Sprite], cls: str, moment: Moment) -> None:
     # The last life may be lost with the player out of sight.
     if new and (player or deaths) and len(screens(sprites)) < MAX_SCREENS:
         sprites[f"{_SCREEN}{screen}"] = Sprite(frame.shape[1], frame.shape[0], png(frame))
-    # Only `contact` draws these, and to it every pose of a drafted sprite is a kind of its own.
+    # Every pose of a drafted sprite would be a kind of its own.
     for o in state.objects if player and state.terrain is None else ():
         kind, (height, width) = kind_of(o), frame.shape[:2]
         known = sprites[kind].w if kind in sprites else width * (len(sprites) >= _MAX_KINDS)
