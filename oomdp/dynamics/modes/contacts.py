@@ -21,6 +21,8 @@ _LEAST_PAYING_SHARE, _LEAST_DEATHS = 0.1, 4
 # these many escapes are imagined within these pixels of safety.
 _ESCAPES, _EDGE_PIXELS = 1.5, 2
 _MISSED_CATCHES, _LEAST_FAILURES, _LEAST_TIMES, _MOST_TIMES = 0.01, 2, 3, 20
+# He has lived through a touch that has changed the score, so it speaks against these too.
+_FALLS_AND_DEATHS, _SCORING = ("kills", "sinks", "drops"), ("costs", "pays")
 _FIELDS = {"sinks": "drops", "costs": "reward", "pays": "reward"}
 
 
@@ -47,7 +49,9 @@ def fit_contacts(cls: str, form: str, posture: str, counts: Counter[Any]) -> lis
             held = sum(n for t, n in own.items() if t.effect in ("catches", "carries"))
             if effect == "blocks" and count < held:  # To be caught is to be stopped, at first.
                 continue
-            for depth, chance in _regions(effect, _table(own, effect), alibis):
+            against = sum(_table(own, other) for other in _excuses(effect))
+            regions = _regions(effect, _table(own, effect), d.DEEPER @ against @ d.DEEPER.T)
+            for depth, chance in regions:
                 values: dict[str, Any] = {"reward": round(reward), "kills": int(effect == "sinks")}
                 amount = {"costs": reward * chance, "pays": reward}.get(effect, chance)
                 values[_FIELDS.get(effect, effect)] = round(amount, 2)
@@ -75,14 +79,19 @@ def fit_contacts(cls: str, form: str, posture: str, counts: Counter[Any]) -> lis
     return entries
 
 
-def alibis_of(touch: Touch, counts: Counter[Any]) -> int:
-    """How often a touch at least as deep did nothing, while he carried the same."""
-    across, down = d.DEEPER[touch.across], d.DEEPER[touch.down]
+def _excuses(effect: str) -> tuple[str, ...]:
+    """The outcomes of a touch which show that it did not have this effect."""
+    return ("", *_SCORING) if effect in _FALLS_AND_DEATHS else ("",)
+
+
+def alibis_of(touch: Touch, effect: str, counts: Counter[Any]) -> int:
+    """How often a touch at least as deep did not have an effect, while he carried the same."""
+    across, down, excuses = d.DEEPER[touch.across], d.DEEPER[touch.down], _excuses(effect)
     items = [term for term in touch.terms if term.startswith(d.CARRYING)]
     return sum(
         n
         for t, n in counts.items()
-        if isinstance(t, Touch) and not t.effect and across[t.across] and down[t.down]
+        if isinstance(t, Touch) and t.effect in excuses and across[t.across] and down[t.down]
         if all(item in t.terms for item in items)
     )
 

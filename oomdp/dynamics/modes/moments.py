@@ -106,7 +106,7 @@ def culprit(
     for touch in touches:
         counts = facts.of(*group_of(touch))
         times = [n for t, n in counts.items() if isinstance(t, Touch) and t.effect == effect]
-        form, alibis = len(times), alibis_of(touch, counts) / (1 + sum(times))
+        form, alibis = len(times), alibis_of(touch, effect, counts) / (1 + sum(times))
         depth = (1 + d.MIDDLE - abs(touch.across - d.MIDDLE)) * (
             1 + d.MIDDLE - abs(touch.down - d.MIDDLE)
         )

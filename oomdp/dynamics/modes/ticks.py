@@ -101,7 +101,7 @@ def _count_push(journal: Journal, m: Moment, standing: bool) -> None:
                 c for c in contacts if not c.footing or world.paths[c.row, 1, 3] > world.height / 2
             ]
             facing = [c for c in tall if (world.paths[c.row, 1, 0] - x0) * want > 0]
-            if any(not alibis_of(c.touch, facts.of(*group_of(c.touch))) for c in facing):
+            if any(not alibis_of(c.touch, "blocks", facts.of(*group_of(c.touch))) for c in facing):
                 break
         # With no terrain, all screens are one layout, and a wall on one says nothing of the next.
         if not journal.blame(m, facing, "blocks") and world.has_terrain:
