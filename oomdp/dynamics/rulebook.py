@@ -181,8 +181,7 @@ class Gravity(_Entry, frozen=True, kw_only=True):
     The stick `steers` him so far a tick in the air, and the share `lag` of a step is the last
     one's. `slips` has the chances of ending -2 to 2 px along his way: for no step, a step and a
     jump, from rest and then in motion; and for a flight from what he holds. An action `runs_on`
-    while he falls. The `steady` classes have been watched, and have no cycle. He has left the
-    screen by the sides in `exits`.
+    while he falls. He has left the screen by the sides in `exits`.
     """
 
     falls: Length = 4
@@ -192,7 +191,6 @@ class Gravity(_Entry, frozen=True, kw_only=True):
     lag: Chance = 0
     slips: tuple[tuple[Chance, Chance, Chance, Chance, Chance], ...] = ()
     runs_on: bool = False
-    steady: tuple[str, ...] = ()
     exits: tuple[Side, ...] = ()
     count: Count = 0
 
@@ -276,10 +274,12 @@ class Layout(_Entry, frozen=True, kw_only=True):
     """One arrangement of terrain. Its `look` has a letter for the colour of each cell, row by row.
 
     `walls` lists the cells in which his feet could not go on: a side's number, a column and a row.
+    The `steady` classes have been watched here, and have no cycle.
     """
 
     look: Annotated[str, msgspec.Meta(pattern="^[a-z.]*$", max_length=CELLS**2)] = ""
     walls: tuple[tuple[Literal[0, 1], Count, Count], ...] = ()
+    steady: tuple[str, ...] = ()
 
 
 Entry = Move | Solid | Shot | MeterLaw | Motion | Rule | Place | Primitive | Floor | Tested | Cycle

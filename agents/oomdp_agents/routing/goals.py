@@ -24,7 +24,9 @@ from oomdp_agents.routing.search import root_of
 _RETRY_TICKS = 100
 # A goal is left for a while after so many searches or touches in vain.
 _MISSES, _MISSES_OF_AN_EXIT, _VAIN_TOUCHES = 4, 24, 4
-_OTHER_EXIT_TICKS, _FRESH_VISITS = 950.0, 2
+_OTHER_EXIT_TICKS = 950.0
+# After so many visits, each one more to a room counts as so long a wait.
+_FRESH_VISITS, _STALE_TICKS = 2, 50
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Goals:
         self._unreached: dict[Goal, int] = {}
         self._checked: dict[Goal, int] = {}
         self._visits: Counter[object] = Counter()
-        self._stale = False
+        self._stale, self._returns, self._entered = False, 0, 0
         self._exits_key: object = None
         self._exits: list[tuple[Exit, float]] = []
 
@@ -95,12 +97,15 @@ class Goals:
         self._routes.move_on()
         self._stale = self._visits[room] > _FRESH_VISITS and bool(room)
         self._progressed = self._progressed if self._stale else scene.tick
+        recent = self._stale and scene.dry >= scene.tick - self._entered
+        self._returns, self._entered = (self._returns + 1) * recent, scene.tick
         for record in (self.vain, self._unreached, self._misses, self._checked):
             record.clear()
 
     def waited(self, scene: Scene) -> int:
-        """Ticks since the last reward, death or new room."""
-        return min(scene.dry, scene.tick - self._progressed)
+        """Ticks since the last reward, death or new room, with more for each stale room since."""
+        returns = self._returns * (scene.dry >= scene.tick - self._entered)
+        return min(scene.dry, scene.tick - self._progressed) + _STALE_TICKS * returns
 
     def hurry(self, scene: Scene) -> float:
         """What waiting has added to the worth of every goal."""
@@ -128,20 +133,25 @@ class Goals:
         barred = {goal for goal, until in self._unreached.items() if until > scene.tick}
         cells = w.cells[w.kinds, : d.STANDING_ON].max(axis=(1, 2, 3))
         prizes, news = np.zeros((2, len(w.kinds)))
-        goals, names, exits = [], list[Goal](), []
-        for i, kind in enumerate([] if watching else outlook.kinds):
-            name = Thing(kind, None if w.moving[i] else tuple(boxes[i].tolist()))
-            if self.vain[kind] >= _VAIN_TOUCHES or name in barred or w.present[i].max() < wd.SURE:
-                continue
-            prizes[i] = (c.prize + hurry) * (cells[i, d.PAYS] > 0)
-            news[i] = (c.prize + hurry) * (optimistic and cells[i, d.NEW] > 0)
-            if worth := max(prizes[i], news[i]):
-                goals.append((*boxes[i], worth))
-                names.append(name)
+        things = [
+            Thing(kind, None if w.moving[i] else tuple(boxes[i].tolist()))
+            for i, kind in enumerate(outlook.kinds)
+        ]
+        for i, thing in enumerate([] if watching else things):
+            vain = self.vain[thing.kind] >= _VAIN_TOUCHES
+            if not (vain or thing in barred) and w.present[i].max() == wd.SURE:
+                prizes[i] = (c.prize + hurry) * (cells[i, d.PAYS] > 0)
+                news[i] = (c.prize + hurry) * (optimistic and cells[i, d.NEW] > 0)
+        doors = np.array([cls in outlook.laws.barriers for cls, _ in outlook.kinds], np.bool_)
         # Going round in circles, he stays for a while to try what he has not.
         circling = self._stale and self.waited(scene) > c.leisure > scene.tick - scene.entered
-        staying = watching or prizes.any() or (optimistic and circling)
+        staying = watching or prizes[~doors].any() or (optimistic and circling)
         ways = [] if staying else self._best_exits(outlook, barred, optimistic)
+        # What pays as it lets him through uses up its key, so he opens only what is on his way.
+        prizes[doors] *= not staying and all(less for _, less in ways)
+        aimed = np.flatnonzero(worths := np.maximum(prizes, news)).tolist()
+        goals, exits = [(*boxes[i], worths[i]) for i in aimed], []
+        names: list[Goal] = [things[i] for i in aimed]
         for way, less in (pair for pair in ways if pair[0] not in barred):
             exits.append((*way, c.exit + hurry - less))
             goals.append((*_box_of(w, way), exits[-1][2]))

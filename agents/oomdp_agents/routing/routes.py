@@ -22,7 +22,7 @@ Departure = tuple[Key | None, Port, frozenset[str]]
 """A room, an exit and what he carries."""
 # A death on the way; and, for each time squared that he has come in without making it, a crossing
 # that is only guessed.
-_DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES, _EXCUSED_ENTRIES = 5000.0, 40.0, 12, 3
+_DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES, _EXCUSED_RETREATS = 5000.0, 40.0, 12, 3
 # Up to the last of these rates, deaths take only his spare lives.
 _HOPED_DEATHS, _FEARED_DEATHS, _SPARE_DEATHS = 1.2, 0.1, 0.02
 # With no map to go by: turning back, and keeping to another level.
@@ -177,7 +177,9 @@ class Routes:
             joined = self._are_joined(self.reach.get((structure, carried), {}), port, exit)
             if joined or (joined is None and entry.times <= _MOST_ENTRIES):
                 ways[exit] = usual + _FAILED_TICKS * entry.times**2 * (not joined)
-        for c in entry.crossings:  # The first is slow.
+        # What opens one way is used up, so he keeps it for the one that has led to most.
+        best = max((c.sequel or 0 for c in entry.crossings), default=0)
+        for c in (c for c in entry.crossings if exploring or c.sequel in (None, best)):
             ways[c.to] = min(c.ticks, usual) if exploring and c.times < 2 else c.ticks
         # A danger is overcome by meeting it, so in training he hopes that it is less than it seems.
         times = max(entry.times, 1)
@@ -186,7 +188,7 @@ class Routes:
         danger = _DEATH_TICKS * max(deaths - _SPARE_DEATHS, 0)
         # Where he has often turned back, he would lose the way there and back again.
         crossed = sum(c.times for c in entry.crossings if c.to not in (port, PRIZE))
-        danger += 2 * usual * max(entry.times - crossed - _EXCUSED_ENTRIES, 0) / (crossed + 1)
+        danger += 2 * usual * max(entry.retreats - _EXCUSED_RETREATS, 0) / (crossed + 1)
         ways = {exit: ticks + danger for exit, ticks in ways.items()}
         # He can always turn back. Where there is a prize, he does so only after it.
         return ways if port == START else ways | {port: 1 + 2 * prize}

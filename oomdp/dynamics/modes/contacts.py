@@ -121,9 +121,9 @@ def _relevant(touches: Counter[Touch]) -> list[str]:
 
     # Depths differ with the terms too, so only a change in the usual effect is believed.
     found = {term for i, term in enumerate(terms) if mask >> i & 1 and usual(i, 0) != usual(i, 1)}
-    # What pays is used up, so there may be too few samples for that. If he has also been stopped
-    # by it, whatever he carried each time that it paid is taken to matter.
-    if effects["pays"] and effects["blocks"]:
+    # What pays is used up, so there may be too few samples for that. If it has also stopped or
+    # killed him, whatever he carried each time that it paid is taken to matter.
+    if effects["pays"] and (effects["blocks"] or effects["kills"]):
         paid = set.intersection(*({*t.terms} for t in touches if t.effect == "pays"))
         found |= {term for term in paid if term.startswith(d.CARRYING)}
     return sorted(found)

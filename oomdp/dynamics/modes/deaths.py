@@ -11,7 +11,7 @@ from oomdp.dynamics.modes.facts import (
     Measure,
 )
 from oomdp.dynamics.modes.journal import LEVEL_PIXELS, Journal
-from oomdp.dynamics.modes.moments import Moment
+from oomdp.dynamics.modes.moments import Contact, Moment, culprit
 from oomdp.dynamics.modes.supports import blame_sinking, gave_way, holders_of
 from oomdp.dynamics.modes.trials import attempt_of, count_flight, count_missed_catches, path_of
 from oomdp.dynamics.modes.world import FROM, MODE, NEAR_PIXELS, SUPPORTED, X, Y
@@ -32,7 +32,12 @@ def learn_death(journal: Journal) -> None:
     journal.take_back(after)
     if moments[last].now.helpless or moments[last].layout < 0:
         return
-    if trial and trial[0].was.seen and _learn_fatal_flight(journal, trial):
+    contacts = [contact for m in window for contact in _suspects(m)]
+    # A climber who meets a monster leaves his course too, but not by a flight.
+    roaming = [c.touch for m in window for c in _suspects(m) if m.now.world.moving[c.row]]
+    struck = culprit(journal.knowledge.facts, roaming, "kills")
+    struck = struck if trial and trial[0].was.body[MODE] == wd.CLIMBING else None
+    if trial and trial[0].was.seen and not struck and _learn_fatal_flight(journal, trial):
         climb = moments[last].trial
         if (
             climb
@@ -55,26 +60,23 @@ def learn_death(journal: Journal) -> None:
             journal.add(None, Measure("drop", 1, drop))
             _excuse_place(journal, trial)
             return
-    contacts = [
-        contact
-        for m in window
-        if m.now.meant[MODE] != wd.HELPLESS
-        for at in [m.now.meant if any(m.step) else m.was.body]
-        for contact in m.contacts(at, at[MODE] == SUPPORTED)
-        if not m.now.world.cells[
-            m.now.world.kinds[contact.row], d.IN_AIR, d.MIDDLE, d.MIDDLE, d.HOLDS
-        ]
-    ]
     if count_missed_catches(journal, trial or window) or journal.blame(None, contacts, "kills"):
         _excuse_place(journal, trial)
         return
     # A touch that has often been harmless may still be at the edge of what kills.
-    deadly = {rule.of for rule in journal.laws.book.rules if rule.kills and not rule.drops}
-    edges = [contact for contact in contacts if contact.touch.cls in deadly]
+    edges = [contact for contact in contacts if contact.touch.cls in journal.laws.deadly]
     if journal.blame(None, edges, "kills", excuse=False):
         _excuse_place(journal, trial)
     elif sunk and sunk.now.seen and moments[-1].was.seen:
         journal.add(None, Measure("drop", 1, moments[-1].was.seen[1] - sunk.was.body.item(Y)))
+
+
+def _suspects(m: Moment) -> list[Contact]:
+    """What he touched in this moment, other than what he can take hold of."""
+    at, world = m.now.meant if any(m.step) else m.was.body, m.now.world
+    holding = world.cells[world.kinds, d.IN_AIR, d.MIDDLE, d.MIDDLE, d.HOLDS]
+    contacts = m.contacts(at, at[MODE] == SUPPORTED) if m.now.meant[MODE] != wd.HELPLESS else []
+    return [contact for contact in contacts if not holding[contact.row]]
 
 
 def _excuse_place(journal: Journal, trial: list[Moment] | None) -> None:

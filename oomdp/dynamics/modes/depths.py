@@ -101,6 +101,8 @@ def cells(
                 _guess_support(found, known, own)
         else:
             others = [r for r in usable if r.form == form] or usable
+            met = [r for r in others if holds(_needs(r), true)]
+            others = met or [r for r in others if r.reward <= 0]
             _guess(found, known, harmless, [*own, *others], posture == IN_AIR)
             if any(rule.kills and not rule.drops for rule in usable):
                 inside = distance_transform_cdt(harmless, "taxicab") if not harmless.all() else 0
@@ -108,6 +110,7 @@ def cells(
             found[MIDDLE - SQUARE_CELLS : MIDDLE + SQUARE_CELLS + 1, :, NEW] = not (
                 tried >= {"", *carried}
             )
+            found[..., BLOCKS] *= found[..., PAYS] <= 0  # What pays is gone.
         for rule in [*usable, *own[::-1]]:
             if rule.drops and not rule.kills:
                 found[..., DROP_COST] = min(rule.reward, 0)
@@ -115,6 +118,11 @@ def cells(
                 found[..., CARRIES], found[..., SEAT : SEAT + 2] = bool(rule.carries), rule.seat
         found[..., KNOWN] = known
     return table
+
+
+def _needs(rule: Rule) -> list[str]:
+    """Its terms on what he carries."""
+    return [term for term in rule.when if CARRYING in term]
 
 
 def _effects(rule: Rule) -> list[tuple[int, float]]:

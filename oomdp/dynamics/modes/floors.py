@@ -95,7 +95,9 @@ def _moving(drifts: dict[tuple[int, int, int], list[int]]) -> Iterator[Floor]:
 def pool_floors(floors: Iterable[Floor]) -> list[Floor]:
     """What holds in most layouts as a law of all, and then each layout's exceptions."""
     floors, votes, counts = list(floors), Counter[Any](), Counter[Any]()
-    for floor in (floor for floor in floors if floor.span is None):
+    coloured = any(floor.colour for floor in floors)
+    general = [f for f in floors if f.span is None and (f.colour or not coloured)]
+    for floor in general:
         votes[floor.y, floor.colour] += 1 if floor.holds else -1
         counts[floor.y, floor.colour] += floor.count
     pooled = [

@@ -91,14 +91,18 @@ class Knowledge:
             book,
             map=self.map if domain.rooms else None,
             body=self._body(domain, book.body.count),
-            gravity=self._gravity(steady),
+            gravity=self._gravity(),
             primitives=(*filter(None, parts.get("free", ())), *places),
             floors=tuple(pool_floors(chain(*parts.get("floor", ())))),
             rules=tuple(entry for entry in contacts if isinstance(entry, Rule)),
             tested=tuple(entry for entry in contacts if isinstance(entry, Tested)),
             cycles=cycles,
             layouts=tuple(
-                Layout(look=look, walls=self._fitted.get(("wall", n), ()))
+                Layout(
+                    look=look,
+                    walls=self._fitted.get(("wall", n), ()),
+                    steady=tuple(cls for cls, layout in steady if layout == n),
+                )
                 for n, look in enumerate(self.looks)
             ),
         )
@@ -142,8 +146,8 @@ class Knowledge:
             case ("watch",):
                 found = {watch[:2]: watch for watch in sorted(counts) if watch.period}.values()
                 cycles = tuple(Cycle(**watch._asdict(), count=counts[watch]) for watch in found)
-                vain = Counter(watch.cls for watch in counts.elements() if not watch.period)
-                return cycles, tuple(sorted(cls for cls, n in vain.items() if n >= VAIN_WATCHES))
+                vain = Counter(watch[:2] for watch in counts.elements() if not watch.period)
+                return cycles, tuple(sorted(key for key, n in vain.items() if n >= VAIN_WATCHES))
         cases: dict[int, Counter[float]] = {}
         for measure, n in counts.items():
             cases.setdefault(measure.case, Counter())[measure.value] = n
@@ -165,7 +169,7 @@ class Knowledge:
             count=count,
         )
 
-    def _gravity(self, steady: tuple[str, ...]) -> Gravity:
+    def _gravity(self) -> Gravity:
         safe = max(self._measured("drop"), default=0)
         steers, lags = self._measured("steers"), self._measured("lag")
         steering = sum(dx * n for dx, n in steers.items()) / max(steers.total(), 1)
@@ -189,7 +193,6 @@ class Knowledge:
             lag=min(max(_median(lags, 0), 0), 1) * (lags.total() >= _LEAST_LAGS),
             slips=tuple(slips),
             runs_on=any(len(seen) > 1 for seen in lengths.values()),
-            steady=steady,
             exits=tuple(SIDES[int(side)] for side in sorted(self._measured("exit"))),
             count=self._measured("drop").total() + self._measured("drop", 1).total(),
         )

@@ -30,6 +30,7 @@ class Laws:
     """`idle` is the action that presses least. On a floor, a `dull` one does what a simpler does.
 
     `cycles` are by layout, with their frames. `levels` are the rows of the main floors.
+    A touch of a `deadly` class can kill, and one of the `barriers` can stop him.
     """
 
     def __init__(self, book: Rulebook, domain: Domain) -> None:
@@ -42,6 +43,8 @@ class Laws:
         self.cycles: dict[int, dict[str, tuple[Cycle, Frames]]] = {}
         for cycle in book.cycles:
             self.cycles.setdefault(cycle.layout, {})[cycle.cls] = cycle, frames_of(cycle)
+        self.deadly = frozenset(rule.of for rule in book.rules if rule.kills and not rule.drops)
+        self.barriers = frozenset(rule.of for rule in book.rules if rule.blocks)
         self.levels = [book.map.level] if book.map and book.map.level else []
         for floor in sorted((f for f in book.floors if f.holds), key=lambda f: -f.count):
             if all(abs(floor.y - y) > _LEVEL_PIXELS for y in self.levels):
@@ -86,6 +89,9 @@ class Laws:
         )
         numbers = g.falls, g.safe, max(g.deadly or 2 * wd.BOTTOMLESS, g.safe + 1), g.lag
         self._numbers = (*map(float, numbers), g.runs_on)
+
+    def steady(self, layout: int) -> tuple[str, ...]:
+        return self.book.layouts[layout].steady if 0 <= layout < len(self.book.layouts) else ()
 
     def layout_of(self, terrain: Terrain | None) -> tuple[int, int, Array]:
         """Its number or -1, the cells in which it differs from that, and its floors."""

@@ -79,6 +79,8 @@ class Learner:
             )
             for cls in unexplained(laws, was, layout) if waited > _WAITING_TICKS else ():
                 journal.add(None, Watch(cls, layout))
+            if waited <= _WAITING_TICKS:
+                self._doubt_watches(m)
             learn_death(journal)
             journal.moments.clear()
             self._trial, journal.revised = None, True
@@ -90,13 +92,20 @@ class Learner:
             if now.tick % _WATCH_EVERY_TICKS == 0:
                 self._watch(m)
 
+    def _doubt_watches(self, m: Moment) -> None:
+        """What he has died among may have a cycle after all, and is worth another watch."""
+        journal, laws = self.journal, self.journal.laws
+        for cls in laws.deadly.intersection(laws.steady(m.layout), dict(m.now.kinds)):
+            watch = Watch(cls, m.layout)
+            journal.knowledge.add(watch, laws.domain, -journal.knowledge.facts.of("watch")[watch])
+
     def _watch(self, m: Moment) -> None:
         """Look for a cycle in each class whose changes no law accounts for."""
         journal = self.journal
         for cls in unexplained(journal.laws, m.now, m.layout, m.tick % WATCH_TICKS == 0):
             found = find_cycle(cls, m.layout, looks_of(m.now.looks, cls))
             if found or (
-                len(m.now.looks) == WATCH_TICKS and cls not in journal.laws.gravity.steady
+                len(m.now.looks) == WATCH_TICKS and cls not in journal.laws.steady(m.layout)
             ):
                 journal.knowledge.add(
                     found or Watch(cls, m.layout), journal.laws.domain, 1 if found else VAIN_WATCHES

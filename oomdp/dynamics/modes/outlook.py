@@ -38,7 +38,7 @@ def unexplained(laws: Laws, stance: Stance, layout: int, again: bool = False) ->
 
     Those that have been watched in vain count only if it is to look at them `again`.
     """
-    known = {*laws.gravity.steady * (not again), *laws.cycles.get(layout, ()), laws.domain.player}
+    known = {*laws.steady(layout) * (not again), *laws.cycles.get(layout, ()), laws.domain.player}
     known |= {
         m.cls
         for m in laws.book.motions
@@ -50,9 +50,9 @@ def unexplained(laws: Laws, stance: Stance, layout: int, again: bool = False) ->
     yield from sorted(stance.earlier - shown - known)  # It may come back.
     for cls in sorted(shown - known):
         looks = looks_of(samples, cls)
-        if sum(a != b for a, b in itertools.pairwise(looks)) >= 1 + (
-            not looks[-1] and bool(looks[0])
-        ):
+        # What has vanished once is taken to be gone, unless it could kill him by coming back.
+        gone = bool(looks[0]) and not looks[-1] and cls not in laws.deadly
+        if sum(a != b for a, b in itertools.pairwise(looks)) > gone:
             yield cls
 
 

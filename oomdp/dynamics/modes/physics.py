@@ -113,12 +113,14 @@ def step(w: World, b: Array, action: int, first: bool, t: int) -> None:
     if b[LAW] >= 0 and b[PHASE] >= w.laws[law, LENGTH]:
         b[LAW] = -1
     _bound(w, b)
+    drawn = 0.0
     if w.pursuer >= 0:
         p = w.paths[w.pursuer]
         follows = min(max(x0 - p[was, 0] - b[LURED], -w.pursuit), w.pursuit)
-        b[LURED] += follows - (p[now, 0] - p[was, 0])
+        drawn = follows - (p[now, 0] - p[was, 0])
+        b[LURED] += drawn
     if not b[EXIT]:
-        _meet(w, b, int(w.actions[action, POSTURE]), was, now, x0, y0, grounded)
+        _meet(w, b, int(w.actions[action, POSTURE]), was, now, x0, y0, grounded, drawn)
 
 
 @inlined
@@ -303,13 +305,24 @@ def _least_catch(
 
 @inlined
 def _meet(
-    w: World, b: Array, posture: int, was: int, now: int, x0: float, y0: float, grounded: bool
+    w: World,
+    b: Array,
+    posture: int,
+    was: int,
+    now: int,
+    x0: float,
+    y0: float,
+    grounded: bool,
+    drawn: float,
 ) -> None:
-    """Add up what his touches do, over his possible slips. Then he may fall or be caught."""
+    """Add up what his touches do, over his possible slips. Then he may fall or be caught.
+
+    The pursuer has been `drawn` so far from its path in this tick.
+    """
     x, y, standing = b[X], b[Y], b[MODE] == SUPPORTED
     posture = posture * grounded if standing else d.IN_AIR
     if standing and not grounded:
-        x0, y0, was = touchdown(x0, x), y, now
+        x0, y0, was, drawn = touchdown(x0, x), y, now, 0.0
     near = 0
     for i in range(len(w.kinds)):
         reach = w.paths[i, now, HALF] + w.width / 2 + 2 * NEAR_PIXELS + abs(x - x0)
@@ -325,7 +338,8 @@ def _meet(
             if not near >> i & 1 or int(b[PAID]) >> i & 1:
                 continue
             off = shift - b[LURED] * (i == w.pursuer)
-            across, down = cell_of(w, i, was, now, x0 + off, y0, x + off, y)
+            start = x0 + off + drawn * (i == w.pursuer)
+            across, down = cell_of(w, i, was, now, start, y0, x + off, y)
             if across < 0:
                 continue
             found, sure = w.cells[w.kinds[i], posture, across, down], w.present[i, now] == SURE

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, permutations
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from oomdp.dynamics.modes.world import CARRIED, NEAR_PIXELS, SUPPORTED
 from oomdp.dynamics.rulebook import MODES, Primitive
 
 _LEAST_WALKS, _LEAST_FLIGHTS, _FLYING_SHARE, _WHOLE_PIXELS = 2, 3, 0.05, 0.2
-_LONGEST_SHARE, _MOST_MOVES, _LEAST_CLIMB_PIXELS = 0.1, 12, 0.5
+_LONGEST_SHARE, _MOST_MOVES, _LEAST_CLIMB_PIXELS, _RARE_SHARE = 0.1, 12, 0.5, 0.1
 # A slow climb moves in few of its ticks, so it takes this many tries to find that one goes nowhere.
 STALLED_TRIES = 6
 # Places with like outcomes are one primitive across gaps of this many pixels.
@@ -59,8 +59,14 @@ def fit_free(name: str, way: int, counts: Counter[FreeMove]) -> Primitive | None
 def fit_places(name: str, counts: Counter[Attempt], flies: bool, vertical: bool) -> list[Primitive]:
     """The primitives of one action, mode and frame of reference. It may usually fly."""
     places: dict[tuple[int, int], Counter[Attempt]] = {}
+    kinds = Counter[str]()
     for attempt, n in counts.items():
-        places.setdefault((attempt.x, attempt.y), Counter())[attempt] = n
+        kinds[attempt.kind] += n * (attempt.mode == CARRIED)
+    # An action lets go of a carrier or it does not. The rare other outcome is owed to the catch.
+    rare = {a for a, b in permutations(("flies", "climbs")) if kinds[a] < _RARE_SHARE * kinds[b]}
+    for attempt, n in counts.items():
+        if attempt.kind not in rare:
+            places.setdefault((attempt.x, attempt.y), Counter())[attempt] = n
     found: list[Primitive] = []
     for _, attempts in sorted(places.items()):
         for new in _at_place(name, attempts, flies, vertical):

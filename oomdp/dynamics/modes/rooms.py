@@ -19,6 +19,8 @@ Look = frozenset[tuple[str, int]]
 START: Port = (-1, 0)
 PRIZE: Port = (-2, 0)
 MAX_ROOMS, _TRAIL_ROOMS, LONGEST_STRIDE, _STRIDE_VOTES, _KEPT_CROSSINGS = 2_000, 6, 8, 2, 200
+# He who turns back within this time has not tried to cross.
+_GLANCE_TICKS = 8
 _STEPS = (1, 0), (-1, 0), (0, 1), (0, -1)
 
 
@@ -30,19 +32,28 @@ class Room(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
 
 
 class Crossing(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    """The mean ticks of the last of the `times` that he went from a port to `to`."""
+    """The mean ticks of the last of the `times` that he went from a port to `to`.
+
+    If the way has used up something that he carried, such as a key, `sequel` is the most that he
+    has been paid in the rest of an episode.
+    """
 
     to: Port
     times: int = 0
     ticks: float = 0
+    sequel: float | None = None
 
 
 class Entry(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    """The mean deaths in the last of the `times` that he came in by a port, and where he got to."""
+    """The mean deaths in the last of the `times` that he came in by a port, and where he got to.
+
+    `retreats` counts the recent times that he has tried in vain, and left by the same port.
+    """
 
     times: int = 0
     deaths: float = 0
     crossings: list[Crossing] = []
+    retreats: int = 0
 
 
 class Whereabouts(NamedTuple):
@@ -111,12 +122,21 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
             key = ends[0] if len(ends) == 1 and (key is None or len(trail) > 2) else key
         return Whereabouts(key, exit if exit == START else (exit[0] ^ 1, exit[1]), trail, was.room)
 
-    def enter(self, here: Whereabouts) -> None:
+    def recognise(self, was: Whereabouts, look: Look) -> Whereabouts:
+        """Where he is after a death, which may have put him back in another room."""
+        if not was.room or not self.room(was.room) or self._fits(was.room, look):
+            return was
+        keys = [key for key in map(key_of, self.rooms) if self._fits(key, look)]
+        keys = [was.origin] if was.origin and was.origin in keys else keys
+        return Whereabouts(keys[0], START, ((START, look),)) if len(keys) == 1 else was
+
+    def enter(self, here: Whereabouts, counted: bool = True) -> None:
         """Add a room, or correct it. The last few rooms may turn out to be ones that it has."""
         exit, look = here.trail[-1]
-        entry = self._entry(here)
-        entry.times += 1
-        entry.deaths = round(entry.deaths * (1 - _rate(entry.times)), 5)
+        if counted:
+            entry = self._entry(here)
+            entry.times += 1
+            entry.deaths = round(entry.deaths * (1 - _rate(entry.times)), 5)
         if here.origin and self.stride(exit) is None:
             found = self._strides(here.origin, exit, look)
             self.strides.setdefault(str(exit[1]), []).extend(found)
@@ -125,9 +145,11 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
             self.rooms[name(here.room)] = Room(look)
             self._close_ring(here.room, here.trail)
 
-    def cross(self, here: Whereabouts, to: Port, ticks: int) -> None:
+    def cross(self, here: Whereabouts, to: Port, ticks: int) -> Crossing:
         """He has got to an exit or a `PRIZE`, so long after he came in."""
-        known = self._entry(here).crossings
+        entry = self._entry(here)
+        entry.retreats += to == here.port and ticks > _GLANCE_TICKS
+        known = entry.crossings
         crossing = next((each for each in known if each.to == to), None)
         if crossing is None:
             known.append(crossing := Crossing(to))
@@ -136,6 +158,13 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
         ticks = min(ticks, round(2 * crossing.ticks)) if crossing.times > 1 else ticks
         rate = max(_rate(crossing.times), 0.5 * (2 * ticks < crossing.ticks))
         crossing.ticks = round(crossing.ticks + rate * (ticks - crossing.ticks), 1)
+        return crossing
+
+    def age(self) -> None:
+        """An episode begins. He improves, so his old deaths and failures count for less."""
+        for entry in self.entries.values():
+            entry.deaths = round(entry.deaths * (1 - _rate(entry.times)), 5)
+            entry.retreats //= 2
 
     def die(self, here: Whereabouts) -> None:
         entry = self._entry(here)

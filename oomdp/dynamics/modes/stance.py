@@ -15,7 +15,7 @@ from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.cycles import WATCH_TICKS
 from oomdp.dynamics.modes.facts import way_of
 from oomdp.dynamics.modes.laws import Kind, Laws, carried_over, standing_at
-from oomdp.dynamics.modes.rooms import START, Port, Whereabouts
+from oomdp.dynamics.modes.rooms import START, Look, Port, Whereabouts
 from oomdp.dynamics.modes.world import LAW, MODE, NEAR_PIXELS, WANT, X, Y
 from oomdp.dynamics.rulebook import CELL_PIXELS
 
@@ -34,7 +34,7 @@ class Stance(NamedTuple):
     He was `surprised` if he left his course, `slipped` if only across, and has `answered` if the
     stick moved him as it should. After a death he is `helpless` until it does. His row has been
     the same for `still` ticks. `looks` has the objects at each tick since he came to this screen,
-    or last died, and `earlier` the classes that were on it before that death.
+    or last died, and `earlier` the classes that were on it before that, and may come back.
     """
 
     body: Array
@@ -74,11 +74,16 @@ def first_stance(laws: Laws, scene: "Scene", state: State, entered: int = 0) -> 
 
 
 def _located(laws: Laws, stance: Stance, state: State, was: Whereabouts, exit: Port) -> Stance:
-    if laws.book.map is None:
+    if (world := laws.book.map) is None:
         return stance
+    here = world.locate(was, exit, _room_look(laws, state))
+    held = {cls for cls, _ in room.kinds} if (room := world.room(here.room)) else set()
+    return stance._replace(whereabouts=here, earlier=laws.deadly & held)
+
+
+def _room_look(laws: Laws, state: State) -> Look:
     things = [(o.cls, o.x // CELL_PIXELS) for o in state.objects if o.cls != laws.domain.player]
-    look = frozenset([*things, ("", laws.layout_of(state.terrain)[0])])
-    return stance._replace(whereabouts=laws.book.map.locate(was, exit, look))
+    return frozenset([*things, ("", laws.layout_of(state.terrain)[0])])
 
 
 def next_stance(
@@ -140,12 +145,16 @@ def next_stance(
         (walked or (dx and not dy and not was.helpless)) and body[MODE] == wd.SUPPORTED
     )
     climbed = body[MODE] == wd.CLIMBING and 0 < dy * down <= _LONGEST_STEP_PIXELS
+    helpless = was.helpless and not (answered or walked or climbed)
+    if was.helpless and laws.book.map:
+        here = laws.book.map.recognise(now.whereabouts, _room_look(laws, state))
+        now = now._replace(whereabouts=here)
     return now._replace(
         body=body,
         surprised=bool(not expected and meant[MODE] != wd.HELPLESS),
         slipped=bool(slipped),
         answered=bool(answered),
-        helpless=bool(was.helpless and not (answered or walked or climbed)),
+        helpless=bool(helpless),
         still=still,
     )
 
@@ -174,7 +183,8 @@ def crossed_stance(
             body[Y], body[MODE], body[LAW] = stance.seen[1], was.body[MODE], -1
         if body[MODE] >= wd.FLYING and body[LAW] < 0:
             _settle(stance.world, body, True)
-    stance = stance._replace(helpless=was.helpless, answered=True)
+    walked = dx * way_of(laws.domain.pressed(action)) > 0
+    stance = stance._replace(helpless=was.helpless and not walked, answered=True)
     return _located(laws, stance, state, was.whereabouts, exit)
 
 

@@ -79,7 +79,8 @@ def count_footing(
         behind = [
             colours_under(m.terrain, x + dx, y - world.height / 2)[0] for dx in range(-24, 25, 4)
         ]
-        colour = min(colours, key=lambda colour: colour == max(behind, key=behind.count))
+        # A floor that cannot be told from the background is no law of that colour.
+        colour = next((each for each in colours if each != max(behind, key=behind.count)), None)
         journal.add(owner, Footing(m.layout, row, colour, None, held))
 
 

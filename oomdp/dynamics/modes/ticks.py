@@ -15,9 +15,12 @@ from oomdp.dynamics.modes.facts import (
 from oomdp.dynamics.modes.journal import Journal
 from oomdp.dynamics.modes.moments import Contact, Moment
 from oomdp.dynamics.modes.supports import count_footing, credit_support
-from oomdp.dynamics.modes.trials import attempt_of
+from oomdp.dynamics.modes.trials import attempt_of, count_missed_catches
 from oomdp.dynamics.modes.world import MODE, SUPPORTED, WANT, X, Y
 from oomdp.dynamics.simulator import cell
+
+# In pixels across: how far a thing may have moved in the tick in which it paid and vanished.
+_UNSEEN_APPROACHES = -2, 2, -4, 4
 
 
 def learn_tick(journal: Journal, m: Moment) -> None:
@@ -37,6 +40,8 @@ def learn_tick(journal: Journal, m: Moment) -> None:
         count_footing(
             journal, m, now.meant[X], now.meant[Y], False, keep=True
         )  # He has flown through it.
+    if now.surprised and m.was.body[MODE] == wd.CLIMBING and len(journal.moments) > 1:
+        _doubt_catch(journal, m, journal.moments[-2])
     if now.seen is None or body[MODE] == wd.HELPLESS:
         return
     contacts = m.contacts(body, standing)
@@ -62,6 +67,13 @@ def learn_tick(journal: Journal, m: Moment) -> None:
             journal.revised = True
     if body[MODE] in (SUPPORTED, wd.FLYING) and m.was.seen and not m.reward and not now.surprised:
         _count_push(journal, m, standing)
+
+
+def _doubt_catch(journal: Journal, m: Moment, before: Moment) -> None:
+    """If he flies on unbidden just after taking hold of something, he never had hold of it."""
+    bidden = "down" in m.pressed or ("fire" in m.pressed and m.step[1] < 0)
+    if not bidden and count_missed_catches(journal, [before]):
+        journal.take_back([before])
 
 
 def _count_harmless(journal: Journal, m: Moment, contacts: list[Contact]) -> None:
@@ -117,7 +129,11 @@ def _credit_gain(journal: Journal, m: Moment) -> None:
     contacts = m.contacts(body, body[MODE] == SUPPORTED, earlier=True) if m.now.seen else []
     if m.was.body[MODE] == SUPPORTED and body[MODE] != SUPPORTED:  # He is off again already.
         contacts = m.contacts(m.was.body, True, earlier=True) or contacts
-    if body[MODE] != wd.HELPLESS and journal.blame(m, contacts, "pays", m.reward):
+    for dx in _UNSEEN_APPROACHES if m.now.seen else ():  # It may have come at him.
+        at = body[:2] + (dx, 0)
+        near = m.contacts(at, body[MODE] == SUPPORTED, earlier=True, still=True)
+        contacts = contacts or [c for c in near if m.was.world.moving[c.row]]
+    if m.was.body[MODE] != wd.HELPLESS and journal.blame(m, contacts, "pays", m.reward):
         return
     if m.trial and not any(earlier.reward > 0 for earlier in m.trial[:-1]):
         journal.add(None, attempt_of(journal, m.trial, "pays")._replace(reward=m.reward))
