@@ -17,7 +17,7 @@ from oomdp.dynamics.modes.outlook import Outlook
 from oomdp_agents.planner import Plan, Step
 from oomdp_agents.routing import search as s
 from oomdp_agents.routing import survey, tasks
-from oomdp_agents.routing.goals import Costs, Goal, Goals
+from oomdp_agents.routing.goals import Costs, Exit, Goal, Goals
 
 # How long he waits while not in control, and how long each kind of plan is kept.
 _LOST_TICKS, _UNSETTLED_TICKS, _PLAN_TICKS, _IDLE_PLAN_TICKS = 40, 4, 32, 8
@@ -202,12 +202,14 @@ class Crossing:
             sound = again[-1, s.DANGER] <= nodes[-1, s.DANGER] - nodes[0, s.DANGER] + _WORSE_TICKS
             if sound and again[-1, s.WORTH] >= nodes[-1, s.WORTH] - 2 * _PLAN_TICKS:
                 return again
+        thorough = scene.tick >= self._guided_from
         self._made, (nodes, self._gains) = scene.tick, self.search(outlook, task, root)
         end, top = nodes[-1], task.goals[:, 4].max(initial=0)
         self._sought[int(end[s.TRY])] += 1
         lesser = bool(end[wd.EXIT] or end[wd.PAID] or end[wd.MET]) and end[s.WORTH] < top
         for goal in (goal for goal, worth in zip(goals, task.goals[:, 4]) if worth == top):
-            self._goals.searched(scene, goal, bool(not self._gains or lesser))
+            if thorough or self._gains or isinstance(goal, Exit):
+                self._goals.searched(scene, goal, bool(not self._gains or lesser))
         return nodes
 
 

@@ -30,7 +30,7 @@ class Laws:
     """`idle` is the action that presses least. On a floor, a `dull` one does what a simpler does.
 
     `cycles` are by layout, with their frames. `levels` are the rows of the main floors.
-    A touch of a `deadly` class can kill, and one of the `barriers` can stop him.
+    A touch of a `deadly` class can kill, and `barriers` stop him for want of an item.
     """
 
     def __init__(self, book: Rulebook, domain: Domain) -> None:
@@ -44,7 +44,11 @@ class Laws:
         for cycle in book.cycles:
             self.cycles.setdefault(cycle.layout, {})[cycle.cls] = cycle, frames_of(cycle)
         self.deadly = frozenset(rule.of for rule in book.rules if rule.kills and not rule.drops)
-        self.barriers = frozenset(rule.of for rule in book.rules if rule.blocks)
+        self.barriers = frozenset(
+            rule.of
+            for rule in book.rules
+            if rule.blocks and any(term.startswith(f"not {d.CARRYING}") for term in rule.when)
+        )
         self.levels = [book.map.level] if book.map and book.map.level else []
         for floor in sorted((f for f in book.floors if f.holds), key=lambda f: -f.count):
             if all(abs(floor.y - y) > _LEVEL_PIXELS for y in self.levels):

@@ -354,7 +354,10 @@ def _meet(
                 b[MET] = int(b[MET]) | int(found[d.NEW] and w.classes[i] != b[HOLDER]) << i
                 if found[d.PAYS]:
                     b[GAIN], b[PAID] = b[GAIN] + found[d.PAYS], int(b[PAID]) | 1 << i
-                if b[MODE] >= FLYING and found[d.HOLDS] > 0.5 and w.classes[i] != b[HOLDER]:
+                # What hangs still will be there for the deeper touch that is known to catch him.
+                waits = not w.moving[i] and w.cells[w.kinds[i], posture, d.MIDDLE, down, d.KNOWN]
+                holds = found[d.HOLDS] > 0.5 and (found[d.KNOWN] > 0 or not waits)
+                if b[MODE] >= FLYING and holds and w.classes[i] != b[HOLDER]:
                     chance = min(found[d.HOLDS], _least_catch(w, i, was, now, x0, y0, x, y))
                     # A catch that is foreseen for the end of a flight may come too late.
                     ending = b[LAW] >= 0 and b[PHASE] >= w.laws[int(b[LAW]), LANDS] - 1
