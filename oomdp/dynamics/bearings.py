@@ -3,7 +3,7 @@
 from oomdp.core.domain import Domain
 from oomdp.core.state import State
 from oomdp.core.transition import Vector
-from oomdp.dynamics.modes.stance import form_of
+from oomdp.dynamics.modes.cycles import form_of
 from oomdp.dynamics.rulebook import Rulebook
 
 

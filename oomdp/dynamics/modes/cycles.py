@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.jit import Array
+from oomdp.core.state import Attributes, Obj
 from oomdp.dynamics.modes.facts import Watch
 from oomdp.dynamics.rulebook import Box, Cycle
 
 Look = tuple[Box, ...]
 """A class's objects at one tick; empty if none is in sight."""
-WATCH_TICKS = 256
+WATCH_TICKS, PHASE_TICKS = 256, 48
 # A period need not be a whole number of ticks, and its frames are then finer than ticks.
-_FRAMES_A_TICK, _SHORTEST_TICKS, _PHASE_TICKS, _UNSETTLED_TICKS = 4, 8, 48, 24
+_FRAMES_A_TICK, _SHORTEST_TICKS, _UNSETTLED_TICKS = 4, 8, 24
+# How far a cycle may have slipped while it was out of sight.
+_CLOCK_TICKS = 1.0
 _APART_PIXELS, _SAME_PIXELS, _OTHER_PIXELS = 50, 1.5, 6
 
 
@@ -33,12 +36,37 @@ class Frames(NamedTuple):
 
 
 class Course(NamedTuple):
-    """By row and tick: `middles`, and whether the object `may` be there, and `must` be."""
+    """By row and tick: `middles`, and whether the object `may` be there, and `must` be.
+
+    `phase` is the likeliest frame that the cycle is at.
+    """
 
     middles: Array
     may: Array
     must: Array
     settled: bool
+    phase: int
+
+
+class Clock(NamedTuple):
+    """A `cycle` was at the frame `phase` at this `tick`."""
+
+    cycle: Cycle
+    phase: int
+    tick: int
+
+
+def looks_of(looks: Sequence[tuple[Obj, ...]], cls: str) -> list[Look]:
+    return [tuple([(form_of(o.attrs), *o[2:6]) for o in look if o.cls == cls]) for look in looks]
+
+
+@lru_cache(1024)
+def form_of(attrs: Attributes) -> str:
+    """What tells objects of a class apart, such as "open". A sprite's pose does not."""
+    names = (
+        n if v is True else f"not {n}" if v is False else str(v) for n, v in attrs if n != "pose"
+    )
+    return ", ".join(names)
 
 
 def find_cycle(cls: str, layout: int, looks: Sequence[Look]) -> Watch | None:
@@ -86,9 +114,14 @@ def frames_of(cycle: Cycle) -> Frames:
     return Frames(rows, *_coded(looks, numbers), middles, present, numbers)
 
 
-def course_of(cycle: Cycle, frames: Frames, looks: Sequence[Look], ticks: int) -> Course | None:
-    """What may follow `looks`, over all the phases that fit them. None if it has no cycle here."""
-    count, looks = len(frames.shapes), looks[-_PHASE_TICKS:][::-1]
+def course_of(
+    cycle: Cycle, frames: Frames, looks: Sequence[Look], ticks: int, clock: Clock | None = None
+) -> Course | None:
+    """What may follow `looks`, over all the phases that fit them. None if it has no cycle here.
+
+    If any of those agree with a `clock`, whose tick is counted from now, the rest are left out.
+    """
+    count, looks = len(frames.shapes), looks[-PHASE_TICKS:][::-1]
     speed = count / cycle.period
     shapes, places = _coded(looks, dict(frames.numbers))
     at = (np.arange(count) - np.rint(np.arange(len(looks)) * speed).astype(int)[:, None]) % count
@@ -101,8 +134,14 @@ def course_of(cycle: Cycle, frames: Frames, looks: Sequence[Look], ticks: int) -
         return None
     totals = np.where(fits[used - 1], errors[:used].sum(axis=0), np.inf)
     phases = np.flatnonzero(totals <= totals.min() + 2 + used / 4)
-    best = int(totals.argmin())
-    spread = np.abs((phases - best + count // 2) % count - count // 2).max() / speed
+
+    def apart(phase: float) -> Array:
+        return np.asarray(np.abs((phases - phase + count // 2) % count - count // 2) / speed)
+
+    if clock and (agree := apart(clock.phase - clock.tick * speed) <= _CLOCK_TICKS).any():
+        phases = phases[agree]
+    best = int(phases[totals[phases].argmin()])
+    spread = apart(best).max()
     settled = spread <= (2 if cycle.tolerance else 1) and not may_rest
     ahead = np.rint(np.arange(-1, ticks + 2) * speed).astype(int)
     if settled:
@@ -118,7 +157,7 @@ def course_of(cycle: Cycle, frames: Frames, looks: Sequence[Look], ticks: int) -
     may, must = may[:-2] | may[1:-1] | may[2:], must[:-2] & must[1:-1] & must[2:]
     must[0] = may[0] = frames.present[best]
     middles = frames.middles[(best + ahead[1:-1]) % count]
-    return Course(middles.transpose(1, 0, 2), may.T, must.T, bool(settled))
+    return Course(middles.transpose(1, 0, 2), may.T, must.T, bool(settled), best)
 
 
 def _coded(looks: Sequence[Look], numbers: dict[object, int]) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 from oomdp.core.transition import Tick
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.modes import world as wd
-from oomdp.dynamics.modes.cycles import WATCH_TICKS, find_cycle
+from oomdp.dynamics.modes.cycles import WATCH_TICKS, find_cycle, looks_of
 from oomdp.dynamics.modes.deaths import learn_death
 from oomdp.dynamics.modes.facts import (
     Measure,
@@ -14,7 +14,7 @@ from oomdp.dynamics.modes.journal import Journal
 from oomdp.dynamics.modes.knowledge import VAIN_WATCHES, Knowledge
 from oomdp.dynamics.modes.laws import Laws
 from oomdp.dynamics.modes.moments import Moment
-from oomdp.dynamics.modes.outlook import looks_of, unexplained
+from oomdp.dynamics.modes.outlook import unexplained
 from oomdp.dynamics.modes.ticks import learn_tick
 from oomdp.dynamics.modes.travels import Travels
 from oomdp.dynamics.modes.trials import learn_trial

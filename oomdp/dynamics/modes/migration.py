@@ -12,6 +12,7 @@ import msgspec
 from oomdp.core.domain import Domain
 from oomdp.core.transition import Vector
 from oomdp.dynamics.modes import world as wd
+from oomdp.dynamics.modes.cycles import form_of
 from oomdp.dynamics.modes.depths import MIDDLE, cell_along
 from oomdp.dynamics.modes.facts import (
     AIRBORNE,
@@ -29,7 +30,6 @@ from oomdp.dynamics.modes.facts import (
 )
 from oomdp.dynamics.modes.knowledge import Knowledge
 from oomdp.dynamics.modes.moments import culprit
-from oomdp.dynamics.modes.stance import form_of
 from oomdp.dynamics.rulebook import Box, Motion
 
 Sizes = Mapping[str, Vector]

@@ -1,19 +1,18 @@
 """Where the objects of a scene will be, for a player under gravity."""
 
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oomdp.core.jit import Array, uncounted
-from oomdp.core.state import Obj
 from oomdp.dynamics import simulator as sim
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.modes import world as wd
-from oomdp.dynamics.modes.cycles import Look, course_of
+from oomdp.dynamics.modes.cycles import PHASE_TICKS, course_of, looks_of
 from oomdp.dynamics.modes.laws import Kind, Laws, carried_over, standing_at
-from oomdp.dynamics.modes.stance import Stance, form_of
+from oomdp.dynamics.modes.stance import Stance
 from oomdp.dynamics.tables import PURSUE, SPREAD
 
 if TYPE_CHECKING:
@@ -22,15 +21,10 @@ if TYPE_CHECKING:
 TICKS = 160
 # A class that strays from its law by less than this needs no watching, and no margin.
 _EXACT_PIXELS, _MOST_MARGIN_PIXELS, _LEAST_LOOKS = 0.7, 2.0, 24
-_CYCLE_LOOKS = 48
 # Of a cycle's tolerance, how far off its forecast may be: until its phase is settled, and after.
 _ERROR_SHARES = 2.0, 0.65
 # It moves by whole pixels, and may turn a tick sooner or later.
 _PURSUER_MARGIN_PIXELS = 0.6
-
-
-def looks_of(looks: Sequence[tuple[Obj, ...]], cls: str) -> list[Look]:
-    return [tuple([(form_of(o.attrs), *o[2:6]) for o in look if o.cls == cls]) for look in looks]
 
 
 def unexplained(laws: Laws, stance: Stance, layout: int, again: bool = False) -> Iterator[str]:
@@ -70,21 +64,22 @@ class Outlook:
         tracks, parts, self.kinds = scene.tracks[stance.rows], [], list[Kind]()
         errors: list[float] = []
         for cls, (cycle, frames) in laws.cycles.get(self.layout, {}).items():
-            looks = looks_of(stance.looks[-_CYCLE_LOOKS:], cls)
+            looks = looks_of(stance.looks[-PHASE_TICKS:], cls)
             sizes = np.array([row[1:3] for row in frames.rows]) / 2
             if not any(looks):
                 boxes = {o[2:6] for look in stance.looks[-TICKS:] for o in look if o.cls != cls}
                 if _is_taken(stance.world, frames.middles[0], sizes, boxes):
                     continue
             room = len(self.kinds) + len(sizes) <= wd.MAX_OBJECTS // 2
-            if room and (course := course_of(cycle, frames, looks, TICKS)):
+            clock = stance.clock(cycle, scene.tick)
+            if room and (course := course_of(cycle, frames, looks, TICKS, clock)):
                 paths = np.zeros((len(sizes), TICKS + 1, 6))
                 paths[..., :2], paths[..., sim.HALF : sim.HALF + 2] = course.middles, sizes[:, None]
                 moving = np.full(len(sizes), cycle.tolerance > 0)
                 parts.append((paths, course.may.astype(np.int8) + course.must, moving))
                 self.kinds += [(cls, row[0]) for row in frames.rows]
                 errors += [cycle.tolerance * _ERROR_SHARES[course.settled]] * len(sizes)
-                self.settled &= course.settled
+                self.settled &= course.settled or _is_far(stance, paths)
         cycling = {cls for cls, _ in self.kinds}
         rest = [i for i, (cls, _) in enumerate(stance.kinds) if cls not in cycling]
         self.rows = [-1] * len(self.kinds) + stance.rows[rest].tolist()
@@ -124,6 +119,13 @@ class Outlook:
             and stance.carried == self.scene.stance.carried
             and _fits(self.world, t, stance.world)
         )
+
+
+def _is_far(stance: Stance, paths: Array) -> bool:
+    """Whether these are on another level than he is, by more than his height."""
+    height = stance.world.height
+    apart = np.abs(paths[..., 1] - stance.body[wd.Y] + height / 2) - paths[..., sim.HALF + 1]
+    return bool(apart.min() > 1.5 * height)
 
 
 def _is_taken(

@@ -48,6 +48,7 @@ from oomdp.dynamics.modes.world import (
     STEERS,
     STILL,
     STOPPING,
+    STRAY,
     SUPPORTED,
     SURE,
     TICKS,
@@ -72,6 +73,9 @@ from oomdp.dynamics.simulator import HALF, cell
 # Chances: the least that an object holds him, for him to land on it; of death by a drop that has
 # not been tried; of a guess from afar; and that a catch fails, for each pixel short of the deepest.
 _LEAST_SUPPORT, _UNTRIED_FALL, _FAR_GUESS, _SHALLOW_CATCH = 0.3, 0.1, 0.5, 5e-5
+# What may upset a flight is guessed to be so dangerous: a catch that he does not count on, and a
+# blow as he takes off.
+_STRAY_CATCH, _BLOWN_JUMP = 0.01, 0.02
 
 
 @uncounted
@@ -292,15 +296,30 @@ def _seat(w: World, b: Array, i: int, t: int) -> None:
 
 
 @uncounted
-def _least_catch(
-    w: World, i: int, was: int, now: int, x0: float, y0: float, x: float, y: float
+def _catch(
+    w: World, b: Array, i: int, was: int, now: int, x0: float, y0: float, across: int, down: int
 ) -> float:
-    """The chance that it catches him, if it is as far from its forecast place as it may be."""
-    error, least = w.errors[i], 1.0
-    for dx, dy in ((error, error / 2), (-error, error / 2)):
-        across, down = cell_of(w, i, was, now, x0 + dx, y0 + dy, x + dx, y + dy)
-        least = min(least, w.cells[w.kinds[i], d.IN_AIR, across, down, d.HOLDS] * (across >= 0))
-    return least
+    """The chance that object `i` catches him in this cell, or 0 if he cannot count on it.
+
+    It may be as far from its forecast place as its error. His risk is added to.
+    """
+    cells, error = w.cells[w.kinds[i], d.IN_AIR], w.errors[i]
+    least = most = cells[across, down, d.HOLDS]
+    known = cells[across, down, d.KNOWN] > 0
+    # What hangs still will be there for the deeper touch that is known to catch him.
+    if not most or not (known or w.moving[i] or not cells[d.MIDDLE, down, d.KNOWN]):
+        return 0.0
+    for dx in (error, -error):
+        at, by = cell_of(w, i, was, now, x0 + dx, y0 + error / 2, b[X] + dx, b[Y] + error / 2)
+        least = min(least, cells[at, by, d.HOLDS] * (at >= 0))
+    # A catch that is foreseen for the end of a flight may come too late.
+    ending = b[LAW] >= 0 and b[PHASE] >= w.laws[int(b[LAW]), LANDS] - 1
+    if least <= 0.5 or (ending and error):
+        b[STRAY] = max(b[STRAY], most)
+        return 0.0
+    _risk(b, (1 - least) / (1 + known), known)
+    _risk(b, _SHALLOW_CATCH * (abs(across - d.MIDDLE) + abs(down - d.MIDDLE)), True)
+    return float(least)
 
 
 @inlined
@@ -354,18 +373,11 @@ def _meet(
                 b[MET] = int(b[MET]) | int(found[d.NEW] and w.classes[i] != b[HOLDER]) << i
                 if found[d.PAYS]:
                     b[GAIN], b[PAID] = b[GAIN] + found[d.PAYS], int(b[PAID]) | 1 << i
-                # What hangs still will be there for the deeper touch that is known to catch him.
-                waits = not w.moving[i] and w.cells[w.kinds[i], posture, d.MIDDLE, down, d.KNOWN]
-                holds = found[d.HOLDS] > 0.5 and (found[d.KNOWN] > 0 or not waits)
-                if b[MODE] >= FLYING and holds and w.classes[i] != b[HOLDER]:
-                    chance = min(found[d.HOLDS], _least_catch(w, i, was, now, x0, y0, x, y))
-                    # A catch that is foreseen for the end of a flight may come too late.
-                    ending = b[LAW] >= 0 and b[PHASE] >= w.laws[int(b[LAW]), LANDS] - 1
-                    if chance > 0.5 and not (ending and w.errors[i]):
-                        catcher = i
-                        _risk(b, (1 - chance) / (1 + found[d.KNOWN]), found[d.KNOWN] > 0)
-                        shallow = abs(across - d.MIDDLE) + abs(down - d.MIDDLE)
-                        _risk(b, _SHALLOW_CATCH * shallow, True)
+                if b[MODE] == FLYING and b[PHASE] <= 1 and found[d.COSTS]:
+                    _risk(b, _BLOWN_JUMP, False)
+                flying = b[MODE] >= FLYING and w.classes[i] != b[HOLDER]
+                if flying and _catch(w, b, i, was, now, x0, y0, across, down):
+                    catcher = i
         floor = floor_at(w, x + shift, y) if standing and p else KNOWN_FLOOR
         if standing and (not floor or sinks or drops):
             held, i = support(w, now, x + shift, y)
@@ -392,5 +404,8 @@ def _meet(
         _seat(w, b, catcher, now)
     if b[MODE] == SUPPORTED:
         b[HOLDER] = -1
+        _risk(b, _STRAY_CATCH * b[STRAY], False)
+    if b[MODE] <= CARRIED:
+        b[STRAY] = 0
     if b[MODE] <= CARRIED and b[LAW] < 0:
         b[SLIP] = 0

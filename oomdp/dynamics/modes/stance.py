@@ -1,23 +1,30 @@
 """The player's mode, followed from tick to tick by the laws and corrected by what is seen."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from oomdp.core.jit import Array, compiled, uncounted
-from oomdp.core.state import Attributes, Obj, State
+from oomdp.core.state import Obj, State
 from oomdp.core.transition import Tick
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes import physics
 from oomdp.dynamics.modes import world as wd
-from oomdp.dynamics.modes.cycles import WATCH_TICKS
+from oomdp.dynamics.modes.cycles import (
+    PHASE_TICKS,
+    WATCH_TICKS,
+    Clock,
+    course_of,
+    form_of,
+    frames_of,
+    looks_of,
+)
 from oomdp.dynamics.modes.facts import way_of
 from oomdp.dynamics.modes.laws import Kind, Laws, carried_over, standing_at
 from oomdp.dynamics.modes.rooms import START, Look, Port, Whereabouts
 from oomdp.dynamics.modes.world import LAW, MODE, NEAR_PIXELS, WANT, X, Y
-from oomdp.dynamics.rulebook import CELL_PIXELS
+from oomdp.dynamics.rulebook import CELL_PIXELS, Cycle
 
 if TYPE_CHECKING:
     from oomdp.dynamics.belief import Scene
@@ -35,6 +42,7 @@ class Stance(NamedTuple):
     stick moved him as it should. After a death he is `helpless` until it does. His row has been
     the same for `still` ticks. `looks` has the objects at each tick since he came to this screen,
     or last died, and `earlier` the classes that were on it before that, and may come back.
+    `clocks` has the phases that cycles were at on earlier screens.
     """
 
     body: Array
@@ -52,15 +60,11 @@ class Stance(NamedTuple):
     still: int = 0
     whereabouts: Whereabouts = Whereabouts()
     earlier: frozenset[str] = frozenset()
+    clocks: tuple[Clock, ...] = ()
 
-
-@lru_cache(1024)
-def form_of(attrs: Attributes) -> str:
-    """What tells objects of a class apart, such as "open". A sprite's pose does not."""
-    names = (
-        n if v is True else f"not {n}" if v is False else str(v) for n, v in attrs if n != "pose"
-    )
-    return ", ".join(names)
+    def clock(self, cycle: Cycle, tick: int) -> Clock | None:
+        """With its tick counted from this one."""
+        return next((c._replace(tick=c.tick - tick) for c in self.clocks if c.cycle == cycle), None)
 
 
 def first_stance(laws: Laws, scene: "Scene", state: State, entered: int = 0) -> Stance:
@@ -96,7 +100,8 @@ def next_stance(
     meant = was.body.copy()
     meant[wd.RISK : WANT] = 0
     earlier = frozenset(o.cls for look in was.looks for o in look) if died else was.earlier
-    now = now._replace(meant=meant, whereabouts=was.whereabouts, earlier=earlier)
+    clocks = () if died else was.clocks
+    now = now._replace(meant=meant, whereabouts=was.whereabouts, earlier=earlier, clocks=clocks)
     world = standing_at(now.world, was.body)
     physics.step(world, meant, action, first, 0)
     body = meant.copy()
@@ -185,7 +190,20 @@ def crossed_stance(
             _settle(stance.world, body, True)
     walked = dx * way_of(laws.domain.pressed(action)) > 0
     stance = stance._replace(helpless=was.helpless and not walked, answered=True)
+    stance = stance._replace(clocks=_clocks(laws, was, scene.tick - 1))
     return _located(laws, stance, state, was.whereabouts, exit)
+
+
+def _clocks(laws: Laws, was: Stance, tick: int) -> tuple[Clock, ...]:
+    """Those of a screen that he leaves after this `tick`, and the older ones of other cycles."""
+    clocks = {clock.cycle: clock for clock in was.clocks}
+    shown = {o.cls for look in was.looks[-PHASE_TICKS:] for o in look}
+    for cycle in (cycle for cycle in laws.book.cycles if cycle.cls in shown):
+        looks = looks_of(was.looks[-PHASE_TICKS:], cycle.cls)
+        course = course_of(cycle, frames_of(cycle), looks, 0)
+        if course and course.settled:
+            clocks[cycle] = Clock(cycle, course.phase, tick)
+    return tuple(clocks.values())
 
 
 def _look(

@@ -80,8 +80,10 @@ def count_footing(
             colours_under(m.terrain, x + dx, y - world.height / 2)[0] for dx in range(-24, 25, 4)
         ]
         # A floor that cannot be told from the background is no law of that colour.
-        colour = next((each for each in colours if each != max(behind, key=behind.count)), None)
-        journal.add(owner, Footing(m.layout, row, colour, None, held))
+        usual, above = max(behind, key=behind.count), colours_under(m.terrain, x, y - 4)[-1]
+        colour = next((each for each in colours if each not in (usual, above)), None)
+        if colour or usual == above:
+            journal.add(owner, Footing(m.layout, row, colour, None, held))
 
 
 def blame_sinking(

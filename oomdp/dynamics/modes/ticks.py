@@ -130,7 +130,7 @@ def _credit_gain(journal: Journal, m: Moment) -> None:
     if m.was.body[MODE] == SUPPORTED and body[MODE] != SUPPORTED:  # He is off again already.
         contacts = m.contacts(m.was.body, True, earlier=True) or contacts
     for dx in _UNSEEN_APPROACHES if m.now.seen else ():  # It may have come at him.
-        at = body[:2] + (dx, 0)
+        at = np.add(body[:2], (dx, 0))
         near = m.contacts(at, body[MODE] == SUPPORTED, earlier=True, still=True)
         contacts = contacts or [c for c in near if m.was.world.moving[c.row]]
     if m.was.body[MODE] != wd.HELPLESS and journal.blame(m, contacts, "pays", m.reward):

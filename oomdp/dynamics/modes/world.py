@@ -8,15 +8,16 @@ from oomdp.dynamics.simulator import BLUR, HALF
 
 # The player's state. LAW is the row of the primitive under way, or -1, and PHASE its next step.
 # FROM is the row that he took off from, HOLDER the class that carries him, and LAST his own last
-# step across. SLIP is his row of `slips`, which lie along WAY.
-X, Y, MODE, LAW, PHASE, FROM, HOLDER, LAST, SLIP, WAY = range(10)
+# step across. SLIP is his row of `slips`, which lie along WAY. STRAY is the chance that this flight
+# has been caught, though he does not count on that.
+X, Y, MODE, LAW, PHASE, FROM, HOLDER, LAST, SLIP, WAY, STRAY = range(11)
 # What has befallen him since these were zeroed: the known chance of death, and a guessed one; what
 # he has lost and gained; the ticks that are not known; a bit for each object that has paid, and for
 # each new one touched; 1 + the side that he has left by; and whether he has gone beyond his range.
 # LURED is how far his moves have drawn the world's `pursuer` from its path.
-RISK, GUESS, LOSS, GAIN, DOUBT, PAID, MET, EXIT, BEYOND, LURED = range(10, 20)
+RISK, GUESS, LOSS, GAIN, DOUBT, PAID, MET, EXIT, BEYOND, LURED = range(11, 21)
 # Of the last tick: the step that he would have made with nothing in the way.
-WANT, BODY = 20, 22
+WANT, BODY = 21, 23
 SUPPORTED, CLIMBING, CARRIED, FLYING, FALLING, HELPLESS = range(6)
 # Columns of `laws`. WHERE has four, and DROP is how far below its start a flight ends.
 OF, KIND, LENGTH, LANDS, DROP, TO, KILLS, REWARD, EVERYWHERE, STILL, WHERE = range(11)
