@@ -131,8 +131,8 @@ class Tracker:
         spans = self._screen.visible, self._screen.field or (0, self._screen.height - 1)
         for axis, (low, high) in enumerate(spans):
             # Out of sight for a look, he may have set off from rest.
-            moved = _EDGE if now - hero.seen > frames else abs(hero.velocity[axis]) * frames
-            margin = _EDGE + min(moved, _EDGE)
+            gone = _EDGE if now - hero.seen > frames else abs(hero.velocity[axis]) * frames
+            margin = _EDGE + min(gone, _EDGE)
             a, b = sorted((hero.last.body, found.body), key=lambda body: body[axis])
             level = abs(a[1 - axis] - b[1 - axis]) <= max(a[2:])
             if level and a[axis] - low <= margin and high + 1 - b[axis] - b[axis + 2] <= margin:

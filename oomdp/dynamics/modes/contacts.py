@@ -44,6 +44,8 @@ def fit_contacts(cls: str, form: str, posture: str, counts: Counter[Any]) -> lis
             rewards = [(t.reward, n) for t, n in own.items() if t.effect == effect]
             count = sum(n for _, n in rewards)
             reward = sum(r * n for r, n in rewards) / count
+            if effect == "drops":  # Other costs on the way down only add to its own.
+                reward = max(r for r, _ in rewards)
             if effect in ("supports", "costs") and count < _LEAST_TIMES:
                 continue
             held = sum(n for t, n in own.items() if t.effect in ("catches", "carries"))
@@ -121,6 +123,8 @@ def _relevant(touches: Counter[Touch]) -> list[str]:
 
     # Depths differ with the terms too, so only a change in the usual effect is believed.
     found = {term for i, term in enumerate(terms) if mask >> i & 1 and usual(i, 0) != usual(i, 1)}
+    # A reward can show a tick after its touch, whatever he presses then.
+    found -= {term for term in found if effects["pays"] and not term.startswith(d.CARRYING)}
     # What pays is used up, so there may be too few samples for that. If it has also stopped or
     # killed him, whatever he carried each time that it paid is taken to matter.
     if effects["pays"] and (effects["blocks"] or effects["kills"]):

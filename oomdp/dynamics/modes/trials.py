@@ -60,7 +60,11 @@ def learn_trial(journal: Journal, trial: list[Moment]) -> None:
             x, y = round(x - path[-1][0]), round(y - heights[-1])
             attempt = attempt._replace(of=journal.laws.domain.classes[of], layout=None, x=x, y=y)
         rest = [(0, 0)] * (min(own, _least_ticks(journal, start.action, own)) - 1)
-        journal.add(end, attempt._replace(steps=((attempt.x + path[-1][0], heights[-1]), *rest)))
+        rows = heights[-1]
+        if mode == ends == wd.CLIMBING and len(trial) == 1 < len(journal.moments):
+            lag, last = journal.laws.gravity.lag, journal.moments[-2].step[1]
+            rows = round((rows - lag * last) / (1 - lag)) if lag < 1 and rows else rows
+        journal.add(end, attempt._replace(steps=((attempt.x + path[-1][0], rows), *rest)))
     elif any(m.reward < 0 for m in trial) and (level or min(heights) <= -LEVEL_PIXELS):
         return
     elif level and mode == SUPPORTED:
