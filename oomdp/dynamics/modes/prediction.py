@@ -34,7 +34,8 @@ class Passage(NamedTuple):
     @property
     def known(self) -> bool:
         """Whether the last action has met only laws and rules that rest on samples."""
-        return self.outlook.settled and not (self.body[wd.DOUBT] or self.body[wd.GUESS])
+        untried = self.body[wd.DOUBT] or self.body[wd.GUESS] or self.body[wd.BEYOND]
+        return self.outlook.settled and not untried
 
     def after(self, action: int) -> "Passage | None":
         """None if he is not in control, or the action has never been tried."""

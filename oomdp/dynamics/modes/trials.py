@@ -60,10 +60,7 @@ def learn_trial(journal: Journal, trial: list[Moment]) -> None:
             x, y = round(x - path[-1][0]), round(y - heights[-1])
             attempt = attempt._replace(of=journal.laws.domain.classes[of], layout=None, x=x, y=y)
         rest = [(0, 0)] * (min(own, _least_ticks(journal, start.action, own)) - 1)
-        rows = heights[-1]
-        if mode == ends == wd.CLIMBING and len(trial) == 1 < len(journal.moments):
-            lag, last = journal.laws.gravity.lag, journal.moments[-2].step[1]
-            rows = round((rows - lag * last) / (1 - lag)) if lag < 1 and rows else rows
+        rows = _unlagged(journal, start) if len(trial) == 1 and climbs and stays else heights[-1]
         journal.add(end, attempt._replace(steps=((attempt.x + path[-1][0], rows), *rest)))
     elif any(m.reward < 0 for m in trial) and (level or min(heights) <= -LEVEL_PIXELS):
         return
@@ -80,6 +77,14 @@ def learn_trial(journal: Journal, trial: list[Moment]) -> None:
         count_missed_catches(journal, trial)
     elif not (stays or climbs or level):
         _count_catch(journal, trial)
+
+
+def _unlagged(journal: Journal, m: Moment) -> int:
+    """The rows of a climber's step, had the action before it had no share in it."""
+    lag, rows = journal.laws.gravity.lag, m.step[1]
+    if m.repeated or not rows or lag == 1 or len(journal.moments) < 2:
+        return round(rows)
+    return round((rows - lag * journal.moments[-2].step[1]) / (1 - lag))
 
 
 def _count_walk(journal: Journal, trial: list[Moment], path: Steps, own: int) -> None:
