@@ -9,13 +9,15 @@ from hypothesis import strategies as st
 
 from oomdp.dynamics.modes import depths as d
 from oomdp.dynamics.modes.contacts import fit_contacts
-from oomdp.dynamics.modes.cycles import course_of, find_cycle, frames_of
-from oomdp.dynamics.modes.facts import Facts, FreeMove, Touch
+from oomdp.dynamics.modes.cycles import Clock, course_of, find_cycle, frames_of
+from oomdp.dynamics.modes.facts import Attempt, Facts, FreeMove, Touch
+from oomdp.dynamics.modes.floors import pool_floors
 from oomdp.dynamics.modes.jumps import Rises
 from oomdp.dynamics.modes.moments import culprit
-from oomdp.dynamics.modes.primitives import fit_free
+from oomdp.dynamics.modes.primitives import fit_free, fit_places
 from oomdp.dynamics.modes.rooms import START, Map, Whereabouts
-from oomdp.dynamics.rulebook import Cycle, Rule
+from oomdp.dynamics.modes.world import CARRIED
+from oomdp.dynamics.rulebook import Cycle, Floor, Rule
 
 cell, depth = st.integers(0, d.SIZE - 1), st.integers(0, d.MIDDLE)
 
@@ -50,6 +52,19 @@ def test_a_swing_of_any_period_is_forecast_from_any_phase(period, start):
     cycle, course = forecast(look, start, 20)
     assert abs(cycle.period - period) < 0.2
     assert course.settled and abs(course.middles[0, 40, 0] - 1 - look(start + 59)[0][1]) <= 4
+
+
+def test_one_look_settles_a_swing_whose_phase_was_known_on_an_earlier_screen():
+    def look(tick):
+        return (("", round(80 + 30 * math.sin(2 * math.pi * tick / 60.4)), 9, 2, 2),)
+
+    cycle, then = forecast(look, 0, 20)
+    frames, looks = frames_of(cycle), [look(19 + 290)]
+    assert not course_of(cycle, frames, looks, 40).settled
+    now = course_of(cycle, frames, looks, 40, Clock(cycle, then.phase, -290))
+    assert now.settled and abs(now.middles[0, 40, 0] - 1 - look(349)[0][1]) <= 4
+    # A clock that the look contradicts is ignored.
+    assert not course_of(cycle, frames, looks, 40, Clock(cycle, then.phase, -260)).settled
 
 
 def test_what_comes_and_goes_is_expected_while_it_is_gone():
@@ -93,6 +108,24 @@ def test_a_door_that_has_once_opened_is_expected_to_open_only_with_the_key():
     assert (with_key[d.PAYS], with_key[d.KNOWN]) == (300, 1)
 
 
+def test_a_door_is_not_guessed_to_pay_without_its_key():
+    opened = touch(2, effect="pays", terms=("carrying key",), reward=300.0)
+    assert not on_foot([*[touch(2, effect="blocks")] * 20, opened])[..., d.PAYS].any()
+
+
+def test_a_monster_that_has_once_paid_is_safe_only_with_the_sword():
+    seen = [touch(4, effect="kills"), touch(4, effect="pays", terms=("carrying sword",), reward=9)]
+    unarmed, armed = (on_foot(seen, carried) for carried in ((), ("sword",)))
+    assert unarmed[d.MIDDLE, d.MIDDLE, d.KILLS] > 0.5 and not unarmed[..., d.PAYS].any()
+    assert armed[d.MIDDLE, d.MIDDLE, d.PAYS] == 9 and not armed[..., d.KILLS].any()
+
+
+def test_touches_that_only_cost_points_refute_a_death():
+    seen = [touch(6, effect="sinks"), *[touch(8, effect="costs", reward=-4.0)] * 60]
+    cells = on_foot(seen)
+    assert cells[d.MIDDLE, d.MIDDLE, d.COSTS] == -4 and not cells[..., d.SINKS].any()
+
+
 def test_a_prize_is_sought_at_a_depth_that_has_always_paid():
     shallow, deep = (touch(n, effect="pays", reward=5.0) for n in (2, 4))
     cells = on_foot([*[shallow] * 9, *[touch(2)] * 14, *[deep] * 5])
@@ -121,6 +154,18 @@ def test_a_jump_that_walls_have_often_cut_short_is_learned_whole():
 def test_a_few_long_flights_do_not_replace_the_usual_jump():
     usual, carried = (FreeMove(0, ((dx, -4), (dx, 4)), 2, False) for dx in (2, 9))
     assert fit_free("Jump", 1, Counter({usual: 300, carried: 5})).steps == usual.steps
+
+
+def test_an_action_that_nearly_always_lets_go_is_not_taken_to_fail_at_one_place():
+    failed = Attempt(CARRIED, "vine", None, 0, 50, 0, "climbs", ((50, 0),))
+    flew = Attempt(CARRIED, "vine", None, 0, 100, 0, "flies", ((2, 4), (2, 4)))
+    found = fit_places("Down", Counter({failed: 3, flew: 90}), False, True)
+    assert [p.kind for p in found] == ["flies"]
+
+
+def test_a_floor_that_cannot_be_seen_is_no_law_of_other_layouts():
+    seen = [Floor(y=93, colour="#429E82", layout=0), *(Floor(y=93, layout=n) for n in (1, 2))]
+    assert [f.colour for f in pool_floors(seen) if f.layout is None] == ["#429E82"]
 
 
 @pytest.mark.parametrize("unbidden", [True, False])
@@ -155,3 +200,11 @@ def test_the_map_finds_how_far_a_tunnel_leads(stride):
     walk(world, 99, [(10, 1)] * 30)
     here, room = walk(world, 99, [(50, stride)] * 4)
     assert world.stride((0, 50)) == stride and here.room == (room, 0)
+
+
+def test_after_a_death_the_map_finds_the_room_that_he_is_put_back_in():
+    world = Map(level=10)
+    here, _ = walk(world, 99, [(10, 1)] * 5)
+    assert world.recognise(here, frozenset({("sign", 5)})) == here
+    assert world.recognise(here, frozenset({("sign", 2)})).room == (2, 0)
+    assert world.recognise(here, frozenset({("sign", 50)})) == here

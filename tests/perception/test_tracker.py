@@ -9,6 +9,7 @@ import pitfall_play as pitfall
 import pitfall_truth as truth
 from oomdp.core.errors import InputError
 from oomdp_perception import Detection, Detector, Tracker
+from oomdp_roms import load_profile
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=20)
 ALE = truth.make_ale()
@@ -85,6 +86,15 @@ def test_what_is_really_gone_goes_at_once(cls, name, action):
         assert bool(scene.state.first(cls)) == there
         shown.add(there)
     assert shown == {True, False}
+
+
+def test_a_climb_from_rest_out_of_the_top_is_a_crossing_though_one_look_misses_him():
+    def joe_at(y):
+        return [Detection("joe", 76, y, 8, 20, (), (80, y + 19), (76, y, 8, 20))]
+
+    tracker = Tracker(load_profile("montezuma_revenge").appearance, "joe")
+    looks = joe_at(56), joe_at(56), [], joe_at(174)
+    assert [tracker.update(look).crossed for look in looks][-2:] == [(0, 0), (0, -1)]
 
 
 def test_a_flickering_object_is_kept_for_a_while():
