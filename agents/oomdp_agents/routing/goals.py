@@ -32,7 +32,8 @@ _FRESH_VISITS, _STALE_TICKS = 2, 50
 @dataclass(frozen=True)
 class Costs:
     """In ticks: a `life`, a `point` lost, an action in `doubt`, and the worth of an `exit`, a
-    `prize` and a first try. After `leisure` ticks with no gain, each adds `hurry` to the worths.
+    `prize` and a first try, to which `daring` is added while he combs a room. After `leisure` ticks
+    with no gain, each adds `hurry` to the worths.
     """
 
     life: float = 5000.0
@@ -41,6 +42,7 @@ class Costs:
     exit: float = 1000.0
     prize: float = 1300.0
     curiosity: float = 3.0
+    daring: float = 500.0
     hope: float = 0.2
     leisure: int = 200
     hurry: float = 4.0
@@ -74,7 +76,10 @@ class Aims(NamedTuple):
 
 
 class Goals:
-    """One episode's. `vain` counts the touches of each kind since the last reward."""
+    """One episode's. `vain` counts the touches of each kind since the last reward.
+
+    While he is `combing` a room, he makes for no exit but for the actions that he has not tried.
+    """
 
     def __init__(self, heading: Vector | None, costs: Costs) -> None:
         side = 2 * bool(heading[1]) + (sum(heading) < 0) if heading else None
@@ -85,14 +90,14 @@ class Goals:
         self._checked: dict[Goal, int] = {}
         self._visits: Counter[object] = Counter()
         self._stale, self._returns, self._entered = False, 0, 0
+        self._combed: set[object] = set()
+        self.combing = self._dead_end = False
         self._exits_key: object = None
         self._exits: list[tuple[Exit, float]] = []
 
     def enter(self, scene: Scene) -> None:
         """He has come to a screen."""
-        assert scene.stance
-        here = scene.stance.whereabouts
-        room = here.room or here.trail[-2:]
+        room, self._dead_end = _visit(scene)[0], False
         self._visits[room] += 1
         self._routes.move_on()
         self._stale = self._visits[room] > _FRESH_VISITS and bool(room)
@@ -117,14 +122,18 @@ class Goals:
         if self._misses[goal] >= (_MISSES_OF_AN_EXIT if isinstance(goal, Exit) else _MISSES):
             self.give_up(scene, goal)
 
-    def give_up(self, scene: Scene, goal: Goal) -> None:
+    def combed(self, scene: Scene) -> None:
+        """A search has found nothing more to try in this room."""
+        self._combed.add(_visit(scene))
+
+    def give_up(self, scene: Scene, goal: Goal, firmly: bool = False) -> None:
         """Leave a goal for a while. An exit is left out of this episode's routes."""
         assert scene.stance
         self._unreached[goal], self._misses[goal] = scene.tick + _RETRY_TICKS, 0
         here = scene.stance.whereabouts
         if isinstance(goal, Exit) and here.room:
             port = goal.side, max(goal.level, 0)
-            self._routes.shut.add(((here.room, here.port), port, scene.stance.carried))
+            self._routes.shut[(here.room, here.port), port, scene.stance.carried] = firmly
 
     def aims(self, outlook: Outlook, optimistic: bool, watching: bool) -> Aims:
         """There are none while he is `watching` something move, nor any that is out of reach."""
@@ -143,10 +152,12 @@ class Goals:
                 prizes[i] = (c.prize + hurry) * (cells[i, d.PAYS] > 0)
                 news[i] = (c.prize + hurry) * (optimistic and cells[i, d.NEW] > 0)
         doors = np.array([cls in outlook.laws.barriers for cls, _ in outlook.kinds], np.bool_)
-        # Going round in circles, he stays for a while to try what he has not.
-        circling = self._stale and self.waited(scene) > c.leisure > scene.tick - scene.entered
-        staying = watching or prizes[~doors].any() or (optimistic and circling)
+        staying = watching or prizes[~doors].any()
         ways = [] if staying else self._best_exits(outlook, barred, optimistic)
+        # In a dead end, or going round in circles, he stays until he has tried all that he can.
+        stuck = self._dead_end or (self._stale and self.waited(scene) > c.leisure)
+        self.combing = bool(optimistic and stuck and _visit(scene) not in self._combed)
+        staying, ways = staying or self.combing, [] if self.combing else ways
         # What pays as it lets him through uses up its key, so he opens only what is on his way.
         prizes[doors] *= not staying and all(less for _, less in ways)
         aimed = np.flatnonzero(worths := np.maximum(prizes, news)).tolist()
@@ -161,7 +172,7 @@ class Goals:
         if fresh and (found := _reachable(outlook, tables[1][:, :4])) is not None:
             self._checked |= dict.fromkeys(names, scene.tick + _RETRY_TICKS)
             for goal in (goal for goal, reached in zip(names, found) if not reached):
-                self.give_up(scene, goal)
+                self.give_up(scene, goal, firmly=True)
             if not found.all():
                 return self.aims(outlook, optimistic, watching)
         return Aims(prizes, news, *tables, names)
@@ -182,7 +193,9 @@ class Goals:
         boxes = np.array([_box_of(outlook.world, _exit(port)) for port in ports]).reshape(-1, 4)
         if optimistic and here.trail and (reached := _reachable(outlook, boxes)) is not None:
             structure = world.structure(here.trail[-1][1]), stance.carried
-            self._routes.reach.setdefault(structure, {})[here.port] = set(compress(ports, reached))
+            within = set(compress(ports, reached))
+            self._routes.reach.setdefault(structure, {})[here.port] = within
+            self._dead_end = within == {here.port}
         worth = partial(laws.worth, stance.carried)
         found = self._routes.exits(
             Journey(world, here, ports, stance.carried, worth, optimistic, scene.tick),
@@ -192,6 +205,13 @@ class Goals:
         self._exits = best or [(Exit(side, -1), _OTHER_EXIT_TICKS) for side in sides]
         self._exits_key = key
         return self._exits
+
+
+def _visit(scene: Scene) -> tuple[object, frozenset[str]]:
+    """His room, or else the way that he came to it; and what he carries."""
+    assert scene.stance
+    here = scene.stance.whereabouts
+    return here.room or here.trail[-2:], scene.stance.carried
 
 
 def _reachable(outlook: Outlook, boxes: Array) -> Array | None:

@@ -26,8 +26,9 @@ _SEARCH_NODES, _GUIDED_NODES, _REGUIDE_TICKS = 6_000, 40_000, 24
 _WORSE_TICKS, _SLIGHT_DANGER_TICKS, _OFF_COURSE_PIXELS = 3.0, 20.0, 0.7
 # The least chance of a random action with no plan that gains, and the most with any.
 _RANDOM_CHANCES, _RANDOM_RISK, _TRIAL_TICKS = (0.3, 0.8), 0.15, 32
-# After so long with nothing gained or to gain, he would take any risk.
-_DESPERATE_TICKS = 1500
+# After so long with nothing gained or to gain, he would take any risk. While his plans have a
+# goal, he waits so many times as long again.
+_DESPERATE_TICKS, _GAINFUL_PATIENCE = 1500, 2
 _REPEAT_SHARE, _FORGIVING_TICKS = 0.25, 400
 
 
@@ -56,7 +57,8 @@ class Crossing:
         action = self._unplanned(simulated, scene, optimistic, rng)
         if action is None:
             nodes = self._kept(simulated, state, optimistic, rng)
-            action = self._at_random(scene, nodes[0], rng)
+            trying = self._gains and nodes[-1, s.TRY]
+            action = None if trying else self._at_random(scene, nodes[0], rng)
         if action is not None:
             self._nodes = self._nodes[:0]
             return Plan((Step(action),))
@@ -85,7 +87,8 @@ class Crossing:
         bans = [(*at, 2.0 * n * n) for at, n in self._bans.items() if n > 1]
         hurry = self._goals.hurry(outlook.scene)
         # With nothing else to make for, a first try is worth more and more danger.
-        curiosity = (c.curiosity + hurry * (not aims.names)) * (optimistic and not self._watching)
+        daring = max(hurry, c.daring * self._goals.combing) * (not aims.names)
+        curiosity = (c.curiosity + daring) * (optimistic and not self._watching)
         task = s.Task(
             *aims[:4],
             haunts=tasks.haunts_of(outlook.world, aims.news),
@@ -175,7 +178,7 @@ class Crossing:
         for t in range(_TRIAL_TICKS):
             pressed = outlook.laws.idle if t else action
             physics.step(outlook.world, body, pressed, not t, int(node[s.TICK]) + t)
-        bearable = max(_RANDOM_RISK, overdue * (not self._gains))
+        bearable = max(_RANDOM_RISK, overdue - _GAINFUL_PATIENCE * self._gains)
         return action if body[wd.RISK] + body[wd.GUESS] < bearable else None
 
     def _kept(self, simulated: Simulated, state: State, optimistic: bool, rng: Random) -> Array:
@@ -206,6 +209,8 @@ class Crossing:
         self._made, (nodes, self._gains) = scene.tick, self.search(outlook, task, root)
         end, top = nodes[-1], task.goals[:, 4].max(initial=0)
         self._sought[int(end[s.TRY])] += 1
+        if self._goals.combing and thorough and task.settled and task.curiosity and not self._gains:
+            self._goals.combed(scene)
         lesser = bool(end[wd.EXIT] or end[wd.PAID] or end[wd.MET]) and end[s.WORTH] < top
         for goal in (goal for goal, worth in zip(goals, task.goals[:, 4]) if worth == top):
             if thorough or self._gains or isinstance(goal, Exit):

@@ -53,12 +53,13 @@ class Routes:
 
     These go by what he carried: `shut` has the exits that he has given up, `spent` the rooms that
     he has been to, and `reach`, by structure and way in, the ports that the laws let him get to.
+    An exit that is shut only by danger, and so has False, is tried again when there is no other.
     `taken` counts how often he has `meant` to leave by each exit.
     `tour` is the order in which he means to visit the rooms that pay.
     """
 
     side: int | None
-    shut: set[tuple[Node, Port, frozenset[str]]] = field(default_factory=set)
+    shut: dict[tuple[Node, Port, frozenset[str]], bool] = field(default_factory=dict)
     spent: set[tuple[Key, frozenset[str], bool]] = field(default_factory=set)
     reach: dict[tuple[str, frozenset[str]], dict[Port, set[Port]]] = field(default_factory=dict)
     taken: Counter[Departure] = field(default_factory=Counter)
@@ -68,8 +69,10 @@ class Routes:
     def exits(self, journey: Journey, offered: Sequence[Port]) -> list[Port]:
         """The best of the ports `offered` to leave by."""
         world, here, ports, carried, *_ = journey
-        found = self._by_map(journey) if here.room else {}
-        found = {port: found[port] for port in offered if found.get(port, FAR) < FAR}
+        found = self._open(journey, offered)
+        if not found and not all(self.shut.values()):
+            self.shut = {way: True for way, firmly in self.shut.items() if firmly}
+            found = self._open(journey, offered)
         found = found or {port: self._by_sight(world, here, port, ports) for port in offered}
         least = min(found.values(), default=0)
         best = [port for port, cost in found.items() if cost == least]
@@ -80,6 +83,10 @@ class Routes:
         """He has left the room that the last exits were for."""
         self.taken.update(self.meant)
         self.meant = []
+
+    def _open(self, journey: Journey, offered: Sequence[Port]) -> dict[Port, float]:
+        found = self._by_map(journey) if journey.here.room else {}
+        return {port: found[port] for port in offered if found.get(port, FAR) < FAR}
 
     def _by_sight(self, world: Map, here: Whereabouts, port: Port, ports: Sequence[Port]) -> float:
         """Onwards, and on the level where play began."""

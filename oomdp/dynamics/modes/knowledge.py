@@ -28,7 +28,7 @@ from oomdp.dynamics.rulebook import (
 )
 
 TRIED_SLOTS = 1 << 18
-# A class has no cycle if one whole watch shows none, or if deaths have cut this many short.
+# A class has no cycle if one whole watch shows none, or if this many have been cut short.
 VAIN_WATCHES = 8
 LEAST_STEERING_TICKS, _LEAST_STEERING_PIXELS, _LEAST_LAGS = 12, 0.5, 8
 # Counted as seen beside the real slips, so that a margin is kept even where none has been needed.

@@ -15,6 +15,7 @@ from oomdp.dynamics.modes.knowledge import VAIN_WATCHES, Knowledge
 from oomdp.dynamics.modes.laws import Laws
 from oomdp.dynamics.modes.moments import Moment
 from oomdp.dynamics.modes.outlook import unexplained
+from oomdp.dynamics.modes.stance import Stance
 from oomdp.dynamics.modes.ticks import learn_tick
 from oomdp.dynamics.modes.travels import Travels
 from oomdp.dynamics.modes.trials import learn_trial
@@ -49,6 +50,8 @@ class Learner:
             side = 2 * bool(tick.crossed[1]) + (sum(tick.crossed) < 0)
             journal.revised |= not was.world.exits[side]
             journal.add(None, Measure("exit", 0, side))
+            if side == was.whereabouts.port[0]:
+                self._cut_watches(was, laws.layout_of(before.terrain)[0])
             journal.moments.clear()
             self._trial = None
             return
@@ -77,9 +80,9 @@ class Learner:
             waited = sum(
                 m.action == laws.idle and wd.in_control(m.now.body) for m in journal.moments
             )
-            for cls in unexplained(laws, was, layout) if waited > _WAITING_TICKS else ():
-                journal.add(None, Watch(cls, layout))
-            if waited <= _WAITING_TICKS:
+            if waited > _WAITING_TICKS:
+                self._cut_watches(was, layout)
+            else:
                 self._doubt_watches(m)
             learn_death(journal)
             journal.moments.clear()
@@ -91,6 +94,13 @@ class Learner:
                 self._trial = None
             if now.tick % _WATCH_EVERY_TICKS == 0:
                 self._watch(m)
+
+    def _cut_watches(self, was: Stance, layout: int) -> None:
+        """What he was watching has killed him, or driven him off the screen."""
+        journal = self.journal
+        for cls in unexplained(journal.laws, was, layout) if layout >= 0 else ():
+            journal.add(None, Watch(cls, layout))
+            journal.revised = True
 
     def _doubt_watches(self, m: Moment) -> None:
         """What he has died among may have a cycle after all, and is worth another watch."""

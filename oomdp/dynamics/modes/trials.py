@@ -64,6 +64,8 @@ def learn_trial(journal: Journal, trial: list[Moment]) -> None:
         journal.add(end, attempt._replace(steps=((attempt.x + path[-1][0], rows), *rest)))
     elif any(m.reward < 0 for m in trial) and (level or min(heights) <= -LEVEL_PIXELS):
         return
+    elif level and vertical and abs(sum(m.step[1] for m in trial)) >= wd.NEAR_PIXELS:
+        return  # He may be on a ladder that goes on through this floor.
     elif level and mode == SUPPORTED:
         _count_walk(journal, trial, path, own)
     elif level and ends == SUPPORTED:  # He was on a floor all along.
