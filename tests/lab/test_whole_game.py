@@ -1,6 +1,7 @@
 """The whole game on the real emulator. `benchmarks/whole_game.py` has the full protocol."""
 
 import json
+from itertools import pairwise
 from random import Random
 
 import numpy as np
@@ -53,6 +54,24 @@ def test_the_shipped_model_crosses_every_kind_of_screen(shipped, start):
         env, shipped.model, Random(start), lambda e: e.screen == 10 or e.deaths, frozen=True
     )
     assert (played.screen, played.deaths) == (10, ())
+
+
+@pytest.mark.slow
+def test_the_shipped_model_goes_through_tunnels_and_walks_back_for_treasure(shipped):
+    (played,) = play(shipped, noops=255, seed=135)
+    screens = [screen for *_, screen in played.timeline]
+    assert played.score > 109_000 and any(b < a for a, b in pairwise(screens))
+
+
+def test_the_shipped_model_of_montezumas_revenge_takes_the_key_and_opens_a_door():
+    (played,) = play("montezuma_revenge", frames=1500)
+    assert played.score >= 400 and not played.deaths
+
+
+@pytest.mark.slow
+def test_the_shipped_model_of_montezumas_revenge_kills_a_monster_with_the_sword():
+    (played,) = play("montezuma_revenge", frames=6000, noops=30)
+    assert played.score >= 2_500
 
 
 def test_it_climbs_out_of_the_tunnel(shipped):

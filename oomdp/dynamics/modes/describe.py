@@ -33,7 +33,8 @@ def body_lines(book: Rulebook, player: str) -> Iterator[str]:
     for alike in grouped(bound, lambda p: (p.mode, p.kind, p.of, p.reward > 0, _way(p))):
         usual = max(alike, key=lambda p: p.count)
         actions = ", ".join(dict.fromkeys(p.action for p in alike))
-        others = f", or much so at {len(alike) - 1} more places" * (len(alike) > 1)
+        more = len(alike) - 1
+        others = f", or much so at {more} more place{'s' * (more > 1)}" * bool(more)
         words = f"{player} {_moves(usual)} {_where(usual)}{others}"
         yield f"{actions}{_MODES[usual.mode]}: {words} (n={sum(p.count for p in alike)})"
 
@@ -47,9 +48,8 @@ def world_lines(book: Rulebook, player: str) -> Iterator[str]:
             parts[_LISTED_PLACES:] = [f"{len(rest)} more"]
         parts += [f"{len(alike) - len(holding)} gaps"] * (len(alike) > len(holding))
         yield f"{name}: {'; '.join(parts)} (n={sum(floor.count for floor in alike)})"
-    for number, layout in enumerate(book.layouts):
-        if layout.walls:
-            yield f"walls of layout {number}: {player} is stopped in {len(layout.walls)} cells"
+    if walls := [len(layout.walls) for layout in book.layouts if layout.walls]:
+        yield f"walls: {player} is stopped in {sum(walls)} cells, in {len(walls)} of the layouts"
     yield from (sentence(cycle, player) for cycle in book.cycles)
     ruled = {rule.of for rule in book.rules if rule.on == "touch"}
     harmless = grouped((e for e in book.tested if e.of not in ruled), lambda entry: entry.of)
@@ -76,7 +76,8 @@ def sentence(entry: Primitive | Floor | Tested | Cycle, player: str) -> str:
             depths = " or ".join(depth(each) for each in entry.depths)
             words = f"nothing has happened at {depths}" if depths else "never harmless so far"
         case Cycle():
-            head, looks = entry.cls, len({boxes for _, boxes in entry.frames})
+            head = entry.cls + f" in layout {entry.layout}" * bool(entry.layout)
+            looks = len({boxes for _, boxes in entry.frames})
             words = f"goes through {looks} looks every {entry.period:g} ticks"
             absent = sum(times for times, boxes in entry.frames if not boxes)
             share = absent / sum(times for times, _ in entry.frames)
