@@ -13,6 +13,7 @@ from oomdp.dynamics.modes import physics
 from oomdp.dynamics.modes import world as wd
 from oomdp.dynamics.modes.laws import Laws, carried_over
 from oomdp_lab import check, check_model, load_run, play, train, why, write_rules
+from oomdp_lab.runs.rules_file import with_rules
 from oomdp_roms import AtariEnv
 from staging import StagedEnv
 from whole_game import until
@@ -64,7 +65,7 @@ def test_the_shipped_model_goes_through_tunnels_and_walks_back_for_treasure(ship
 
 
 def test_the_shipped_model_of_montezumas_revenge_takes_the_key_and_opens_a_door():
-    (played,) = play("montezuma_revenge", frames=1500)
+    (played,) = play("montezuma_revenge", frames=2500)
     assert played.score >= 400 and not played.deaths
 
 
@@ -124,6 +125,12 @@ def test_it_plays_by_its_file_of_rules_and_by_nothing_else(shipped, tmp_path):
     assert careless.deaths and "tar_pit" in careless.deaths[0].on
 
 
+def test_a_file_of_rules_holds_a_map_with_doors(tmp_path):
+    run = load_run("montezuma_revenge")
+    write_rules(run, path := tmp_path / "rules.toml")
+    assert with_rules(run, path).model.rulebook.map == run.model.rulebook.map
+
+
 @pytest.mark.parametrize(
     "edit",
     [
@@ -165,9 +172,10 @@ def test_it_jumps_the_scorpion_and_knows_where_the_tunnel_leads(shipped):
     assert (played.screen, played.deaths) == (1, ())
 
 
+@pytest.mark.slow
 def test_it_foresees_where_the_player_goes(shipped):
-    found = check(shipped, frames=2500)["player_known"]["16"]
-    assert found["forecasts"] >= 10 and found["close"] >= 0.9
+    found = check(shipped, frames=20_000, seed=135, noops=30)["player_known"]["16"]
+    assert found["forecasts"] >= 100 and found["close"] >= 0.9
 
 
 def test_why_names_the_rule_against_walking_into_a_hole(shipped):

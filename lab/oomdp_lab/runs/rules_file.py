@@ -84,9 +84,7 @@ def _text(book: Rulebook, profile: Profile) -> str:
     def table(value: object) -> str:
         data = msgspec.to_builtins(value, enc_hook=np.generic.item, order="deterministic")
         return "".join(
-            f"{tomlkit.key(k).as_string()} = {_value(v)}\n"
-            for k, v in data.items()
-            if v is not None
+            f"{tomlkit.key(k).as_string()} = {_value(v)}\n" for k, v in _given(data).items()
         )
 
     def comment(text: str) -> str:
@@ -107,6 +105,13 @@ def _text(book: Rulebook, profile: Profile) -> str:
     parts += ["[cells]\n" + "".join(f"{key} = {_rows(rows)}\n" for key, rows in maps.items())]
     text = tomlkit.string(profile.text, multiline=True, literal="'''" not in profile.text)
     return "\n".join([*parts, f"[learned]\nprofile = {text.as_string()}\n"])
+
+
+def _given(value: Any) -> Any:
+    """TOML has no null, so such a value is left to its default. In a list it can only be last."""
+    if isinstance(value, dict):
+        return {k: _given(v) for k, v in value.items() if v is not None}
+    return [_given(v) for v in value if v is not None] if isinstance(value, list | tuple) else value
 
 
 def _value(value: object) -> str:
