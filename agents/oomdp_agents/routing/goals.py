@@ -32,8 +32,8 @@ _FRESH_VISITS, _STALE_TICKS = 2, 50
 @dataclass(frozen=True)
 class Costs:
     """In ticks: a `life`, a `point` lost, an action in `doubt`, and the worth of an `exit`, a
-    `prize` and a first try, to which `daring` is added while he combs a room. After `leisure` ticks
-    with no gain, each adds `hurry` to the worths.
+    `prize` and a first try, with `daring` added while he tries all in a room. After `leisure`
+    ticks with no gain, each adds `hurry` to the worths.
     """
 
     life: float = 5000.0
@@ -78,7 +78,7 @@ class Aims(NamedTuple):
 class Goals:
     """One episode's. `vain` counts the touches of each kind since the last reward.
 
-    While he is `combing` a room, he makes for no exit but for the actions that he has not tried.
+    While he is `trying_all`, he makes for no exit but for the actions that he has not tried.
     """
 
     def __init__(self, heading: Vector | None, costs: Costs) -> None:
@@ -90,8 +90,8 @@ class Goals:
         self._checked: dict[Goal, int] = {}
         self._visits: Counter[object] = Counter()
         self._stale, self._returns, self._entered = False, 0, 0
-        self._combed: set[object] = set()
-        self.combing = self._dead_end = False
+        self._exhausted: set[object] = set()
+        self.trying_all = self._dead_end = False
         self._exits_key: object = None
         self._exits: list[tuple[Exit, float]] = []
 
@@ -122,9 +122,9 @@ class Goals:
         if self._misses[goal] >= (_MISSES_OF_AN_EXIT if isinstance(goal, Exit) else _MISSES):
             self.give_up(scene, goal)
 
-    def combed(self, scene: Scene) -> None:
+    def exhaust(self, scene: Scene) -> None:
         """A search has found nothing more to try in this room."""
-        self._combed.add(_visit(scene))
+        self._exhausted.add(_visit(scene))
 
     def give_up(self, scene: Scene, goal: Goal, firmly: bool = False) -> None:
         """Leave a goal for a while. An exit is left out of this episode's routes."""
@@ -156,8 +156,8 @@ class Goals:
         ways = [] if staying else self._best_exits(outlook, barred, optimistic)
         # In a dead end, or going round in circles, he stays until he has tried all that he can.
         stuck = self._dead_end or (self._stale and self.waited(scene) > c.leisure)
-        self.combing = bool(optimistic and stuck and _visit(scene) not in self._combed)
-        staying, ways = staying or self.combing, [] if self.combing else ways
+        self.trying_all = bool(optimistic and stuck and _visit(scene) not in self._exhausted)
+        staying, ways = staying or self.trying_all, [] if self.trying_all else ways
         # What pays as it lets him through uses up its key, so he opens only what is on his way.
         prizes[doors] *= not staying and all(less for _, less in ways)
         aimed = np.flatnonzero(worths := np.maximum(prizes, news)).tolist()

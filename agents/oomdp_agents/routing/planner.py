@@ -87,7 +87,7 @@ class Crossing:
         bans = [(*at, 2.0 * n * n) for at, n in self._bans.items() if n > 1]
         hurry = self._goals.hurry(outlook.scene)
         # With nothing else to make for, a first try is worth more and more danger.
-        daring = max(hurry, c.daring * self._goals.combing) * (not aims.names)
+        daring = max(hurry, c.daring * self._goals.trying_all) * (not aims.names)
         curiosity = (c.curiosity + daring) * (optimistic and not self._watching)
         task = s.Task(
             *aims[:4],
@@ -209,8 +209,14 @@ class Crossing:
         self._made, (nodes, self._gains) = scene.tick, self.search(outlook, task, root)
         end, top = nodes[-1], task.goals[:, 4].max(initial=0)
         self._sought[int(end[s.TRY])] += 1
-        if self._goals.combing and thorough and task.settled and task.curiosity and not self._gains:
-            self._goals.combed(scene)
+        if (
+            self._goals.trying_all
+            and thorough
+            and task.settled
+            and task.curiosity
+            and not self._gains
+        ):
+            self._goals.exhaust(scene)
         lesser = bool(end[wd.EXIT] or end[wd.PAID] or end[wd.MET]) and end[s.WORTH] < top
         for goal in (goal for goal, worth in zip(goals, task.goals[:, 4]) if worth == top):
             if thorough or self._gains or isinstance(goal, Exit):
