@@ -152,7 +152,7 @@ class Goals:
                 prizes[i] = (c.prize + hurry) * (cells[i, d.PAYS] > 0)
                 news[i] = (c.prize + hurry) * (optimistic and cells[i, d.NEW] > 0)
         doors = np.array([cls in outlook.laws.barriers for cls, _ in outlook.kinds], np.bool_)
-        staying = watching or prizes[~doors].any()
+        staying = watching or bool(prizes[~doors].any())
         ways = [] if staying else self._best_exits(outlook, barred, optimistic)
         # In a dead end, or going round in circles, he stays until he has tried all that he can.
         stuck = self._dead_end or (self._stale and self.waited(scene) > c.leisure)
