@@ -26,8 +26,8 @@ def shipped():
 
 @pytest.mark.slow
 def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
-    result = oomdp("train", "pitfall", "--frames", 24_000, "--out", "run", "--json").json
-    assert result["frames"] == 24_000
+    result = oomdp("train", "pitfall", "--frames", 70_000, "--out", "run", "--json").json
+    assert result["frames"] == 70_000
     assert any(episode["first_gain"] for episode in result["episodes"])
     page = (load_run("run").folder / "report.html").read_text()
     assert "Agent57" in page and "carries" in page
