@@ -28,7 +28,7 @@ _WORSE_TICKS, _SLIGHT_DANGER_TICKS, _OFF_COURSE_PIXELS = 3.0, 20.0, 0.7
 _RANDOM_CHANCES, _RANDOM_RISK, _TRIAL_TICKS = (0.3, 0.8), 0.15, 32
 # After so long with nothing gained or to gain, he would take any risk. While his plans have a
 # goal, he waits so many times as long again.
-_DESPERATE_TICKS, _GAINFUL_PATIENCE = 1500, 2
+_DESPERATE_TICKS, _GOAL_WAIT_TIMES = 1500, 2
 _REPEAT_SHARE, _FORGIVING_TICKS = 0.25, 400
 
 
@@ -178,7 +178,7 @@ class Crossing:
         for t in range(_TRIAL_TICKS):
             pressed = outlook.laws.idle if t else action
             physics.step(outlook.world, body, pressed, not t, int(node[s.TICK]) + t)
-        bearable = max(_RANDOM_RISK, overdue - _GAINFUL_PATIENCE * self._gains)
+        bearable = max(_RANDOM_RISK, overdue - _GOAL_WAIT_TIMES * self._gains)
         return action if body[wd.RISK] + body[wd.GUESS] < bearable else None
 
     def _kept(self, simulated: Simulated, state: State, optimistic: bool, rng: Random) -> Array:

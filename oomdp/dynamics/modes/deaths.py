@@ -32,11 +32,12 @@ def learn_death(journal: Journal) -> None:
     journal.take_back(after)
     if moments[last].now.helpless or moments[last].layout < 0:
         return
-    contacts = [contact for m in window for contact in _suspects(m)]
+    suspects = [(m, contact) for m in window for contact in _suspects(m)]
+    contacts = [contact for _, contact in suspects]
     # A climber who meets a monster leaves his course too, but not by a flight.
-    roaming = [c.touch for m in window for c in _suspects(m) if m.now.world.moving[c.row]]
-    struck = culprit(journal.knowledge.facts, roaming, "kills")
-    struck = struck if trial and trial[0].was.body[MODE] == wd.CLIMBING else None
+    climbing = bool(trial and trial[0].was.body[MODE] == wd.CLIMBING)
+    roaming = (c.touch for m, c in suspects if m.now.world.moving[c.row])
+    struck = climbing and culprit(journal.knowledge.facts, roaming, "kills")
     if trial and trial[0].was.seen and not struck and _learn_fatal_flight(journal, trial):
         climb = moments[last].trial
         if (

@@ -75,7 +75,7 @@ from oomdp.dynamics.simulator import HALF, cell
 _LEAST_SUPPORT, _UNTRIED_FALL, _FAR_GUESS, _SHALLOW_CATCH = 0.3, 0.1, 0.5, 5e-5
 # What may upset a flight is guessed to be so dangerous: a catch that he does not count on, and a
 # blow as he takes off.
-_STRAY_CATCH, _BLOWN_JUMP = 0.01, 0.02
+_STRAY_CATCH_RISK, _BLOWN_JUMP_RISK = 0.01, 0.02
 
 
 @uncounted
@@ -298,8 +298,8 @@ def _seat(w: World, b: Array, i: int, t: int) -> None:
 @uncounted
 def _catch(
     w: World, b: Array, i: int, was: int, now: int, x0: float, y0: float, across: int, down: int
-) -> float:
-    """The chance that object `i` catches him in this cell, or 0 if he cannot count on it.
+) -> bool:
+    """Whether he can count on object `i` to catch him in this cell.
 
     It may be as far from its forecast place as its error. His risk is added to.
     """
@@ -308,7 +308,7 @@ def _catch(
     known = cells[across, down, d.KNOWN] > 0
     # What hangs still will be there for the deeper touch that is known to catch him.
     if not most or not (known or w.moving[i] or not cells[d.MIDDLE, down, d.KNOWN]):
-        return 0.0
+        return False
     for dx in (error, -error):
         at, by = cell_of(w, i, was, now, x0 + dx, y0 + error / 2, b[X] + dx, b[Y] + error / 2)
         least = min(least, cells[at, by, d.HOLDS] * (at >= 0))
@@ -316,10 +316,10 @@ def _catch(
     ending = b[LAW] >= 0 and b[PHASE] >= w.laws[int(b[LAW]), LANDS] - 1
     if least <= 0.5 or (ending and error):
         b[STRAY] = max(b[STRAY], most)
-        return 0.0
+        return False
     _risk(b, (1 - least) / (1 + known), known)
     _risk(b, _SHALLOW_CATCH * (abs(across - d.MIDDLE) + abs(down - d.MIDDLE)), True)
-    return float(least)
+    return True
 
 
 @inlined
@@ -374,7 +374,7 @@ def _meet(
                 if found[d.PAYS]:
                     b[GAIN], b[PAID] = b[GAIN] + found[d.PAYS], int(b[PAID]) | 1 << i
                 if b[MODE] == FLYING and b[PHASE] <= 1 and found[d.COSTS]:
-                    _risk(b, _BLOWN_JUMP, False)
+                    _risk(b, _BLOWN_JUMP_RISK, False)
                 flying = b[MODE] >= FLYING and w.classes[i] != b[HOLDER]
                 if flying and _catch(w, b, i, was, now, x0, y0, across, down):
                     catcher = i
@@ -404,7 +404,7 @@ def _meet(
         _seat(w, b, catcher, now)
     if b[MODE] == SUPPORTED:
         b[HOLDER] = -1
-        _risk(b, _STRAY_CATCH * b[STRAY], False)
+        _risk(b, _STRAY_CATCH_RISK * b[STRAY], False)
     if b[MODE] <= CARRIED:
         b[STRAY] = 0
     if b[MODE] <= CARRIED and b[LAW] < 0:

@@ -55,6 +55,10 @@ class Entry(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     crossings: list[Crossing] = []
     retreats: int = 0
 
+    def fade(self) -> None:
+        """Weigh a try with no death into `deaths`."""
+        self.deaths = round(self.deaths * (1 - _rate(self.times)), 5)
+
 
 class Whereabouts(NamedTuple):
     """The `room` that he is in, if that is known, and the `port` that he came in by.
@@ -136,7 +140,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
         if counted:
             entry = self._entry(here)
             entry.times += 1
-            entry.deaths = round(entry.deaths * (1 - _rate(entry.times)), 5)
+            entry.fade()
         if here.origin and self.stride(exit) is None:
             found = self._strides(here.origin, exit, look)
             self.strides.setdefault(str(exit[1]), []).extend(found)
@@ -163,7 +167,7 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
     def age(self) -> None:
         """An episode begins. He improves, so his old deaths and failures count for less."""
         for entry in self.entries.values():
-            entry.deaths = round(entry.deaths * (1 - _rate(entry.times)), 5)
+            entry.fade()
             entry.retreats //= 2
 
     def die(self, here: Whereabouts) -> None:

@@ -150,7 +150,6 @@ def next_stance(
         (walked or (dx and not dy and not was.helpless)) and body[MODE] == wd.SUPPORTED
     )
     climbed = body[MODE] == wd.CLIMBING and 0 < dy * down <= _LONGEST_STEP_PIXELS
-    helpless = was.helpless and not (answered or walked or climbed)
     if was.helpless and laws.book.map:
         here = laws.book.map.recognise(now.whereabouts, _room_look(laws, state))
         now = now._replace(whereabouts=here)
@@ -159,7 +158,7 @@ def next_stance(
         surprised=bool(not expected and meant[MODE] != wd.HELPLESS),
         slipped=bool(slipped),
         answered=bool(answered),
-        helpless=bool(helpless),
+        helpless=bool(was.helpless and not (answered or walked or climbed)),
         still=still,
     )
 
@@ -189,8 +188,8 @@ def crossed_stance(
         if body[MODE] >= wd.FLYING and body[LAW] < 0:
             _settle(stance.world, body, True)
     walked = dx * way_of(laws.domain.pressed(action)) > 0
-    stance = stance._replace(helpless=was.helpless and not walked, answered=True)
-    stance = stance._replace(clocks=_clocks(laws, was, scene.tick - 1))
+    clocks = _clocks(laws, was, scene.tick - 1)
+    stance = stance._replace(helpless=was.helpless and not walked, answered=True, clocks=clocks)
     return _located(laws, stance, state, was.whereabouts, exit)
 
 

@@ -19,8 +19,8 @@ from oomdp.dynamics.modes.trials import attempt_of, count_missed_catches
 from oomdp.dynamics.modes.world import MODE, SUPPORTED, WANT, X, Y
 from oomdp.dynamics.simulator import cell
 
-# In pixels across: how far a thing may have moved in the tick in which it paid and vanished.
-_UNSEEN_APPROACHES = -2, 2, -4, 4
+# How far across a thing may have moved in the tick in which it paid and vanished.
+_APPROACH_PIXELS = -2, 2, -4, 4
 
 
 def learn_tick(journal: Journal, m: Moment) -> None:
@@ -129,7 +129,7 @@ def _credit_gain(journal: Journal, m: Moment) -> None:
     contacts = m.contacts(body, body[MODE] == SUPPORTED, earlier=True) if m.now.seen else []
     if m.was.body[MODE] == SUPPORTED and body[MODE] != SUPPORTED:  # He is off again already.
         contacts = m.contacts(m.was.body, True, earlier=True) or contacts
-    for dx in _UNSEEN_APPROACHES if m.now.seen else ():  # It may have come at him.
+    for dx in _APPROACH_PIXELS if m.now.seen and not contacts else ():  # It came at him.
         at = np.add(body[:2], (dx, 0))
         near = m.contacts(at, body[MODE] == SUPPORTED, earlier=True, still=True)
         contacts = contacts or [c for c in near if m.was.world.moving[c.row]]

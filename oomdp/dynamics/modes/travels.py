@@ -4,6 +4,7 @@ from oomdp.core.transition import Tick
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.modes.rooms import PRIZE, Crossing, Map, Whereabouts
 
+# Coming in again by the same way within this time is no new try.
 _DITHER_TICKS = 300
 
 
@@ -34,7 +35,6 @@ class Travels:
             self._had.clear()
             look = frozenset([*(thing for thing in look if thing[0]), ("", layout)])
             self._here = here._replace(trail=(*here.trail[:-1], (exit, look)))
-            # To dither at an edge is not to try the room again.
             again = self._entered.get(way_in := (here.room, here.port), -_DITHER_TICKS)
             world.enter(self._here, counted=now.tick - again >= _DITHER_TICKS)
             self._entered[way_in] = now.tick
