@@ -7,7 +7,7 @@ from oomdp import Model, State
 from oomdp.core.transition import Vector
 from oomdp_agents.forward import ForwardSearch
 from oomdp_agents.goals import Direction
-from oomdp_agents.planner import Plan, Planner
+from oomdp_agents.planner import Plan, Planner, Step
 from oomdp_agents.valuation import Valuation
 from oomdp_agents.value_iteration import ValueIteration
 
@@ -37,15 +37,21 @@ def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planne
 
 
 class _ByBody:
-    """A* for a player who has been found to be under gravity, and a receding horizon for others."""
+    """A* for a player who has been found to be under gravity. Others go by the model's advantages
+    where it offers them, and else by a receding horizon.
+    """
 
     def __init__(self, heading: Vector | None) -> None:
-        from oomdp_agents.receding.planner import RecedingHorizon  # numba is slow to import
+        from oomdp_agents.greedy import Greedy  # numba is slow to import
+        from oomdp_agents.receding.planner import RecedingHorizon
         from oomdp_agents.routing.planner import Crossing
 
-        self.steered, self.falling = RecedingHorizon(), Crossing(heading)
+        self.steered, self.falling, self.greedy = RecedingHorizon(), Crossing(heading), Greedy()
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         simulated = model.guidance().simulated
+        if simulated and (policy := simulated.policy(optimistic)):
+            trained = simulated.rulebook.body.count if optimistic else None
+            return Plan((Step(self.greedy.choose(policy, simulated.scene(state), rng, trained)),))
         planner = self.falling if simulated and simulated.scene(state).stance else self.steered
         return planner.plan(model, state, rng, optimistic=optimistic)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from oomdp.dynamics.modes import outlook as modes
     from oomdp.dynamics.modes.laws import Laws
     from oomdp.dynamics.rulebook import Rulebook
+    from oomdp.dynamics.values.policy import Policy
 
 
 class Outlook(Protocol):
@@ -48,6 +49,9 @@ class Simulated(Protocol):
 
     def scene(self, state: State) -> "Scene":
         """What it believes in `state`. It has a stance if the player is under gravity."""
+
+    def policy(self, training: bool) -> "Policy | None":
+        """The rulebook's advantages, if it has any; in training, the latest, in their turns."""
 
     @property
     def laws(self) -> "Laws | None":

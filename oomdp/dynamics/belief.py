@@ -1,6 +1,6 @@
 """What is estimated afresh in each episode, a tick at a time. It changes no law or rule."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from oomdp.dynamics.modes.stance import Stance, crossed_stance, first_stance, ne
 from oomdp.dynamics.rulebook import CELLS, SIDES
 from oomdp.dynamics.simulator import AT, BODY, FACING, GLIDING, STEP, cell, steer
 from oomdp.dynamics.tables import LAG, PUSH, Tables
+from oomdp.dynamics.values.history import History
 
 Edge = tuple[int, int, int]
 """The way out of a cell: its side, column and row."""
@@ -32,6 +33,7 @@ class Scene:
     `calm` counts the ticks since anything else moved, and `dry` those since a reward or a death.
     `losses` counts the deaths and negative rewards, and `lost` says that no gain has come since.
     He `entered` this screen at that tick. Under gravity he has a `stance`.
+    `objects` has one for each row of `tracks`.
     """
 
     tick: int = 0
@@ -51,6 +53,8 @@ class Scene:
     lost: bool = False
     entered: int = 0
     stance: Stance | None = None
+    objects: Sequence[Obj] = ()
+    history: History = field(default_factory=History)
 
     @property
     def in_sight(self) -> bool:
@@ -109,7 +113,7 @@ def next_scene(
         )
     tracks, loss = now.tracks, tick.died or tick.reward < 0
     stirred = bool(((tracks[:, tr.RESTED] == 0) & (tracks[:, tr.AGE] > 0)).any())
-    stance = None
+    stance, moved = None, any(step or ())
     if laws and before.stance and crossed:
         stance = crossed_stance(laws, before.stance, now, tick, action, first)
     elif laws and before.stance:
@@ -120,6 +124,7 @@ def next_scene(
         now,
         entered=before.entered,
         stance=stance,
+        history=before.history.after(tables.domain.pressed(action), moved, tick.state.view),
         action=action,
         step=step,
         meant=meant,
@@ -153,10 +158,10 @@ def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
         body[AT], body[AT + 1] = player.x + player.w / 2, player.y + player.h / 2
     elif before.unseen >= _UNSEEN_TICKS:
         body[:FACING] = (*before.body[:2], 0, 0, 0, 0, 0, 0)
+    objects = [o for o in state.objects[:MAX_TRACKS] if o.cls != domain.player and o.cls in ids]
     rows = [
         (ids[cls], ids[cls] * tr.IDS + number % tr.IDS, x + w / 2, y + h / 2, w, h)
-        for cls, number, x, y, w, h, _ in state.objects[:MAX_TRACKS]
-        if cls != domain.player and cls in ids
+        for cls, number, x, y, w, h, _ in objects
     ]
     meters = {name: value for name, value in state.meters.items() if name not in ids}
     unseen = 0 if player else before.unseen + 1
@@ -168,7 +173,7 @@ def _see(tables: Tables, before: Scene, state: State, body: Array) -> Scene:
         tracks[tracks[:, tr.CLS] == cls, tr.ORIGIN] = tr.ELSEWHERE
     if len(tables.shots):
         _recognise_shots(tables, tracks)
-    return replace(now, tracks=tracks)
+    return replace(now, tracks=tracks, objects=objects)
 
 
 def _recognise_shots(tables: Tables, tracks: Array) -> None:

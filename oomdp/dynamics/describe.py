@@ -7,6 +7,7 @@ from oomdp.dynamics.rulebook import (
     AXES,
     KNOWN_AFTER_CONTACTS,
     UNTRIED,
+    Advantage,
     Entry,
     MeterLaw,
     Motion,
@@ -19,7 +20,7 @@ from oomdp.dynamics.rulebook import (
     Solid,
 )
 
-_LISTED_PLACES = 4
+_LISTED_PLACES, _LISTED_ADVANTAGES = 4, 12
 
 
 def describe(book: Rulebook, player: str) -> list[str]:
@@ -32,7 +33,7 @@ def describe(book: Rulebook, player: str) -> list[str]:
     entries: list[Entry] = [*book.moves, *book.solids, *book.shots, *book.meters]
     entries += [*book.motions, *book.rules]
     lines = [*_body(book, player), *(sentence(entry, player) for entry in entries)]
-    return [*lines, *_without_rules(book, player), *_places(book, player)]
+    return [*lines, *_without_rules(book, player), *_places(book, player), *_advantages(book)]
 
 
 def sentence(entry: Entry, player: str) -> str:
@@ -54,6 +55,9 @@ def sentence(entry: Entry, player: str) -> str:
         case Place():
             head = f"{player} goes out of ({entry.x}, {entry.y}) by the {entry.side}"
             parts = _stakes(entry)
+        case Advantage():
+            head = " and ".join(entry.when) or "anywhere"
+            parts = iter([f"{_press(entry)} is worth {entry.worth:+g}"])
         case _:
             return modes.sentence(entry, player)
     return f"{head}: {', '.join(parts) or 'nothing happens'} (n={entry.count})"
@@ -176,6 +180,20 @@ def _places(book: Rulebook, player: str) -> Iterator[str]:
             yield f"{len(rest)} more places: {what}; `rules --out` lists them"
     if book.unexplained:
         yield f"unexplained deaths: no contact, exit or meter accounts for {book.unexplained}"
+
+
+def _advantages(book: Rulebook) -> Iterator[str]:
+    if book.advantages:
+        yield "the agent acts on these advantages, which played better than a search of the above:"
+        yield from (sentence(advantage, "") for advantage in book.advantages[:_LISTED_ADVANTAGES])
+    if rest := book.advantages[_LISTED_ADVANTAGES:]:
+        yield f"{len(rest)} more advantages, of less use; `rules --out` lists them"
+
+
+def _press(advantage: Advantage) -> str:
+    if advantage.press:
+        return "+".join(advantage.press) + " with no other direction" * advantage.alone
+    return "no direction" if advantage.alone else "any action"
 
 
 def _surest(places: Iterable[Place]) -> list[Place]:

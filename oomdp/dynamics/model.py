@@ -33,6 +33,8 @@ from oomdp.dynamics.rulebook import FORMAT, Rulebook
 from oomdp.dynamics.simulator import AT, cell
 from oomdp.dynamics.tables import Tables
 from oomdp.dynamics.validation import validated
+from oomdp.dynamics.values.learner import Values
+from oomdp.dynamics.values.policy import Policy
 
 # Ticks between fits: a tenth of those played so far, within these bounds.
 _REFIT_TICKS = 25, 400
@@ -43,6 +45,7 @@ class _Saved(msgspec.Struct, omit_defaults=True):
     evidence: Evidence
     fitted: int
     knowledge: dict[str, Any] | None = None
+    values: Values | None = None
 
 
 class Dynamics(Bearings, Model):
@@ -56,6 +59,8 @@ class Dynamics(Bearings, Model):
     def __init__(self, domain: Domain) -> None:
         self.domain, self.rulebook = domain, Rulebook(format=FORMAT)
         self._evidence, self._fitted = Evidence(), 0
+        self._values: Values | None = Values()
+        self._policy: Policy | None = None
         self._tables: Tables | None = None
         self._laws: Laws | None = None
         self._forecast: Forecast | None = None
@@ -86,6 +91,8 @@ class Dynamics(Bearings, Model):
             if self._knowledge and self.laws:
                 self._modes = self._modes or ModesLearner(self._knowledge, self.laws)
                 self._modes.learn(self.laws, before, now, tick, before is scenes[0], last)
+        if self._values:
+            self._values.learn(self.domain, scenes[0], transition)
         if over := transition.ended or transition.truncated:
             learner.end()
             self._learner = None
@@ -93,19 +100,32 @@ class Dynamics(Bearings, Model):
         due = evidence.ticks - self._fitted >= min(max(evidence.ticks // 10, least), most)
         # From a draft, which has no rooms, gravity is slow and gains little; see docs/models.md.
         if self._knowledge is None and self.domain.rooms and evidence.rises.are_jumps():
-            self._knowledge, due = Knowledge(), True
+            self._knowledge, self._values, due = Knowledge(), None, True
             self._knowledge.map.level = evidence.rises.level
         if due := over or due or any(tick.died for tick in transition.ticks):
             self.rulebook, self._fitted = (
                 evidence.fit(self.domain, bool(self._knowledge)),
                 evidence.ticks,
             )
+            if self._values and self._values.turns.won:
+                advantages = self._values.advantages(self.domain)
+                self.rulebook = msgspec.structs.replace(self.rulebook, advantages=advantages)
         if self._knowledge and (due or (self._modes and self._modes.journal.revised)):
             self.rulebook = self._knowledge.fit(self.domain, self.rulebook)
             if self._modes:
                 self._modes.journal.revised = False
         self._modes = None if over else self._modes
         return True
+
+    def policy(self, training: bool) -> Policy | None:
+        values, advantages, last = self._values, self.rulebook.advantages, self._policy
+        if training:
+            advantages = values.advantages(self.domain) if values and values.turns.greedy else ()
+        if not advantages:
+            return None
+        if last is None or last.advantages is not advantages or last.domain is not self.domain:
+            last = self._policy = Policy(advantages, self.domain)
+        return last
 
     @property
     def laws(self) -> Laws | None:
@@ -204,6 +224,7 @@ class Dynamics(Bearings, Model):
             self._evidence,
             self._fitted,
             self._knowledge.to_json() if self._knowledge else None,
+            self._values,
         )
         found = dict(msgspec.json.decode(msgspec.json.encode(saved, enc_hook=np.generic.item)))
         if world := self.rulebook.map:  # Its sets would come in the order of their hashes.
@@ -220,7 +241,7 @@ class Dynamics(Bearings, Model):
         """
         if ReleasedRooms.saved_as(saved):
             old = msgspec.convert(saved, ReleasedRooms)
-            self._knowledge = old.knowledge(self.domain, sizes or {})
+            self._knowledge, self._values = old.knowledge(self.domain, sizes or {}), None
             book = Rulebook(format=FORMAT, motions=old.laws_of_motion())
             self.rulebook = self._knowledge.fit(self.domain, book)
             return
@@ -230,6 +251,7 @@ class Dynamics(Bearings, Model):
         found = msgspec.convert(saved, _Saved, str_keys=True)
         self.rulebook = validated(found.rulebook, self.domain)
         self._evidence, self._fitted = found.evidence, found.fitted
+        self._values = None if found.knowledge else found.values or Values()
         if found.knowledge:
             self._knowledge = Knowledge()
             self._knowledge.restore(found.knowledge, self.domain)

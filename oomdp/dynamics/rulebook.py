@@ -23,6 +23,7 @@ Depth = Annotated[int, msgspec.Meta(ge=0, le=8)]
 Depths = tuple[Depth, Depth, Depth, Depth]
 """How far the player is past an object's left, right, top and bottom edges. 8 is its middle."""
 Colour = Annotated[str, msgspec.Meta(pattern="^#[0-9A-Fa-f]{6}$")]
+Button = Literal["left", "right", "up", "down", "fire"]
 Trigger = Literal["touch", "shot", "leaves", "rises", "falls"]
 
 FORMAT = 1
@@ -33,7 +34,7 @@ SIDES: tuple[Side, ...] = ("right", "left", "bottom", "top")
 CELL_PIXELS = 4
 CELLS = 320 // CELL_PIXELS
 MODES: tuple[Mode, ...] = ("supported", "climbing", "carried")
-MAX_SHOTS, MAX_STEPS = 32, 64
+MAX_SHOTS, MAX_STEPS, MAX_ADVANTAGES = 32, 64, 2000
 # In a rule, this stands for every class that has been tried too seldom to have rules of its own.
 UNTRIED = "*"
 KNOWN_AFTER_CONTACTS = 3
@@ -175,6 +176,19 @@ class Place(_Entry, frozen=True, kw_only=True):
     count: Count = 0
 
 
+class Advantage(_Entry, frozen=True, kw_only=True):
+    """`when` all these terms hold, an action is followed by `worth` more if it has this `press`.
+
+    With `alone`, it must press no other direction. A worth of 1 is the game's usual reward, now.
+    """
+
+    press: tuple[Button, ...] = ()
+    alone: bool = False
+    when: tuple[str, ...] = ()
+    worth: Points
+    count: Count = 0
+
+
 class Gravity(_Entry, frozen=True, kw_only=True):
     """With no floor he `falls` so fast. A drop of up to `safe` is, and one of `deadly` kills.
 
@@ -282,7 +296,8 @@ class Layout(_Entry, frozen=True, kw_only=True):
     steady: tuple[str, ...] = ()
 
 
-Entry = Move | Solid | Shot | MeterLaw | Motion | Rule | Place | Primitive | Floor | Tested | Cycle
+Steered = Move | Solid | Shot | MeterLaw | Place | Advantage
+Entry = Steered | Motion | Rule | Primitive | Floor | Tested | Cycle
 
 
 class Rulebook(_Entry, frozen=True, kw_only=True):
@@ -290,7 +305,7 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
 
     `walls` and `ways` are maps of cells, with a hexadecimal digit for each: bit n is set where
     `SIDES[n]` has stopped the player, or has let him through. `unexplained` counts the deaths that
-    no contact, exit or meter accounts for.
+    no contact, exit or meter accounts for. If there are `advantages`, the agent acts on them.
 
     Without `gravity` the player is always steered, by `moves`. With it he has modes, and moves by
     `primitives`. A layout's number is its place in `layouts`. The `map` grows in place.
@@ -309,6 +324,7 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
     unexplained: Count = 0
     walls: tuple[str, ...] = ()
     ways: tuple[str, ...] = ()
+    advantages: tuple[Advantage, ...] = ()
     gravity: Gravity | None = None
     primitives: tuple[Primitive, ...] = ()
     floors: tuple[Floor, ...] = ()

@@ -13,8 +13,10 @@ from oomdp.dynamics.modes.rooms import LONGEST_STRIDE, PRIZE, Map
 from oomdp.dynamics.rulebook import (
     CELLS,
     FORMAT,
+    MAX_ADVANTAGES,
     MAX_SHOTS,
     UNTRIED,
+    Advantage,
     Cycle,
     Entry,
     Motion,
@@ -26,6 +28,10 @@ from oomdp.dynamics.rulebook import (
     Tested,
 )
 from oomdp.dynamics.terms import condition_of
+from oomdp.dynamics.values.features import feature_names
+from oomdp.dynamics.values.terms import parse_range
+
+_NAMING = "moves", "shots", "motions", "rules", "advantages", "primitives", "tested", "cycles"
 
 
 def label(key: str, number: int, *words: object) -> str:
@@ -42,8 +48,11 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
     if book.format != FORMAT:
         fix = "upgrade oomdp-atari" if book.format > FORMAT else f"write format = {FORMAT}"
         raise InputError(f"format is {book.format}, and this version reads {FORMAT}; {fix}")
-    if len(book.shots) > MAX_SHOTS:
-        raise InputError(f"there are {len(book.shots)} shots; keep at most {MAX_SHOTS}")
+    for key, most in (("shots", MAX_SHOTS), ("advantages", MAX_ADVANTAGES)):
+        if (count := len(getattr(book, key))) > most:
+            raise InputError(f"there are {count} {key}; keep at most {most}")
+    if book.gravity and book.advantages:
+        raise InputError("advantages are for a steered player; remove them, or [gravity]")
     for key, rows in (("walls", book.walls), ("ways", book.ways)):
         if len(rows) > CELLS or not all(re.fullmatch(f"[.0-9a-f]{{0,{CELLS}}}", r) for r in rows):
             raise InputError(f"{key}: write at most {CELLS} rows of {CELLS} hex digits or dots")
@@ -69,7 +78,7 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
     meters = [law.meter for law in book.meters]
     lists = {
         key: tuple(_entry(key, n, e, domain, meters) for n, e in enumerate(getattr(book, key), 1))
-        for key in ("moves", "shots", "motions", "rules", "primitives", "tested", "cycles")
+        for key in _NAMING
     }
     return replace(book, body=replace(book.body, ticks=ticks), tried=tried, **lists)
 
@@ -92,6 +101,9 @@ def _entry(key: str, number: int, entry: Entry, domain: Domain, meters: list[str
         if isinstance(entry, Move | Shot):
             actions = tuple(_known("action", name, domain.actions) for name in entry.actions)
             entry = replace(entry, actions=actions)
+        if isinstance(entry, Advantage):
+            names = feature_names(domain.classes)
+            entry = replace(entry, when=tuple(parse_range(t, names).text(names) for t in entry.when))
         if isinstance(entry, Primitive):
             of = entry.of and _known("class", entry.of, domain.classes)
             if entry.kind == "flies" and not 0 < entry.lands <= len(entry.steps):

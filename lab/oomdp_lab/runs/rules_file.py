@@ -22,7 +22,7 @@ from oomdp_roms.fields import convert, parse_toml
 
 MAX_BYTES = 4 << 20
 _LISTS: tuple[str, ...] = "rules", "moves", "solids", "shots", "meters", "motions", "places"
-_LISTS += "primitives", "floors", "cycles", "tested"
+_LISTS += "advantages", "primitives", "floors", "cycles", "tested"
 # Under these keys are the game's own names, which may differ by case alone.
 _NAMES = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
 _NAMES |= {"action", "form", "carrying", "steady", "frames", "map"}

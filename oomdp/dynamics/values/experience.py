@@ -1,0 +1,118 @@
+"""The latest steps of play: binned features, the action, and what came of it."""
+
+import zlib
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from oomdp.core.jit import Array, compiled
+from oomdp.dynamics.values.features import BINS, COLOUR, POSE
+from oomdp.dynamics.values.terms import Range
+
+BLOCK_STEPS, _KEPT_BLOCKS = 300, 100
+# Bin 0 is for what is not in sight.
+LAST_BIN = 255
+GOES_ON, DIED, CUT = range(3)
+LABELS = np.array([isinstance(bins, str) for bins in BINS])
+_COLOURS = np.array([bins == COLOUR for bins in BINS])
+# A pose is its own bin, and a colour is first turned into its number in the palette.
+_NUMBERS = tuple(range(1, LAST_BIN))
+_EDGES = np.full((len(BINS), LAST_BIN), inf)
+for _row, _bins in zip(_EDGES, BINS):
+    _edges = _NUMBERS if isinstance(_bins, str) else _bins
+    _row[: len(_edges)] = _edges
+
+
+class Block(msgspec.Struct, dict=True):
+    """Steps in a row. `data` has their bins, step by step, and is `packed` once it is full."""
+
+    data: bytes = b""
+    actions: list[int] = []
+    rewards: list[float] = []
+    ends: list[int] = []
+    packed: bool = False
+
+    @cached_property
+    def bins(self) -> Array:
+        """(column, step), of a packed block."""
+        return np.frombuffer(zlib.decompress(self.data), np.uint8).reshape(len(BINS), -1)
+
+
+class Batch(NamedTuple):
+    """`bins` is (column, step). `ends` says how each step is followed."""
+
+    bins: Array
+    actions: Array
+    rewards: Array
+    ends: Array
+
+
+class Experience(msgspec.Struct, dict=True):
+    """`palette` has the colours in the order in which they were first seen."""
+
+    blocks: list[Block] = []
+    palette: list[float] = []
+
+    def add(self, values: Array, action: int, reward: float, end: int) -> bool:
+        """Keep a step with these features. True if it fills a block."""
+        if not self.blocks or self.blocks[-1].packed:
+            self.blocks = [*self.blocks[-_KEPT_BLOCKS:], Block()]
+        block, palette = self.blocks[-1], self._palette
+        bins, known = _binned(values, _EDGES, _COLOURS, palette, len(self.palette))
+        self.palette += palette[len(self.palette) : known].tolist()
+        block.data += bins.tobytes()
+        block.actions.append(action)
+        block.rewards.append(reward)
+        block.ends.append(end)
+        if len(block.ends) == BLOCK_STEPS:
+            columns = np.frombuffer(block.data, np.uint8).reshape(BLOCK_STEPS, -1).T
+            block.data, block.packed = zlib.compress(columns.tobytes(), 1), True
+        return block.packed
+
+    @cached_property
+    def _palette(self) -> Array:
+        return np.pad(np.array(self.palette, float), (0, LAST_BIN - 1 - len(self.palette)))
+
+    def batch(self) -> Batch:
+        """The full blocks."""
+        full = [block for block in self.blocks if block.packed]
+        return Batch(
+            np.concatenate([block.bins for block in full], axis=1),
+            np.array([action for block in full for action in block.actions]),
+            np.array([reward for block in full for reward in block.rewards], float),
+            np.array([end for block in full for end in block.ends]),
+        )
+
+    def range_of(self, column: int, first: int, last: int) -> Range:
+        """The values of a feature that fall into these bins."""
+        if BINS[column] in (POSE, COLOUR):
+            label = self.palette[first - 1] if BINS[column] == COLOUR else first - 1
+            return Range(column, label, label)
+        edges = -inf, *_EDGES[column].tolist()
+        return Range(column, edges[first - 1], edges[last] - 1)
+
+
+@compiled
+def _binned(
+    values: Array, edges: Array, colours: Array, palette: Array, known: int
+) -> tuple[Array, int]:
+    """New colours are added to the `known` ones of `palette`, whose new number is returned."""
+    bins = np.zeros(len(values), np.uint8)
+    for column, value in enumerate(values):
+        if np.isnan(value):
+            continue
+        number = 0
+        if colours[column]:
+            while number < known and palette[number] != value:
+                number += 1
+            if number == len(palette):
+                continue
+            palette[number], known = value, max(known, number + 1)
+        else:
+            while edges[column, number] <= value:
+                number += 1
+        bins[column] = 1 + number
+    return bins, known

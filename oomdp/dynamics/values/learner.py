@@ -1,0 +1,76 @@
+"""Turning play into advantages."""
+
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from oomdp.core.domain import Domain
+from oomdp.core.transition import Transition
+from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.rulebook import Advantage, Button
+from oomdp.dynamics.values.experience import CUT, DIED, GOES_ON, Experience
+from oomdp.dynamics.values.features import feature_names, features
+from oomdp.dynamics.values.fitting import Part, improved
+from oomdp.dynamics.values.policy import pressing
+from oomdp.dynamics.values.terms import Range
+from oomdp.dynamics.values.turns import Turns
+
+_ACROSS: tuple[tuple[Button, ...], ...] = (), ("left",), ("right",)
+_DOWN: tuple[tuple[Button, ...], ...] = (), ("up",), ("down",)
+_WAYS = (*_ACROSS[1:], *_DOWN[1:])
+# The presses that an advantage may be of, whether each must be alone, and its odds of being tried.
+_GROUPS: tuple[tuple[tuple[Button, ...], bool, int], ...] = (
+    *((way, False, 6) for way in _WAYS),
+    (("fire",), False, 9),
+    *(((*down, *across), True, 1) for across in _ACROSS for down in _DOWN),
+    *(((*way, "fire"), False, 1) for way in _WAYS),
+)
+# With less of the play than this, advantages are fitted only in their own turns.
+_FITTED_SHARE = 0.2
+
+
+class Values(msgspec.Struct, dict=True):
+    """The `parts` of the value of an action, all that they are fitted to, and how they have done."""
+
+    experience: Experience = msgspec.field(default_factory=Experience)
+    turns: Turns = msgspec.field(default_factory=Turns)
+    parts: list[Part] = []
+
+    def learn(self, domain: Domain, scene: Scene, transition: Transition) -> None:
+        """`scene` is the one that the transition starts from."""
+        turns, died = self.turns, any(tick.died for tick in transition.ticks)
+        for tick in transition.ticks:
+            turns.add(tick.reward, tick.died)
+        end = DIED if died else CUT if transition.ended or transition.truncated else GOES_ON
+        full = self.experience.add(features(scene), transition.action, transition.reward, end)
+        if full and (turns.greedy or turns.share > _FITTED_SHARE):
+            rows = [pressing(domain, press, alone) for press, alone, _ in _GROUPS]
+            groups = np.array([[False] * len(domain.actions), *rows])
+            odds = np.array([0, *(odds for *_, odds in _GROUPS)]) * groups.std(axis=1).astype(bool)
+            if odds.any():
+                rng = np.random.default_rng(turns.ticks)
+                self.parts = improved(self.parts, self.experience.batch(), groups, odds, rng)
+                self._written.clear()
+
+    def advantages(self, domain: Domain) -> tuple[Advantage, ...]:
+        """The parts that tell actions apart, the most useful first."""
+        if not self._written:
+            names = feature_names(domain.classes)
+            self._written.append(tuple(self._entry(p, names) for p in self.parts if p.group))
+        return self._written[0]
+
+    @cached_property
+    def _written(self) -> list[tuple[Advantage, ...]]:
+        return []
+
+    def _entry(self, part: Part, names: list[str]) -> Advantage:
+        ranges: dict[int, Range] = {}
+        for term in part.terms:
+            new = self.experience.range_of(*term)
+            old = ranges.get(new.column, new)
+            ranges[new.column] = Range(new.column, max(old.low, new.low), min(old.high, new.high))
+        press, alone, _ = _GROUPS[part.group - 1]
+        when = tuple(each.text(names) for _, each in sorted(ranges.items()))
+        worth = round(part.worth, 3)
+        return Advantage(press=press, alone=alone, when=when, worth=worth, count=part.count)
