@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 
-from oomdp.core.jit import Array
+from oomdp.core.jit import Array, compiled
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.values.policy import Policy
 
@@ -30,7 +30,7 @@ class Greedy:
         if self._left <= 0 and rng.random() < _random_chance(trained):
             self._action = rng.randrange(len(policy.domain.actions))
             self._left = min(int(rng.paretovariate(1.3)), _LONGEST_HOLD_STEPS[trained is None])
-        return self._action if self._left > 0 else _best(policy.worths(scene), rng)
+        return self._action if self._left > 0 else _softmax(policy.worths(scene), rng.random())
 
 
 def _random_chance(trained: int | None) -> float:
@@ -39,8 +39,8 @@ def _random_chance(trained: int | None) -> float:
     return max(_FIRST_CHANCE * (1 - trained / _EXPLORING_TICKS), _LAST_CHANCE)
 
 
-def _best(worths: Array, rng: Random) -> int:
-    """Softmax, at a low temperature."""
-    temperature = 1e-5 + _NOISE * float(worths.std())
-    odds = np.exp((worths - worths.max()) / temperature)
-    return rng.choices(range(len(odds)), odds.tolist())[0]
+@compiled
+def _softmax(worths: Array, draw: float) -> int:
+    """The action that a `draw` from 0 to 1 picks, at a low temperature."""
+    odds = np.exp((worths - worths.max()) / (1e-5 + _NOISE * worths.std())).cumsum()
+    return int(np.searchsorted(odds, draw * odds[-1]))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oomdp.core.domain import Domain
 from oomdp.core.jit import Array
 from oomdp.dynamics.rulebook import AXES, Move
 
@@ -16,7 +17,7 @@ _SAME_OWN_SHARE = 0.35
 _LEAST_PUSH_PIXELS, _LEAST_MOVING_SHARE = 0.35, 0.2
 # Inertia is believed if it makes the mean error of a step so much smaller.
 _INERTIA_PIXELS = 0.05
-_GLIDING_SHARE = 0.7
+_GLIDING_SHARE, _ASLANT_SHARE = 0.7, 0.5
 
 
 class Sample(NamedTuple):
@@ -41,14 +42,36 @@ def keep_sample(samples: list[Sample], action: int, sample: Sample) -> None:
         del samples[held[0] if 3 * len(held) > len(samples) else 0]
 
 
+def directions(domain: Domain) -> list[frozenset[str]]:
+    """By action: the ways in which it presses the stick."""
+    return [domain.pressed(action) - {"fire"} for action in range(len(domain.actions))]
+
+
+def is_four_way(samples: Mapping[int, Sequence[Sample]], domain: Domain) -> bool:
+    """Whether he moves along both axes, but seldom along both at once, even if pushed aslant."""
+    aslant = (each for action, each in samples.items() if len(directions(domain)[action]) == 2)
+    steps = np.array([(s.dx, s.dy) for each in aslant for s in each]).reshape(-1, 2)
+    across, down = (np.abs(steps) >= 1).T
+    least = min(across.sum(), down.sum())
+    return bool(least >= 2 * KNOWN_AFTER_TICKS and (across & down).sum() < _ASLANT_SHARE * least)
+
+
 def fit_moves(
-    samples: Mapping[int, Sequence[Sample]], names: Sequence[str]
+    samples: Mapping[int, Sequence[Sample]], domain: Domain, four_way: bool = False
 ) -> tuple[list[Move], float]:
     """A law for each set of actions that are alike on an axis, and a step's relative error."""
+    names = domain.actions
     rows = np.array([(a, *s) for a in sorted(samples) for s in samples[a]], float).reshape(-1, 7)
     moves, missed, moved = [], 0.0, 1.0
     by_axis = [rows[rows[:, 6].astype(int) >> axis & 1 == 1] for axis in (0, 1)]
-    pushes = [_groups(data, axis, len(names)) for axis, data in enumerate(by_axis)]
+    pushes = [_groups(data, axis, domain) for axis, data in enumerate(by_axis)]
+    if four_way:  # Along the other axis he only goes on as he was.
+        ways = directions(domain)
+        for action, pressed in enumerate(ways):
+            own = rows[np.array([each == pressed for each in ways])[rows[:, 0].astype(int)], 4:6]
+            best = int(np.abs(own.sum(axis=0)).argmax())
+            pushes[1 - best][action] = 0
+            pushes[best][action] *= bool(pressed)
     for axis, (name, data) in enumerate(zip(AXES, by_axis)):
         if not pushes[axis].any():
             continue
@@ -91,12 +114,15 @@ def glides(
     """Whether he keeps his speed through a second tick with no push."""
     pushing = {names.index(action) for move in turns(moves) for action in move.actions}
     idle = (s for action, each in samples.items() if action not in pushing for s in each)
-    kept = [
-        s.px * s.dx + s.py * s.dy > (s.px**2 + s.py**2) / 2
+    steps = [
+        (s.px, s.py, s.dx, s.dy)
         for s in idle
-        if s.free == 3 and s.before not in pushing and abs(s.px) + abs(s.py) > 1
+        if s.free == 3 and s.before not in pushing and abs(s.px) + abs(s.py) >= 1
     ]
-    return len(kept) >= 2 * KNOWN_AFTER_TICKS and sum(kept) > _GLIDING_SHARE * len(kept)
+    # A slow walk goes by steps of uneven length, so they are compared in sum.
+    last, now = np.hsplit(np.array(steps).reshape(-1, 4), 2)
+    kept = (np.sign(last) * now).sum() > _GLIDING_SHARE * np.abs(last).sum()
+    return len(steps) >= 2 * KNOWN_AFTER_TICKS and bool(kept)
 
 
 def turns(moves: Sequence[Move]) -> list[Move]:
@@ -106,10 +132,10 @@ def turns(moves: Sequence[Move]) -> list[Move]:
     return [move for move, drive in drives if 2 * drive > tops[move.axis]]
 
 
-def _groups(data: Array, axis: int, count: int) -> Array:
+def _groups(data: Array, axis: int, domain: Domain) -> Array:
     """A number for each action, shared by those that push alike. It is 0 for no push."""
     actions, befores = data[:, :2].astype(int).T
-    last, steps = data[:, 2 + axis], data[:, 4 + axis]
+    last, steps, count = data[:, 2 + axis], data[:, 4 + axis], len(domain.actions)
     if not steps.any():
         return np.zeros(count, int)
     every = np.arange(1, count + 1)
@@ -125,6 +151,7 @@ def _groups(data: Array, axis: int, count: int) -> Array:
     push, _, lag = _solve(*some, count + 1, shared=True)[:, 1:]
     drive, top = push + lag, np.abs(push + lag).max()
     pushing &= np.abs(drive) > _NOISE_SHARE * top
+    pushing &= _as_its_parts(drive * pushing, domain)
     groups, members = np.zeros(count, int), list[float]()
     for action in (a for a in np.argsort(drive, kind="stable") if pushing[a]):
         mean = sum(members) / max(len(members), 1)
@@ -134,6 +161,21 @@ def _groups(data: Array, axis: int, count: int) -> Array:
         members.append(drive[action])
         groups[action] = number
     return groups
+
+
+def _as_its_parts(drives: Array, domain: Domain) -> Array:
+    """By action: whether it pushes as one of its buttons does alone, if each has been tried so.
+
+    Any other push is the course that he happened to be on.
+    """
+    buttons = [domain.pressed(action) for action in range(len(drives))]
+    alone = {held: drive for held, drive in zip(buttons[::-1], drives[::-1]) if len(held) == 1}
+    return np.array(
+        [
+            len(held) < 2 or any(alone.get(frozenset([b]), drive) * drive > 0 for b in held)
+            for held, drive in zip(buttons, drives)
+        ]
+    )
 
 
 def _solve(

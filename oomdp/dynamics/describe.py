@@ -94,6 +94,7 @@ def _body(book: Rulebook, player: str) -> Iterator[str]:
         parts += [f"has met a wall in {cells} cells"] * bool(cells)
         parts += ["is in a maze, where untried ways are taken to be shut"] * body.maze
         parts += ["glides on unless he is turned"] * body.glides
+        parts += ["moves along one axis at a time"] * body.four_way
         yield f"{player}: {', '.join(parts)}, his steps vary by {body.error:.0%} (n={body.count})"
 
 

@@ -7,7 +7,15 @@ from statistics import fmean, median
 import msgspec
 
 from oomdp.core.domain import Domain
-from oomdp.dynamics.body import KNOWN_AFTER_TICKS, Sample, fit_moves, glides, turns
+from oomdp.dynamics.body import (
+    KNOWN_AFTER_TICKS,
+    Sample,
+    directions,
+    fit_moves,
+    glides,
+    is_four_way,
+    turns,
+)
 from oomdp.dynamics.conditions import learn_conditions
 from oomdp.dynamics.credit import Cause, Credit, Occurrence
 from oomdp.dynamics.ground import Ground
@@ -50,8 +58,12 @@ class Evidence(msgspec.Struct):
             )
         self.credit.review(self.ticks, domain.player)
         names, ground = domain.actions, self.ground
-        moves, error = fit_moves(self.samples, names)
-        if gliding := glides(self.samples, moves, names):
+        four_way, sticks = is_four_way(self.samples, domain), directions(domain)
+        samples = {
+            a: each for a, each in self.samples.items() if len(sticks[a]) < 2 or not four_way
+        }
+        moves, error = fit_moves(samples, domain, four_way)
+        if gliding := glides(samples, moves, names):
             moves = turns(moves)
         known = [
             a for a in sorted(self.lengths) if len(self.samples.get(a, ())) >= KNOWN_AFTER_TICKS
@@ -68,6 +80,7 @@ class Evidence(msgspec.Struct):
             firm=ground.firm(),
             maze=walled and not solids,
             glides=gliding,
+            four_way=four_way,
             count=self.ticks,
         )
         counted = {

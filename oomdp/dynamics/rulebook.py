@@ -63,6 +63,7 @@ class Body(_Entry, frozen=True, kw_only=True):
     The player has been within `range`, by side, and cannot pass those of the sides that are `firm`.
     In a `maze` he can go only where he has gone before, or back from there. If he `glides`,
     then with no push, or one into a wall, he goes on as his last push would have taken him.
+    If he is `four_way`, a diagonal takes him along either axis, and so is not planned with.
     """
 
     ticks: dict[str, Annotated[int, msgspec.Meta(ge=1, le=1000)]] = {}
@@ -71,6 +72,7 @@ class Body(_Entry, frozen=True, kw_only=True):
     firm: tuple[Side, ...] = ()
     maze: bool = False
     glides: bool = False
+    four_way: bool = False
     count: Count = 0
 
 

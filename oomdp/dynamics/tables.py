@@ -7,6 +7,7 @@ import numpy as np
 from oomdp.core.domain import Domain
 from oomdp.core.jit import Array
 from oomdp.core.state import Terrain
+from oomdp.dynamics.body import directions
 from oomdp.dynamics.rulebook import (
     AXES,
     CELL_PIXELS,
@@ -53,12 +54,15 @@ class Tables:
         self.book, self.domain = book, domain
         self.class_ids = {cls: i for i, cls in enumerate(domain.classes)}
         rows = [_move_row(book, action) for action in domain.actions]
+        aslant = [book.body.four_way and len(ways) == 2 for ways in directions(domain)]
+        rows = [_move_row(book, "") if odd else row for row, odd in zip(rows, aslant)]
         distinct = sorted(
             set(rows), key=lambda row: (max(row[FIRES:]), sum(map(abs, row[:2])), row)
         )
         self.moves = np.array(distinct)
         self.move_of = [distinct.index(row) for row in rows]
         self.actions = [[a for a, row in enumerate(rows) if row == move] for move in distinct]
+        self.actions = [[a for a in each if not aslant[a]] or each for each in self.actions]
         self.idle = 0
         keep = np.clip(self.moves[:, KEEP : KEEP + 2], -0.5, 0.5)
         drive = self.moves[:, PUSH : PUSH + 2] + self.moves[:, LAG : LAG + 2]

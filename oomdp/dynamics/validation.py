@@ -103,7 +103,9 @@ def _entry(key: str, number: int, entry: Entry, domain: Domain, meters: list[str
             entry = replace(entry, actions=actions)
         if isinstance(entry, Advantage):
             names = feature_names(domain.classes)
-            entry = replace(entry, when=tuple(parse_range(t, names).text(names) for t in entry.when))
+            entry = replace(
+                entry, when=tuple(parse_range(t, names).text(names) for t in entry.when)
+            )
         if isinstance(entry, Primitive):
             of = entry.of and _known("class", entry.of, domain.classes)
             if entry.kind == "flies" and not 0 < entry.lands <= len(entry.steps):

@@ -102,7 +102,7 @@ class Detector:
             fresh = [d for d in older if self._flicker[d.cls] > age and d not in seen]
             # A sprite that has stayed where it was is not the one that has gone.
             moved = list(seen.difference(older)) if sprites and fresh else found
-            found += [d for d in fresh if not any(_is_same(d, s, age) for s in moved)]
+            found += _unmatched(fresh, moved, age) if fresh else ()
         return tuple(found), sprites
 
     def _by_masks(self, rgb: Image) -> list[Detection]:
@@ -158,14 +158,23 @@ class Detector:
             raise InputError(f"{cause}; {fix.format(self._shape)}")
 
 
-def _is_same(a: Detection, b: Detection, frames: int) -> bool:
-    """Whether one object could have gone from `a` to `b` in so many frames."""
+def _unmatched(older: list[Detection], newer: list[Detection], frames: int) -> list[Detection]:
+    """Those of `older` that could not have gone to any of `newer` in so many frames."""
     # Sprites of one class that take turns to be drawn may pass close by, in different colours.
-    colours = [dict(d.attrs).get("colour") for d in (a, b)] if a.cls == b.cls else (0, 1)
-    if colours[0] != colours[1]:
-        return False
-    reach = frames * (top_speed(a.w, a.h) if colours[0] else 3)
-    return -a.w - reach < a.x - b.x < b.w + reach and -a.h - reach < a.y - b.y < b.h + reach
+    boxes: dict[tuple[str, object], list[Box]] = {}
+    for d in newer:
+        boxes.setdefault((d.cls, dict(d.attrs).get("colour")), []).append(d[1:5])
+    left = []
+    for d in older:
+        colour = dict(d.attrs).get("colour")
+        reach = frames * (top_speed(d.w, d.h) if colour else 3)
+        x0, y0, x1, y1 = d.x - reach, d.y - reach, d.x + d.w + reach, d.y + d.h + reach
+        for x, y, w, h in boxes.get((d.cls, colour), ()):
+            if y0 - h < y < y1 and x0 - w < x < x1:
+                break
+        else:
+            left.append(d)
+    return left
 
 
 def _rival(finder: Finder, front: list[Detection]) -> str | None:

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Mask = NDArray[np.bool_]
+Size = tuple[int, int, int]
+"""A width, a height and a number of pixels."""
 MAX_SIDE_PIXELS = 64
 # An outline of fewer pixels, like a plain rectangle, could be anything's.
 _TELLING_PIXELS = 12
@@ -33,6 +35,10 @@ class Outline(NamedTuple):
         return self.bits.bit_count()
 
     @property
+    def size(self) -> Size:
+        return self.w, self.h, self.bits.bit_count()
+
+    @property
     def telling(self) -> bool:
         """Whether it is enough to know a thing by, in any colour."""
         return _TELLING_PIXELS <= self.pixels < self.w * self.h
@@ -55,7 +61,7 @@ class Outline(NamedTuple):
 
     def likeness(self, other: "Outline") -> float:
         """From 0 to 1: how near they are in width, height and number of pixels."""
-        return _likeness(self.w, self.h, self.bits.bit_count(), *other[:2], other.bits.bit_count())
+        return size_likeness(self.size, other.size)
 
     def text(self) -> str:
         rows = ("".join(".#"[pixel] for pixel in row) for row in self.mask().tolist())
@@ -82,7 +88,8 @@ def parse_outline(text: str) -> Outline:
 
 
 @lru_cache(1 << 14)
-def _likeness(w: int, h: int, pixels: int, other_w: int, other_h: int, other_pixels: int) -> float:
+def size_likeness(one: Size, other: Size) -> float:
+    (w, h, pixels), (other_w, other_h, other_pixels) = one, other
     sides = _ratio(w + 1, other_w + 1) * _ratio(h + 1, other_h + 1)
     return float(sides * _ratio(pixels, other_pixels) ** 0.5)
 

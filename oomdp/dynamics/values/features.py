@@ -23,22 +23,12 @@ _TICKS = *_FEW, 16, 20, 26, 32, 40, 50, 64, 80, 100, 130, 170, 220, 300, 400
 POSE, COLOUR = "pose", "colour"
 Bins = tuple[int, ...] | str
 
-# Where terrain is looked at, in the player's half sizes with a margin.
-_SPOTS = {
-    "behind": (0, 0),
-    "below": (0, 1),
-    "far below": (0, 2.5),
-    "above": (0, -1),
-    "right": (1, 0),
-    "left": (-1, 0),
-    "far right": (2.5, 0),
-    "far left": (-2.5, 0),
-    "below right": (1.5, 2.5),
-    "below left": (-1.5, 2.5),
-    "above right": (1.5, -1),
-    "above left": (-1.5, -1),
-}
-_SPOT_ARRAY, _MARGIN_PIXELS = np.array(list(_SPOTS.values()), float), (4, 2)
+# Where terrain is looked at, from the player's middle.
+_SPOTS = (
+    *((x, y) for y in (-28, -19, -10, 0, 10, 19, 28, 38) for x in (-12, 0, 12)),
+    *((x, 0) for x in (-24, -6, 6, 24)),
+)
+_SPOT_ARRAY = np.array(_SPOTS)
 OWN: dict[str, Bins] = {
     "x": tuple(range(3, 160, 3)),
     "y": tuple(range(4, 250, 4)),
@@ -54,7 +44,7 @@ OWN: dict[str, Bins] = {
     "stayed": _FEW,
     "facing": _SIGNS,
     "scroll": _STEPS,
-    **{f"terrain {spot}": COLOUR for spot in _SPOTS},
+    **{f"terrain{spot}": COLOUR for spot in _SPOTS},
 }
 EACH: dict[str, Bins] = {
     "dx": _OFFSETS,
@@ -109,8 +99,7 @@ def _measure(tracks: Array, box: Array, terrain: Array) -> tuple[Array, Array]:
     """The features but for labels; and for each nearest object, its pose's column and its row."""
     values = np.full(_FIRST + _WIDTH * (1 + MAX_CLASSES), np.nan)
     for i in range(len(_SPOT_ARRAY)):
-        x = int(box[0] + _SPOT_ARRAY[i, 0] * (box[2] / 2 + _MARGIN_PIXELS[0]))
-        y = int(box[1] + _SPOT_ARRAY[i, 1] * (box[3] / 2 + _MARGIN_PIXELS[1]))
+        x, y = int(box[0] + _SPOT_ARRAY[i, 0]), int(box[1] + _SPOT_ARRAY[i, 1])
         if 0 <= x < terrain.shape[1] and 0 <= y < terrain.shape[0] and terrain[y, x]:
             values[_TERRAIN + i] = terrain[y, x] & 0xFFFFFF
     slots = values[_FIRST:].reshape(-1, _WIDTH)

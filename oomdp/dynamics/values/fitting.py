@@ -8,7 +8,7 @@ import numpy as np
 
 from oomdp.core.jit import Array
 from oomdp.dynamics.values import boosting
-from oomdp.dynamics.values.experience import DIED, LABELS, Batch
+from oomdp.dynamics.values.experience import DIED, LABELS, LAST_BIN, Batch
 
 _DISCOUNT, _TRACE = 0.96, 0.5
 # A scene is worth this share of its best action's value, and for the rest that of the one taken.
@@ -16,6 +16,8 @@ _DISCOUNT, _TRACE = 0.96, 0.5
 _GREED = 0.5
 # In units of the usual reward. A reward counts as the square root of its size.
 _LIFE, _MOST_REWARD = 3.0, 4.0
+# Being in a place is worth this, over the square root of the steps spent there.
+_NOVELTY = 0.2
 _RIDGE_STEPS, _RATE, _SWEEPS = 150.0, 0.5, 4
 _NEW_RULES, _VALUE_RULES, _ADVANTAGE_RULES = 24, 200, 150
 # In variances of the error: what a term must account for, and a rule.
@@ -77,6 +79,8 @@ class _Fit:
         unit = np.median(sizes[sizes > 0]) if sizes.any() else 1
         gains = np.sign(batch.rewards) * np.minimum(np.sqrt(sizes / unit), _MOST_REWARD)
         self._rewards = gains - _LIFE * (batch.ends == DIED)
+        places = batch.bins[0].astype(int) // 3 * LAST_BIN + batch.bins[1] // 2
+        self._rewards[:-1] += _NOVELTY / np.sqrt(np.bincount(places)[places[1:]])
         some = batch.bins[:, ::7]
         self._columns = np.flatnonzero((some != some[:, :1]).mean(axis=1) > 0.01)
 

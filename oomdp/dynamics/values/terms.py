@@ -34,7 +34,7 @@ class Range(NamedTuple):
 def parse_range(text: str, names: Sequence[str]) -> Range:
     """The inverse of `Range.text`. Raises InputError for what is no term."""
     if not (found := _TERM.fullmatch(" ".join(text.split()))):
-        forms = '"x >= 20", "x in 20..30" or "terrain below = #000000"'
+        forms = '"x >= 20", "x in 20..30" or "terrain(0, 10) = #000000"'
         raise InputError(f"{text[:60]!r} is no term; write one such as {forms}")
     name, sign, number, colour, low, high = found.groups()
     alike = [n for n in names if n == name] or [n for n in names if n.lower() == name.lower()]

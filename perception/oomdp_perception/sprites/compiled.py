@@ -99,6 +99,19 @@ def crop(runs: Array, group: int, x: int, y: int, w: int, h: int) -> Array:
     return out
 
 
+@compiled
+def colour_counts(pixels: Array) -> Array:
+    """Rows of a colour and its number of `pixels`, the commonest first and then the least."""
+    found, count = np.zeros((len(pixels), 2), np.int64), 0
+    for colour in pixels:
+        at = 0
+        while at < count and found[at, 0] != colour:
+            at += 1
+        if colour:
+            found[at, 0], found[at, 1], count = colour, found[at, 1] + 1, max(count, at + 1)
+    return found[np.argsort(found[:count, 0] - (found[:count, 1] << 32))]
+
+
 @uncounted
 def paint(
     terrain: Array, runs: Array, hides: Array, painted: Array, hid: Array, first: int, last: int

@@ -1,12 +1,14 @@
 """Which class a sprite is of, by its outline and its colours."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from oomdp_perception.appearance import Look
-from oomdp_perception.shapes import Outline, parse_outline
+from oomdp_perception.shapes import Outline, Size, parse_outline, size_likeness
 from oomdp_perception.sprites.segments import Sprite, code
 
 # Shares of a sprite's pixels that must be in a class's colours: to be whole, and with a fringe.
@@ -24,13 +26,13 @@ class Kind(NamedTuple):
     poses: tuple[Outline, ...]
     still: bool
     scenery: bool
+    sizes: tuple[Size, ...]
 
     @staticmethod
     def of(cls: str, look: Look) -> "Kind":
         poses = tuple(map(parse_outline, look.shapes))
-        return Kind(
-            cls, frozenset(map(code, look.colours)), poses, look.still or look.scenery, look.scenery
-        )
+        colours, sizes = frozenset(map(code, look.colours)), tuple(pose.size for pose in poses)
+        return Kind(cls, colours, poses, look.still or look.scenery, look.scenery, sizes)
 
     def share(self, sprite: Sprite) -> float:
         """The share of the sprite's pixels that are in this class's colours."""
@@ -77,7 +79,8 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
     if exact and (exact.share(sprite) >= _MOST_SHARE or _is_recoloured(sprite, exact, kinds)):
         return [Piece(0, 0, sprite, exact.cls, exact.poses.index(outline), True)]
     shares = [(k.share(sprite), k) for k in kinds if not k.colours.isdisjoint(sprite.colours)]
-    shares = [(share, k) for share, k in shares if share == 1 or not _is_another(sprite, k, kinds)]
+    sole = _sole_colours(tuple([kind.colours for kind in kinds]))
+    shares = [(share, k) for share, k in shares if share == 1 or not _is_another(sprite, k, sole)]
     if blocky and not is_ladder(outline):
         shares = [(share, k) for share, k in shares if not k.still and _is_like(outline, k)]
     whole = _nearest(sprite, shares, _WHOLE_SHARE, clipped)
@@ -112,19 +115,27 @@ def _is_recoloured(sprite: Sprite, kind: Kind, kinds: list[Kind]) -> bool:
     return sprite.outline.telling and not twins
 
 
-def _is_another(sprite: Sprite, kind: Kind, kinds: list[Kind]) -> bool:
+def _is_another(sprite: Sprite, kind: Kind, sole: frozenset[int]) -> bool:
     """Whether its colours of the class are only those that others share, such as black wheels."""
-    own = kind.colours.difference(*(other.colours for other in kinds if other is not kind))
+    own = kind.colours & sole
     return bool(own) and own.isdisjoint(sprite.colours)
+
+
+@lru_cache(256)
+def _sole_colours(palettes: tuple[frozenset[int], ...]) -> frozenset[int]:
+    """Those that only one of the palettes has."""
+    counts = Counter(colour for palette in palettes for colour in palette)
+    return frozenset(colour for colour, count in counts.items() if count == 1)
 
 
 def _nearest(
     sprite: Sprite, shares: list[tuple[float, Kind]], least_share: float, clipped: bool
 ) -> Piece | None:
     outline, best, found = sprite.outline, 0.0, None
-    for share, kind in shares:
-        for number, pose in enumerate(kind.poses if share >= least_share else ()):
-            likeness = outline.likeness(pose)
+    size = outline.size
+    for share, kind in (pair for pair in shares if pair[0] >= least_share):
+        for number, pose in enumerate(kind.poses):
+            likeness = size_likeness(size, kind.sizes[number])
             if likeness >= _ALIKE or (clipped and outline.w < pose.w and outline.h <= pose.h):
                 fit = share * (likeness + outline.overlap(pose)) / (1 + kind.scenery)
                 if fit > best:
@@ -138,7 +149,8 @@ def is_ladder(outline: Outline) -> bool:
 
 
 def _is_like(outline: Outline, kind: Kind) -> bool:
-    return any(outline.likeness(pose) >= _ALIKE_IN_GROUP for pose in kind.poses)
+    size = outline.size
+    return any(size_likeness(size, other) >= _ALIKE_IN_GROUP for other in kind.sizes)
 
 
 def _is_whole(outline: Outline, kind: Kind) -> bool:

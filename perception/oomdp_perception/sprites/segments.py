@@ -39,9 +39,7 @@ class Sprite:
 
     def __init__(self, pixels: Pixels) -> None:
         self.pixels, self.outline = pixels, Outline.of(pixels != 0)
-        flat = pixels.ravel().tolist()
-        counts = {colour: flat.count(colour) for colour in set(flat) - {0}}
-        self.colours = dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+        self.colours: dict[int, int] = dict(compiled.colour_counts(pixels.ravel()).tolist())
 
     def pieces(self, mask: Mask) -> Iterator[tuple[int, int, "Sprite"]]:
         """The parts of it inside `mask` that lie apart, each with its x and y."""
