@@ -1,6 +1,7 @@
 """One decision of frozen play: the action taken, those that lost, and the rules that decided."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -45,11 +46,14 @@ def why(
     actor = cast(KwikRmax, last[-1].agent)
     (state, steps), simulated = actor.intent, actor.model.guidance().simulated
     assert state is not None and simulated is not None
-    from oomdp_agents.receding import explanation  # numba is slow to import
+    from oomdp_agents.greedy import choices  # numba is slow to import
+    from oomdp_agents.receding import explanation
     from oomdp_agents.receding import planner as receding
     from oomdp_agents.routing import explanation as routing
 
-    if simulated.scene(state).stance:
+    if policy := simulated.policy(False):
+        found = []
+    elif simulated.scene(state).stance:
         found = routing.options(simulated, state, run.profile.heading)
     else:
         found = explanation.options(receding.RecedingHorizon(), simulated.forecast(state))
@@ -67,11 +71,14 @@ def why(
             | {key: [r._asdict() for r in getattr(option, key)] for key in ("reasons", "held")}
             for option in found
         ],
+        "choices": [c._asdict() for c in choices(policy, simulated.scene(state))] if policy else [],
     }
 
 
 def as_text(found: dict[str, Any]) -> str:
     lines = [f"At frame {found['frame']:,} it chose {found['action']}."]
+    if found["choices"]:
+        return "\n".join([*lines, *_choice_lines(found["choices"], found["action"])])
     if not found["searched"]:
         lines[0] += (
             " That was at random: the player is unseen, the game waits, or too little is known."
@@ -100,3 +107,14 @@ def as_text(found: dict[str, Any]) -> str:
             f"    {when}tick {r['tick']}, {r['chance']:.0%}: {r['rule']}" for when, r in reasons
         ]
     return "\n".join(lines)
+
+
+def _choice_lines(choices: list[dict[str, Any]], action: str) -> Iterator[str]:
+    if action not in choices[0]["actions"]:
+        yield "That is not the best action: now and then it takes another, to get out of loops."
+    yield "The sum of the advantages that hold, for each action (worth 1 is a usual reward now):"
+    for number, choice in enumerate(choices):
+        chosen = action in choice["actions"]
+        yield f"{'*' if chosen else ' '} {', '.join(choice['actions'])}: {choice['worth']:+.3f}"
+        if chosen or number in (0, len(choices) - 1):
+            yield from (f"    {rule}" for rule in choice["advantages"][:_SHOWN_REASONS])

@@ -124,7 +124,9 @@ def next_scene(
         now,
         entered=before.entered,
         stance=stance,
-        history=before.history.after(tables.domain.pressed(action), moved, tick.state.view),
+        history=before.history.after(
+            tables.domain.pressed(action), now.body[:2].tolist(), moved, tick.state.view
+        ),
         action=action,
         step=step,
         meant=meant,

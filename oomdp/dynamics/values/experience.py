@@ -12,7 +12,7 @@ from oomdp.core.jit import Array, compiled
 from oomdp.dynamics.values.features import BINS, COLOUR, POSE
 from oomdp.dynamics.values.terms import Range
 
-BLOCK_STEPS, _KEPT_BLOCKS = 300, 100
+BLOCK_STEPS, _KEPT_BLOCKS = 200, 150
 # Bin 0 is for what is not in sight.
 LAST_BIN = 255
 GOES_ON, DIED, CUT = range(3)

@@ -29,6 +29,8 @@ _SPOTS = (
     *((x, 0) for x in (-24, -6, 6, 24)),
 )
 _SPOT_ARRAY = np.array(_SPOTS)
+# Where it is asked whether he has been.
+_NEIGHBOURS = (-7, 0), (7, 0), (0, -8), (0, 8), *((x, y) for y in (-28, 28) for x in (-12, 12))
 OWN: dict[str, Bins] = {
     "x": tuple(range(3, 160, 3)),
     "y": tuple(range(4, 250, 4)),
@@ -44,6 +46,7 @@ OWN: dict[str, Bins] = {
     "stayed": _FEW,
     "facing": _SIGNS,
     "scroll": _STEPS,
+    **{f"been{spot}": (1,) for spot in _NEIGHBOURS},
     **{f"terrain{spot}": COLOUR for spot in _SPOTS},
 }
 EACH: dict[str, Bins] = {
@@ -73,13 +76,14 @@ def features(scene: Scene) -> Array:
     """By column, with NaN for what is not in sight. A colour is 0xRRGGBB."""
     terrain = scene.terrain.codes() if scene.terrain else _NO_TERRAIN
     values, nearest = _measure(scene.tracks, scene.box, terrain)
-    past, step = scene.history, scene.step or (0, 0)
+    past, step, (x, y) = scene.history, scene.step or (0, 0), scene.box[:2].tolist()
     pose = _labels(scene.player.attrs)[0] if scene.player and not scene.unseen else np.nan
     values[:_TERRAIN] = tuple(
         chain(
-            map(round, (*scene.box[:2].tolist(), *step)),
+            map(round, (x, y, *step)),
             (pose, scene.unseen, scene.dry, next(iter(scene.meters.values()), np.nan)),
             (*past.last, *past.earlier, past.held, past.stayed, past.facing, past.scroll),
+            [past.been(x + dx, y + dy) for dx, dy in _NEIGHBOURS],
         )
     )
     for column, row in nearest.tolist():

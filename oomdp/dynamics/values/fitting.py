@@ -10,14 +10,14 @@ from oomdp.core.jit import Array
 from oomdp.dynamics.values import boosting
 from oomdp.dynamics.values.experience import DIED, LABELS, LAST_BIN, Batch
 
-_DISCOUNT, _TRACE = 0.96, 0.5
+_DISCOUNT, _TRACE = 0.96, 0.7
 # A scene is worth this share of its best action's value, and for the rest that of the one taken.
 # The best alone is often one that was seldom tried there, and the values then run away.
 _GREED = 0.5
 # In units of the usual reward. A reward counts as the square root of its size.
-_LIFE, _MOST_REWARD = 3.0, 4.0
+_LIFE, _MOST_REWARD = 1.5, 4.0
 # Being in a place is worth this, over the square root of the steps spent there.
-_NOVELTY = 0.2
+_NOVELTY = 0.15
 _RIDGE_STEPS, _RATE, _SWEEPS = 150.0, 0.5, 4
 _NEW_RULES, _VALUE_RULES, _ADVANTAGE_RULES = 24, 200, 150
 # In variances of the error: what a term must account for, and a rule.
