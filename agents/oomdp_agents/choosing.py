@@ -51,7 +51,6 @@ class _ByBody:
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         simulated = model.guidance().simulated
         if simulated and (policy := simulated.policy(optimistic)):
-            trained = simulated.rulebook.body.count if optimistic else None
-            return Plan((Step(self.greedy.choose(policy, simulated.scene(state), rng, trained)),))
+            return Plan((Step(self.greedy.choose(policy, simulated.scene(state), rng)),))
         planner = self.falling if simulated and simulated.scene(state).stance else self.steered
         return planner.plan(model, state, rng, optimistic=optimistic)

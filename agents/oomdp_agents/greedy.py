@@ -15,31 +15,31 @@ _FIRST_CHANCE, _LAST_CHANCE, _FROZEN_CHANCE = 0.12, 0.03, 0.008
 _EXPLORING_TICKS = 14_000
 # After this long with no reward or death, it explores for as long again.
 _STUCK_TICKS = 200
-_LONGEST_HOLD_STEPS = 40, 4
+# A choice is repeated, since one step alone often does too little to show in the return.
+_REPEAT_STEPS = 3
+# A random action is held for at most so many repeats: in training, and frozen.
+_LONGEST_HOLD_REPEATS = 40, 4
 # Of the spread of the actions' worths. It breaks the loops that a fixed choice falls into.
 _NOISE = 0.15
-_REPEAT = 3
 
 
 class Greedy:
-    """Takes the action that is worth most. Now and then it holds a random one, and a hold is as
-    likely to last n steps more as to have lasted n, so that some of them go far.
+    """Takes the action that is worth most. Now and then it holds a random one, for a time with a
+    heavy tail, so that some holds go far.
     """
 
     def __init__(self) -> None:
         self._action = self._left = 0
 
-    def choose(self, policy: Policy, scene: Scene, rng: Random, trained: int | None) -> int:
-        """`trained` is the ticks of training so far, or None in frozen play."""
+    def choose(self, policy: Policy, scene: Scene, rng: Random) -> int:
         self._left -= 1
-        trained = 0 if scene.dry % (2 * _STUCK_TICKS) > _STUCK_TICKS else trained
+        trained = 0 if scene.dry % (2 * _STUCK_TICKS) > _STUCK_TICKS else policy.trained
         if self._left <= 0 and rng.random() < _random_chance(trained):
             self._action = rng.randrange(len(policy.domain.actions))
-            self._left = _REPEAT * min(
-                int(rng.paretovariate(1.3)), _LONGEST_HOLD_STEPS[trained is None]
-            )
+            repeats = min(int(rng.paretovariate(1.3)), _LONGEST_HOLD_REPEATS[trained is None])
+            self._left = _REPEAT_STEPS * repeats
         if self._left <= 0:
-            self._action, self._left = _softmax(policy.worths(scene), rng.random()), _REPEAT
+            self._action, self._left = _softmax(policy.worths(scene), rng.random()), _REPEAT_STEPS
         return self._action
 
 

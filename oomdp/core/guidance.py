@@ -51,7 +51,10 @@ class Simulated(Protocol):
         """What it believes in `state`. It has a stance if the player is under gravity."""
 
     def policy(self, training: bool) -> "Policy | None":
-        """The rulebook's advantages, if it has any; in training, the latest, in their turns."""
+        """The rulebook's advantages, if it has any; in training, the latest, in their turns.
+
+        It learns them only in an episode whose planner asks for them in training.
+        """
 
     @property
     def laws(self) -> "Laws | None":

@@ -66,12 +66,8 @@ def fit_moves(
     by_axis = [rows[rows[:, 6].astype(int) >> axis & 1 == 1] for axis in (0, 1)]
     pushes = [_groups(data, axis, domain) for axis, data in enumerate(by_axis)]
     if four_way:  # Along the other axis he only goes on as he was.
-        ways = directions(domain)
-        for action, pressed in enumerate(ways):
-            own = rows[np.array([each == pressed for each in ways])[rows[:, 0].astype(int)], 4:6]
-            best = int(np.abs(own.sum(axis=0)).argmax())
-            pushes[1 - best][action] = 0
-            pushes[best][action] *= bool(pressed)
+        axes = _pushed_axes(rows, domain)
+        pushes = [groups * (axes == axis) for axis, groups in enumerate(pushes)]
     for axis, (name, data) in enumerate(zip(AXES, by_axis)):
         if not pushes[axis].any():
             continue
@@ -130,6 +126,15 @@ def turns(moves: Sequence[Move]) -> list[Move]:
     drives = [(move, abs(move.push + move.lag)) for move in moves if move.push]
     tops = {axis: max([0, *(d for move, d in drives if move.axis == axis)]) for axis in AXES}
     return [move for move, drive in drives if 2 * drive > tops[move.axis]]
+
+
+def _pushed_axes(rows: Array, domain: Domain) -> Array:
+    """By action: the axis that its direction has moved him along most, or -1 if it has none."""
+    ways, axes = directions(domain), np.full(len(domain.actions), -1)
+    for action, pressed in enumerate(ways):
+        alike = np.array([each == pressed for each in ways])[rows[:, 0].astype(int)]
+        axes[action] = np.abs(rows[alike, 4:6].sum(axis=0)).argmax() if pressed else -1
+    return axes
 
 
 def _groups(data: Array, axis: int, domain: Domain) -> Array:

@@ -60,7 +60,8 @@ class Dynamics(Bearings, Model):
         self.domain, self.rulebook = domain, Rulebook(format=FORMAT)
         self._evidence, self._fitted = Evidence(), 0
         self._values: Values | None = Values()
-        self._policy: Policy | None = None
+        self._policy: tuple[object, Policy] | None = None
+        self._in_turns = False
         self._tables: Tables | None = None
         self._laws: Laws | None = None
         self._forecast: Forecast | None = None
@@ -82,34 +83,30 @@ class Dynamics(Bearings, Model):
         return self._learner.events.sightings if self._learner else []
 
     def learn(self, transition: Transition) -> bool:
-        evidence, scenes = self._evidence, self._scenes(transition)
-        learner = self._learner = self._learner or Learner(evidence, scenes[0])
-        evidence.lengths[transition.action] = len(transition.ticks)
-        for before, now, tick in zip(scenes, scenes[1:], transition.ticks):
-            last = now is scenes[-1]
-            learner.learn(self.tables, before, now, tick, transition.ended and last)
-            if self._knowledge and self.laws:
-                self._modes = self._modes or ModesLearner(self._knowledge, self.laws)
-                self._modes.learn(self.laws, before, now, tick, before is scenes[0], last)
-        if self._values:
-            self._values.learn(self.domain, scenes[0], transition)
-        if over := transition.ended or transition.truncated:
-            learner.end()
+        evidence, scenes, values = self._evidence, self._scenes(transition), self._values
+        over = transition.ended or transition.truncated
+        died = any(tick.died for tick in transition.ticks)
+        # Laws fitted to the advantages' blunders make the search timid, and cost time.
+        if not (self._in_turns and values and values.playing):
+            self._observe(transition, scenes)
+        if self._in_turns and values:
+            values.learn(self.domain, scenes[0], transition)
+        if self._learner and (over or (self._in_turns and values and values.playing)):
+            self._learner.end()
             self._learner = None
         least, most = _REFIT_TICKS
-        due = evidence.ticks - self._fitted >= min(max(evidence.ticks // 10, least), most)
+        fresh = evidence.ticks - self._fitted
+        due = fresh >= min(max(evidence.ticks // 10, least), most) or (fresh and (over or died))
         # From a draft, which has no rooms, gravity is slow and gains little; see docs/models.md.
         if self._knowledge is None and self.domain.rooms and evidence.rises.are_jumps():
             self._knowledge, self._values, due = Knowledge(), None, True
             self._knowledge.map.level = evidence.rises.level
-        if due := over or due or any(tick.died for tick in transition.ticks):
-            self.rulebook, self._fitted = (
-                evidence.fit(self.domain, bool(self._knowledge)),
-                evidence.ticks,
-            )
-            if self._values and self._values.turns.won:
-                advantages = self._values.advantages(self.domain)
-                self.rulebook = msgspec.structs.replace(self.rulebook, advantages=advantages)
+        if due:
+            self.rulebook = evidence.fit(self.domain, bool(self._knowledge))
+            self._fitted = evidence.ticks
+        if self._values and (due or over):
+            advantages = self._values.advantages(self.domain) if self._values.turns.won else ()
+            self.rulebook = msgspec.structs.replace(self.rulebook, advantages=advantages)
         if self._knowledge and (due or (self._modes and self._modes.journal.revised)):
             self.rulebook = self._knowledge.fit(self.domain, self.rulebook)
             if self._modes:
@@ -117,15 +114,28 @@ class Dynamics(Bearings, Model):
         self._modes = None if over else self._modes
         return True
 
+    def _observe(self, transition: Transition, scenes: list[Scene]) -> None:
+        """Add a transition's ticks to the evidence of laws and rules."""
+        learner = self._learner = self._learner or Learner(self._evidence, scenes[0])
+        self._evidence.lengths[transition.action] = len(transition.ticks)
+        for before, now, tick in zip(scenes, scenes[1:], transition.ticks):
+            last = now is scenes[-1]
+            learner.learn(self.tables, before, now, tick, transition.ended and last)
+            if self._knowledge and self.laws:
+                self._modes = self._modes or ModesLearner(self._knowledge, self.laws)
+                self._modes.learn(self.laws, before, now, tick, before is scenes[0], last)
+
     def policy(self, training: bool) -> Policy | None:
-        values, advantages, last = self._values, self.rulebook.advantages, self._policy
-        if training:
-            advantages = values.advantages(self.domain) if values and values.turns.greedy else ()
-        if not advantages:
+        values, last = self._values if training else None, self._policy
+        self._in_turns |= training
+        if training and not (values and values.playing):
             return None
-        if last is None or last.advantages is not advantages or last.domain is not self.domain:
-            last = self._policy = Policy(advantages, self.domain)
-        return last
+        source = values.parts if values else self.rulebook.advantages
+        if last is None or last[0] is not source or last[1].domain is not self.domain:
+            advantages = values.advantages(self.domain) if values else self.rulebook.advantages
+            trained = values.fitted if values else None
+            last = self._policy = source, Policy(advantages, self.domain, trained)
+        return last[1] if values or source else None
 
     @property
     def laws(self) -> Laws | None:
@@ -200,6 +210,7 @@ class Dynamics(Bearings, Model):
     def believe(self, state: State, after: Transition | None) -> State:
         if after is None:
             self._learner = self._modes = self._followed = None
+            self._in_turns = False
         scene = self._scenes(after)[-1] if after else first_scene(self.tables, self.laws, state)
         return State(state.objects, scene)
 

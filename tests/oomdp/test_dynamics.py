@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 import court
 import reef
-from oomdp import Dynamics, Obj, State, Transition
+from oomdp import Domain, Dynamics, Obj, State, Transition
 from oomdp.dynamics import conditions, simulator
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.body import Sample, fit_moves
@@ -163,7 +163,7 @@ def test_the_body_finds_push_and_inertia_and_which_actions_are_alike(push, keep)
         step = round((0, push, -push, push)[action] + keep * last)
         samples[action].append(Sample(before, 0, last, 0, step))
         before, last = action, step
-    moves, _ = fit_moves(samples, ("Wait", "Down", "Up", "DownFire"))
+    moves, _ = fit_moves(samples, Domain("he", ("he",), ("Wait", "Down", "Up", "DownFire"), (), ()))
     (down,) = (move for move in moves if move.push > 0)
     assert (down.axis, down.actions) == ("y", ("Down", "DownFire"))
     assert down.push + down.keep * push + down.lag == pytest.approx(push + keep * push, abs=0.7)

@@ -1,9 +1,8 @@
 """Turning play into advantages."""
 
-from functools import cached_property
-
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from oomdp.core.domain import Domain
 from oomdp.core.transition import Transition
@@ -30,12 +29,21 @@ _GROUPS: tuple[tuple[tuple[Button, ...], bool, int], ...] = (
 _FITTED_SHARE = 0.2
 
 
-class Values(msgspec.Struct, dict=True):
-    """The `parts` of the value of an action, all that they are fitted to, and how they have done."""
+class Values(msgspec.Struct):
+    """The `parts` of an action's value, all that they are fitted to, and how they have played.
+
+    They were last `fitted` after so many ticks.
+    """
 
     experience: Experience = msgspec.field(default_factory=Experience)
     turns: Turns = msgspec.field(default_factory=Turns)
     parts: list[Part] = []
+    fitted: int = 0
+
+    @property
+    def playing(self) -> bool:
+        """Whether it is the advantages' turn, and there are values to take it with."""
+        return self.turns.greedy and bool(self.parts)
 
     def learn(self, domain: Domain, scene: Scene, transition: Transition) -> None:
         """`scene` is the one that the transition starts from."""
@@ -51,18 +59,16 @@ class Values(msgspec.Struct, dict=True):
             if odds.any():
                 rng = np.random.default_rng(turns.ticks)
                 self.parts = improved(self.parts, self.experience.batch(), groups, odds, rng)
-                self._written.clear()
+                self.fitted = turns.ticks
 
     def advantages(self, domain: Domain) -> tuple[Advantage, ...]:
         """The parts that tell actions apart, the most useful first."""
-        if not self._written:
-            names = feature_names(domain.classes)
-            self._written.append(tuple(self._entry(p, names) for p in self.parts if p.group))
-        return self._written[0]
-
-    @cached_property
-    def _written(self) -> list[tuple[Advantage, ...]]:
-        return []
+        names = feature_names(domain.classes)
+        merged: dict[object, Advantage] = {}
+        for entry in (self._entry(part, names) for part in self.parts if part.group):
+            old = merged.get(key := (entry.press, entry.alone, entry.when))
+            merged[key] = replace(entry, worth=round(entry.worth + (old.worth if old else 0), 3))
+        return tuple(entry for entry in merged.values() if entry.worth)
 
     def _entry(self, part: Part, names: list[str]) -> Advantage:
         ranges: dict[int, Range] = {}
@@ -72,5 +78,4 @@ class Values(msgspec.Struct, dict=True):
             ranges[new.column] = Range(new.column, max(old.low, new.low), min(old.high, new.high))
         press, alone, _ = _GROUPS[part.group - 1]
         when = tuple(each.text(names) for _, each in sorted(ranges.items()))
-        worth = round(part.worth, 3)
-        return Advantage(press=press, alone=alone, when=when, worth=worth, count=part.count)
+        return Advantage(press=press, alone=alone, when=when, worth=part.worth, count=part.count)

@@ -19,10 +19,15 @@ def pressing(domain: Domain, press: Iterable[Button], alone: bool) -> list[bool]
 
 
 class Policy:
-    """`shares` has what each of the `advantages` adds to each action, where it holds."""
+    """`shares` has what each of the `advantages` adds to each action, where it holds.
 
-    def __init__(self, advantages: Sequence[Advantage], domain: Domain) -> None:
-        self.advantages, self.domain = advantages, domain
+    They have been `trained` for so many ticks, which is None once they are frozen.
+    """
+
+    def __init__(
+        self, advantages: Sequence[Advantage], domain: Domain, trained: int | None
+    ) -> None:
+        self.advantages, self.domain, self.trained = advantages, domain, trained
         names = feature_names(domain.classes)
         tests = [(i, *parse_range(t, names)) for i, a in enumerate(advantages) for t in a.when]
         self._tests = np.array(tests, float).reshape(-1, 4)

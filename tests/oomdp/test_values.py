@@ -1,0 +1,107 @@
+"""Advantages: their terms, their learning, and the turns that decide whether they are used."""
+
+import json
+from functools import cache
+from random import Random
+
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import reef
+import ring
+from oomdp import Dynamics
+from oomdp.dynamics.rulebook import FORMAT, Advantage, Rulebook
+from oomdp.dynamics.values import boosting
+from oomdp.dynamics.values.experience import BLOCK_STEPS, CUT, DIED, GOES_ON, Experience
+from oomdp.dynamics.values.features import BINS, feature_names
+from oomdp.dynamics.values.terms import parse_range
+from oomdp.dynamics.values.turns import Turns
+from oomdp_agents import KwikRmax, episode
+from oomdp_agents.choosing import choose_planner
+
+NAMES = feature_names(ring.CLASSES)
+
+
+def play(model, world, seeds, frozen=True):
+    """The mean return."""
+    total = 0
+    for seed in seeds:
+        planner = choose_planner(model, None, (160, 210))
+        agent = KwikRmax(model, planner, Random(seed), frozen=frozen)
+        total += sum(transition.reward for transition, _ in episode(world, agent, seed))
+    return total / len(seeds)
+
+
+@cache
+def boxer():
+    play(model := Dynamics(ring.DOMAIN), ring.Ring(), range(50), frozen=False)
+    return model
+
+
+def score_by(book):
+    model = Dynamics(ring.DOMAIN)
+    model.rulebook = book
+    return play(model, ring.Ring(), range(100, 105))
+
+
+def test_advantages_win_a_game_that_no_contact_explains():
+    book = boxer().rulebook
+    assert score_by(book) > 10 + 2 * score_by(msgspec.structs.replace(book, advantages=()))
+    assert any("dx(bag)" in line and "is worth" in line for line in boxer().rules())
+
+
+def test_the_search_keeps_a_game_that_it_plays_better():
+    play(model := Dynamics(reef.DOMAIN), reef.Reef(), range(25), frozen=False)
+    assert model.to_json()["values"]["turns"]["ticks"] > 2_500
+    assert model.rulebook.rules and not model.rulebook.advantages
+
+
+def test_written_advantages_are_all_that_it_plays_by():
+    advantages = (
+        Advantage(press=("fire",), when=("dx(bag) in 16..32",), worth=1),
+        Advantage(press=("right",), when=("dx(bag) >= 33",), worth=1),
+        Advantage(press=("left",), when=("dx(bag) <= 15",), worth=1),
+    )
+    assert score_by(Rulebook(format=FORMAT, advantages=advantages)) > 10
+    assert score_by(Rulebook(format=FORMAT, advantages=advantages[1:])) < 2
+
+
+def test_a_restored_model_goes_on_learning_as_the_original_would():
+    original, restored = Dynamics(ring.DOMAIN), Dynamics(ring.DOMAIN)
+    play(original, ring.Ring(), range(11), frozen=False)
+    restored.restore(json.loads(json.dumps(original.to_json())))
+    for model in (original, restored):
+        play(model, ring.Ring(), range(11, 15), frozen=False)
+    assert original.to_json()["values"]["parts"] and restored.to_json() == original.to_json()
+
+
+@given(st.integers(0, len(NAMES) - 1), st.lists(st.integers(0, 250), min_size=2, max_size=6))
+def test_a_term_holds_of_just_the_values_in_its_bins_and_reads_back(column, values):
+    experience, features = Experience(), np.full(len(BINS), np.nan)
+    for step in range(BLOCK_STEPS):
+        features[column] = values[step % len(values)]
+        experience.add(features, 0, 0, GOES_ON)
+    bins = experience.batch().bins[column, : len(values)].tolist()
+    term = experience.range_of(column, bins[0], bins[0])
+    assert [term.low <= value <= term.high for value in values] == [b == bins[0] for b in bins]
+    assert parse_range(term.text(NAMES).upper(), NAMES) == term
+
+
+def test_a_return_stops_at_a_death_and_does_not_cross_a_cut():
+    values, rewards = np.zeros(5), np.array([0.0, 1, 0, 4, 0])
+    for end, expected in [(GOES_ON, [1, 2]), (DIED, [0.5, 1]), (CUT, [0, 0])]:
+        ends = np.array([GOES_ON, end, GOES_ON, GOES_ON, GOES_ON])
+        assert boosting.errors_of(values, values, rewards, ends, 0.5, 1)[:2].tolist() == expected
+
+
+@pytest.mark.parametrize("better", [False, True])
+def test_the_better_way_to_play_gets_most_turns_and_the_other_keeps_some(better):
+    turns, greedy = Turns(), []
+    for _ in range(30_000):
+        greedy.append(turns.greedy)
+        turns.add(4 if turns.greedy == better else 0.1, died=False)
+    assert turns.won == better
+    assert 0.7 < greedy[-10_000:].count(better) / 10_000 < 0.97
