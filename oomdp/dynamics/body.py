@@ -63,10 +63,13 @@ def fit_moves(
     names = domain.actions
     rows = np.array([(a, *s) for a in sorted(samples) for s in samples[a]], float).reshape(-1, 7)
     moves, missed, moved = [], 0.0, 1.0
+    axes = np.array([_axis_of(ways) for ways in directions(domain)])
+    if four_way:  # Where a push did not turn him, there was a wall.
+        pushed = axes[rows[:, 0].astype(int)]
+        rows = rows[(pushed < 0) | (rows[np.arange(len(rows)), 4 + pushed] != 0)]
     by_axis = [rows[rows[:, 6].astype(int) >> axis & 1 == 1] for axis in (0, 1)]
     pushes = [_groups(data, axis, domain) for axis, data in enumerate(by_axis)]
     if four_way:  # Along the other axis he only goes on as he was.
-        axes = _pushed_axes(rows, domain)
         pushes = [groups * (axes == axis) for axis, groups in enumerate(pushes)]
     for axis, (name, data) in enumerate(zip(AXES, by_axis)):
         if not pushes[axis].any():
@@ -128,13 +131,9 @@ def turns(moves: Sequence[Move]) -> list[Move]:
     return [move for move, drive in drives if 2 * drive > tops[move.axis]]
 
 
-def _pushed_axes(rows: Array, domain: Domain) -> Array:
-    """By action: the axis that its direction has moved him along most, or -1 if it has none."""
-    ways, axes = directions(domain), np.full(len(domain.actions), -1)
-    for action, pressed in enumerate(ways):
-        alike = np.array([each == pressed for each in ways])[rows[:, 0].astype(int)]
-        axes[action] = np.abs(rows[alike, 4:6].sum(axis=0)).argmax() if pressed else -1
-    return axes
+def _axis_of(ways: frozenset[str]) -> int:
+    """The axis of one direction of the stick; -1 for none, or a diagonal."""
+    return int(ways <= {"up", "down"}) if len(ways) == 1 else -1
 
 
 def _groups(data: Array, axis: int, domain: Domain) -> Array:

@@ -206,10 +206,6 @@ class Learner:
         for colour, distance in ahead.items():
             solid = self._evidence.solids.setdefault(colour, SolidEvidence())
             solid.add(side // 2, distance, stopped)
-        for aside in (side ^ 2, side ^ 3) if scene.terrain and not stopped else ():
-            for colour, distance in colours_ahead(scene.terrain, scene.box, aside).items():
-                if colour in self._evidence.solids:
-                    self._evidence.solids[colour].add_beside(aside // 2, distance)
 
     def _meets_solid(self, tables: Tables, scene: Scene, side: int) -> bool:
         solids = tables.book.solids

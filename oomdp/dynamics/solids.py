@@ -14,28 +14,19 @@ _LEAST_STOPS = 6
 _STOPS_A_PASS = 3
 # How much nearer than his usual clearance he may be seen.
 _SLACK_PIXELS = 1
-# He fits as near to a wall as he has gone by it this often.
-_NARROW_SHARE = 0.2
 # What a passing sprite cuts from a small object may be mapped as terrain. A speck has fewer pixels
 # than a line would within this distance.
 _SPECK_PIXELS = 4
 
 
 class SolidEvidence(msgspec.Struct):
-    """One colour ahead of the player: counts by axis, and then by its distance from his middle.
-
-    `sides` counts it to either side of his way as he goes by.
-    """
+    """One colour ahead of the player: counts by axis, and then by its distance from his middle."""
 
     stops: list[int] = msgspec.field(default_factory=lambda: [0] * 2 * _REACH_PIXELS)
     passes: list[int] = msgspec.field(default_factory=lambda: [0] * 2 * _REACH_PIXELS)
-    sides: list[int] = msgspec.field(default_factory=lambda: [0] * 2 * _REACH_PIXELS)
 
     def add(self, axis: int, distance: int, stopped: bool) -> None:
         (self.stops if stopped else self.passes)[axis * _REACH_PIXELS + distance] += 1
-
-    def add_beside(self, axis: int, distance: int) -> None:
-        self.sides[axis * _REACH_PIXELS + distance] += 1
 
     def law(self, colour: str) -> Solid | None:
         stops, passes = np.reshape((self.stops, self.passes), (2, 2, _REACH_PIXELS))
@@ -44,11 +35,6 @@ class SolidEvidence(msgspec.Struct):
         x, y = (int(np.searchsorted(row.cumsum(), row.sum() / 2)) for row in stops)
         nearer = sum(row[: max(at - _SLACK_PIXELS, 1)].sum() for row, at in zip(passes, (x, y)))
         solid = stops.sum() > _STOPS_A_PASS * nearer
-        # He may stop well short of a wall, and yet fit through a narrower gap.
-        for axis, row in enumerate(np.reshape(self.sides, (2, _REACH_PIXELS))):
-            if row.sum() >= _LEAST_STOPS:
-                fits = int(np.searchsorted(row.cumsum(), _NARROW_SHARE * row.sum()))
-                x, y = (x, min(y, fits + 1)) if axis else (min(x, fits + 1), y)
         return Solid(colour=colour, clearance=(x, y), count=int(stops.sum())) if solid else None
 
 

@@ -85,8 +85,7 @@ class Observer:
 
     def _learn(self, found: Sequence["Found"]) -> None:
         novel = [piece for each in found for verdict in each.verdicts for piece in verdict.novel]
-        grown = self._growth.see(self.appearance, novel, self._map.terrain) if novel else None
-        if grown and grown is not self.appearance:
+        if novel and (grown := self._growth.see(self.appearance, novel)) is not self.appearance:
             self.appearance, self._detector = grown, Detector(grown)
             self._tracker.describe(grown)
 

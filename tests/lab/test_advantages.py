@@ -7,6 +7,8 @@ import pytest
 from oomdp_lab import load_run, train, write_rules
 from oomdp_lab.runs.rules_file import with_rules
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):

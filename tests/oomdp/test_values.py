@@ -66,7 +66,8 @@ def test_written_advantages_are_all_that_it_plays_by():
         Advantage(press=("left",), when=("dx(bag) <= 15",), worth=1),
     )
     assert score_by(Rulebook(format=FORMAT, advantages=advantages)) > 10
-    assert score_by(Rulebook(format=FORMAT, advantages=advantages[1:])) < 2
+    shy = Advantage(press=("fire",), worth=-2)
+    assert score_by(Rulebook(format=FORMAT, advantages=(*advantages, shy))) < 2
 
 
 def test_a_restored_model_goes_on_learning_as_the_original_would():

@@ -28,14 +28,14 @@ _SAMPLED_STEPS, _SAMPLED_SHARE = 12_000, 0.6
 class Part(NamedTuple):
     """Where all its `terms` hold it adds `base`, and `worth` more for the actions of its `group`.
 
-    Group 0 has no action, so such a part only says how good a scene is. `count` is its steps.
+    Group 0 has no action, so such a part only says how good a scene is. It held at `steps`.
     """
 
     terms: tuple[tuple[int, int, int], ...]
     group: int
     base: float = 0.0
     worth: float = 0.0
-    count: int = 0
+    steps: int = 0
 
 
 @dataclass

@@ -78,4 +78,4 @@ class Values(msgspec.Struct):
             ranges[new.column] = Range(new.column, max(old.low, new.low), min(old.high, new.high))
         press, alone, _ = _GROUPS[part.group - 1]
         when = tuple(each.text(names) for _, each in sorted(ranges.items()))
-        return Advantage(press=press, alone=alone, when=when, worth=part.worth, count=part.count)
+        return Advantage(press=press, alone=alone, when=when, worth=part.worth, count=part.steps)

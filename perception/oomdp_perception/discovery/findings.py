@@ -83,8 +83,6 @@ def study(film: Film, game: str) -> Findings:
     looks = _apart_from_twins(looks, player, (film.width, film.height))
     movers = [looks[n] for n in named if roles[n] == MOVER]
     flicker = sorted(look.flicker for look in movers)[len(movers) // 2]
-    # Where sprites take turns to be drawn he may have to as well, though he has not yet.
-    looks[PLAYER] = replace(looks[PLAYER], flicker=max(look.flicker for look in movers))
     looks[STRANGER] = Look(colours=(), unmatched=True, flicker=flicker, linger=0)
     notes = {n: _note(film, family, roles[n], looks[n]) for n, family in named.items()}
     notes |= dict.fromkeys(looks.keys() - notes.keys(), "looks like the player, but stays put")

@@ -6,7 +6,6 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from oomdp.core.state import Terrain
 from oomdp_perception.appearance import Appearance, Look
 from oomdp_perception.sprites.recognition import Piece, Recogniser
 from oomdp_perception.sprites.segments import Sprite, code, name
@@ -14,8 +13,6 @@ from oomdp_perception.sprites.segments import Sprite, code, name
 MAX_CLASSES, MAX_POSES = 64, 24
 # The looks in which a sprite must show before it is kept. Fewer would keep chance overlaps.
 KEEP_AFTER_LOOKS = 12
-# A part of the playfield has so many pixels of one colour, and the rest so many times more.
-_SLAB_PIXELS, _TERRAIN_TIMES = 64, 4
 _NEW_CLASS = "thing"
 
 
@@ -25,26 +22,16 @@ class Growth:
     def __init__(self) -> None:
         self._counts: Counter[bytes] = Counter()
 
-    def see(
-        self, appearance: Appearance, novel: Iterable[Piece], terrain: Terrain | None
-    ) -> Appearance:
+    def see(self, appearance: Appearance, novel: Iterable[Piece]) -> Appearance:
         """Count one look's novel pieces. Returns `appearance` itself unless it has grown."""
         looks = appearance.classes
         for key, piece in {p.sprite.pixels.tobytes(): p for p in novel}.items():
             self._counts[key] += 1
-            if self._counts[key] == KEEP_AFTER_LOOKS and not _is_terrain(piece, terrain):
+            if self._counts[key] == KEEP_AFTER_LOOKS:
                 # Another piece of this look may have made its class a moment ago.
                 again = piece.cls is None and Recogniser(looks).parse(piece.sprite, False, False)
                 looks = with_piece(looks, again[0] if again and len(again) == 1 else piece)
         return appearance if looks == appearance.classes else replace(appearance, classes=looks)
-
-
-def _is_terrain(piece: Piece, terrain: Terrain | None) -> bool:
-    """Whether it is mostly a part of the playfield that a sprite has stuck to."""
-    colour, pixels = next(iter(piece.sprite.colours.items()))
-    if piece.cls or terrain is None or pixels < _SLAB_PIXELS:
-        return False
-    return bool((terrain.codes() == colour).sum() >= _TERRAIN_TIMES * pixels)
 
 
 def with_piece(
