@@ -111,7 +111,7 @@ def as_text(found: dict[str, Any]) -> str:
 
 def _choice_lines(choices: list[dict[str, Any]], action: str) -> Iterator[str]:
     if action not in choices[0]["actions"]:
-        yield "That is not the best action: now and then it takes another, to get out of loops."
+        yield "That is not the best action now: it holds each choice a while, and a few are random."
     yield "The sum of the advantages that hold, for each action (worth 1 is a usual reward now):"
     for number, choice in enumerate(choices):
         chosen = action in choice["actions"]
