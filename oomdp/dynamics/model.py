@@ -83,15 +83,16 @@ class Dynamics(Bearings, Model):
         return self._learner.events.sightings if self._learner else []
 
     def learn(self, transition: Transition) -> bool:
-        evidence, scenes, values = self._evidence, self._scenes(transition), self._values
+        evidence, scenes = self._evidence, self._scenes(transition)
+        values = self._values if self._in_turns else None
         over = transition.ended or transition.truncated
         died = any(tick.died for tick in transition.ticks)
         # Laws fitted to the advantages' blunders make the search timid, and cost time.
-        if not (self._in_turns and values and values.playing):
+        if not (values and values.turns.greedy):
             self._observe(transition, scenes)
-        if self._in_turns and values:
+        if values:
             values.learn(self.domain, scenes[0], transition)
-        if self._learner and (over or (self._in_turns and values and values.playing)):
+        if self._learner and (over or (values and values.turns.greedy)):
             self._learner.end()
             self._learner = None
         least, most = _REFIT_TICKS
@@ -128,7 +129,7 @@ class Dynamics(Bearings, Model):
     def policy(self, training: bool) -> Policy | None:
         values, last = self._values if training else None, self._policy
         self._in_turns |= training
-        if training and not (values and values.playing):
+        if training and not (values and values.turns.greedy):
             return None
         source = values.parts if values else self.rulebook.advantages
         if last is None or last[0] is not source or last[1].domain is not self.domain:
@@ -263,6 +264,8 @@ class Dynamics(Bearings, Model):
         self.rulebook = validated(found.rulebook, self.domain)
         self._evidence, self._fitted = found.evidence, found.fitted
         self._values = None if found.knowledge else found.values or Values()
+        if self._values:
+            self._values.check(self.domain)
         if found.knowledge:
             self._knowledge = Knowledge()
             self._knowledge.restore(found.knowledge, self.domain)

@@ -298,8 +298,8 @@ class Layout(_Entry, frozen=True, kw_only=True):
     steady: tuple[str, ...] = ()
 
 
-Steered = Move | Solid | Shot | MeterLaw | Place | Advantage
-Entry = Steered | Motion | Rule | Primitive | Floor | Tested | Cycle
+_Steered = Move | Solid | Shot | MeterLaw | Place | Advantage
+Entry = _Steered | Motion | Rule | Primitive | Floor | Tested | Cycle
 
 
 class Rulebook(_Entry, frozen=True, kw_only=True):

@@ -79,6 +79,29 @@ def test_a_restored_model_goes_on_learning_as_the_original_would():
     assert original.to_json()["values"]["parts"] and restored.to_json() == original.to_json()
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda values: values["experience"]["blocks"][0].update(actions=[]),
+        lambda values: values["experience"]["blocks"][0].update(data="AAAA"),
+        lambda values: values["experience"]["blocks"][0].update(actions=[99] * BLOCK_STEPS),
+        lambda values: values["parts"].append([[], 99]),
+        lambda values: values["parts"].append([[[9999, 1, 1]], 1]),
+    ],
+)
+def test_damaged_values_are_refused(damage):
+    damage((saved := boxer().to_json())["values"])
+    with pytest.raises(ValueError):
+        Dynamics(ring.DOMAIN).restore(saved)
+
+
+def test_any_class_has_terms_of_its_own():
+    names = feature_names(("nearest", "Nearest", "big  bag", "a <= 1"))
+    assert [parse_range(f"{n} >= 1", names).column for n in names if n.startswith("dx")] == [
+        column for column, name in enumerate(names) if name.startswith("dx")
+    ]
+
+
 @given(st.integers(0, len(NAMES) - 1), st.lists(st.integers(0, 250), min_size=2, max_size=6))
 def test_a_term_holds_of_just_the_values_in_its_bins_and_reads_back(column, values):
     experience, features = Experience(), np.full(len(BINS), np.nan)
@@ -103,6 +126,6 @@ def test_the_better_way_to_play_gets_most_turns_and_the_other_keeps_some(better)
     turns, greedy = Turns(), []
     for _ in range(30_000):
         greedy.append(turns.greedy)
-        turns.add(4 if turns.greedy == better else 0.1, died=False)
+        turns.add(4 if turns.greedy == better else 0.1, died=False, ready=True)
     assert turns.won == better
     assert 0.7 < greedy[-10_000:].count(better) / 10_000 < 0.97

@@ -151,7 +151,8 @@ def _lowered(value: Any) -> Any:
         for key in value:
             if (first := spelt.setdefault(key.lower(), key)) != key:
                 raise ValueError(f"has both {first!r} and {key!r}; spell them alike, or keep one")
-        return {k.lower(): v if k.lower() in _NAMES else _lowered(v) for k, v in value.items()}
+        names = _NAMES | {"when"} if "worth" in spelt else _NAMES  # An advantage names classes.
+        return {k.lower(): v if k.lower() in names else _lowered(v) for k, v in value.items()}
     if isinstance(value, list):
         return [_lowered(item) for item in value]
     return value.lower() if isinstance(value, str) else value

@@ -37,8 +37,12 @@ class Block(msgspec.Struct, dict=True):
 
     @cached_property
     def bins(self) -> Array:
-        """(column, step), of a packed block."""
-        return np.frombuffer(zlib.decompress(self.data), np.uint8).reshape(len(BINS), -1)
+        """(column, step), of a packed block. Raises ValueError if it is damaged."""
+        try:
+            data = zlib.decompressobj().decompress(self.data, len(BINS) * BLOCK_STEPS)
+        except zlib.error as error:
+            raise ValueError(error) from None
+        return np.frombuffer(data, np.uint8).reshape(len(BINS), BLOCK_STEPS)
 
 
 class Batch(NamedTuple):
@@ -71,6 +75,16 @@ class Experience(msgspec.Struct, dict=True):
             columns = np.frombuffer(block.data, np.uint8).reshape(BLOCK_STEPS, -1).T
             block.data, block.packed = zlib.compress(columns.tobytes(), 1), True
         return block.packed
+
+    def check(self, action_count: int) -> None:
+        """Raise ValueError unless each step of each block is whole."""
+        for block in self.blocks:
+            steps = block.bins.shape[1] if block.packed else len(block.data) / len(BINS)
+            whole = steps == len(block.actions) == len(block.rewards) == len(block.ends)
+            if not (whole and set(block.actions) <= set(range(action_count))):
+                raise ValueError("a block of experience has steps that are not whole")
+        if len(self.palette) >= LAST_BIN:
+            raise ValueError("the experience has too many colours")
 
     @cached_property
     def _palette(self) -> Array:

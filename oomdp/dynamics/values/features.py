@@ -68,7 +68,9 @@ _NO_TERRAIN = np.frombuffer(bytes(4), np.uint32).reshape(1, 1)
 
 def feature_names(classes: tuple[str, ...]) -> list[str]:
     """By column, such as "step x" and "dx(shark)"."""
-    return [*OWN, *(f"{name}({of})" for of in (NEAREST, *classes[:MAX_CLASSES]) for name in EACH)]
+    spelt = (" ".join(cls.split()) for cls in classes[:MAX_CLASSES])
+    subjects = NEAREST, *(f"class {cls}" if cls == NEAREST else cls for cls in spelt)
+    return [*OWN, *(f"{name}({of})" for of in subjects for name in EACH)]
 
 
 @lru_cache(2)

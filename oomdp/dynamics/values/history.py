@@ -9,7 +9,7 @@ _CELL_PIXELS, _CELLS = 6, 48
 
 
 class History(NamedTuple):
-    """`last` and `earlier` are the latest two presses: across, down and fire, each -1 to 1.
+    """`last` and `earlier` are the presses of the latest two ticks: across, down and fire.
 
     In ticks, the last has been `held`, and the player has `stayed` put. He is `facing` the way last
     pressed across. The `view` has moved by `scroll` pixels in the tick. `trail` has a bit for each

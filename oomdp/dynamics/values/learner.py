@@ -8,8 +8,8 @@ from oomdp.core.domain import Domain
 from oomdp.core.transition import Transition
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.rulebook import Advantage, Button
-from oomdp.dynamics.values.experience import CUT, DIED, GOES_ON, Experience
-from oomdp.dynamics.values.features import feature_names, features
+from oomdp.dynamics.values.experience import CUT, DIED, GOES_ON, LAST_BIN, Experience
+from oomdp.dynamics.values.features import BINS, feature_names, features
 from oomdp.dynamics.values.fitting import Part, improved
 from oomdp.dynamics.values.policy import pressing
 from oomdp.dynamics.values.terms import Range
@@ -40,16 +40,19 @@ class Values(msgspec.Struct):
     parts: list[Part] = []
     fitted: int = 0
 
-    @property
-    def playing(self) -> bool:
-        """Whether it is the advantages' turn, and there are values to take it with."""
-        return self.turns.greedy and bool(self.parts)
+    def check(self, domain: Domain) -> None:
+        """Raise ValueError for what compiled code would index out of bounds with."""
+        self.experience.check(len(domain.actions))
+        for part in self.parts:
+            sound = (0 <= c < len(BINS) and 0 < a <= b <= LAST_BIN for c, a, b in part.terms)
+            if not (0 <= part.group <= len(_GROUPS) and all(sound)):
+                raise ValueError("a part of the values has no such press or feature")
 
     def learn(self, domain: Domain, scene: Scene, transition: Transition) -> None:
         """`scene` is the one that the transition starts from."""
         turns, died = self.turns, any(tick.died for tick in transition.ticks)
         for tick in transition.ticks:
-            turns.add(tick.reward, tick.died)
+            turns.add(tick.reward, tick.died, bool(self.parts))
         end = DIED if died else CUT if transition.ended or transition.truncated else GOES_ON
         full = self.experience.add(features(scene), transition.action, transition.reward, end)
         if full and (turns.greedy or turns.share > _FITTED_SHARE):

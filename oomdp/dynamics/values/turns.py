@@ -36,14 +36,14 @@ class Turns(msgspec.Struct):
     lasted: int = 0
     owed: float = 0.0
 
-    def add(self, reward: float, died: bool) -> None:
-        """Count a tick. A turn ends with a life, if it can."""
+    def add(self, reward: float, died: bool, ready: bool) -> None:
+        """Count a tick. A turn ends with a life if it can, and once the advantages are `ready`."""
         record = self.records[self.greedy]
         record.ticks, record.deaths = record.ticks + 1, record.deaths + died
         record.rewards += copysign(sqrt(abs(reward)), reward)
         self.ticks, self.lasted = self.ticks + 1, self.lasted + 1
         over = self.lasted >= (_LEAST_TURN_TICKS if died else _TURN_TICKS)
-        if over and self.ticks >= _OPENING_TICKS:
+        if over and ready and self.ticks >= _OPENING_TICKS:
             self.owed += min(self.lasted, _TURN_TICKS) * (self.share - self.greedy)
             fade = exp(-self.lasted / _MEMORY_TICKS)
             for each in self.records:
