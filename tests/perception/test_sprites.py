@@ -129,6 +129,16 @@ def test_a_new_sprite_gets_a_class_and_the_profile_keeps_its_comments():
     assert "# My own note." in later.text and "# that's me" in later.text
 
 
+def test_a_pose_that_was_learned_with_a_fringe_does_not_bring_its_colour():
+    observer = Observer(PROFILE.appearance, "hero", grow=True)
+    for _ in range(3):
+        observer.reset()
+        for _ in range(KEEP_AFTER_LOOKS + 2):
+            observer.look([frame((HERO, 41, 50, RED), ("#", 46, 51, GREEN))])
+    hero = observer.appearance.classes["hero"]
+    assert len(hero.shapes) == 3 and hero.colours == ("#FF0000",)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -7,7 +7,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from oomdp_perception.appearance import Appearance, Look
-from oomdp_perception.sprites.recognition import Piece, Recogniser
+from oomdp_perception.sprites.recognition import MOST_SHARE, Kind, Piece, Recogniser
 from oomdp_perception.sprites.segments import Sprite, code, name
 
 MAX_CLASSES, MAX_POSES = 64, 24
@@ -27,11 +27,18 @@ class Growth:
         looks = appearance.classes
         for key, piece in {p.sprite.pixels.tobytes(): p for p in novel}.items():
             self._counts[key] += 1
-            if self._counts[key] == KEEP_AFTER_LOOKS:
+            if self._counts[key] == KEEP_AFTER_LOOKS and not _is_fringed(piece, looks):
                 # Another piece of this look may have made its class a moment ago.
                 again = piece.cls is None and Recogniser(looks).parse(piece.sprite, False, False)
                 looks = with_piece(looks, again[0] if again and len(again) == 1 else piece)
         return appearance if looks == appearance.classes else replace(appearance, classes=looks)
+
+
+def _is_fringed(piece: Piece, looks: Mapping[str, Look]) -> bool:
+    """Whether it is a known pose whose few other pixels are of something stuck to it."""
+    if piece.cls is None or not piece.exact:
+        return False
+    return Kind.of(piece.cls, looks[piece.cls]).share(piece.sprite) >= MOST_SHARE
 
 
 def with_piece(

@@ -12,7 +12,7 @@ from oomdp_perception.shapes import Outline, Size, parse_outline, size_likeness
 from oomdp_perception.sprites.segments import Sprite, code
 
 # Shares of a sprite's pixels that must be in a class's colours: to be whole, and with a fringe.
-_WHOLE_SHARE, _MOST_SHARE = 0.95, 0.6
+_WHOLE_SHARE, MOST_SHARE = 0.95, 0.6
 # The likeness of size at which a new outline passes for a known one: alone, and cut from others.
 _ALIKE, _ALIKE_IN_GROUP = 0.3, 0.6
 _CLAIM_PIXELS = 12
@@ -76,7 +76,7 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
     outline = sprite.outline
     same = [kind for kind in kinds if outline in kind.poses]
     exact = max(same, key=lambda kind: _claim(sprite, kind), default=None)
-    if exact and (exact.share(sprite) >= _MOST_SHARE or _is_recoloured(sprite, exact, kinds)):
+    if exact and (exact.share(sprite) >= MOST_SHARE or _is_recoloured(sprite, exact, kinds)):
         return [Piece(0, 0, sprite, exact.cls, exact.poses.index(outline), True)]
     shares = [(k.share(sprite), k) for k in kinds if not k.colours.isdisjoint(sprite.colours)]
     sole = _sole_colours(tuple([kind.colours for kind in kinds]))
@@ -93,7 +93,7 @@ def _parse(sprite: Sprite, kinds: list[Kind], blocky: bool, clipped: bool) -> li
     if whole:
         return [whole]
     partly = [(share, kind) for share, kind in shares if share < _WHOLE_SHARE]
-    if piece := _nearest(sprite, partly, _MOST_SHARE, clipped):
+    if piece := _nearest(sprite, partly, MOST_SHARE, clipped):
         return [piece]
     # A plain shape in a new colour: playfield cells do not move, and sprites mostly do.
     for kind in same:
