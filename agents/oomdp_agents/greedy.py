@@ -16,6 +16,7 @@ _EXPLORING_TICKS = 14_000
 # After this long with no reward or death, it explores for as long again.
 _STUCK_TICKS = 200
 # A choice is repeated, since one step alone often does too little to show in the return.
+# In training it is repeated for as long again if it still moves him, as in a slow hop or turn.
 _REPEAT_STEPS = 3
 # A random action is held for at most so many repeats: in training, and frozen.
 _LONGEST_HOLD_REPEATS = 40, 4
@@ -30,9 +31,12 @@ class Greedy:
 
     def __init__(self) -> None:
         self._action = self._left = 0
+        self._renewable = False
 
     def choose(self, policy: Policy, scene: Scene, rng: Random) -> int:
         self._left -= 1
+        if self._left == 0 and self._renewable:
+            self._left, self._renewable = _REPEAT_STEPS * any(scene.step or ()), False
         trained = 0 if scene.dry % (2 * _STUCK_TICKS) > _STUCK_TICKS else policy.trained
         if self._left <= 0 and rng.random() < _random_chance(trained):
             self._action = rng.randrange(len(policy.domain.actions))
@@ -40,6 +44,7 @@ class Greedy:
             self._left = _REPEAT_STEPS * repeats
         if self._left <= 0:
             self._action, self._left = _softmax(policy.worths(scene), rng.random()), _REPEAT_STEPS
+            self._renewable = trained is not None
         return self._action
 
 

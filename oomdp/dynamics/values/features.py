@@ -55,6 +55,7 @@ EACH: dict[str, Bins] = {
     "across": _FAR,
     "vx": _STEPS,
     "vy": _STEPS,
+    "x": OWN["x"],
     "count": _FEW,
     "pose": POSE,
     "colour": COLOUR,
@@ -121,6 +122,6 @@ def _measure(tracks: Array, box: Array, terrain: Array) -> tuple[Array, Array]:
             if abs(dx) + abs(dy) < least[slot]:
                 rows[slot], least[slot] = row, abs(dx) + abs(dy)
                 vx, vy = np.rint(track[tr.DX]), np.rint(track[tr.DY])
-                slots[slot, :_COUNT] = dx, dy, abs(dx), vx, vy
+                slots[slot, :_COUNT] = dx, dy, abs(dx), vx, vy, np.rint(track[tr.X])
     seen = np.flatnonzero(rows >= 0)
     return values, np.column_stack((_FIRST + _WIDTH * seen + _POSE, rows[seen]))

@@ -10,7 +10,7 @@ from oomdp.core.jit import Array
 from oomdp.dynamics.values import boosting
 from oomdp.dynamics.values.experience import DIED, LABELS, LAST_BIN, Batch
 
-_DISCOUNT, _TRACE = 0.96, 0.7
+_DISCOUNT, _TRACE = 0.975, 0.8
 # A scene is worth this share of its best action's value, and for the rest that of the one taken.
 # The best alone is often one that was seldom tried there, and the values then run away.
 _GREED = 0.5
