@@ -129,3 +129,11 @@ def test_the_better_way_to_play_gets_most_turns_and_the_other_keeps_some(better)
         turns.add(4 if turns.greedy == better else 0.1, died=False, ready=True)
     assert turns.won == better
     assert 0.7 < greedy[-10_000:].count(better) / 10_000 < 0.97
+
+
+def test_a_small_lead_wins_only_once_the_search_has_had_its_practice():
+    turns, won = Turns(), []
+    for _ in range(30_000):
+        turns.add(1.5 if turns.greedy else 1, died=False, ready=True)
+        won.append(turns.won)
+    assert not any(won[:8_000]) and won[-1]

@@ -61,12 +61,19 @@ class Turns(msgspec.Struct):
 
     @property
     def won(self) -> bool:
-        """Whether the advantages have played better, in turns enough to tell."""
-        return self.records[1].ticks > _TURN_TICKS and self.ratio > 1
+        """Whether the advantages have played better, in turns enough to tell.
+
+        While they are favoured the search is short of practice, so they need that much of a lead.
+        """
+        return self.records[1].ticks > _TURN_TICKS and self.ratio > 1 + self._favour
 
     @property
     def share(self) -> float:
         """Of the ticks, that the advantages should have now."""
-        favour = 0.5 + max(1 - self.ticks / _FAVOURED_TICKS, 0)
         ratio = self.ratio if self.records[1].ticks else 1
-        return min(max(favour * ratio, _LEAST_SHARE), _MOST_SHARE)
+        return min(max((0.5 + self._favour) * ratio, _LEAST_SHARE), _MOST_SHARE)
+
+    @property
+    def _favour(self) -> float:
+        """From 1 at first to 0."""
+        return max(1 - self.ticks / _FAVOURED_TICKS, 0)
