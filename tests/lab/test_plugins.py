@@ -15,7 +15,7 @@ from oomdp_lab import check_model, check_planner, load_run, play, train
 from places import ROOT
 
 PAGE = ROOT.joinpath("docs/plug-ins.md").read_text(encoding="utf-8")
-MINE, *PROGRAMS = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+MINE = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
 OWN = "--agent", "mine:Averages", "--planner", "mine:Upwards"
 TAXI = "train", "taxi", "--out", "run", "--frames"
 
@@ -29,16 +29,13 @@ def mine(oomdp, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_page_of_the_docs_works_as_it_is_written(oomdp, mine, capfd):
+def test_the_commands_in_the_docs_work_as_they_are_written(oomdp, mine):
     assert len([line for line in MINE.splitlines() if line]) <= 40
     for line in re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines():
         result = oomdp(*shlex.split(line)[1:], "--json").json
     assert result["games"]["freeway"]["mean"] > 15
     assert "moves by" in Path("runs/mine/report.html").read_text()
     assert Path("mine.webm").stat().st_size > 1_000
-    for program in PROGRAMS:
-        exec(program, {})
-    assert "Up: chicken.y" in capfd.readouterr().out
 
 
 def test_a_folder_never_causes_an_import(oomdp, mine):

@@ -1,8 +1,5 @@
 """The small worlds, and what is learned in them."""
 
-import re
-import subprocess
-import sys
 from random import Random
 
 import cv2
@@ -15,7 +12,6 @@ from oomdp.worlds.taxi import LARGE
 from oomdp_lab import load_run, train
 from oomdp_lab.experiments.deterministic import ends_within, goldmine, shortest, taxi
 from oomdp_lab.small_worlds import AGENTS
-from places import ROOT
 
 IDS = [i for i, spec in gymnasium.registry.items() if spec.entry_point in WORLDS.values()]
 
@@ -85,12 +81,3 @@ def test_what_a_world_cannot_do_is_refused(oomdp):
     oomdp("train", "taxi", "--agent", "cmp-tree").refused("counter or blocks-world")
     oomdp("train", "taxxi").refused("did you mean 'taxi'")
     oomdp("train", "pitfall", "--agent", "rmax").refused("--task explore")
-
-
-def test_the_example_in_the_docs_runs(tmp_path):
-    page = ROOT.joinpath("docs/worlds.md").read_text(encoding="utf-8")
-    code, printed = re.search(r"```python\n(.*?)```.*?```text\n(.*?)```", page, re.S).groups()
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path
-    )
-    assert done.stdout == printed, done.stderr

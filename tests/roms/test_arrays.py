@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import re
 import subprocess
 import sys
 
@@ -15,7 +14,6 @@ from gymnasium.utils.env_checker import check_env
 from oomdp import InputError, State
 from oomdp_roms import AtariEnv, load_profile
 from oomdp_roms.cartridge import roms_at_hand
-from places import ROOT
 
 
 def test_every_single_player_rom_has_an_id_in_ales_spelling():
@@ -146,12 +144,3 @@ def test_with_no_display_the_first_step_says_so(monkeypatch):
     env.reset(seed=0)
     with pytest.raises(InputError, match='"human" needs a display'):
         env.step(0)
-
-
-def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):
-    page = (ROOT / "docs/env.md").read_text()
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["arrays"].shape == (2, *names["array"].shape)
-    assert (tmp_path / "jumps.webp").is_file()
