@@ -15,13 +15,9 @@ from oomdp.learners.occam import Occam
 if TYPE_CHECKING:
     from oomdp.dynamics.model import Dynamics
 
-    Arena = Contact = Dynamics
-
 __all__ = [
-    "Arena",
     "Attribute",
     "Chain",
-    "Contact",
     "Domain",
     "Doormax",
     "Dynamics",
@@ -43,7 +39,7 @@ __all__ = [
 
 def __getattr__(name: str) -> type["Dynamics"]:
     # It is imported on first use, since it needs numba, which is slow to import.
-    if name not in ("Dynamics", "Arena", "Contact"):  # The others are names of release 0.1.
+    if name != "Dynamics":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from oomdp.dynamics.model import Dynamics
 

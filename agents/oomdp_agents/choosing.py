@@ -19,7 +19,7 @@ _UNGUIDED_STATES = 16
 
 def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planner:
     """By the model's `guidance`. `heading` is the direction of progress; `size` is the screen's."""
-    pace, outlook, stochastic, simulated = model.guidance()
+    pace, stochastic, simulated = model.guidance()
     where = model.domain.player, heading, size
     if simulated:
         return _ByBody(heading)
@@ -27,8 +27,6 @@ def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planne
         if not model.domain.rooms:
             return ValueIteration(Valuation(r_max=1.0), _UNGUIDED_STATES)
         return ForwardSearch(Direction(*where, lambda _: _UNKNOWN_PACE_PIXELS))
-    if outlook:
-        return ForwardSearch(Direction(*where, pace, outlook), linger=80)
     # Its guesses of loss are rough, so each is put to the test as soon as it stands in the way.
     planner = ForwardSearch(Direction(*where, pace), margin=2, fear=0.6)
     # Where nearly every action can slip, planning again after one costs nothing. Slips also make

@@ -1,6 +1,5 @@
 """Heuristic forward search (A*) through a learned model."""
 
-from collections import Counter
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
@@ -42,14 +41,12 @@ class ForwardSearch:
     A plan follows each action's likeliest outcome, and pays `detour` for the chance of another.
     If that changes nothing, an action can be repeated, so any with a chance of `retry` will do.
     An ending short of the goal costs `forfeit`. After `budget` expansions the search returns the
-    best plan so far. It looks at one scene at no more than `linger` different times, and at
-    fewer as the budget runs out: waiting is always safer than a risk that must be run.
+    best plan so far.
     """
 
     goal: Goal
     margin: int = 0
     budget: int = 5000
-    linger: float = inf
     curiosity: float = 0.5
     fear: float = inf
     aimless: float = 0.0
@@ -67,7 +64,7 @@ class ForwardSearch:
         frontier = [(0.0, 0.0, next(order), root)]
         cheapest = {state: 0.0}
         nearest, nearest_score = root, inf
-        expanded, visits = 0, Counter[object]()
+        expanded = 0
         while frontier and expanded < self.budget:
             node = heappop(frontier)[-1]
             if node.last:
@@ -76,9 +73,6 @@ class ForwardSearch:
                     return self.plan(model, state, rng, optimistic=True)
                 return _plan(node)
             if node.cost > cheapest[node.state]:
-                continue
-            visits[node.state.objects] += 1
-            if visits[node.state.objects] > self.linger * min(1, 2 - 2 * expanded / self.budget):
                 continue
             expanded += 1
             # Failing all else, get near safely and pass the time: searching again at once is slow.
@@ -107,23 +101,20 @@ class ForwardSearch:
         outcomes = known or model.guess(state, action)
         if outcomes is None:
             cost += -self.curiosity if optimistic else self.forfeit / 5
-            return _Node(state, cost + target.impatience, node.left, node, action, last=True)
+            return _Node(state, cost, node.left, node, action, last=True)
         outcome = _likeliest(outcomes)
         if self.retry < 1 and outcome.state == state:
             moves = tuple(o for o in outcomes if o.state != state and o.probability >= self.retry)
             outcome = _likeliest(moves or outcomes)
         # Trying every way of ending an episode would take an episode each.
         if optimistic and not known and (not outcome.ended or outcome.died):
-            cost += self._cost(outcomes, target, hopeful=True) - self.curiosity - outcome.novelty
+            cost += self._cost(outcomes, target, hopeful=True) - self.curiosity
             if self.aimless and target.estimate(outcome.state) >= node.left:
                 cost += self.aimless
-            last = outcome.ended or outcome.final or not outcome.precarious
-            return _after(node, action, outcome, cost, target, last)
+            return _after(node, action, outcome, cost, target, last=True)
         cost += self._cost(outcomes, target) + (1 - outcome.probability) * self.detour
         cost += 0 if known else self.doubt
-        if optimistic:
-            cost -= outcome.novelty
-        elif self.margin:
+        if self.margin and not optimistic:
             shifts = (s for s in range(-self.margin, self.margin + 1) if s)
             close = (s for s in shifts if _is_worse(model, state, action, s, outcomes))
             cost += sum(self.doubt / abs(shift) for shift in close)
@@ -139,7 +130,7 @@ class ForwardSearch:
         total = 0.0
         for outcome in outcomes:
             reward = max(outcome.reward, -self.fear) if hopeful else outcome.reward
-            cost = outcome.duration - reward - outcome.prospect
+            cost = outcome.duration - reward
             if outcome.ended and not target.reached(outcome):
                 # A guessed danger may be no danger, and only trying will tell.
                 cost += self.forfeit * (outcome.probability / 5 if hopeful else 1)
@@ -151,7 +142,6 @@ def _after(
     node: _Node, action: int, outcome: Outcome, cost: float, target: Target, last: bool
 ) -> _Node:
     left, ticks = target.estimate(outcome.state), node.ticks + outcome.duration
-    cost += target.impatience * last
     return _Node(outcome.state, cost, left, node, action, last, ticks=ticks)
 
 

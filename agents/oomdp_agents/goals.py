@@ -5,19 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from oomdp import Outcome, State
-from oomdp.core.guidance import Outlook
 from oomdp.core.transition import Vector
 
 
 class Target(NamedTuple):
-    """One search's heuristic, in ticks from the goal, and its test of having got there.
-
-    A plan that stops short of the goal costs `impatience` more.
-    """
+    """One search's heuristic, in ticks from the goal, and its test of having got there."""
 
     estimate: Callable[[State], float]
     reached: Callable[[Outcome], bool]
-    impatience: float = 0.0
 
 
 class Goal(Protocol):
@@ -36,25 +31,20 @@ class Direction:
     heading: Vector | None
     size: Vector
     pace: Callable[[Vector], float]
-    outlook: Outlook | None = None
 
     def aim(self, state: State, optimistic: bool) -> Target:
-        outlook = self.outlook
-        heading = outlook.bearing(state, self.heading) if outlook else self.heading
-        way = heading or min(((1, 0), (-1, 0)), key=lambda side: self._distance(state, side))
+        way = self.heading or min(((1, 0), (-1, 0)), key=lambda side: self._distance(state, side))
         pace = max(self.pace(way), 0) or 1.0
-        prizes = outlook.prizes(state, optimistic) if outlook else {}
 
         def estimate(state: State) -> float:
-            ticks = self._distance(state, way) / pace
-            return ticks - outlook.promise(state, prizes) if outlook else ticks
+            return self._distance(state, way) / pace
 
         def reached(outcome: Outcome) -> bool:
             if not outcome.ended or outcome.died:
                 return False
             return self._distance(outcome.state, way) < self._length(way) / 2
 
-        return Target(estimate, reached, outlook.impatience(state) if outlook else 0.0)
+        return Target(estimate, reached)
 
     def _length(self, way: Vector) -> int:
         return self.size[0] if way[0] else self.size[1]

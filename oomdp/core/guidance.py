@@ -18,22 +18,6 @@ if TYPE_CHECKING:
     from oomdp.dynamics.values.policy import Policy
 
 
-class Outlook(Protocol):
-    """What a model that has travelled can add to a plain direction."""
-
-    def bearing(self, state: State, preferred: Vector | None) -> Vector | None:
-        """The way to go now, if any has something to recommend it."""
-
-    def prizes(self, state: State, optimistic: bool) -> dict[Vector, float]:
-        """The rewards to be had on this screen, by place."""
-
-    def promise(self, state: State, prizes: dict[Vector, float]) -> float:
-        """What a state is worth besides its distance from the edge."""
-
-    def impatience(self, state: State) -> float:
-        """What it costs by now to put off the way on once more."""
-
-
 class Simulated(Protocol):
     """A model whose laws and rules a compiled search can run."""
 
@@ -80,6 +64,5 @@ class Guidance(NamedTuple):
     """
 
     pace: Callable[[Vector], float] | None = None
-    outlook: Outlook | None = None
     stochastic: bool = False
     simulated: Simulated | None = None

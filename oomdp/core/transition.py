@@ -51,9 +51,6 @@ class Outcome(NamedTuple):
     `ended` says that nothing follows which the model can foresee: the episode is over, the
     player has left the screen or, with `died`, has lost a life. `duration` is in ticks.
     After a `final` outcome play goes on, but the model must look before it can say more.
-
-    `prospect` is the worth of what follows, and `novelty` of what there is to learn, in ticks.
-    A `precarious` state is safe for now only, so no plan should end in it.
     """
 
     state: State
@@ -63,9 +60,6 @@ class Outcome(NamedTuple):
     probability: float = 1.0
     died: bool = False
     final: bool = False
-    prospect: float = 0.0
-    novelty: float = 0.0
-    precarious: bool = False
 
 
 Outcomes = tuple[Outcome, ...]
