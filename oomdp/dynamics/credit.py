@@ -79,7 +79,7 @@ class Effect(msgspec.Struct, array_like=True):
         return DEATH if not self.reward else gain if self.reward > 0 else LOSS
 
 
-class Credit(msgspec.Struct):
+class Credit(msgspec.Struct, forbid_unknown_fields=True):
     """The latest occurrences of each cause, and the latest effects, whose blame is still open.
 
     `totals` counts effects by kind. `unexplained` sums, by edge, the closed effects that had no

@@ -24,8 +24,13 @@ _LISTED_PLACES, _LISTED_ADVANTAGES = 4, 12
 
 
 def describe(book: Rulebook, player: str) -> list[str]:
-    if book.gravity:
-        return _under_gravity(book, player)
+    lines = _under_gravity(book, player) if book.gravity else _steered(book, player)
+    if law := book.each_tick:
+        lines.append(f"each tick: reward {law.reward:+g} (n={law.count})")
+    return lines
+
+
+def _steered(book: Rulebook, player: str) -> list[str]:
     if not book.body.ticks:
         return [
             f"{player}: no action has been tried often enough to have a law (n={book.body.count})"

@@ -16,6 +16,7 @@ from oomdp.dynamics.body import (
     is_four_way,
     turns,
 )
+from oomdp.dynamics.clock import Clock
 from oomdp.dynamics.conditions import learn_conditions
 from oomdp.dynamics.credit import Cause, Credit, Occurrence
 from oomdp.dynamics.ground import Ground
@@ -33,7 +34,7 @@ _LEAST_STUN_TICKS = 2
 _POOLED_OCCURRENCES = 8
 
 
-class Evidence(msgspec.Struct):
+class Evidence(msgspec.Struct, forbid_unknown_fields=True):
     """`lengths`, `samples` and `presses` are by action, and `launches` by side."""
 
     ticks: int = 0
@@ -48,13 +49,17 @@ class Evidence(msgspec.Struct):
     meters: dict[str, MeterEvidence] = {}
     credit: Credit = msgspec.field(default_factory=Credit)
     rises: Rises = msgspec.field(default_factory=Rises)
+    clock: Clock = msgspec.field(default_factory=Clock)
 
     def fit(self, domain: Domain, gravity: bool = False) -> Rulebook:
         """Review all blame, and learn every law and rule afresh."""
         if gravity:
             laws = (each.law(cls, False) for cls, each in sorted(self.motions.items()))
             return Rulebook(
-                format=FORMAT, body=Body(count=self.ticks), motions=tuple(filter(None, laws))
+                format=FORMAT,
+                body=Body(count=self.ticks),
+                motions=tuple(filter(None, laws)),
+                each_tick=self.clock.law(),
             )
         self.credit.review(self.ticks, domain.player)
         names, ground = domain.actions, self.ground
@@ -117,6 +122,7 @@ class Evidence(msgspec.Struct):
             unexplained=self.credit.unexplained_deaths,
             walls=walls,
             ways=ways,
+            each_tick=self.clock.law(),
         )
 
     def _rules(self, cause: Cause, occurrences: Sequence[Occurrence]) -> list[Rule]:

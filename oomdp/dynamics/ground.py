@@ -31,7 +31,7 @@ class Unexplained(NamedTuple):
         return Unexplained(self.deaths + (not paid), self.rewards + paid, self.points + reward)
 
 
-class Ground(msgspec.Struct):
+class Ground(msgspec.Struct, forbid_unknown_fields=True):
     """`edges` counts the player's recent passes and stops, and `tries` all of both, by `_key`.
 
     `range` is by side.

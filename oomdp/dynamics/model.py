@@ -14,7 +14,6 @@ from oomdp.core.model import Model
 from oomdp.core.paths import Path
 from oomdp.core.state import State
 from oomdp.core.transition import Outcome, Outcomes, Transition
-from oomdp.dynamics.bearings import Bearings
 from oomdp.dynamics.belief import Scene, first_scene, next_scene
 from oomdp.dynamics.describe import describe
 from oomdp.dynamics.events import Sighting
@@ -38,17 +37,19 @@ from oomdp.dynamics.values.policy import Policy
 
 # Ticks between fits: a tenth of those played so far, within these bounds.
 _REFIT_TICKS = 25, 400
+_MODEL_FORMAT = 2
 
 
-class _Saved(msgspec.Struct, omit_defaults=True):
+class _Saved(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     rulebook: Rulebook
     evidence: Evidence
     fitted: int
+    format: int
     knowledge: dict[str, Any] | None = None
     values: Values | None = None
 
 
-class Dynamics(Bearings, Model):
+class Dynamics(Model):
     """A player who is steered among things that move, and whose contacts have effects.
 
     It predicts by its `rulebook` and by nothing else. Assigning one replaces what it has learned.
@@ -105,15 +106,23 @@ class Dynamics(Bearings, Model):
         if due:
             self.rulebook = evidence.fit(self.domain, bool(self._knowledge))
             self._fitted = evidence.ticks
+        self._fit_rest(bool(due), over)
+        self._modes = None if over else self._modes
+        return True
+
+    def fit(self) -> None:
+        """Replace the rulebook by the one that all the evidence gives."""
+        self.rulebook = self._evidence.fit(self.domain, bool(self._knowledge))
+        self._fit_rest(True, True)
+
+    def _fit_rest(self, due: bool, over: bool) -> None:
         if self._values and (due or over):
-            advantages = self._values.advantages(self.domain) if self._values.turns.won else ()
+            advantages = self._values.advantages() if self._values.turns.won else ()
             self.rulebook = msgspec.structs.replace(self.rulebook, advantages=advantages)
         if self._knowledge and (due or (self._modes and self._modes.journal.revised)):
             self.rulebook = self._knowledge.fit(self.domain, self.rulebook)
             if self._modes:
                 self._modes.journal.revised = False
-        self._modes = None if over else self._modes
-        return True
 
     def _observe(self, transition: Transition, scenes: list[Scene]) -> None:
         """Add a transition's ticks to the evidence of laws and rules."""
@@ -121,6 +130,7 @@ class Dynamics(Bearings, Model):
         self._evidence.lengths[transition.action] = len(transition.ticks)
         for before, now, tick in zip(scenes, scenes[1:], transition.ticks):
             last = now is scenes[-1]
+            tick = tick._replace(reward=self._evidence.clock.observe(tick.reward))
             learner.learn(self.tables, before, now, tick, transition.ended and last)
             if self._knowledge and self.laws:
                 self._modes = self._modes or ModesLearner(self._knowledge, self.laws)
@@ -133,7 +143,7 @@ class Dynamics(Bearings, Model):
             return None
         source = values.parts if values else self.rulebook.advantages
         if last is None or last[0] is not source or last[1].domain is not self.domain:
-            advantages = values.advantages(self.domain) if values else self.rulebook.advantages
+            advantages = values.advantages() if values else self.rulebook.advantages
             trained = values.fitted if values else None
             last = self._policy = source, Policy(advantages, self.domain, trained)
         return last[1] if values or source else None
@@ -167,19 +177,26 @@ class Dynamics(Bearings, Model):
         """
         if start := self._passage(state, action):
             end = start.after(action)
-            return end.outcomes(end.tick - start.tick) if end and end.known else None
+            return self._timed(end.outcomes(end.tick - start.tick)) if end and end.known else None
         courses, kills = self.follow(state, action), self.tables.kills
         cells = {(cell(c.body[AT]), cell(c.body[AT + 1])) for c in courses}
         untried = any(firing.rule is None for c in courses[1:] for firing in c.firings)
         if untried or any(kills[:, column, row].any() for column, row in cells):
             return None
-        return _outcomes(courses[1:])
+        return self._timed(_outcomes(courses[1:]))
 
     def guess(self, state: State, action: int) -> Outcomes | None:
         if start := self._passage(state, action):
             end = start.after(action)
-            return end.outcomes(end.tick - start.tick) if end else None
-        return _outcomes(self.follow(state, action)[1:])
+            return self._timed(end.outcomes(end.tick - start.tick)) if end else None
+        return self._timed(_outcomes(self.follow(state, action)[1:]))
+
+    def _timed(self, outcomes: Outcomes | None) -> Outcomes | None:
+        """`outcomes`, with what the game pays or charges for their ticks."""
+        law = self.rulebook.each_tick
+        if outcomes is None or law is None:
+            return outcomes
+        return tuple(o._replace(reward=o.reward + law.reward * o.duration) for o in outcomes)
 
     def trace(self, state: State, action: int) -> Path:
         if start := self._passage(state, action):
@@ -235,6 +252,7 @@ class Dynamics(Bearings, Model):
             self.rulebook,
             self._evidence,
             self._fitted,
+            _MODEL_FORMAT,
             self._knowledge.to_json() if self._knowledge else None,
             self._values,
         )
@@ -260,6 +278,11 @@ class Dynamics(Bearings, Model):
         if Released.saved_as(saved):
             self._migrate(msgspec.convert(saved, Released, str_keys=True), list(played))
             return
+        if "format" not in saved:
+            values = saved.get("values") and saved["values"] | {"classes": self.domain.classes}
+            saved = saved | {"format": _MODEL_FORMAT, "values": values}
+        if saved["format"] != _MODEL_FORMAT:
+            raise ValueError(f"its model has format {saved['format']!r}; upgrade oomdp-atari")
         found = msgspec.convert(saved, _Saved, str_keys=True)
         self.rulebook = validated(found.rulebook, self.domain)
         self._evidence, self._fitted = found.evidence, found.fitted

@@ -23,7 +23,7 @@ _ON_WAYS_SHARE, _LEAST_RUN_SHARE, _LEAST_WAYS_SEEN = 0.55, 0.1, 100
 _LEAST_CHECKS, _KEPT_TURNS, _LEAST_TURNS = 6, 40, 4
 
 
-class MotionEvidence(msgspec.Struct):
+class MotionEvidence(msgspec.Struct, forbid_unknown_fields=True):
     """One class. `errors` and `spreads` are the mean and a quantile, by axis and then law.
 
     `turns` has the places of its bounces by side, and `range` the furthest that it has gone.

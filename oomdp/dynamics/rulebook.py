@@ -178,6 +178,13 @@ class Place(_Entry, frozen=True, kw_only=True):
     count: Count = 0
 
 
+class TickReward(_Entry, frozen=True, kw_only=True):
+    """The mean reward that every tick brings, whatever the player does."""
+
+    reward: Points
+    count: Count = 0
+
+
 class Advantage(_Entry, frozen=True, kw_only=True):
     """`when` all these terms hold, an action is followed by `worth` more if it has this `press`.
 
@@ -200,7 +207,7 @@ class Gravity(_Entry, frozen=True, kw_only=True):
     while he falls. He has left the screen by the sides in `exits`.
     """
 
-    falls: Length = 4
+    falls: Annotated[float, msgspec.Meta(ge=0.5, le=1000)] = 4
     safe: Length = 0
     deadly: Length | None = None
     steers: Length = 0
@@ -264,7 +271,9 @@ class Tested(_Entry, frozen=True, kw_only=True):
     count: Count = 0
 
 
-Box = tuple[str, int, int, int, int]
+_Corner = Annotated[int, msgspec.Meta(ge=-1000, le=1000)]
+_Size = Annotated[int, msgspec.Meta(ge=0, le=1000)]
+Box = tuple[str, _Corner, _Corner, _Size, _Size]
 """An object's form, its top left corner and its size."""
 
 
@@ -334,3 +343,4 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
     cycles: tuple[Cycle, ...] = ()
     layouts: tuple[Layout, ...] = ()
     map: Map | None = None
+    each_tick: TickReward | None = None

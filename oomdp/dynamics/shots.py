@@ -104,7 +104,7 @@ def _commonest(sent: Counter[tuple[int, int]], facing: int) -> tuple[int, int]:
     return ways.most_common(1)[0]
 
 
-class MeterEvidence(msgspec.Struct):
+class MeterEvidence(msgspec.Struct, forbid_unknown_fields=True):
     """`spans` has the shots sent in some ticks, the meter's change over them, and a bit for each
     side of his range that the player was then at.
     """

@@ -19,7 +19,7 @@ _SLACK_PIXELS = 1
 _SPECK_PIXELS = 4
 
 
-class SolidEvidence(msgspec.Struct):
+class SolidEvidence(msgspec.Struct, forbid_unknown_fields=True):
     """One colour ahead of the player: counts by axis, and then by its distance from his middle."""
 
     stops: list[int] = msgspec.field(default_factory=lambda: [0] * 2 * _REACH_PIXELS)

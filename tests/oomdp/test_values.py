@@ -1,6 +1,7 @@
 """Advantages: their terms, their learning, and the turns that decide whether they are used."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from random import Random
 
@@ -15,8 +16,8 @@ import ring
 from oomdp import Dynamics
 from oomdp.dynamics.rulebook import FORMAT, Advantage, Rulebook
 from oomdp.dynamics.values import boosting
-from oomdp.dynamics.values.experience import BLOCK_STEPS, CUT, DIED, GOES_ON, Experience
-from oomdp.dynamics.values.features import BINS, feature_names
+from oomdp.dynamics.values.experience import BLOCK_STEPS, CUT, DIED, ENDED, GOES_ON, Experience
+from oomdp.dynamics.values.features import feature_names
 from oomdp.dynamics.values.terms import parse_range
 from oomdp.dynamics.values.turns import Turns
 from oomdp_agents import KwikRmax, episode
@@ -79,6 +80,25 @@ def test_a_restored_model_goes_on_learning_as_the_original_would():
     assert original.to_json()["values"]["parts"] and restored.to_json() == original.to_json()
 
 
+def test_the_order_of_the_classes_makes_no_difference_to_a_restored_model():
+    original = Dynamics(ring.DOMAIN)
+    swapped = Dynamics(replace(ring.DOMAIN, classes=ring.CLASSES[::-1]))
+    play(original, ring.Ring(), range(11), frozen=False)
+    swapped.restore(json.loads(json.dumps(original.to_json())))
+    for model in (original, swapped):
+        play(model, ring.Ring(), range(11, 15), frozen=False)
+    assert original.to_json()["values"]["parts"] and swapped.to_json() == original.to_json()
+
+
+def test_the_last_of_many_classes_has_features_even_if_it_is_added_in_training():
+    others = tuple(f"thing{n}" for n in range(70))
+    model = Dynamics(replace(ring.DOMAIN, classes=("boxer", "first")))
+    play(model, ring.Ring(), range(1), frozen=False)
+    model.domain = replace(ring.DOMAIN, classes=("boxer", "first", *others, "bag"))
+    play(model, ring.Ring(), range(1, 40), frozen=False)
+    assert any("dx(bag)" in term for entry in model.rulebook.advantages for term in entry.when)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -104,19 +124,19 @@ def test_any_class_has_terms_of_its_own():
 
 @given(st.integers(0, len(NAMES) - 1), st.lists(st.integers(0, 250), min_size=2, max_size=6))
 def test_a_term_holds_of_just_the_values_in_its_bins_and_reads_back(column, values):
-    experience, features = Experience(), np.full(len(BINS), np.nan)
+    experience, features = Experience(), np.full(len(NAMES), np.nan)
     for step in range(BLOCK_STEPS):
         features[column] = values[step % len(values)]
         experience.add(features, 0, 0, GOES_ON)
-    bins = experience.batch().bins[column, : len(values)].tolist()
+    bins = experience.batch(len(NAMES)).bins[column, : len(values)].tolist()
     term = experience.range_of(column, bins[0], bins[0])
     assert [term.low <= value <= term.high for value in values] == [b == bins[0] for b in bins]
     assert parse_range(term.text(NAMES).upper(), NAMES) == term
 
 
-def test_a_return_stops_at_a_death_and_does_not_cross_a_cut():
+def test_a_return_stops_at_a_death_or_the_end_and_does_not_cross_a_cut():
     values, rewards = np.zeros(5), np.array([0.0, 1, 0, 4, 0])
-    for end, expected in [(GOES_ON, [1, 2]), (DIED, [0.5, 1]), (CUT, [0, 0])]:
+    for end, expected in [(GOES_ON, [1, 2]), (DIED, [0.5, 1]), (ENDED, [0.5, 1]), (CUT, [0, 0])]:
         ends = np.array([GOES_ON, end, GOES_ON, GOES_ON, GOES_ON])
         assert boosting.errors_of(values, values, rewards, ends, 0.5, 1)[:2].tolist() == expected
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from oomdp.core.jit import Array, compiled, uncounted
 from oomdp.dynamics import tables as t
+from oomdp.dynamics.rulebook import CELL_PIXELS, CELLS
 from oomdp.dynamics.simulator import (
     AT,
     BODY,
@@ -124,7 +125,7 @@ def search(
         stamp = _select(nodes, order, tick, width, stamps, stamp, chosen)
         count = 0
         for i in order:
-            if chosen[i]:
+            if chosen[i] and count < width:
                 beam[count], gone[count] = nodes[i], masks[i]
                 links[level, count] = nodes[i, LINK]
                 count += 1
@@ -236,7 +237,7 @@ def _select(
         for i in order:
             chosen[i] = _is_first(nodes[i], size, tick, stamps, stamp)
             count += chosen[i]
-        if count <= (width if size == 2 else 0.7 * width):
+        if count <= (width if size == 2 else 0.7 * width) or size > CELLS * CELL_PIXELS:
             break
         size *= 1.6
     stamp += 1

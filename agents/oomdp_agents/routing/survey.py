@@ -103,10 +103,11 @@ def guide(w: wd.World, task: Task, root: Array) -> Guide:
                 if not seen[to]:
                     seen[to] = True
                     todo.append(b[:BODY].copy())
-    changed = True
-    while changed:
+    for _ in range(len(todo)):  # Bellman-Ford. Only a cycle that pays would need more rounds.
         changed = False
         for at, to, cost in edges[::-1]:
             if left[to] + cost < left[at]:
                 left[at], changed = left[to] + cost, True
+        if not changed:
+            break
     return Guide(keys, left)

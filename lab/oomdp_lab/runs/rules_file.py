@@ -97,6 +97,8 @@ def _text(book: Rulebook, profile: Profile) -> str:
             parts.append(f"{comment(sentence(entry, profile.player))}[[{key}]]\n{table(entry)}")
     parts += [f"[body]\n{table(book.body)}"]
     parts += [f"[gravity]\n{table(book.gravity)}"] if book.gravity else []
+    if book.each_tick:
+        parts.append(f"[each_tick]\n{table(book.each_tick)}")
     parts += [f"[[layouts]]\n{table(layout)}" for layout in book.layouts]
     parts += [f"[map]\n{table(book.map)}"] if book.map else []
     parts += [f"[tried.{on}]\n{table(counts)}" for on, counts in book.tried.items()]

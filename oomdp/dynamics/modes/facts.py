@@ -122,6 +122,20 @@ _GROUPS: dict[type, tuple[str, int]] = {
 }
 
 
+# The key of each kind in a saved model. These never change, whatever the classes are called.
+_TAGS: dict[type, str] = {
+    Touch: "Touch",
+    Seat: "Seat",
+    Footing: "Footing",
+    Drift: "Drift",
+    Attempt: "Attempt",
+    FreeMove: "FreeMove",
+    Push: "Push",
+    Measure: "Measure",
+    Watch: "Watch",
+}
+
+
 def way_of(pressed: frozenset[str]) -> int:
     """1 if the stick is pushed to the right, -1 if to the left, or else 0."""
     return ("right" in pressed) - ("left" in pressed)
@@ -155,11 +169,14 @@ class Facts:
         saved: dict[str, list[tuple[Any, int]]] = {}
         for counts in self.groups.values():
             for fact, times in counts.items():
-                saved.setdefault(type(fact).__name__, []).append((fact, times))
+                saved.setdefault(_TAGS[type(fact)], []).append((fact, times))
         return saved
 
     def restore(self, saved: dict[str, list[tuple[Any, int]]]) -> None:
-        for kind in _GROUPS:
+        """Add the saved facts. Raises ValueError for an unknown kind, which would be lost."""
+        if unknown := sorted(saved.keys() - set(_TAGS.values())):
+            raise ValueError(f"{unknown[0][:40]!r} is no kind of fact")
+        for kind, tag in _TAGS.items():
             pairs: Any = list[tuple[kind, int]]  # type: ignore[valid-type]
-            for fact, times in msgspec.convert(saved.get(kind.__name__, []), pairs):
+            for fact, times in msgspec.convert(saved.get(tag, []), pairs):
                 self.add(fact, times)

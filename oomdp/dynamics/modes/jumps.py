@@ -6,7 +6,7 @@ _LEAST_PIXELS, _WINDOW_TICKS, _LEAST_TICKS = 3, 12, 4
 _LEAST_ALIKE, _LEAST_UNBIDDEN, _LEAST_SHARE, _KEPT_RISES = 4, 2, 0.4, 40
 
 
-class Rises(msgspec.Struct):
+class Rises(msgspec.Struct, forbid_unknown_fields=True):
     """The latest rises from rest: each one's height, the ticks until he came down or 0, and
     whether he did so under the action that began it, or under none. `level` is the row that he
     was first seen on.

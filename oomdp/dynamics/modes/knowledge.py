@@ -61,6 +61,8 @@ class Knowledge:
         return {"facts": self.facts.to_json(), "looks": self.looks}
 
     def restore(self, saved: dict[str, Any], domain: Domain) -> None:
+        if unknown := sorted(saved.keys() - {"facts", "looks"}):
+            raise ValueError(f"the knowledge has the unknown key {unknown[0][:40]!r}")
         self.facts.restore(saved["facts"])
         self.looks = list(saved["looks"])
         for group, counts in self.facts.groups.items():

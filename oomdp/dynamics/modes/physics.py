@@ -76,6 +76,8 @@ _LEAST_SUPPORT, _UNTRIED_FALL, _FAR_GUESS, _SHALLOW_CATCH = 0.3, 0.1, 0.5, 5e-5
 # What may upset a flight is guessed to be so dangerous: a catch that he does not count on, and a
 # blow as he takes off.
 _STRAY_CATCH_RISK, _BLOWN_JUMP_RISK = 0.01, 0.02
+# An action runs on while the player descends, but no longer than the slowest fall off the screen.
+_LONGEST_ACTION_TICKS = 1000
 
 
 @uncounted
@@ -83,7 +85,10 @@ def act(w: World, b: Array, action: int, t: int) -> int:
     """Run a whole action from tick `t`. Returns its ticks."""
     ticks = 0
     while ticks < w.actions[action, TICKS] or (
-        w.runs_on and FLYING <= b[MODE] <= FALLING and b[WANT + 1] > 0
+        w.runs_on
+        and ticks < _LONGEST_ACTION_TICKS
+        and FLYING <= b[MODE] <= FALLING
+        and b[WANT + 1] > 0
     ):
         step(w, b, action, ticks == 0, t + ticks)
         ticks += 1

@@ -7,14 +7,18 @@ level may lead several rooms on, and the grid may close into a ring.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 
-Key = tuple[int, int]
-Port = tuple[int, int]
+_Whole = Annotated[int, msgspec.Meta(ge=-(10**6), le=10**6)]
+_Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_Points = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+Key = tuple[_Whole, _Whole]
+Port = tuple[_Whole, _Whole]
 """A side's number and a level, which is 0 at the top and the bottom."""
-Look = frozenset[tuple[str, int]]
+Look = frozenset[tuple[str, _Whole]]
 """Each object's class and column of cells; and with no class, the number of the layout."""
 START: Port = (-1, 0)
 PRIZE: Port = (-2, 0)
@@ -39,9 +43,9 @@ class Crossing(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     """
 
     to: Port
-    times: int = 0
-    ticks: float = 0
-    sequel: float | None = None
+    times: _Count = 0
+    ticks: _Amount = 0
+    sequel: _Points | None = None
 
 
 class Entry(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
@@ -50,10 +54,10 @@ class Entry(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     `retreats` counts the recent times that he has tried in vain, and left by the same port.
     """
 
-    times: int = 0
-    deaths: float = 0
+    times: _Count = 0
+    deaths: _Amount = 0
     crossings: list[Crossing] = []
-    retreats: int = 0
+    retreats: _Count = 0
 
     def fade(self) -> None:
         """Weigh a try with no death into `deaths`."""
@@ -82,14 +86,14 @@ class Map(msgspec.Struct, forbid_unknown_fields=True):
     """
 
     rooms: dict[str, Room] = {}
-    level: int | None = None
+    level: _Whole | None = None
     strides: dict[str, list[int]] = {}
     links: dict[str, Key] = {}
     transient: frozenset[str] = frozenset()
     mobile: frozenset[str] = frozenset()
     structural: frozenset[str] = frozenset()
     entries: dict[str, Entry] = {}
-    lifetime: int = 0
+    lifetime: _Count = 0
 
     def room(self, key: Key | None) -> Room | None:
         return self.rooms.get(name(key)) if key else None

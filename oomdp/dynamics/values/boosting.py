@@ -3,7 +3,7 @@
 import numpy as np
 
 from oomdp.core.jit import Array, compiled, uncounted
-from oomdp.dynamics.values.experience import CUT, DIED, LAST_BIN
+from oomdp.dynamics.values.experience import CUT, GOES_ON, LAST_BIN
 
 _MOST_TERMS = 4
 
@@ -126,11 +126,11 @@ def errors_of(
 ) -> Array:
     """Each step's λ-return, less the value of the action `taken`. λ is `trace`.
 
-    `onward` is the value of each step's scene. Nothing follows a death.
+    `onward` is the value of each step's scene. Nothing follows a death or the game's end.
     """
     returns = taken.copy()
     for i in range(len(taken) - 2, -1, -1):
         if ends[i] != CUT:
             later = (1 - trace) * onward[i + 1] + trace * returns[i + 1]
-            returns[i] = rewards[i] + discount * later * (ends[i] != DIED)
+            returns[i] = rewards[i] + discount * later * (ends[i] == GOES_ON)
     return np.asarray(returns - taken)

@@ -9,13 +9,14 @@ import msgspec
 import numpy as np
 
 from oomdp.core.jit import Array, compiled
-from oomdp.dynamics.values.features import BINS, COLOUR, POSE
+from oomdp.dynamics.values.features import BINS, COLOUR, EACH, OWN, POSE, bins_of, kinds, width_for
 from oomdp.dynamics.values.terms import Range
 
 BLOCK_STEPS, _KEPT_BLOCKS = 200, 150
+_MOST_BLOCK_BYTES = 1 << 24
 # Bin 0 is for what is not in sight.
 LAST_BIN = 255
-GOES_ON, DIED, CUT = range(3)
+GOES_ON, DIED, CUT, ENDED = range(4)
 LABELS = np.array([isinstance(bins, str) for bins in BINS])
 _COLOURS = np.array([bins == COLOUR for bins in BINS])
 # A pose is its own bin, and a colour is first turned into its number in the palette.
@@ -26,7 +27,7 @@ for _row, _bins in zip(_EDGES, BINS):
     _row[: len(_edges)] = _edges
 
 
-class Block(msgspec.Struct, dict=True):
+class Block(msgspec.Struct, dict=True, forbid_unknown_fields=True):
     """Steps in a row. `data` has their bins, step by step, and is `packed` once it is full."""
 
     data: bytes = b""
@@ -39,10 +40,23 @@ class Block(msgspec.Struct, dict=True):
     def bins(self) -> Array:
         """(column, step), of a packed block. Raises ValueError if it is damaged."""
         try:
-            data = zlib.decompressobj().decompress(self.data, len(BINS) * BLOCK_STEPS)
+            data = zlib.decompressobj().decompress(self.data, _MOST_BLOCK_BYTES)
         except zlib.error as error:
             raise ValueError(error) from None
-        return np.frombuffer(data, np.uint8).reshape(len(BINS), BLOCK_STEPS)
+        return np.frombuffer(data, np.uint8).reshape(-1, BLOCK_STEPS)
+
+    def open_bins(self) -> Array:
+        """(column, step), of a block that is not full yet."""
+        return np.frombuffer(self.data, np.uint8).reshape(len(self.ends), -1).T
+
+
+def _resized(bins: Array, width: int) -> Array:
+    """(column, step), with `width` columns. A class that was added later was not in sight."""
+    if len(bins) >= width:
+        return bins[:width]
+    # A count of 0 is bin 1, and the other features of an absent class are bin 0.
+    counts = kinds(width)[len(bins) :] == len(OWN) + list(EACH).index("count")
+    return np.vstack([bins, np.tile(counts[:, None], bins.shape[1])])
 
 
 class Batch(NamedTuple):
@@ -54,7 +68,7 @@ class Batch(NamedTuple):
     ends: Array
 
 
-class Experience(msgspec.Struct, dict=True):
+class Experience(msgspec.Struct, dict=True, forbid_unknown_fields=True):
     """`palette` has the colours in the order in which they were first seen."""
 
     blocks: list[Block] = []
@@ -65,22 +79,26 @@ class Experience(msgspec.Struct, dict=True):
         if not self.blocks or self.blocks[-1].packed:
             self.blocks = [*self.blocks[-_KEPT_BLOCKS:], Block()]
         block, palette = self.blocks[-1], self._palette
-        bins, known = _binned(values, _EDGES, _COLOURS, palette, len(self.palette))
+        bins, known = _binned(
+            values, kinds(len(values)), _EDGES, _COLOURS, palette, len(self.palette)
+        )
         self.palette += palette[len(self.palette) : known].tolist()
+        if len(block.data) != len(bins) * len(block.ends):
+            block.data = _resized(block.open_bins(), len(bins)).T.tobytes()
         block.data += bins.tobytes()
         block.actions.append(action)
         block.rewards.append(reward)
         block.ends.append(end)
         if len(block.ends) == BLOCK_STEPS:
-            columns = np.frombuffer(block.data, np.uint8).reshape(BLOCK_STEPS, -1).T
-            block.data, block.packed = zlib.compress(columns.tobytes(), 1), True
+            block.data, block.packed = zlib.compress(block.open_bins().tobytes(), 1), True
         return block.packed
 
     def check(self, action_count: int) -> None:
         """Raise ValueError unless each step of each block is whole."""
         for block in self.blocks:
-            steps = block.bins.shape[1] if block.packed else len(block.data) / len(BINS)
+            width, steps = (block.bins if block.packed else block.open_bins()).shape
             whole = steps == len(block.actions) == len(block.rewards) == len(block.ends)
+            whole &= width >= width_for(0) and (width - width_for(0)) % len(EACH) == 0
             if not (whole and set(block.actions) <= set(range(action_count))):
                 raise ValueError("a block of experience has steps that are not whole")
         if len(self.palette) >= LAST_BIN:
@@ -90,11 +108,11 @@ class Experience(msgspec.Struct, dict=True):
     def _palette(self) -> Array:
         return np.pad(np.array(self.palette, float), (0, LAST_BIN - 1 - len(self.palette)))
 
-    def batch(self) -> Batch:
-        """The full blocks."""
+    def batch(self, width: int) -> Batch:
+        """The full blocks, with `width` features."""
         full = [block for block in self.blocks if block.packed]
         return Batch(
-            np.concatenate([block.bins for block in full], axis=1),
+            np.concatenate([_resized(block.bins, width) for block in full], axis=1),
             np.array([action for block in full for action in block.actions]),
             np.array([reward for block in full for reward in block.rewards], float),
             np.array([end for block in full for end in block.ends]),
@@ -102,16 +120,16 @@ class Experience(msgspec.Struct, dict=True):
 
     def range_of(self, column: int, first: int, last: int) -> Range:
         """The values of a feature that fall into these bins."""
-        if BINS[column] in (POSE, COLOUR):
-            label = self.palette[first - 1] if BINS[column] == COLOUR else first - 1
+        if bins_of(column) in (POSE, COLOUR):
+            label = self.palette[first - 1] if bins_of(column) == COLOUR else first - 1
             return Range(column, label, label)
-        edges = -inf, *_EDGES[column].tolist()
+        edges = -inf, *_EDGES[kinds(column + 1)[column]].tolist()
         return Range(column, edges[first - 1], edges[last] - 1)
 
 
 @compiled
 def _binned(
-    values: Array, edges: Array, colours: Array, palette: Array, known: int
+    values: Array, kinds: Array, edges: Array, colours: Array, palette: Array, known: int
 ) -> tuple[Array, int]:
     """New colours are added to the `known` ones of `palette`, whose new number is returned."""
     bins = np.zeros(len(values), np.uint8)
@@ -119,14 +137,14 @@ def _binned(
         if np.isnan(value):
             continue
         number = 0
-        if colours[column]:
+        if colours[kinds[column]]:
             while number < known and palette[number] != value:
                 number += 1
             if number == len(palette):
                 continue
             palette[number], known = value, max(known, number + 1)
         else:
-            while edges[column, number] <= value:
+            while number < LAST_BIN - 1 and edges[kinds[column], number] <= value:
                 number += 1
         bins[column] = 1 + number
     return bins, known

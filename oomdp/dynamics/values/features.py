@@ -10,7 +10,6 @@ from oomdp.core.state import Attributes
 from oomdp.dynamics import tracks as tr
 from oomdp.dynamics.belief import Scene
 
-MAX_CLASSES = 40
 NEAREST = "nearest"
 """Stands for a class: whatever is nearest of the things that move."""
 
@@ -60,25 +59,50 @@ EACH: dict[str, Bins] = {
     "pose": POSE,
     "colour": COLOUR,
 }
-BINS: tuple[Bins, ...] = (*OWN.values(), *[*EACH.values()] * (1 + MAX_CLASSES))
-"""By column. The player's come first, then those of `NEAREST`, and then each class's."""
+BINS: tuple[Bins, ...] = (*OWN.values(), *EACH.values())
+"""By kind of feature. `kinds` gives each column's."""
 _FIRST, _WIDTH, _TERRAIN = len(OWN), len(EACH), len(OWN) - len(_SPOTS)
 _COUNT, _POSE = list(EACH).index("count"), list(EACH).index("pose")
 _NO_TERRAIN = np.frombuffer(bytes(4), np.uint32).reshape(1, 1)
 
 
+@lru_cache
+def kinds(width: int) -> Array:
+    """By column: its place in `BINS`. The player's come first, then `NEAREST`'s, then a class's."""
+    columns = np.arange(width)
+    return np.where(columns < _FIRST, columns, _FIRST + (columns - _FIRST) % _WIDTH)
+
+
+def bins_of(column: int) -> Bins:
+    return BINS[kinds(column + 1)[column]]
+
+
+def width_for(classes: int) -> int:
+    """The number of features of a game with so many classes."""
+    return _FIRST + _WIDTH * (1 + classes)
+
+
 def feature_names(classes: tuple[str, ...]) -> list[str]:
     """By column, such as "step x" and "dx(shark)"."""
-    spelt = (" ".join(cls.split()) for cls in classes[:MAX_CLASSES])
+    spelt = (" ".join(cls.split()) for cls in classes)
     subjects = NEAREST, *(f"class {cls}" if cls == NEAREST else cls for cls in spelt)
     return [*OWN, *(f"{name}({of})" for of in subjects for name in EACH)]
 
 
+@lru_cache(4)
+def column_order(classes: tuple[str, ...], wanted: tuple[str, ...]) -> Array:
+    """The indices that put the features of a domain with `classes` in the `wanted` order."""
+    order = np.arange(width_for(len(classes)))
+    by_class = order[_FIRST + _WIDTH :].reshape(-1, _WIDTH)
+    by_class[: len(wanted)] = by_class[[classes.index(cls) for cls in wanted]]
+    return order
+
+
 @lru_cache(2)
-def features(scene: Scene) -> Array:
+def features(scene: Scene, classes: int) -> Array:
     """By column, with NaN for what is not in sight. A colour is 0xRRGGBB."""
     terrain = scene.terrain.codes() if scene.terrain else _NO_TERRAIN
-    values, nearest = _measure(scene.tracks, scene.box, terrain)
+    values, nearest = _measure(scene.tracks, scene.box, terrain, classes)
     past, step, (x, y) = scene.history, scene.step or (0, 0), scene.box[:2].tolist()
     pose = _labels(scene.player.attrs)[0] if scene.player and not scene.unseen else np.nan
     values[:_TERRAIN] = tuple(
@@ -102,9 +126,9 @@ def _labels(attrs: Attributes) -> tuple[float, float]:
 
 
 @compiled
-def _measure(tracks: Array, box: Array, terrain: Array) -> tuple[Array, Array]:
+def _measure(tracks: Array, box: Array, terrain: Array, classes: int) -> tuple[Array, Array]:
     """The features but for labels; and for each nearest object, its pose's column and its row."""
-    values = np.full(_FIRST + _WIDTH * (1 + MAX_CLASSES), np.nan)
+    values = np.full(_FIRST + _WIDTH * (1 + classes), np.nan)
     for i in range(len(_SPOT_ARRAY)):
         x, y = int(box[0] + _SPOT_ARRAY[i, 0]), int(box[1] + _SPOT_ARRAY[i, 1])
         if 0 <= x < terrain.shape[1] and 0 <= y < terrain.shape[0] and terrain[y, x]:

@@ -9,6 +9,7 @@ import numpy as np
 from oomdp.core.jit import Array
 from oomdp.dynamics.values import boosting
 from oomdp.dynamics.values.experience import DIED, LABELS, LAST_BIN, Batch
+from oomdp.dynamics.values.features import kinds
 
 _DISCOUNT, _TRACE = 0.975, 0.8
 # A scene is worth this share of its best action's value, and for the rest that of the one taken.
@@ -111,5 +112,7 @@ class _Fit:
         sums = np.column_stack([errors[steps] * signs, signs**2])
         columns = self._columns[rng.random(len(self._columns)) < _SAMPLED_SHARE]
         bins, steps = self._batch.bins, steps.astype(np.uint32)
-        terms = boosting.grow(bins, columns, LABELS, steps, sums, _RIDGE_STEPS, price)
+        terms = boosting.grow(
+            bins, columns, LABELS[kinds(len(bins))], steps, sums, _RIDGE_STEPS, price
+        )
         return Part(tuple((a, b, c) for a, b, c in terms.tolist()), group)

@@ -8,8 +8,8 @@ from oomdp.core.domain import Domain
 from oomdp.core.transition import Transition
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.rulebook import Advantage, Button
-from oomdp.dynamics.values.experience import CUT, DIED, GOES_ON, LAST_BIN, Experience
-from oomdp.dynamics.values.features import BINS, feature_names, features
+from oomdp.dynamics.values.experience import CUT, DIED, ENDED, GOES_ON, LAST_BIN, Experience
+from oomdp.dynamics.values.features import column_order, feature_names, features, width_for
 from oomdp.dynamics.values.fitting import Part, improved
 from oomdp.dynamics.values.policy import pressing
 from oomdp.dynamics.values.terms import Range
@@ -29,22 +29,27 @@ _GROUPS: tuple[tuple[tuple[Button, ...], bool, int], ...] = (
 _FITTED_SHARE = 0.2
 
 
-class Values(msgspec.Struct):
+class Values(msgspec.Struct, forbid_unknown_fields=True):
     """The `parts` of an action's value, all that they are fitted to, and how they have played.
 
-    They were last `fitted` after so many ticks.
+    They were last `fitted` after so many ticks. Their columns follow the order of `classes`, so
+    that the order of a profile's classes makes no difference.
     """
 
     experience: Experience = msgspec.field(default_factory=Experience)
     turns: Turns = msgspec.field(default_factory=Turns)
     parts: list[Part] = []
     fitted: int = 0
+    classes: tuple[str, ...] = ()
 
     def check(self, domain: Domain) -> None:
         """Raise ValueError for what compiled code would index out of bounds with."""
         self.experience.check(len(domain.actions))
+        if missing := sorted(set(self.classes) - set(domain.classes)):
+            raise ValueError(f"the values name the class {missing[0][:40]!r}, which the game lacks")
+        width = width_for(len(self.classes))
         for part in self.parts:
-            sound = (0 <= c < len(BINS) and 0 < a <= b <= LAST_BIN for c, a, b in part.terms)
+            sound = (0 <= c < width and 0 < a <= b <= LAST_BIN for c, a, b in part.terms)
             if not (0 <= part.group <= len(_GROUPS) and all(sound)):
                 raise ValueError("a part of the values has no such press or feature")
 
@@ -53,20 +58,30 @@ class Values(msgspec.Struct):
         turns, died = self.turns, any(tick.died for tick in transition.ticks)
         for tick in transition.ticks:
             turns.add(tick.reward, tick.died, bool(self.parts))
-        end = DIED if died else CUT if transition.ended or transition.truncated else GOES_ON
-        full = self.experience.add(features(scene), transition.action, transition.reward, end)
+        end = GOES_ON
+        if died:
+            end = DIED
+        elif transition.ended:
+            end = ENDED
+        elif transition.truncated:
+            end = CUT
+        self.classes += tuple(cls for cls in domain.classes if cls not in self.classes)
+        row = features(scene, len(self.classes))[column_order(domain.classes, self.classes)]
+        full = self.experience.add(row, transition.action, transition.reward, end)
         if full and (turns.greedy or turns.share > _FITTED_SHARE):
             rows = [pressing(domain, press, alone) for press, alone, _ in _GROUPS]
             groups = np.array([[False] * len(domain.actions), *rows])
             odds = np.array([0, *(odds for *_, odds in _GROUPS)]) * groups.std(axis=1).astype(bool)
             if odds.any():
                 rng = np.random.default_rng(turns.ticks)
-                self.parts = improved(self.parts, self.experience.batch(), groups, odds, rng)
+                self.parts = improved(
+                    self.parts, self.experience.batch(len(row)), groups, odds, rng
+                )
                 self.fitted = turns.ticks
 
-    def advantages(self, domain: Domain) -> tuple[Advantage, ...]:
+    def advantages(self) -> tuple[Advantage, ...]:
         """The parts that tell actions apart, the most useful first."""
-        names = feature_names(domain.classes)
+        names = feature_names(self.classes)
         merged: dict[object, Advantage] = {}
         for entry in (self._entry(part, names) for part in self.parts if part.group):
             old = merged.get(key := (entry.press, entry.alone, entry.when))

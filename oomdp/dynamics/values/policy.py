@@ -36,7 +36,9 @@ class Policy:
 
     def holding(self, scene: Scene) -> Array:
         """By advantage: whether all its terms hold."""
-        return _holding(self._tests, features(scene), len(self.advantages))
+        return _holding(
+            self._tests, features(scene, len(self.domain.classes)), len(self.advantages)
+        )
 
     def worths(self, scene: Scene) -> Array:
         """By action: the sum of the advantages that hold."""

@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from oomdp.core.errors import InputError, unknown_name
-from oomdp.dynamics.values.features import BINS, COLOUR
+from oomdp.dynamics.values.features import COLOUR, bins_of
 
 _NUMBER = r"-?\d{1,9}"
 _TERM = re.compile(
@@ -24,7 +24,7 @@ class Range(NamedTuple):
 
     def text(self, names: Sequence[str]) -> str:
         name, low, high = names[self.column], self.low, self.high
-        if BINS[self.column] == COLOUR:
+        if bins_of(self.column) == COLOUR:
             return f"{name} = #{int(low):06X}"
         if low == -inf or high == inf:
             return f"{name} <= {high:.0f}" if low == -inf else f"{name} >= {low:.0f}"
@@ -41,7 +41,7 @@ def parse_range(text: str, names: Sequence[str]) -> Range:
     if len(alike) != 1:
         raise unknown_name("feature", name, names)
     column = names.index(alike[0])
-    if (BINS[column] == COLOUR) != bool(colour):
+    if (bins_of(column) == COLOUR) != bool(colour):
         fix = "give a number" if colour else "write = and a colour, such as #000000"
         raise InputError(f"{text[:60]!r}: {fix}")
     if low and int(low) > int(high):

@@ -12,7 +12,7 @@ _LEAST_SHARE, _MOST_SHARE = 0.08, 0.88
 _FAVOURED_TICKS = 16_000
 
 
-class Record(msgspec.Struct):
+class Record(msgspec.Struct, forbid_unknown_fields=True):
     """Fading sums over one way of playing. A reward counts as the square root of its size."""
 
     ticks: float = 0.0
@@ -24,7 +24,7 @@ class Record(msgspec.Struct):
         return self.rewards / (self.deaths + mortal + max(self.ticks, 1) / _LONGEST_LIFE_TICKS)
 
 
-class Turns(msgspec.Struct):
+class Turns(msgspec.Struct, forbid_unknown_fields=True):
     """`records` are the search's and then the advantages'. It is the latter's turn if `greedy`.
 
     They are `owed` so many ticks, and this turn has `lasted` so many.
