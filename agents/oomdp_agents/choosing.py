@@ -40,9 +40,9 @@ class _ByBody:
     """
 
     def __init__(self, heading: Vector | None) -> None:
+        from oomdp_agents.beam.planner import RecedingHorizon
         from oomdp_agents.greedy import Greedy  # numba is slow to import
-        from oomdp_agents.receding.planner import RecedingHorizon
-        from oomdp_agents.routing.planner import Crossing
+        from oomdp_agents.platformer.planner import Crossing
 
         self.steered, self.falling, self.greedy = RecedingHorizon(), Crossing(heading), Greedy()
 

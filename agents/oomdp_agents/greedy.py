@@ -8,7 +8,7 @@ import numpy as np
 from oomdp.core.jit import Array, compiled
 from oomdp.dynamics.belief import Scene
 from oomdp.dynamics.describe import sentence
-from oomdp.dynamics.values.policy import Policy
+from oomdp.values.policy import Policy
 
 # The chance that a random action begins: in training at first and at last, and frozen.
 _FIRST_CHANCE, _LAST_CHANCE, _FROZEN_CHANCE = 0.12, 0.03, 0.008

@@ -46,10 +46,10 @@ def why(
     actor = cast(KwikRmax, last[-1].agent)
     (state, steps), simulated = actor.intent, actor.model.guidance().simulated
     assert state is not None and simulated is not None
+    from oomdp_agents.beam import explanation
+    from oomdp_agents.beam import planner as receding
     from oomdp_agents.greedy import choices  # numba is slow to import
-    from oomdp_agents.receding import explanation
-    from oomdp_agents.receding import planner as receding
-    from oomdp_agents.routing import explanation as routing
+    from oomdp_agents.platformer import explanation as routing
 
     if policy := simulated.policy(False):
         found = []

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from oomdp.dynamics.belief import Scene
     from oomdp.dynamics.events import Sighting
     from oomdp.dynamics.forecast import Forecast
-    from oomdp.dynamics.modes import outlook as modes
-    from oomdp.dynamics.modes.laws import Laws
+    from oomdp.dynamics.platformer import outlook as modes
+    from oomdp.dynamics.platformer.laws import Laws
     from oomdp.dynamics.rulebook import Rulebook
-    from oomdp.dynamics.values.policy import Policy
+    from oomdp.values.policy import Policy
 
 
 class Simulated(Protocol):

@@ -9,11 +9,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+import numpy as np
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Record = Any
+"""One element of a structured array. Compiled code reads `record.x`, and Python `record["x"]`."""
 F = TypeVar("F", bound=Callable[..., Any])
+# A field that is a pair has x and then y, and an axis is an index into it.
+X, Y = 0, 1
+PAIR = np.dtype((np.float64, 2))
 
 _IMPORT = re.compile(r"^from (oomdp[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -34,6 +42,23 @@ def uncounted(function: F) -> F:
 def inlined(function: F) -> F:
     """For a small `uncounted` function, whose call would cost more than its work."""
     return _jit(function, _nrt=False, forceinline=True, error_model="numpy")
+
+
+def record_type(**fields: Any) -> np.dtype[np.void]:
+    """The type of a structured array with these named fields."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def _copy_record(_: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        size = context.get_constant(types.intp, target.size)
+        cgutils.raw_memcpy(builder, arguments[0], arguments[1], size, 1)
+
+    return (types.void(target, source), generate) if target == source else None
+
+
+copy_record: Callable[[Record, Record], None] = intrinsic(_copy_record)
+"""In compiled code, overwrite the first record with the second. Assigning one is far slower."""
 
 
 def _jit(function: F, **options: Any) -> F:

@@ -9,12 +9,12 @@ from oomdp.core.jit import Array
 from oomdp.core.state import Obj, State, Terrain
 from oomdp.core.transition import Tick, Vector
 from oomdp.dynamics import tracks as tr
-from oomdp.dynamics.modes.laws import Laws
-from oomdp.dynamics.modes.stance import Stance, crossed_stance, first_stance, next_stance
+from oomdp.dynamics.platformer.laws import Laws
+from oomdp.dynamics.platformer.stance import Stance, crossed_stance, first_stance, next_stance
 from oomdp.dynamics.rulebook import CELLS, SIDES
 from oomdp.dynamics.simulator import AT, BODY, FACING, GLIDING, STEP, cell, steer
 from oomdp.dynamics.tables import LAG, PUSH, Tables
-from oomdp.dynamics.values.history import History
+from oomdp.values.history import History
 
 Edge = tuple[int, int, int]
 """The way out of a cell: its side, column and row."""

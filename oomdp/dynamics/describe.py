@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from oomdp.dynamics.modes import describe as modes
+from oomdp.dynamics.platformer import describe as modes
 from oomdp.dynamics.rulebook import (
     AXES,
     KNOWN_AFTER_CONTACTS,

@@ -20,8 +20,8 @@ from oomdp.dynamics.clock import Clock
 from oomdp.dynamics.conditions import learn_conditions
 from oomdp.dynamics.credit import Cause, Credit, Occurrence
 from oomdp.dynamics.ground import Ground
-from oomdp.dynamics.modes.jumps import Rises
 from oomdp.dynamics.motion import MotionEvidence
+from oomdp.dynamics.platformer.jumps import Rises
 from oomdp.dynamics.rulebook import CONTACTS, FORMAT, SIDES, UNTRIED, Body, Contact, Rule, Rulebook
 from oomdp.dynamics.shots import Launch, MeterEvidence, Press, fit_shots
 from oomdp.dynamics.solids import SolidEvidence

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from oomdp.config import Config
 from oomdp.core.domain import Domain
 from oomdp.core.guidance import Guidance
 from oomdp.core.jit import Array
@@ -20,20 +21,20 @@ from oomdp.dynamics.events import Sighting
 from oomdp.dynamics.evidence import Evidence
 from oomdp.dynamics.forecast import TICKS, Forecast
 from oomdp.dynamics.learner import Learner
-from oomdp.dynamics.migration import Released
-from oomdp.dynamics.modes.knowledge import Knowledge
-from oomdp.dynamics.modes.laws import Laws
-from oomdp.dynamics.modes.learner import Learner as ModesLearner
-from oomdp.dynamics.modes.migration import ReleasedRooms, Sizes
-from oomdp.dynamics.modes.outlook import Outlook
-from oomdp.dynamics.modes.prediction import Passage
+from oomdp.dynamics.platformer.knowledge import Knowledge
+from oomdp.dynamics.platformer.laws import Laws
+from oomdp.dynamics.platformer.learner import Learner as ModesLearner
+from oomdp.dynamics.platformer.outlook import Outlook
+from oomdp.dynamics.platformer.prediction import Passage
 from oomdp.dynamics.prediction import Course
 from oomdp.dynamics.rulebook import FORMAT, Rulebook
 from oomdp.dynamics.simulator import AT, cell
 from oomdp.dynamics.tables import Tables
 from oomdp.dynamics.validation import validated
-from oomdp.dynamics.values.learner import Values
-from oomdp.dynamics.values.policy import Policy
+from oomdp.migrations.one_screen import Released
+from oomdp.migrations.rooms import ReleasedRooms, Sizes
+from oomdp.values.learner import Values
+from oomdp.values.policy import Policy
 
 # Ticks between fits: a tenth of those played so far, within these bounds.
 _REFIT_TICKS = 25, 400
@@ -57,7 +58,8 @@ class Dynamics(Model):
 
     open_classes = True
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: Domain, config: Config | None = None) -> None:
+        self.config = config or Config()
         self.domain, self.rulebook = domain, Rulebook(format=FORMAT)
         self._evidence, self._fitted = Evidence(), 0
         self._values: Values | None = Values()

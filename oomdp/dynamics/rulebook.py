@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from oomdp.dynamics.modes.rooms import Map
+from oomdp.dynamics.platformer.rooms import Map
 
 Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Pixels = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from oomdp.core.domain import Domain
 from oomdp.core.errors import InputError, unknown_name
-from oomdp.dynamics.modes.depths import CARRYING, POSTURES
-from oomdp.dynamics.modes.rooms import LONGEST_STRIDE, PRIZE, Map
+from oomdp.dynamics.platformer.depths import CARRYING, POSTURES
+from oomdp.dynamics.platformer.rooms import LONGEST_STRIDE, PRIZE, Map
 from oomdp.dynamics.rulebook import (
     CELLS,
     FORMAT,
@@ -28,8 +28,8 @@ from oomdp.dynamics.rulebook import (
     Tested,
 )
 from oomdp.dynamics.terms import condition_of
-from oomdp.dynamics.values.features import feature_names
-from oomdp.dynamics.values.terms import parse_range
+from oomdp.values.features import feature_names
+from oomdp.values.terms import parse_range
 
 _NAMING = "moves", "shots", "motions", "rules", "advantages", "primitives", "tested", "cycles"
 

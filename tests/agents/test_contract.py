@@ -22,9 +22,9 @@ from oomdp_agents import (
     ValueIteration,
     episode,
 )
+from oomdp_agents.beam.planner import RecedingHorizon
 from oomdp_agents.goals import Reach
 from oomdp_agents.lifting import Lifted
-from oomdp_agents.receding.planner import RecedingHorizon
 from oomdp_lab import check_model, check_planner
 from oomdp_lab.small_worlds import recipe
 

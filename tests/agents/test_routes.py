@@ -2,8 +2,8 @@
 
 import pytest
 
-from oomdp.dynamics.modes.rooms import START, Crossing, Entry, Map, Room, Whereabouts
-from oomdp_agents.routing.routes import Journey, Routes
+from oomdp.dynamics.platformer.rooms import START, Crossing, Entry, Map, Room, Whereabouts
+from oomdp_agents.platformer.routes import Journey, Routes
 
 RIGHT, LEFT = (0, 10), (1, 10)
 

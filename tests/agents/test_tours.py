@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 
-from oomdp_agents.routing.tours import Stop, next_stop
+from oomdp_agents.platformer.tours import Stop, next_stop
 
 
 def ring(size, ticks=10):

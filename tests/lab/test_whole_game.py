@@ -9,9 +9,9 @@ import pytest
 from msgspec.structs import replace
 
 from oomdp import Dynamics
-from oomdp.dynamics.modes import physics
-from oomdp.dynamics.modes import world as wd
-from oomdp.dynamics.modes.laws import Laws, carried_over
+from oomdp.dynamics.platformer import physics
+from oomdp.dynamics.platformer import world as wd
+from oomdp.dynamics.platformer.laws import Laws, carried_over
 from oomdp_lab import check, check_model, load_run, play, train, why, write_rules
 from oomdp_lab.runs.rules_file import with_rules
 from oomdp_roms import AtariEnv

@@ -20,7 +20,7 @@ from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Place, Rule, Rulebook,
 from oomdp.dynamics.shots import Launch, Press, fit_shots
 from oomdp.dynamics.tables import Tables
 from oomdp_agents import KwikRmax, episode
-from oomdp_agents.receding.planner import RecedingHorizon
+from oomdp_agents.beam.planner import RecedingHorizon
 
 RIGHT = reef.DOMAIN.actions.index("Right")
 

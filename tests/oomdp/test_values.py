@@ -15,11 +15,11 @@ import reef
 import ring
 from oomdp import Dynamics
 from oomdp.dynamics.rulebook import FORMAT, Advantage, Rulebook
-from oomdp.dynamics.values import boosting
-from oomdp.dynamics.values.experience import BLOCK_STEPS, CUT, DIED, ENDED, GOES_ON, Experience
-from oomdp.dynamics.values.features import feature_names
-from oomdp.dynamics.values.terms import parse_range
-from oomdp.dynamics.values.turns import Turns
+from oomdp.values import boosting
+from oomdp.values.experience import BLOCK_STEPS, CUT, DIED, ENDED, GOES_ON, Experience
+from oomdp.values.features import feature_names
+from oomdp.values.terms import parse_range
+from oomdp.values.turns import Turns
 from oomdp_agents import KwikRmax, episode
 from oomdp_agents.choosing import choose_planner
 

@@ -7,8 +7,8 @@ import msgspec
 
 from oomdp.core.guidance import Simulated
 from oomdp.core.transition import Vector
-from oomdp.dynamics.modes.rooms import key_of
-from oomdp.dynamics.modes.rooms import name as name_of
+from oomdp.dynamics.platformer.rooms import key_of
+from oomdp.dynamics.platformer.rooms import name as name_of
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png

@@ -36,7 +36,7 @@ def contact_maps(model: Simulated, sprites: dict[str, Sprite]) -> dict[str, byte
 
 def _effects(book: Rulebook, kind: str, sprite: Sprite, player: Vector) -> np.ndarray:
     """An RGBA layer for the sprite, coloured by what happens with the player's feet there."""
-    from oomdp.dynamics.modes import depths as d  # numba is slow to import
+    from oomdp.dynamics.platformer import depths as d  # numba is slow to import
 
     (cls, form), (w, h) = class_and_form(kind), player
     rules = tuple(rule for rule in book.rules if rule.of == cls and rule.depth)

@@ -1,0 +1,17 @@
+"""How a setting is declared: with its meaning, its unit and its range."""
+
+import msgspec
+
+
+class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A group of settings. A setting's key is its section's name, a dot and its own name."""
+
+
+def number(meaning: str, unit: str, *, ge: float, le: float) -> msgspec.Meta:
+    """The annotation of a number from `ge` to `le`, both included. `meaning` is a sentence."""
+    return msgspec.Meta(description=meaning, ge=ge, le=le, extra={"unit": unit})
+
+
+def switch(meaning: str) -> msgspec.Meta:
+    """The annotation of a mechanism that can be turned off. `meaning` says what it does when on."""
+    return msgspec.Meta(description=meaning, extra={"unit": "true or false"})

@@ -1,0 +1,1 @@
+"""What earlier releases stored of the `dynamics` model, converted to what it stores today."""
