@@ -57,7 +57,7 @@ def _copy_record(_: Any, target: Any, source: Any) -> Any:
     return (types.void(target, source), generate) if target == source else None
 
 
-copy_record: Callable[[Record, Record], None] = intrinsic(_copy_record)
+copy_record = cast(Callable[[Record, Record], None], intrinsic(_copy_record))
 """In compiled code, overwrite the first record with the second. Assigning one is far slower."""
 
 

@@ -74,7 +74,7 @@ def kinds(width: int) -> Array:
 
 
 def bins_of(column: int) -> Bins:
-    return BINS[kinds(column + 1)[column]]
+    return BINS[int(kinds(column + 1)[column])]
 
 
 def width_for(classes: int) -> int:
