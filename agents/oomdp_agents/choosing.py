@@ -28,10 +28,10 @@ def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planne
             return ValueIteration(Valuation(r_max=1.0), _UNGUIDED_STATES)
         return ForwardSearch(Direction(*where, lambda _: _UNKNOWN_PACE_PIXELS))
     # Its guesses of loss are rough, so each is put to the test as soon as it stands in the way.
-    planner = ForwardSearch(Direction(*where, pace), margin=2, fear=0.6)
+    planner = ForwardSearch(Direction(*where, pace), margin=2, max_guessed_loss=0.6)
     # Where nearly every action can slip, planning again after one costs nothing. Slips also make
     # every route dearer than the heuristic says, so that any idle try would seem worth it.
-    return replace(planner, detour=0.0, aimless=50.0) if stochastic else planner
+    return replace(planner, deviation_cost=0.0, no_progress_cost=50.0) if stochastic else planner
 
 
 class _ByBody:

@@ -12,153 +12,231 @@ from oomdp.core.transition import Outcomes
 from oomdp_agents.goals import Goal, Target
 from oomdp_agents.planner import Plan, Step
 
-_TIE, _PATIENCE = 1e-3, 0.1
+# Costs, in ticks, that differ by less than this are equal.
+_TIE = 1e-3
+# When the goal is out of reach, each tick that a plan lasts counts this much in its favour.
+_LONG_PLAN_BONUS = 0.1
+# An action that is not known to end in failure pays the failure cost divided by this.
+_UNCERTAIN_FAILURE_DIVISOR = 5
 
 
 class _Node(NamedTuple):
-    """`left` is the heuristic's h. Nothing follows a `last` node."""
+    """The end of a partial plan.
+
+    Attributes:
+        cost: A*'s g, the cost so far, in ticks.
+        heuristic: A*'s h, the estimated cost from here to the goal, in ticks.
+        action: The action that led here from `parent`.
+        terminal: Whether the plan ends here, so that the node is never expanded.
+        complete: Whether the plan has reached the goal.
+        ticks: How long the plan has lasted.
+    """
 
     state: State
     cost: float
-    left: float
+    heuristic: float
     parent: "_Node | None" = None
     action: int = -1
-    last: bool = False
+    terminal: bool = False
     complete: bool = False
     ticks: int = 0
 
 
 @dataclass(frozen=True)
 class ForwardSearch:
-    """Finds the cheapest way to a goal. Costs are in ticks, and a point is worth a tick.
+    """Finds the cheapest plan that reaches a goal, following each action's likeliest outcome.
 
-    To an optimistic search an unknown action ends the plan, and is worth the model's guess, then
-    all that the heuristic promises, plus `curiosity`: R-max, with a tighter bound than r_max.
-    A guessed loss counts for `fear` at most, and a guess of no progress costs `aimless` more.
-    Any other search follows the guess, and pays `doubt` for it, as it does for an action that
-    would do worse from up to `margin` pixels to either side.
+    Costs are in ticks, and a point of reward cancels one tick.
 
-    A plan follows each action's likeliest outcome, and pays `detour` for the chance of another.
-    If that changes nothing, an action can be repeated, so any with a chance of `retry` will do.
-    An ending short of the goal costs `forfeit`. After `budget` expansions the search returns the
-    best plan so far.
+    An optimistic search ends a plan at an unknown action. It values that action at the model's
+    guess, plus all that the heuristic promises, plus a bonus. This is R-max, with a tighter bound
+    than r_max. A search without optimism follows the guess, at a cost.
+
+    Attributes:
+        goal: Gives the heuristic and the goal test.
+        margin: Without optimism, prefer actions that pay as well from up to this many pixels to
+            either side.
+        budget: The most nodes to expand. The search then returns the best plan so far.
+        exploration_bonus: What an optimistic search takes off the cost of an unknown action.
+        max_guessed_loss: The most points that an optimistic search expects an unknown action to
+            lose, whatever the model guesses.
+        no_progress_cost: What an optimistic search pays for an unknown action that is guessed to
+            bring the goal no nearer.
+        uncertainty_cost: The cost of following a guess, or of an action that fails the `margin`.
+        deviation_cost: This is multiplied by the probability of the outcomes not followed.
+        min_retry_probability: An action that most often changes nothing can be repeated, so the
+            search follows another of its outcomes if that has at least this probability.
+        failure_cost: The cost of an ending that is not the goal, such as a lost life.
     """
 
     goal: Goal
     margin: int = 0
     budget: int = 5000
-    curiosity: float = 0.5
-    fear: float = inf
-    aimless: float = 0.0
-    doubt: float = 2.0
-    detour: float = 100.0
-    retry: float = inf
-    forfeit: float = 5000.0
+    exploration_bonus: float = 0.5
+    max_guessed_loss: float = inf
+    no_progress_cost: float = 0.0
+    uncertainty_cost: float = 2.0
+    deviation_cost: float = 100.0
+    min_retry_probability: float = inf
+    failure_cost: float = 5000.0
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
+        """The cheapest plan. If nothing known reaches the goal, any search turns optimistic."""
         target = self.goal.aim(state, optimistic)
         actions = rng.sample(range(model.domain.action_count), model.domain.action_count)
-        order = count()
         root = _Node(state, 0.0, target.estimate(state))
-        # Of equal f the nearer node comes first, so that the search dives.
+        end, fallback = self._search(model, target, root, actions, optimistic)
+        if end is not None:
+            return _plan_to(end)
+        if not optimistic:
+            return self.plan(model, state, rng, optimistic=True)
+        if fallback is root:
+            return Plan((Step(actions[0]),))
+        return _plan_to(fallback)
+
+    def _search(
+        self, model: Model, target: Target, root: _Node, actions: list[int], optimistic: bool
+    ) -> tuple[_Node | None, _Node]:
+        """Run A*. Returns the best terminal node, if it is acceptable, and a node to fall back on.
+
+        The fallback gets near the goal safely and takes its time, since searching again is slow.
+        """
+        order = count()
+        # Entries are (f, h, order, node). Among equal f the least h comes first, so it dives.
         frontier = [(0.0, 0.0, next(order), root)]
-        cheapest = {state: 0.0}
-        nearest, nearest_score = root, inf
+        least_cost = {root.state: 0.0}
+        fallback, fallback_score = root, inf
         expanded = 0
         while frontier and expanded < self.budget:
             node = heappop(frontier)[-1]
-            if node.last:
-                if not optimistic and node.cost > self.forfeit / 4:
-                    # Nothing known gets there, so even a frozen agent must try the unknown.
-                    return self.plan(model, state, rng, optimistic=True)
-                return _plan(node)
-            if node.cost > cheapest[node.state]:
+            if node.terminal:
+                likely_fails = not optimistic and node.cost > self.failure_cost / 4
+                return (None if likely_fails else node), fallback
+            if node.cost > least_cost[node.state]:
                 continue
             expanded += 1
-            # Failing all else, get near safely and pass the time: searching again at once is slow.
-            score = node.left + node.cost - (1 + _PATIENCE) * node.ticks
-            if node is not root and score < nearest_score:
-                nearest, nearest_score = node, score
+            score = node.heuristic + node.cost - (1 + _LONG_PLAN_BONUS) * node.ticks
+            if node is not root and score < fallback_score:
+                fallback, fallback_score = node, score
             for action in actions:
                 child = self._child(model, target, node, action, optimistic)
-                if not child.last:
-                    if cheapest.get(child.state, inf) <= child.cost:
+                if not child.terminal:
+                    if least_cost.get(child.state, inf) <= child.cost:
                         continue
-                    cheapest[child.state] = child.cost
-                heappush(frontier, (child.cost + child.left, child.left, next(order), child))
-        best = min((entry for entry in frontier if entry[-1].last), default=None)
-        if best and best[0] - root.left < self.forfeit / 2:
-            return _plan(best[-1])
-        if not optimistic:
-            return self.plan(model, state, rng, optimistic=True)
-        return _plan(nearest) if nearest is not root else Plan((Step(actions[0]),))
+                    least_cost[child.state] = child.cost
+                f = child.cost + child.heuristic
+                heappush(frontier, (f, child.heuristic, next(order), child))
+        return self._best_terminal(frontier, root), fallback
+
+    def _best_terminal(
+        self, frontier: list[tuple[float, float, int, _Node]], root: _Node
+    ) -> _Node | None:
+        """The cheapest terminal node still on the frontier, unless it is likely to fail."""
+        entries = [entry for entry in frontier if entry[-1].terminal]
+        if not entries:
+            return None
+        f, _, _, node = min(entries)
+        return node if f - root.heuristic < self.failure_cost / 2 else None
 
     def _child(
         self, model: Model, target: Target, node: _Node, action: int, optimistic: bool
     ) -> _Node:
+        """The node that taking `action` at `node` leads to."""
         state, cost = node.state, node.cost
         known = model.predict(state, action)
         outcomes = known or model.guess(state, action)
         if outcomes is None:
-            cost += -self.curiosity if optimistic else self.forfeit / 5
-            return _Node(state, cost, node.left, node, action, last=True)
+            if optimistic:
+                cost -= self.exploration_bonus
+            else:
+                cost += self.failure_cost / _UNCERTAIN_FAILURE_DIVISOR
+            return _Node(state, cost, node.heuristic, node, action, terminal=True)
         outcome = _likeliest(outcomes)
-        if self.retry < 1 and outcome.state == state:
-            moves = tuple(o for o in outcomes if o.state != state and o.probability >= self.retry)
-            outcome = _likeliest(moves or outcomes)
-        # Trying every way of ending an episode would take an episode each.
-        if optimistic and not known and (not outcome.ended or outcome.died):
-            cost += self._cost(outcomes, target, hopeful=True) - self.curiosity
-            if self.aimless and target.estimate(outcome.state) >= node.left:
-                cost += self.aimless
-            return _after(node, action, outcome, cost, target, last=True)
-        cost += self._cost(outcomes, target) + (1 - outcome.probability) * self.detour
-        cost += 0 if known else self.doubt
-        if self.margin and not optimistic:
-            shifts = (s for s in range(-self.margin, self.margin + 1) if s)
-            close = (s for s in shifts if _is_worse(model, state, action, s, outcomes))
-            cost += sum(self.doubt / abs(shift) for shift in close)
-        if target.reached(outcome):
-            # The heuristic does not know exactly where the goal begins. Valuing the last step as
-            # it would keeps a finished plan comparable with others, which an optimist sees first.
-            left = max(node.left - outcome.duration, 0) + _TIE * optimistic
-            return _Node(outcome.state, cost + left, 0, node, action, last=True, complete=True)
-        last = outcome.ended or outcome.final
-        return _after(node, action, outcome, cost, target, last)
+        if self.min_retry_probability < 1 and outcome.state == state:
+            outcome = self._outcome_of_retrying(state, outcomes)
 
-    def _cost(self, outcomes: Outcomes, target: Target, hopeful: bool = False) -> float:
+        # A guess that the episode ends is trusted: trying each such guess would take an episode.
+        if optimistic and not known and (not outcome.ended or outcome.died):
+            cost += self._expected_cost(outcomes, target, exploring=True) - self.exploration_bonus
+            if self.no_progress_cost and target.estimate(outcome.state) >= node.heuristic:
+                cost += self.no_progress_cost
+            return _successor(node, action, outcome, cost, target, terminal=True)
+
+        deviation = (1 - outcome.probability) * self.deviation_cost
+        cost += self._expected_cost(outcomes, target) + deviation
+        if not known:
+            cost += self.uncertainty_cost
+        if self.margin and not optimistic:
+            cost += self._margin_cost(model, state, action, outcomes)
+        if target.reached(outcome):
+            return _at_goal(node, action, outcome, cost, optimistic)
+        return _successor(node, action, outcome, cost, target, outcome.ended or outcome.final)
+
+    def _outcome_of_retrying(self, state: State, outcomes: Outcomes) -> Outcome:
+        """The likeliest outcome that changes the state, if any is likely enough to wait for."""
+        least = self.min_retry_probability
+        moves = tuple(o for o in outcomes if o.state != state and o.probability >= least)
+        return _likeliest(moves or outcomes)
+
+    def _margin_cost(self, model: Model, state: State, action: int, outcomes: Outcomes) -> float:
+        """A cost for each nearby start from which `action` would pay less; the nearer, the more."""
+        return sum(
+            self.uncertainty_cost / abs(shift)
+            for shift in range(-self.margin, self.margin + 1)
+            if shift != 0 and _is_worse(model, state, action, shift, outcomes)
+        )
+
+    def _expected_cost(self, outcomes: Outcomes, target: Target, exploring: bool = False) -> float:
+        """The cost of one action. When `exploring`, the outcomes are a guess to be tried."""
         total = 0.0
         for outcome in outcomes:
-            reward = max(outcome.reward, -self.fear) if hopeful else outcome.reward
+            reward = max(outcome.reward, -self.max_guessed_loss) if exploring else outcome.reward
             cost = outcome.duration - reward
             if outcome.ended and not target.reached(outcome):
                 # A guessed danger may be no danger, and only trying will tell.
-                cost += self.forfeit * (outcome.probability / 5 if hopeful else 1)
+                share = outcome.probability / _UNCERTAIN_FAILURE_DIVISOR if exploring else 1
+                cost += self.failure_cost * share
             total += outcome.probability * cost
         return total
 
 
-def _after(
-    node: _Node, action: int, outcome: Outcome, cost: float, target: Target, last: bool
+def _successor(
+    node: _Node, action: int, outcome: Outcome, cost: float, target: Target, terminal: bool
 ) -> _Node:
-    left, ticks = target.estimate(outcome.state), node.ticks + outcome.duration
-    return _Node(outcome.state, cost, left, node, action, last, ticks=ticks)
+    heuristic = target.estimate(outcome.state)
+    ticks = node.ticks + outcome.duration
+    return _Node(outcome.state, cost, heuristic, node, action, terminal, ticks=ticks)
+
+
+def _at_goal(node: _Node, action: int, outcome: Outcome, cost: float, optimistic: bool) -> _Node:
+    """The last node of a plan that reaches the goal."""
+    # The heuristic does not know exactly where the goal begins. Adding what it would still
+    # expect keeps a complete plan comparable with incomplete ones.
+    remainder: float = max(node.heuristic - outcome.duration, 0)
+    if optimistic:
+        remainder += _TIE  # A plan that explores wins a tie.
+    return _Node(outcome.state, cost + remainder, 0, node, action, terminal=True, complete=True)
 
 
 def _is_worse(model: Model, state: State, action: int, shift: int, outcomes: Outcomes) -> bool:
     """Whether `action` would pay less than `outcomes` if it began `shift` pixels to the right."""
     player = model.domain.subject(state, action)
     nearby = State.of(o._replace(x=o.x + shift) if o is player else o for o in state.objects)
-    others = model.predict(nearby, action) or model.guess(nearby, action) or ()
-    here, there = (sum(o.probability * o.reward for o in each) for each in (outcomes, others))
-    return bool(others) and there < here - _TIE
+    shifted = model.predict(nearby, action) or model.guess(nearby, action)
+    if not shifted:
+        return False
+    return _expected_reward(shifted) < _expected_reward(outcomes) - _TIE
+
+
+def _expected_reward(outcomes: Outcomes) -> float:
+    return sum(outcome.probability * outcome.reward for outcome in outcomes)
 
 
 def _likeliest(outcomes: Outcomes) -> Outcome:
     return outcomes[0] if len(outcomes) == 1 else max(outcomes, key=lambda o: o.probability)
 
 
-def _plan(end: _Node) -> Plan:
+def _plan_to(end: _Node) -> Plan:
     steps, node = [], end
     while node.parent is not None:
         steps.append(Step(node.action, node.state))

@@ -139,7 +139,7 @@ def make_agent(
             task_defaults(world.profile, world.task, None).agent, world.profile
         )
         if planner is None and world.task == "explore" and not frozen:
-            planner = ForwardSearch(Reach(), fear=0.0)
+            planner = ForwardSearch(Reach(), max_guessed_loss=0.0)
         screen = world.profile.appearance.screen
         size = screen.width, screen.height
         planner = planner or choose_planner(cast(Model, model), world.profile.heading, size)

@@ -33,7 +33,7 @@ IN_TAXI = ("factored-rmax", "dshp", "occam", "kool")
 IN_COUNTER = ("cmp-tree", "utree")
 VALUATION = Valuation(r_max=1, tick_cost=0.1)
 PLANNERS = {
-    "forward": ForwardSearch(GOAL, curiosity=20),
+    "forward": ForwardSearch(GOAL, exploration_bonus=20),
     "value-iteration": ValueIteration(VALUATION),
     "sparse-sampling": SparseSampling(VALUATION, depth=8),
     "uct": Uct(VALUATION, simulations=150, depth=8),

@@ -71,7 +71,7 @@ def pursue(
     frames: int | None = None,
 ) -> Attempt:
     """Play until the goal holds after an action, no plan leads to it, or the episode is over."""
-    search = ForwardSearch(Reach(wish.holds), budget=_BUDGET, retry=0.1)
+    search = ForwardSearch(Reach(wish.holds), budget=_BUDGET, min_retry_probability=0.1)
     agent = KwikRmax(model, _GivingUp(search), rng, frozen=True)
     record, reached, why = Episode(), False, "the episode ended first"
 
