@@ -34,7 +34,7 @@ def discover(
     *,
     frames: int = FRAMES,
     seed: int = 0,
-    sticky: float = 0.0,
+    sticky: float | None = None,
     rom: str | Path | None = None,
     env: str | None = None,
     mode: int | None = None,
@@ -43,7 +43,8 @@ def discover(
     """Play `game` at random for at most `frames`. Raises InputError if no player is found."""
     if not MIN_FRAMES <= frames <= MAX_FRAMES:
         raise InputError(f"--frames is {frames}; give {MIN_FRAMES} to {MAX_FRAMES:,} for discovery")
-    game, options = find_cartridge(game), ConsoleOptions(sticky, rom, env, mode, difficulty)
+    options = ConsoleOptions(sticky, rom, env, mode, difficulty).resolved(game)
+    game = find_cartridge(game)
     with closing(options.open(game)) as console:
         film = record(console, frames, Random(f"discover {seed}"))
     # These import numba and scipy, which only a draft should wait for.

@@ -26,7 +26,7 @@ def profile_text(
     command = f"oomdp discover {game} --frames {frames} --seed {seed}"
     for flag in ("mode", "difficulty"):
         command += f" --{flag} {value}" if (value := getattr(console, flag)) is not None else ""
-    how = f", but with sticky actions at {console.sticky:g}" * bool(console.sticky)
+    how = f", but with sticky actions at {console.sticky:g}" if console.sticky else ""
     lines = [
         f"# Drafted by `{command}`{how}.",
         "# Rename the classes, and correct what the contact sheet shows to be wrong. Unsure:",

@@ -60,7 +60,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         game: str | Path | Profile,
         *,
         task: str = "score",
-        sticky: float = 0.0,
+        sticky: float | None = None,
         noops: int = 0,
         rom: str | Path | None = None,
         env: str | None = None,
@@ -83,7 +83,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             raise InputError("an array has no rows for new classes; leave out grow")
         if not 0 <= noops <= MAX_NOOPS:
             raise InputError(f"--noops is {noops}; give 0 to {MAX_NOOPS:,}")
-        console = ConsoleOptions(sticky, rom, env, mode, difficulty)
+        console = ConsoleOptions(sticky, rom, env, mode, difficulty).resolved(game)
         self._profile = profile = profile_of(game, console)
         if task != "score" and not profile.domain.rooms:
             raise InputError(f"{profile.game} is played on one screen; leave out --task")

@@ -1,6 +1,5 @@
 """Which console to play on, and how it is set."""
 
-import warnings
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,61 +10,85 @@ from gymnasium.envs import registration
 from gymnasium.envs.registration import EnvSpec
 
 from oomdp import InputError
-from oomdp.core.errors import InputWarning
-from oomdp_roms.cartridge import canonical
+from oomdp_roms.cartridge import all_games, canonical
 from oomdp_roms.console import Console, Emulator
 from oomdp_roms.foreign import ForeignEnv, blamed
 
-_ALE_STICKY = 0.25  # what ALE's env takes where an id does not say
+# ALE's default probability of sticky actions, and the versions of its ids that keep that default.
+_ALE_STICKY = 0.25
+_STICKY_VERSIONS = ("-v0", "-v5")
 
 
 @dataclass(frozen=True)
 class ConsoleOptions:
-    """The flags of the same names. `env` is a Gymnasium id to use in place of the emulator."""
+    """The flags of the same names, with None for one that is not given.
 
-    sticky: float = 0.0
+    `env` is a Gymnasium id to use in place of the emulator.
+    """
+
+    sticky: float | None = None
     rom: str | Path | None = None
     env: str | None = None
     mode: int | None = None
     difficulty: int | None = None
 
     def __post_init__(self) -> None:
-        if not 0 <= self.sticky < 1:
+        if self.sticky is not None and not 0 <= self.sticky < 1:
             raise InputError(f"--sticky is {self.sticky}; give a probability from 0 to below 1")
 
-    def resolved(self) -> "ConsoleOptions":
-        """These options, with the mode and difficulty that one of ALE's own ids sets."""
+    def resolved(self, game: object = None) -> "ConsoleOptions":
+        """These options, with what one of ALE's own ids sets filled in.
+
+        The id is `env`, or else `game` as the user named it. A given `sticky` overrides the id's.
+        """
+        if self.env is None and self.sticky is None:
+            return replace(self, sticky=sticky_of_name(game))
         spec = _ale_spec(self.env)
-        switches = {}
+        if spec is None:
+            return self
+        settings = {}
+        if self.sticky is None:
+            settings["sticky"] = spec.kwargs.get("repeat_action_probability", _ALE_STICKY)
         for name in ("mode", "difficulty"):
-            if spec and (value := spec.kwargs.get(name)) is not None:
+            if (value := spec.kwargs.get(name)) is not None:
                 if getattr(self, name) not in (None, value):
                     raise InputError(f"--env {self.env} sets {name} {value}; leave out --{name}")
-                switches[name] = value
-        return replace(self, **switches)
+                settings[name] = value
+        return replace(self, **settings)
 
     def open(self, game: str, shape: tuple[int, ...] | None = None) -> Console:
-        """The console. A user's env must draw frames of `shape`, or else of the game's own."""
-        spec, rom = _ale_spec(self.env), Path(self.rom) if self.rom else None
-        if self.env is None:
-            return Emulator(game, rom, self.sticky, self.mode, self.difficulty)
-        if spec is None:
-            if self != ConsoleOptions(env=self.env):
+        """Start the console. A user's env must draw frames of `shape`, or of the game's own."""
+        spec = _ale_spec(self.env)
+        if self.env is not None and spec is None:
+            if self.sticky or (self.rom, self.mode, self.difficulty) != (None, None, None):
                 flags = "--sticky, --rom, --mode and --difficulty"
                 raise InputError(f"{flags} need ALE; leave them out with --env {self.env}")
             return ForeignEnv(self.env, shape or Emulator(game).screen().shape)
         # One of ALE's own ids, made to take one frame a step and all 18 actions, is our emulator.
-        if canonical(spec.kwargs.get("game", game)) != canonical(game):
+        if spec and canonical(spec.kwargs.get("game", game)) != canonical(game):
             raise InputError(f"--env {self.env} is not {game}; give the id of the same game")
-        switches = self.resolved()
-        console = Emulator(
-            game, rom, self.sticky, switches.mode, switches.difficulty, _frame_limit(spec)
+        options = self.resolved()
+        return Emulator(
+            game,
+            rom=Path(self.rom) if self.rom else None,
+            sticky=options.sticky or 0.0,
+            mode=options.mode,
+            difficulty=options.difficulty,
+            frame_limit=_frame_limit(spec) if spec else None,
         )
-        if (meant := spec.kwargs.get("repeat_action_probability", _ALE_STICKY)) != self.sticky:
-            message = f"--env {self.env} means sticky actions at {meant:g}, and --sticky"
-            message += f" {self.sticky:g} holds; pass --sticky {meant:g} to match the id"
-            warnings.warn(message, InputWarning, stacklevel=2)
-        return console
+
+
+def sticky_of_name(game: object) -> float | None:
+    """The probability of sticky actions that a name such as `ALE/Pong-v5` stands for.
+
+    It is None for a name with no version, such as `pong`, and for a path or a profile.
+    """
+    if not isinstance(game, str) or canonical(game) not in map(canonical, all_games()):
+        return None
+    name = game.strip().lower()
+    if name.endswith(_STICKY_VERSIONS):
+        return _ALE_STICKY
+    return 0.0 if name.endswith("-v4") else None
 
 
 def _ale_spec(env_id: str | None) -> EnvSpec | None:

@@ -43,10 +43,22 @@ def test_a_run_records_the_switches_of_an_id(oomdp):
     assert (load_run("run").settings.mode, load_run("run").settings.difficulty) == (3, 1)
 
 
-def test_an_id_that_means_other_sticky_actions_gets_a_warning(oomdp):
-    printed = oomdp(*SHORT, "--env", "ALE/Pitfall-v5")
-    assert printed.status == 0 and "warning" in printed.err and "--sticky 0.25" in printed.err
-    assert load_run("run").settings.sticky == 0
+@pytest.mark.parametrize(
+    ("game", "options", "sticky"),
+    [
+        ("ALE/Pitfall-v5", {}, 0.25),
+        ("ALE/Pitfall-v5", {"sticky": 0.0}, 0),
+        ("PitfallNoFrameskip-v4", {}, 0),
+        ("pitfall", {"env": "ALE/Pitfall-v5"}, 0.25),
+        ("pitfall", {"env": "ALE/Pitfall-v5", "sticky": 0.5}, 0.5),
+    ],
+)
+def test_an_id_means_its_own_sticky_actions_unless_others_are_given(
+    game, options, sticky, tmp_path
+):
+    run = train(game, task="first-screen", frames=8, out=tmp_path, **options)
+    assert run.settings.sticky == sticky
+    assert AtariEnv(game, **options).console.ale.getFloat("repeat_action_probability") == sticky
 
 
 def test_an_env_that_truncates_is_not_taken_to_end(tmp_path):

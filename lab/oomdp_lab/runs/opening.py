@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ def open_run(
     given |= {key: plugin.name for key, plugin in plugins.items()}
     given |= {"rom": str(Path(given["rom"]).absolute())} if "rom" in given else {}
     name, found = resolve_game(game, given.get("discover", False))
-    settings = _settings(name, found, given)
+    settings = _settings(name, found, given, game)
     folder = Path(out or _default_folder(settings))
     # A run that was begun when `contact` was every game's default goes on under that name.
     if resume and not (out or "agent" in given or folder.exists()):
@@ -99,13 +99,15 @@ def check_budget(frames: int, game: Game | None) -> None:
         )
 
 
-def _settings(name: str, game: Game | None, given: dict[str, Any]) -> Settings:
+def _settings(name: str, game: Game | None, given: dict[str, Any], named: object) -> Settings:
+    """`named` is the game as the user gave it, which may be an id with settings of its own."""
     task = given.get("task", "score")
     defaults = {"game": name, "task": task} | task_defaults(
         game, task, given.get("agent")
     )._asdict()
     settings = Settings(**defaults | given)
-    return msgspec.structs.replace(settings, **asdict(settings.console.resolved()))
+    console = replace(settings.console, sticky=given.get("sticky")).resolved(named)
+    return msgspec.structs.replace(settings, **asdict(console) | {"sticky": console.sticky or 0.0})
 
 
 def _default_folder(s: Settings) -> Path:
