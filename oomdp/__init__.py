@@ -15,6 +15,7 @@ from oomdp.learners.occam import Occam
 if TYPE_CHECKING:
     from oomdp.dynamics.model import Dynamics
 
+__version__ = "0.2.0"
 __all__ = [
     "Attribute",
     "Chain",
