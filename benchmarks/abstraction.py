@@ -5,7 +5,7 @@ import tempfile
 import time
 
 from oomdp_lab import abstract, play, train
-from oomdp_lab.runs.recording import NAME
+from oomdp_lab.runs.run import TRANSITIONS_FILE
 
 GOALS = {"tunnel": "harry.y>=150", "wall": "touch(harry, wall)", "left edge": "harry.x<=10"}
 
@@ -26,7 +26,7 @@ def main():
             print(
                 f"seed {seed}: {run.frames:,} frames in {trained - start:.0f} s, "
                 f"{sum(e.actions for e in run.episodes):,} transitions in "
-                f"{(run.folder / NAME).stat().st_size / 1000:.0f} kB, "
+                f"{(run.folder / TRANSITIONS_FILE).stat().st_size / 1000:.0f} kB, "
                 f"abstracted in {time.process_time() - trained:.1f} s"
             )
             print(f"  harry.y: {sources._replace(untold=len(sources.untold))}", model.warning or "")

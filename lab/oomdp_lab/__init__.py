@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from oomdp_lab.pddl.writing import write_pddl
     from oomdp_lab.plugins.contract import check_model, check_planner
     from oomdp_lab.recipes import make_agent
+    from oomdp_lab.runs.loading import load_run
     from oomdp_lab.runs.playing import play
     from oomdp_lab.runs.recording import recorded
     from oomdp_lab.runs.rules_file import write_rules
-    from oomdp_lab.runs.run import Run, load_run
+    from oomdp_lab.runs.run import Run
     from oomdp_lab.runs.training import train
 
 __all__ = [
@@ -40,7 +41,7 @@ _HOMES = {
     "check": "accuracy",
     "check_model": "plugins.contract",
     "check_planner": "plugins.contract",
-    "load_run": "runs.run",
+    "load_run": "runs.loading",
     "make_agent": "recipes",
     "play": "runs.playing",
     "recorded": "runs.recording",

@@ -10,8 +10,9 @@ from oomdp.abstraction import Abstraction
 from oomdp.abstraction.language import Vocabulary, Wish
 from oomdp.abstraction.outputs import Output
 from oomdp.worlds import WORLDS
+from oomdp_lab.runs.loading import load_run
 from oomdp_lab.runs.recording import recorded
-from oomdp_lab.runs.run import Run, load_run
+from oomdp_lab.runs.run import Run
 
 
 def abstract(run: Run | str | Path, output: str) -> Abstraction:

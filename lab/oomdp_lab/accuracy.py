@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, cast
 from oomdp import InputError, Model, Obj, Outcome, State, Transition
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
+from oomdp_lab.runs.loading import load_run
 from oomdp_lab.runs.playing import play
-from oomdp_lab.runs.run import Run, load_run
+from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_SEED, check_range
 
 FRAMES, MAX_FRAMES = 4_000, 1_000_000

@@ -9,8 +9,9 @@ from oomdp import InputError
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.runs.files import write_atomically
+from oomdp_lab.runs.loading import load_run
 from oomdp_lab.runs.playing import play
-from oomdp_lab.runs.run import Run, load_run
+from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_FRAMES, check_range
 from oomdp_lab.views.pictures import png
 from oomdp_lab.views.viewing import route

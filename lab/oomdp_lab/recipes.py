@@ -60,7 +60,6 @@ def _dynamics(domain: Domain) -> Model:
 
 _MODELS: dict[str, Callable[[Domain], Model]] = {
     "doormax": Doormax,
-    "contact": _dynamics,  # its name in release 0.1
     "dynamics": _dynamics,
     "kool": partial(Kool, d=8, m=3, thorough=False),
     "rmax": Flat,

@@ -132,7 +132,7 @@ def test_games_and_seeds_can_be_added(oomdp, quick, monkeypatch):
         (["pong", "frewway"], "freeway"),
         (["taxi"], "small world"),
         (["--suite", "atari"], "atari-100k"),
-        (["alien", "--agent", "contcat"], "contact"),
+        (["alien", "--agent", "dynamcis"], "dynamics"),
         (["pong", "--agent", "absent:Model"], "imported"),
         (["pong", "--planner", "builtins:object"], "builtins:object"),
         (["pong", "--agent", "random", "--planner", "builtins:object"], "--planner"),

@@ -9,6 +9,7 @@ import pytest
 
 from oomdp_lab import load_run, recorded, train
 from oomdp_lab.runs import recording
+from oomdp_lab.runs.run import TRANSITIONS_FILE
 from places import FIXTURES
 
 FIXTURE = FIXTURES / "transitions-format-1"
@@ -19,7 +20,7 @@ def test_what_is_read_back_is_what_happened(tmp_path):
     seen = []
     train("pitfall", out=tmp_path, onlookers=[lambda m: seen.append(m.transition)], **EXPLORE)
     assert recorded(load_run(tmp_path)) == seen and max(len(t.ticks) for t in seen) > 1
-    assert (tmp_path / recording.NAME).stat().st_size < 60 * len(seen)
+    assert (tmp_path / TRANSITIONS_FILE).stat().st_size < 60 * len(seen)
 
 
 def test_the_first_format_still_opens():
@@ -36,7 +37,7 @@ def test_only_the_latest_are_kept(tmp_path, monkeypatch, bound, value):
     options = {"out": tmp_path, "onlookers": [lambda moment: seen.append(moment.transition)]}
     train("taxi", frames=200, **options)
     kept = recorded(train("taxi", frames=500, resume=True, **options))
-    text = gzip.decompress((tmp_path / recording.NAME).read_bytes()).split(b"\n", 1)[1]
+    text = gzip.decompress((tmp_path / TRANSITIONS_FILE).read_bytes()).split(b"\n", 1)[1]
     assert 0.95 * value < {"MAX_TRANSITIONS": len(kept), "MAX_TEXT": len(text)}[bound] <= value
     assert kept == seen[-len(kept) :]
 
@@ -65,9 +66,9 @@ def test_a_kill_between_two_files_repeats_none(tmp_path):
 
     run = train("pitfall", out=whole, onlookers=[copy_a_checkpoint], **EXPLORE)
     assert len(load_run(killed).episodes) < len(run.episodes)
-    shutil.copy(whole / recording.NAME, killed)
+    shutil.copy(whole / TRANSITIONS_FILE, killed)
     train("pitfall", out=killed, resume=True, **EXPLORE)
-    assert (killed / recording.NAME).read_bytes() == (whole / recording.NAME).read_bytes()
+    assert (killed / TRANSITIONS_FILE).read_bytes() == (whole / TRANSITIONS_FILE).read_bytes()
 
 
 def rewritten(change):
@@ -92,17 +93,17 @@ def rewritten(change):
 def test_a_damaged_record_is_refused_and_left_alone(oomdp, damage, word):
     command = ("train", "taxi", "--out", "run", "--frames")
     oomdp(*command, 30)
-    path = Path("run", recording.NAME)
+    path = Path("run", TRANSITIONS_FILE)
     path.write_bytes(content := damage(path.read_bytes()))
-    oomdp("abstract", "run", "--output", "reward").refused(recording.NAME, word)
-    oomdp(*command, 60, "--resume").refused(recording.NAME, word)
+    oomdp("abstract", "run", "--output", "reward").refused(TRANSITIONS_FILE, word)
+    oomdp(*command, 60, "--resume").refused(TRANSITIONS_FILE, word)
     assert path.read_bytes() == content and oomdp("rules", "run").status == 0
 
 
 def test_a_run_without_any_says_so_and_starts_recording_when_resumed(oomdp):
     command = ("train", "taxi", "--out", "run", "--frames")
     oomdp(*command, 30)
-    Path("run", recording.NAME).unlink()
+    Path("run", TRANSITIONS_FILE).unlink()
     oomdp("abstract", "run", "--output", "reward").refused("no recorded transitions")
     oomdp("play", "run", "--goal", "taxi.x=1").refused("no recorded transitions")
     oomdp(*command, 50, "--resume")

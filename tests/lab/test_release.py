@@ -1,10 +1,12 @@
 """Runs that were saved by a release still open, play and resume."""
 
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 
-from oomdp import Dynamics
+from oomdp import Dynamics, __version__
 from oomdp.dynamics.rulebook import MODES
 from oomdp_lab import load_run, play, recorded, train
 from places import FIXTURES
@@ -63,3 +65,21 @@ def test_a_released_run_of_rooms_keeps_what_it_knew_even_without_its_transitions
 def test_a_released_run_plays_as_well_as_it_did(name, score):
     (played,) = play(RELEASE / name)
     assert played.score >= 0.9 * score and (score or played.screen == 1)
+
+
+def test_the_version_is_printed_and_stored_in_each_run(oomdp):
+    assert oomdp("--version")[:2] == (0, f"oomdp {__version__}\n")
+    oomdp("train", "taxi", "--frames", 5, "--out", "run")
+    assert json.loads(Path("run/run.json").read_text())["versions"]["oomdp-atari"] == __version__
+
+
+@pytest.mark.parametrize("named", [(), ("--agent", "contact")])
+def test_contact_names_only_stored_runs(oomdp, named):
+    oomdp("train", "freeway", "--agent", "contact").refused("unknown agent 'contact'")
+    folder = shutil.copytree(RELEASE / "freeway-contact", "runs/freeway-score-contact-0")
+    (Path(folder) / "transitions.jsonl.gz").unlink()
+    frames = load_run(folder).frames + 50
+    assert oomdp("play", folder, *named, "--frames", 50, "--json").json["frames"] == 50
+    resumed = oomdp("train", "freeway", *named, "--resume", "--frames", frames, "--json").json
+    assert (resumed["run"], resumed["frames"]) == (folder, frames)
+    assert load_run(folder).settings.agent == "dynamics"

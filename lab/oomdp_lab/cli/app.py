@@ -42,6 +42,23 @@ _DISCOVER = Option("--discover", help="Draft a profile even where one is shipped
 _SEED = Option(metavar="S", help="The same seed gives the same result.")
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from oomdp import __version__
+
+        print(f"oomdp {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def demo(
     out: Annotated[Path | None, Option(metavar="RUN", help="A folder for the run.")] = None,

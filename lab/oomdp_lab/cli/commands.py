@@ -21,9 +21,10 @@ from oomdp_lab.pddl.writing import export
 from oomdp_lab.runs import playing, training
 from oomdp_lab.runs.episodes import Episode, totals, whole_returns
 from oomdp_lab.runs.files import is_vacant, write_atomically
+from oomdp_lab.runs.loading import load_run, shipped_runs
 from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.pursuit import Attempt
-from oomdp_lab.runs.run import Run, load_run, shipped_runs
+from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_SEED, check_range
 from oomdp_lab.views.pictures import png
 from oomdp_lab.views.wording import counted, number

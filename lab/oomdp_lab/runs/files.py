@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from oomdp import InputError
 
 MAX_BYTES = 256 << 20
+CHECKPOINT_STAGING = ".checkpoint.part"
 _LOCK = ".lock"
 T = TypeVar("T")
 
@@ -62,8 +63,10 @@ def sole_writer(folder: Path) -> Iterator[None]:
         yield
     except InputError:
         if made and is_vacant(folder):
+            # Windows refuses to remove a file that is locked.
+            lock.release()
             with suppress(OSError):
-                (folder / _LOCK).unlink()
+                (folder / _LOCK).unlink(missing_ok=True)
                 for path in made:
                     path.rmdir()
         raise
@@ -75,7 +78,7 @@ def is_vacant(folder: Path) -> bool:
     """Whether new results can go in `folder` without overwriting anything."""
     if not folder.is_dir():
         return not folder.exists()
-    leftovers = (_LOCK, ".run.json.part", ".experiment.json.part")
+    leftovers = (_LOCK, CHECKPOINT_STAGING, ".run.json.part", ".experiment.json.part")
     return all(path.name in leftovers for path in folder.iterdir())
 
 

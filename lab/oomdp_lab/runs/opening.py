@@ -12,9 +12,9 @@ import msgspec
 from oomdp import InputError
 from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
 from oomdp_lab.recipes import Game, find_game, new_model, task_defaults
-from oomdp_lab.runs import recording
 from oomdp_lab.runs.files import is_vacant, sole_writer
-from oomdp_lab.runs.run import FILES, Run, differences, has_checkpoint, read_run
+from oomdp_lab.runs.loading import FORMER_AGENT, current_agent_name, differences, read_run
+from oomdp_lab.runs.run import FILES, Run, has_checkpoint, holds_run
 from oomdp_lab.runs.settings import Settings
 from oomdp_roms import Profile
 from oomdp_roms.cartridge import canonical
@@ -48,13 +48,13 @@ def open_run(
     folder = Path(out or _default_folder(settings))
     # A run that was begun when `contact` was every game's default goes on under that name.
     if resume and not (out or "agent" in given or folder.exists()):
-        earlier = _default_folder(msgspec.structs.replace(settings, agent="contact"))
+        earlier = _default_folder(msgspec.structs.replace(settings, agent=FORMER_AGENT))
         folder = earlier if earlier.exists() else folder
     # Before the lock, so that none is put among a user's files; and after, since it may be late.
     _check_folder(folder, resume)
     with sole_writer(folder):
         _check_folder(folder, resume)
-        if resume and (folder / "run.json").is_file() and has_checkpoint(folder):
+        if resume and holds_run(folder) and has_checkpoint(folder):
             run = _reopen(folder, {"game": name} | given, plugins)
             if (
                 isinstance(found, Profile)
@@ -68,7 +68,7 @@ def open_run(
         try:
             yield run
         except InputError:
-            for file in () if run.episodes else (*FILES, recording.NAME):
+            for file in () if run.episodes else FILES:
                 (folder / file).unlink(missing_ok=True)
             raise
 
@@ -117,7 +117,7 @@ def _default_folder(s: Settings) -> Path:
 def _check_folder(folder: Path, resume: bool) -> None:
     if not resume and not is_vacant(folder):
         raise InputError(f"{folder} exists already; add --resume to go on, or choose another --out")
-    if resume and not ((folder / "run.json").is_file() or (folder.is_dir() and is_vacant(folder))):
+    if resume and not (holds_run(folder) or (folder.is_dir() and is_vacant(folder))):
         raise InputError(f"{folder} holds no run to resume; check --out, or leave out --resume")
 
 
@@ -142,6 +142,13 @@ def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin]) -> 
     if is_plugin(env := run.settings.env) and "env" not in given:
         fix = "give that again if you trust it, since a folder is never allowed to name code to run"
         raise InputError(f"{folder} was trained with --env {env}; {fix}")
+    if "agent" in given:
+        given["agent"] = current_agent_name(given["agent"])
+    if given.get("frames", run.frames) < run.frames:
+        raise InputError(
+            f"--frames is {given['frames']:,}, and {folder} has used {run.frames:,} already; "
+            "give the total that it should reach"
+        )
     movable = {name: given.pop(name) for name in ("frames", "rom") if name in given}
     for name, value in given.items():
         if value != (saved := getattr(run.settings, name)):

@@ -14,8 +14,9 @@ from oomdp_lab.abstracting import for_goal
 from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin
 from oomdp_lab.recipes import open_env
 from oomdp_lab.runs.episodes import Episode, Onlooker, run_episode
+from oomdp_lab.runs.loading import load_run
 from oomdp_lab.runs.pursuit import pursue
-from oomdp_lab.runs.run import Run, load_run
+from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_FRAMES, MAX_SEED, check_range
 from oomdp_lab.views.video import Video
 from oomdp_lab.views.viewing import Screening, Sink

@@ -6,19 +6,17 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from oomdp import Domain, InputError, Obj, State, Tick, Transition
 from oomdp.core.transition import Vector
+from oomdp_lab.runs.checkpoints import checkpoint_file
 from oomdp_lab.runs.episodes import Moment
-from oomdp_lab.runs.files import Versioned, write_atomically
+from oomdp_lab.runs.files import Versioned
+from oomdp_lab.runs.run import TRANSITIONS_FILE, Run
 
-if TYPE_CHECKING:
-    from oomdp_lab.runs.run import Run
-
-NAME, FORMAT = "transitions.jsonl.gz", 1
+FORMAT = 1
 MAX_TRANSITIONS, MAX_TEXT = 20_000, 64 << 20
 # Lines are compressed once, a block at a time, and dropped a block at a time. A checkpoint then
 # only has to join the blocks, which gzip reads as one stream.
@@ -38,7 +36,7 @@ class _Line(msgspec.Struct, array_like=True):
 class Recorder:
     """An onlooker that adds to what a run has recorded, and forgets the oldest past the bounds."""
 
-    def __init__(self, run: "Run") -> None:
+    def __init__(self, run: Run) -> None:
         self._run = run
         self._blocks: deque[tuple[bytes, int, int]] = deque()
         self._open: list[bytes] = []
@@ -51,11 +49,11 @@ class Recorder:
         plain = [(t.state.objects, float(t.reward), t.died, t.crossed) for t in ticks]
         self._add(_Line(len(self._run.episodes), state.objects, action, plain, *map(bool, flags)))
 
-    def save(self) -> None:
-        """Call it before the run's `save`, whose count of episodes says which lines are good."""
+    def to_bytes(self) -> bytes:
+        """Return the content of the recording's file."""
         header = _compressed([msgspec.json.encode(Versioned(FORMAT)) + b"\n"])
         parts = [header, *(block for block, _, _ in self._blocks), _compressed(self._open)]
-        write_atomically(self._run.folder / NAME, b"".join(parts))
+        return b"".join(parts)
 
     def _add(self, line: _Line) -> None:
         text = msgspec.json.encode(line) + b"\n"
@@ -70,7 +68,7 @@ class Recorder:
             self._count, self._size = self._count - count, self._size - size
 
 
-def recorded(run: "Run") -> list[Transition]:
+def recorded(run: Run) -> list[Transition]:
     """The transitions that a run has kept, oldest first."""
     known: dict[Obj, Obj] = {}
 
@@ -86,8 +84,8 @@ def recorded(run: "Run") -> list[Transition]:
     return transitions
 
 
-def _read(run: "Run") -> Iterator[_Line]:
-    path = run.folder / NAME
+def _read(run: Run) -> Iterator[_Line]:
+    path = checkpoint_file(run.folder, TRANSITIONS_FILE)
     if not path.exists():
         return
     try:

@@ -110,9 +110,7 @@ def _follow_profile(run: Run, env: AtariEnv, _: Moment) -> None:
 
 def _checkpoint(run: Run, recorder: Recorder | None) -> None:
     try:
-        if recorder:
-            recorder.save()
-        run.save()
+        run.save(recorder.to_bytes() if recorder else None)
     except OSError as error:
         folder = shlex.quote(str(run.folder))
         fix = f"make room, and --resume --out {folder} goes on from the last checkpoint"

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from oomdp import InputError, State
-from oomdp_lab.runs.run import Run, load_run
+from oomdp_lab.runs.loading import load_run
+from oomdp_lab.runs.run import Run, holds_run
 from oomdp_lab.runs.settings import check_range
 from oomdp_lab.views.edits import ProfileFile
 from oomdp_lab.views.footage import MAX_RECORDED, record, replay
@@ -30,7 +31,7 @@ def open_source(
     """See `oomdp_lab.notebook.debug`. The profile has the edits that were saved."""
     if isinstance(source, str | Path):
         path = Path(source).expanduser()
-        if (path / "run.json").is_file():
+        if holds_run(path):
             source = load_run(path)
         elif path.suffix.lower() not in ("", ".toml") or (path.is_dir() and game is not None):
             if game is None:

@@ -1,0 +1,156 @@
+"""Reading a saved run. Nothing here writes to its folder."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from oomdp import InputError
+from oomdp.worlds import WORLDS
+from oomdp_lab.plugins.loading import BreachError, Plugin, is_plugin
+from oomdp_lab.recipes import Game, SmallWorld, new_model
+from oomdp_lab.runs.checkpoints import checkpoint_file
+from oomdp_lab.runs.episodes import Episode
+from oomdp_lab.runs.files import damaged, read_bytes, read_json
+from oomdp_lab.runs.recording import recorded
+from oomdp_lab.runs.run import (
+    EPISODES_FILE,
+    FORMAT,
+    MODEL_FILE,
+    PROFILE_FILE,
+    RUN_FILE,
+    ModelFile,
+    Run,
+    RunFile,
+    holds_run,
+)
+from oomdp_lab.runs.settings import Settings
+from oomdp_lab.views.sprites import sizes
+from oomdp_roms import Profile, load_profile
+
+# Stored runs may call the `dynamics` agent by this earlier name.
+FORMER_AGENT = "contact"
+_SHIPPED = Path(__file__).parents[1] / "models"
+# The model does not depend on these keys of the profile, so they may be edited before play.
+_EDITABLE_FOR_PLAY = "progress", "frame_limit", "discovery_frames"
+
+
+def shipped_runs() -> dict[str, Path]:
+    """Return the folder of each trained model that comes with the package, by name."""
+    return {path.parent.name: path.parent for path in sorted(_SHIPPED.glob(f"*/{RUN_FILE}"))}
+
+
+def load_run(run: str | Path, *, agent: object = None) -> Run:
+    """Load the run in a folder or, if there is no such run, the shipped one of that name.
+
+    A run of a user's own model needs that model's factory again, as `agent`.
+    Code is never imported just because a folder names it.
+    """
+    folder = Path(run)
+    if not holds_run(folder):
+        folder = shipped_runs().get(str(run).lower(), folder)
+    if not holds_run(folder):
+        cause = f"has no {RUN_FILE}" if folder.is_dir() else "is not a folder"
+        shipped = ", ".join(shipped_runs())
+        raise InputError(f"{folder} {cause}; give one that `oomdp train` wrote, or: {shipped}")
+    return read_run(folder, _EDITABLE_FOR_PLAY, agent)
+
+
+def read_run(folder: Path, editable: Collection[str], agent: object) -> Run:
+    """Load the run in `folder`.
+
+    An edit of its profile is refused, unless it is to a class's appearance or an `editable` key.
+    """
+    stored = read_json(checkpoint_file(folder, RUN_FILE), RunFile, FORMAT).settings
+    settings = msgspec.structs.replace(stored, agent=current_agent_name(stored.agent))
+    model_path = checkpoint_file(folder, MODEL_FILE)
+    saved = read_json(model_path, ModelFile, FORMAT)
+    game = _read_game(folder, settings, saved, editable)
+    plugins = _agent_plugin(folder, settings.agent, agent)
+    run = Run(
+        folder,
+        settings,
+        game,
+        model=new_model(plugins.get("agent", settings.agent), game),
+        episodes=_read_episodes(checkpoint_file(folder, EPISODES_FILE), saved.episodes),
+        solved=saved.solved,
+        sprites=saved.sprites,
+        plugins=plugins,
+        atlas=saved.atlas,
+    )
+    migration_inputs = _migration_inputs(run, saved) if stored.agent == FORMER_AGENT else []
+    try:
+        run.checked.restore(saved.model, *migration_inputs)
+    except BreachError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:
+        raise damaged(model_path, error) from None
+    return run
+
+
+def current_agent_name(stored: str) -> str:
+    """Return today's name for the agent that a stored run names."""
+    return "dynamics" if stored == FORMER_AGENT else stored
+
+
+def differences(expected: Mapping[str, Any], found: Mapping[str, Any]) -> str:
+    """List the keys of `expected` that have another value in `found`; empty if there are none."""
+    return ", ".join(key for key, value in expected.items() if found.get(key) != value)
+
+
+def _read_game(
+    folder: Path, settings: Settings, saved: ModelFile, editable: Collection[str]
+) -> Game:
+    if settings.game in WORLDS:
+        return SmallWorld(settings.game)
+    path = checkpoint_file(folder, PROFILE_FILE)
+    profile = load_profile(path)
+    expected = {"game": settings.game} | saved.profile
+    if saved.names:
+        expected["names"] = saved.names
+    found = profile.summary() | {"names": [*profile.macros, *sorted(profile.domain.classes)]}
+    # Release 0.1 wrote the profile before the model, so a killed run may have extra classes in it.
+    if saved.profile and set(found["classes"]).issuperset(expected.get("classes", ())):
+        found["classes"] = expected.get("classes")
+    fixed = {key: value for key, value in expected.items() if key not in editable}
+    if keys := differences(fixed, found):
+        raise InputError(
+            f"{path} has been edited in {keys.replace('names', 'macros or classes')}, which "
+            "the run depends on; undo the edit, or train a copy of the profile in a new run"
+        )
+    return profile
+
+
+def _migration_inputs(run: Run, saved: ModelFile) -> list[object]:
+    """Return the further arguments that `restore` needs to convert a former agent's model."""
+    if not isinstance(run.game, Profile):
+        return []
+    if run.game.domain.rooms:
+        return [(), sizes(run.sprites)]
+    if saved.format == 1:
+        return [recorded(run)]
+    return []
+
+
+def _agent_plugin(folder: Path, saved: str, given: object) -> dict[str, Plugin]:
+    # A user's model may have moved to another module, so its name is not compared.
+    if is_plugin(saved) and is_plugin(given):
+        return {"agent": Plugin.of(given)}
+    if is_plugin(saved):
+        fix = "give that again if you trust it, since a folder is never allowed to name code to run"
+        raise InputError(f"{folder} was trained with --agent {saved}; {fix}")
+    if given is not None and current_agent_name(str(given).lower()) != saved:
+        raise InputError(f"{folder} was trained with agent {saved}, not {given}; leave out --agent")
+    return {}
+
+
+def _read_episodes(path: Path, count: int) -> list[Episode]:
+    try:
+        lines = read_bytes(path).splitlines()[:count]
+        episodes = [msgspec.json.decode(line, type=Episode) for line in lines]
+    except msgspec.DecodeError as error:
+        raise damaged(path, error) from None
+    if len(episodes) != count:
+        raise damaged(path, f"it has {len(episodes)} of {count} episodes")
+    return episodes
