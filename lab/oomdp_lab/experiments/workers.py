@@ -18,7 +18,13 @@ from oomdp_lab.runs.settings import check_range
 MAX_JOBS = 1_024
 # A worker whose parent was killed leaves after it has been idle for this long.
 _IDLE_SECONDS = 10
-_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "OPENCV_FOR")}
+# Each worker has one core, so its libraries should not start a thread for every core.
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
 T = TypeVar("T")
 
 
@@ -104,7 +110,7 @@ def _new_pool() -> Any:
         timeout=_IDLE_SECONDS,
         initializer=signal.signal,
         initargs=(signal.SIGINT, signal.SIG_IGN),
-        env={name: os.environ.get(name, value) for name, value in _ONE_THREAD.items()},
+        env={name: os.environ.get(name, "1") for name in _THREAD_VARIABLES},
     )
 
 
@@ -137,9 +143,11 @@ def _on_ray(calls: Sequence[Callable[[], T]], address: str) -> Results[T]:
     except (OSError, RuntimeError, ValueError, ImportError) as error:
         fix = "run `ray start --head` with the same Ray and Python; ray:// needs 'ray[client]'"
         raise InputError(f"--ray {address} failed ({_failure(error).cause}); {fix}") from None
+    waiting: dict[Any, int] = {}
     try:
         remote: Any = ray.remote(max_retries=0)(lambda call: _attempt(call))
-        waiting = {remote.remote(call): number for number, call in enumerate(calls)}
+        for number, call in enumerate(calls):
+            waiting[remote.remote(call)] = number
         while waiting:
             (done,), _ = ray.wait(list(waiting))
             try:
@@ -148,5 +156,8 @@ def _on_ray(calls: Sequence[Callable[[], T]], address: str) -> Results[T]:
                 result = _failure(error)
             yield waiting.pop(done), result
     finally:
+        # Forced, because a task in compiled code would not notice an interrupt.
+        for task in waiting:
+            ray.cancel(task, force=True)
         if not connected:
             ray.shutdown()
