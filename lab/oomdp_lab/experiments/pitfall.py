@@ -14,7 +14,7 @@ def first_screen(seed: int) -> Trial:
         run = train("pitfall", task="first-screen", seed=seed, out=folder)
     if not run.solved:
         raise RuntimeError(f"the crossing was not learned in {run.frames:,} frames")
-    (crossing,) = play(run)
+    (crossing,) = play(run, noops=0)
     extras = {"actions": float(sum(e.actions for e in run.episodes))}
     return Trial(
         run.frames, extras | {"crossing frames": crossing.frames, "return": crossing.score}
@@ -41,13 +41,13 @@ EXPERIMENTS = (
     Experiment(
         "pitfall",
         "mean return of 5 frozen episodes with up to 255 idle frames, after 400,000 frames",
-        {"contact": Arm(partial(whole_game, 0.0), 3)},
+        {"dynamics": Arm(partial(whole_game, 0.0), 3)},
         "The agent is given a profile, macros and a direction; published agents mostly are not.",
     ),
     Experiment(
         "pitfall-sticky",
         "the same mean return, with sticky actions at 0.25 in training and in play",
-        {"contact": Arm(partial(whole_game, 0.25), 3)},
+        {"dynamics": Arm(partial(whole_game, 0.25), 3)},
         "The agent is given a profile, macros and a direction; published agents mostly are not.",
     ),
 )
