@@ -15,14 +15,11 @@ from oomdp_lab.benchmarking import aggregates
 THEIRS = """
 import json, sys
 import numpy as np
-from rliable import library, metrics
+from rliable import metrics
 
-np.random.seed(0)
 scores = np.array(json.load(sys.stdin))
 points = [metrics.aggregate_mean, metrics.aggregate_median, metrics.aggregate_iqm]
-iqm = lambda table: np.array([metrics.aggregate_iqm(table)])
-_, intervals = library.get_interval_estimates({"all": scores}, iqm, reps=10_000)
-print(json.dumps([*(point(scores) for point in points), *intervals["all"].ravel()]))
+print(json.dumps([point(scores) for point in points]))
 """
 
 
@@ -35,9 +32,8 @@ def main(python):
         )
         table = scores.tolist()
         ours = [aggregates.mean(table), aggregates.median(table), aggregates.iqm(table)]
-        ours += aggregates.iqm_interval(table, rng)
         print(f"{games} games, {seeds} seeds: ours, rliable's, difference")
-        for name, a, b in zip(("mean", "median", "IQM", "low", "high"), ours, json.loads(printed)):
+        for name, a, b in zip(("mean", "median", "IQM"), ours, json.loads(printed)):
             print(f"  {name:6} {a:.5f} {b:.5f} {a - b:.1e}")
 
 

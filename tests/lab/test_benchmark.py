@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from interval_coverage import coverage, sometimes_failing
 from oomdp import Model
 from oomdp_agents import Plan, Step
 from oomdp_lab import benchmark, load_run, play, train
@@ -47,9 +48,24 @@ def test_aggregates_have_known_values():
     assert aggregates.mean(scores) == 15.125
     assert aggregates.median(scores) == aggregates.iqm(scores) == 3.5
     assert aggregates.iqm([[0], [1], [8]]) == 3
-    # Each game keeps its share of the runs, so games that differ do not widen the interval.
-    assert aggregates.iqm_interval([[0, 0], [1, 1]], np.random.default_rng(0)) == (0.5, 0.5)
-    assert aggregates.iqm_interval([[0, 1]], np.random.default_rng(0)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "scores", [[], [[0, 1, 2]], [[game] for game in range(26)], [[0], [*range(20)]], [[0.1] * 24]]
+)
+def test_too_few_runs_or_equal_ones_give_no_interval(scores):
+    assert aggregates.iqm_interval(scores, np.random.default_rng(0)) is None
+
+
+def test_games_that_differ_do_not_widen_the_interval():
+    scores = [[game, game + 0.01, game + 0.02] for game in range(8)]
+    low, high = aggregates.iqm_interval(scores, np.random.default_rng(0))
+    assert low < 3.51 < high < low + 0.1
+
+
+@pytest.mark.parametrize("seeds", [2, 3])
+def test_the_interval_covers_the_true_iqm_with_few_seeds(seeds):
+    assert coverage(sometimes_failing, games=10, seeds=seeds, trials=200) >= 0.95
 
 
 def test_the_anchors_give_the_published_aggregates():
@@ -64,11 +80,11 @@ def test_a_summary_compares_the_same_games_and_leaves_out_those_without_anchors(
     scores = {"freeway": 14.8, "venture": 1187.5, "adventure": 1}
     outcomes = {(g, 0): Result([Evaluation(9, 9, [s], [5])]) for g, s in scores.items()}
     outcomes["pong", 0] = "Error: <b>|"
-    protocol = Protocol("contact", None, 9, 9, 1, False, 0.0, 30, None, None)
+    protocol = Protocol("dynamics", None, 9, 9, 1, False, 0.0, 30, None, None)
     summary = summarise(protocol, dict.fromkeys([*scores, "pong"], "drafted profile"), outcomes)
     assert (summary["games"]["pong"]["runs"], summary["games"]["pong"]["hns"]) == ([-20.7], 0)
     assert (summary["games"]["adventure"]["hns"], summary["no_anchors"]) == (None, ["adventure"])
-    assert (summary["mean_hns"], summary["iqm_ci95"]) == (0.5, [0.5, 0.5])
+    assert (summary["mean_hns"], summary["iqm_ci95"]) == (0.5, None)
     assert summary["published"]["ours"]["mean_hns"] == 0.25
     bbf = (25.5 / 29.6 + 37.4 / 35.3) / 2
     assert summary["published"]["agents"]["BBF"]["mean_hns"] == pytest.approx(bbf)
@@ -120,7 +136,7 @@ def test_games_and_seeds_can_be_added(oomdp, quick, monkeypatch):
     monkeypatch.setattr(floor, "LIMIT_FRAMES", 100)
     oomdp("benchmark", "pong", "ALE/Pong-v5", "--agent", "random", *ONE)
     added = oomdp("benchmark", quick, "--agent", "random", *ONE, "--seeds", 2, "--json").json
-    assert list(added["games"]) == ["freeway"] and not added["iqm_ci95_degenerate"]
+    assert list(added["games"]) == ["freeway"]
     held = json.loads(Path("out/results.json").read_text())["games"]
     assert {name: len(game["runs"]) for name, game in held.items()} == {"freeway": 2, "pong": 1}
 

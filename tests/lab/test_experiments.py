@@ -8,10 +8,12 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from oomdp_lab.experiments import Arm, Experiment, Trial, run_experiment
+from oomdp_lab.experiments.workers import Workers
 
 QUICK = ("experiment", "taxi", "--agent", "occam", "--seeds", 4, "--json")
 
@@ -26,23 +28,57 @@ def test_any_number_of_workers_gives_the_same_table_and_plot(oomdp):
     assert Path("2/plot.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_finished_seeds_outlive_a_failure_and_an_interruption(tmp_path):
-    calls, trouble = [], {1: ZeroDivisionError("oops"), 3: KeyboardInterrupt()}
+def test_finished_seeds_outlive_a_failure_and_an_interruption(tmp_path, capsys):
+    interrupt = tmp_path / "interrupt"
 
     def trial(seed):
-        calls.append(seed)
-        if seed in trouble:
-            raise trouble[seed]
+        print(seed)
+        if seed == 1:
+            raise ZeroDivisionError("oops")
+        if seed == 3 and interrupt.exists():
+            raise KeyboardInterrupt
         return Trial(10.0 * seed)
 
     experiment = Experiment("mine", "tens", {"../$x$": Arm(trial, 5)})
+    interrupt.touch()
     with pytest.raises(KeyboardInterrupt):
-        run_experiment(experiment, out=tmp_path)
-    del trouble[3]
-    summary = run_experiment(experiment, out=tmp_path)
-    assert calls == [0, 1, 2, 3, 1, 3, 4]
+        run_experiment(experiment, out=tmp_path / "out")
+    interrupt.unlink()
+    summary = run_experiment(experiment, out=tmp_path / "out")
+    assert capsys.readouterr().out.split() == list("0123134")
     assert summary["results"]["../$x$"]["runs"] == [0, 20, 30, 40]
     assert summary["failed"] == [{"agent": "../$x$", "seed": 1, "error": "ZeroDivisionError: oops"}]
+
+
+def test_names_are_text_in_the_csv_and_numbers_are_numbers(tmp_path):
+    arms = {"=1+1": Arm(lambda seed: Trial(-2, {"@extra": 1}), 2)}
+    summary = run_experiment(Experiment("x", "", arms), out=tmp_path)
+    (row,) = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert (row["agent"], row["mean"], row["'@extra"]) == ("'=1+1", "-2.0", "1.0")
+    assert summary["results"]["=1+1"]["ci95"] is None
+
+
+def test_a_worker_gives_opencv_one_thread(monkeypatch):
+    def threads():
+        import cv2
+
+        return cv2.getNumThreads()
+
+    monkeypatch.delenv("OPENCV_FOR_THREADS_NUM", raising=False)
+    assert list(Workers(isolated=True).run([threads])) == [(0, 1)]
+
+
+def test_stopping_cancels_rays_tasks_and_keeps_the_callers_connection(monkeypatch):
+    ray = Mock()
+    ray.is_initialized.return_value = True
+    ray.remote.return_value.return_value.remote.side_effect = ["first", "second", "third"]
+    ray.wait.side_effect = lambda tasks: (tasks[:1], tasks[1:])
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    results = Workers(ray="auto").run([int, int, int])
+    next(results)
+    results.close()
+    assert [call.args for call in ray.cancel.call_args_list] == [("second",), ("third",)]
+    ray.shutdown.assert_not_called()
 
 
 def test_atari_seeds_go_through_it_too(oomdp, first_screen):

@@ -47,17 +47,26 @@ def summarise(
     }
 
 
+def final_score(game: str, outcome: Result | str) -> float | None:
+    """The mean return of a seed's last evaluation.
+
+    A seed that was refused or crashed gets the published random score, or None if there is none.
+    """
+    if isinstance(outcome, Result) and outcome.refused is None:
+        return fmean(outcome.evaluations[-1].returns)
+    return BASELINES[game].random if game in BASELINES else None
+
+
 def _seed(game: str, seed: int, outcome: Result | str) -> dict[str, Any]:
     result = Result() if isinstance(outcome, str) else outcome
     error, cost = outcome if isinstance(outcome, str) else outcome.refused, result.cost
     status = "done" if error is None else "failed" if isinstance(outcome, str) else "refused"
-    random = BASELINES[game].random if game in BASELINES else None
     return {
         "seed": seed,
         "status": status,
         "error": error,
         "warnings": result.warnings,
-        "score": fmean(result.evaluations[-1].returns) if error is None else random,
+        "score": final_score(game, outcome),
         "evaluations": msgspec.to_builtins(result.evaluations),
         "cpu_minutes": None if status == "failed" else cost.training_seconds / 60,
         "evaluation_cpu_minutes": None if status == "failed" else cost.evaluation_seconds / 60,
@@ -88,11 +97,9 @@ def _aggregates(scores: aggregates.Scores) -> dict[str, Any]:
 
 
 def _interval(scores: aggregates.Scores) -> dict[str, Any]:
-    """`iqm_ci95_degenerate` says that the pair is no interval, as there is nothing to resample."""
-    if all(len(runs) == 1 for runs in scores):
-        point = aggregates.iqm(scores) if scores else None
-        return {"iqm_ci95": [point, point], "iqm_ci95_degenerate": True}
     interval = aggregates.iqm_interval(scores, np.random.default_rng(0))
+    if interval is None:
+        return {"iqm_ci95": None, "iqm_ci95_degenerate": True}
     return {"iqm_ci95": list(interval), "iqm_ci95_degenerate": False}
 
 

@@ -1,18 +1,19 @@
 """A benchmark's summary as text, Markdown and CSV."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from typing import Any
 
+from oomdp_lab.benchmarking.aggregates import MIN_RUNS
 from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES, BASELINES_SOURCE
 from oomdp_lab.benchmarking.floor import LIMIT_FRAMES, SKIP_FRAMES
 from oomdp_lab.benchmarking.spec import RANDOM
+from oomdp_lab.experiments.spreadsheet import to_csv
 from oomdp_lab.plugins.loading import is_plugin
 from oomdp_lab.views.wording import counted
 
 Summary = dict[str, Any]
+_MACROS = "the profile's macros; a draft draws on all 18 actions, and may press for under 4 frames"
 _COLUMNS = "agent game seed status eval_frames trained_frames episode return hns episode_frames"
 
 
@@ -34,11 +35,10 @@ def as_markdown(summary: Summary) -> str:
     return "\n".join([*lines, "## Differences of protocol", "", *_protocols(summary), ""])
 
 
-def as_csv(summary: Summary) -> str:
+def as_csv(summary: Summary) -> bytes:
     """A row an episode. A refused or failed seed ends in one row of the published random score."""
-    text, protocol = io.StringIO(), summary["protocol"]
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_COLUMNS.split())
+    protocol = summary["protocol"]
+    table: list[list[Any]] = [_COLUMNS.split()]
     for name, game in summary["games"].items():
         for seed in game["seeds"]:
             rows: list[tuple[Any, ...]] = [
@@ -50,8 +50,8 @@ def as_csv(summary: Summary) -> str:
                 rows.append((seed["status"], protocol["frames"], None, None, seed["score"], None))
             for *point, score, length in rows:
                 hns = BASELINES[name].normalised(score) if name in BASELINES else None
-                writer.writerow([protocol["agent"], name, seed["seed"], *point, score, hns, length])
-    return text.getvalue()
+                table.append([protocol["agent"], name, seed["seed"], *point, score, hns, length])
+    return to_csv(table)
 
 
 def problems(summary: Summary) -> list[str]:
@@ -88,18 +88,18 @@ def _headline(summary: Summary) -> list[str]:
     seeds = [len(game["runs"]) for game in summary["games"].values() if game["hns"] is not None]
     lines = []
     if seeds:
-        figures = *(summary[key] for key in ("mean_hns", "median_hns", "iqm")), *summary["iqm_ci95"]
-        mean, median, iqm, low, high = (_figure(figure, 3) for figure in figures)
-        interval = f"95% interval {low} to {high}"
-        if summary["iqm_ci95_degenerate"]:
-            interval = "no interval, with one seed"
+        mean, median, iqm = (_figure(summary[key], 3) for key in ("mean_hns", "median_hns", "iqm"))
+        if summary["iqm_ci95"] is None:
+            interval = f"no interval: that takes {MIN_RUNS} runs that vary, and 2 of each game"
+        else:
+            low, high = summary["iqm_ci95"]
+            interval = f"95% interval {_figure(low, 3)} to {_figure(high, 3)}"
         lines.append(
             f"Over {counted(len(seeds), 'game')}: mean HNS {mean}, median {median}, IQM {iqm} "
             f"({interval}); {summary['above_human']} above human."
         )
     if len(set(seeds)) > 1:
         lines.append("Games with more seeds weigh more in the IQM.")
-        lines += ["Those with one seed make its interval too narrow."] * (1 in seeds)
     if missing := ", ".join(summary["no_anchors"]):
         lines.append(f"No HNS, and left out of the aggregates, for lack of anchors: {missing}.")
     if (cost := summary["median_training_cost"]) is not None:
@@ -129,7 +129,7 @@ def _published(summary: Summary) -> list[str]:
 def _protocols(summary: Summary) -> list[str]:
     p = summary["protocol"]
     sight = "a profile of what objects look like: shipped, drafted or the user's own, as listed"
-    actions, limit = "the profile's macros", "the profile's frame limit"
+    actions, limit = _MACROS, "the profile's frame limit"
     knows = "coded mechanics of motion and contact; the profile's direction of progress, if any"
     frames = f"{p['frames']:,}, with discovery's"
     if is_plugin(p["agent"]):
@@ -141,13 +141,13 @@ def _protocols(summary: Summary) -> list[str]:
     rows = [
         ["", _escaped(_name(summary)), "published agents"],
         ["perception", sight, "learned from pixels"],
-        ["actions", actions, "joystick positions"],
+        ["actions", actions, f"ALE's minimal set, each held for {SKIP_FRAMES} frames"],
         ["knows beforehand", knows, "no mechanics"],
         ["training frames", frames, "400,000"],
-        ["evaluation episodes", f"{p['episodes']:,} a seed", "as in each paper"],
+        ["evaluation episodes", f"{p['episodes']:,} a seed", "usually 100"],
         ["an episode's cap", limit, "108,000 frames"],
-        ["idle frames", f"up to {p['noops']:,}", "up to 30"],
-        ["sticky actions", f"{p['sticky']:g}", "0"],
+        ["idle frames", f"up to {p['noops']:,}", "up to 30; Simulus at most 1, STORM none"],
+        ["sticky actions", f"{p['sticky']:g}", "0; STORM's scripts have them on"],
         ["switches", switches or "default", "default, as for the random and human scores"],
         ["hardware", "one CPU core a run", "a GPU, for hours to days a game"],
     ]

@@ -1,6 +1,5 @@
 """An experiment's results as a table and a plot."""
 
-import csv
 import io
 import json
 from pathlib import Path
@@ -8,6 +7,7 @@ from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
 from oomdp_lab.experiments.spec import Axis, Experiment, Key, Trial
+from oomdp_lab.experiments.spreadsheet import to_csv
 from oomdp_lab.runs.files import write_atomically
 
 if TYPE_CHECKING:
@@ -79,25 +79,31 @@ def as_text(summary: dict[str, Any]) -> str:
         "  ".join(c.rjust(w) if i else c.ljust(w) for i, (c, w) in enumerate(zip(row, widths)))
         for row in cells
     ]
-    return "\n".join(
-        [f"{summary['experiment']}: {summary['measure']}", *lines, summary["note"]]
-    ).strip()
+    title = f"{summary['experiment']}: {summary['measure']}"
+    footnotes = [summary["note"], _latest_earlier_means(summary["earlier"])]
+    return "\n".join([title, *lines, *filter(None, footnotes)])
+
+
+def _latest_earlier_means(earlier: list[dict[str, Any]]) -> str:
+    """A line on the results that were last set aside, or "" if there are none."""
+    if not earlier:
+        return ""
+    means = [f"{arm} {fmean(runs):,.6g}" for arm, runs in earlier[-1]["runs"].items()]
+    return f"The means of earlier code, in {earlier[-1]['out']}: {', '.join(means)}"
 
 
 def write_outputs(folder: Path, summary: dict[str, Any]) -> None:
     write_atomically(folder / "results.json", json.dumps(summary, indent=1).encode())
-    text = io.StringIO()
-    csv.writer(text).writerows(rows(summary))
-    write_atomically(folder / "results.csv", text.getvalue().encode())
+    write_atomically(folder / "results.csv", to_csv(rows(summary)))
     if summary["results"]:
         write_atomically(folder / "plot.png", _plot(summary))
 
 
 def _interval(runs: list[float]) -> list[float] | None:
-    """Student's 95% interval for the mean."""
+    """Student's 95% interval for the mean, or None if the runs show no variance to estimate."""
     from scipy.special import stdtrit
 
-    if len(runs) < 2:
+    if len(set(runs)) < 2:
         return None
     half = float(stdtrit(len(runs) - 1, 0.975)) * stdev(runs) / len(runs) ** 0.5
     return [fmean(runs) - half, fmean(runs) + half]
