@@ -28,10 +28,9 @@ PUBLISHED = {
         Published("average human", 6_464, "The baseline that the Agent57 paper reports."),
         Published("Agent57", 18_756, "From raw pixels; 90 billion frames; no sticky actions."),
         Published(
-            "Go-Explore (2019)",
-            60_000,
-            "Just under this in the 2019 paper, with hand-made cells and saved emulator states, "
-            "tested with sticky actions. Its 2021 paper is said to reach 102,571 (not checked).",
+            "Go-Explore (2021)",
+            102_571,
+            "With hand-made cells and billions of frames; tested with sticky actions.",
         ),
     ),
     **{game: _at_100k(game) for game in ATARI_100K},
