@@ -18,6 +18,7 @@ from oomdp import InputError
 from oomdp.core.errors import InputWarning
 from oomdp_lab.experiments.spec import Key
 from oomdp_lab.runs.files import Versioned, is_vacant, read_json, sole_writer, write_atomically
+from oomdp_lab.runs.loading import current_agent_name
 
 FORMAT = 2
 _HEADER = "experiment.json"
@@ -81,8 +82,8 @@ def claimed(
 
 def read_header(folder: Path) -> Header:
     header = read_json(folder / _HEADER, Header, FORMAT)
-    if header.terms.get("--agent") == "contact":  # The former name of `dynamics`.
-        header.terms["--agent"] = "dynamics"
+    if "--agent" in header.terms:
+        header.terms["--agent"] = current_agent_name(header.terms["--agent"])
     return header
 
 

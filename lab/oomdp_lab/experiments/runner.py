@@ -23,6 +23,7 @@ from oomdp_lab.experiments.spec import Experiment, Key, Trial
 from oomdp_lab.experiments.summary import summarise, write_outputs
 from oomdp_lab.experiments.workers import Failure, Workers
 from oomdp_lab.runs.files import write_atomically
+from oomdp_lab.runs.loading import FORMER_AGENT
 from oomdp_lab.runs.settings import check_range
 
 MAX_SEEDS = 10_000
@@ -112,8 +113,8 @@ def _wanted_seeds(experiment: Experiment, agent: str | None, seeds: int | None) 
 
 def _earlier_results(folder: Path, experiment: Experiment) -> dict[str, Any]:
     """The values of the seeds in a folder that has been set aside, by arm."""
-    # A header of format 1 names no arms, and Pitfall's was then called `contact`.
-    arms = read_header(folder).fingerprints or [*experiment.arms, "contact"]
+    # A header of format 1 names no arms, and Pitfall's had the agent's former name.
+    arms = read_header(folder).fingerprints or [*experiment.arms, FORMER_AGENT]
     runs: dict[str, list[float]] = {}
     for (arm, _), trial in finished_seeds(folder, arms, Trial).items():
         runs.setdefault(arm, []).append(trial.value)
