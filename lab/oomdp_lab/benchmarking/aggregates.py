@@ -12,8 +12,8 @@ Scores = Sequence[Sequence[float]]
 
 # With fewer runs in all, the interval was measured to cover less than 95% of the time.
 MIN_RUNS = 20
-# Scores are skewed, so a nominal 95% interval covers too seldom. This quantile was set with
-# benchmarks/interval_coverage.py.
+# Scores are skewed, so a nominal 95% interval covers too seldom. This quantile, of a nominal
+# 99% interval, covers at least 95% of the time in benchmarks/interval_coverage.py.
 _T_QUANTILE = 0.995
 # Resamples are drawn in batches to bound the memory that they take.
 _BATCHES = 10
