@@ -132,9 +132,16 @@ def test_a_refusal_is_a_finished_result(oomdp, quick, monkeypatch):
     assert oomdp(*command).json["refused"] == result.json["refused"] != []
 
 
+@pytest.mark.parametrize(("flags", "sticky"), [((), 0.25), (("--sticky", 0), 0)])
+def test_an_id_sets_sticky_actions_unless_the_flag_does(oomdp, quick, monkeypatch, flags, sticky):
+    monkeypatch.setattr(floor, "LIMIT_FRAMES", 100)
+    summary = oomdp("benchmark", "ALE/Pong-v5", "--agent", "random", *ONE, *flags, "--json").json
+    assert summary["protocol"]["sticky"] == sticky
+
+
 def test_games_and_seeds_can_be_added(oomdp, quick, monkeypatch):
     monkeypatch.setattr(floor, "LIMIT_FRAMES", 100)
-    oomdp("benchmark", "pong", "ALE/Pong-v5", "--agent", "random", *ONE)
+    oomdp("benchmark", "pong", "PongNoFrameskip-v4", "--agent", "random", *ONE)
     added = oomdp("benchmark", quick, "--agent", "random", *ONE, "--seeds", 2, "--json").json
     assert list(added["games"]) == ["freeway"]
     held = json.loads(Path("out/results.json").read_text())["games"]
@@ -157,6 +164,7 @@ def test_games_and_seeds_can_be_added(oomdp, quick, monkeypatch):
         (["pong", "--frames", 1000], "discovering"),
         (["pong", "--eval-every", 0], "--eval-every"),
         (["pong", "--sticky", 2], "--sticky"),
+        (["ALE/Pong-v5", "FreewayNoFrameskip-v4"], "--sticky"),
         (["short.toml", "--discover"], "--discover"),
         (["short.toml", "freeway"], "second profile"),
     ],

@@ -18,6 +18,7 @@ from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import Settings
 from oomdp_roms import Profile, load_profile
 from oomdp_roms.cartridge import canonical, read_rom
+from oomdp_roms.options import sticky_of_name
 from oomdp_roms.profile import parse_profile, shipped_profiles
 
 SUITES = {"atari-100k": ATARI_100K}
@@ -39,6 +40,14 @@ def find_agent(agent: object, planner: object) -> tuple[str, dict[str, Plugin]]:
         task_defaults(None, "score", name)
         new_model(name, load_profile(next(iter(shipped_profiles()))))  # Any profile checks a name.
     return name, plugins
+
+
+def default_sticky(games: Sequence[str | Path]) -> float:
+    """The probability of sticky actions that ids such as `ALE/Pong-v5` stand for, or else 0."""
+    stated = {sticky for game in games if (sticky := sticky_of_name(game)) is not None}
+    if len(stated) > 1:
+        raise InputError("these ids differ in their sticky actions; choose one with --sticky")
+    return stated.pop() if stated else 0.0
 
 
 def find_entries(games: Sequence[str | Path], suite: str | None, protocol: Protocol) -> list[Entry]:

@@ -10,7 +10,13 @@ from typing import Any
 import msgspec
 
 from oomdp_lab.benchmarking import plots, tables
-from oomdp_lab.benchmarking.checking import check_models, find_agent, find_entries, settle_agent
+from oomdp_lab.benchmarking.checking import (
+    check_models,
+    default_sticky,
+    find_agent,
+    find_entries,
+    settle_agent,
+)
 from oomdp_lab.benchmarking.spec import RANDOM, Entry, Protocol, Result
 from oomdp_lab.benchmarking.summary import final_score, summarise
 from oomdp_lab.benchmarking.trial import run_trial
@@ -43,7 +49,7 @@ def benchmark(
     eval_every: int = 100_000,
     episodes: int = 10,
     discover: bool = False,
-    sticky: float = 0.0,
+    sticky: float | None = None,
     noops: int = 30,
     mode: int | None = None,
     difficulty: int | None = None,
@@ -63,6 +69,8 @@ def benchmark(
     """
     check_range("--seeds", seeds, 1, MAX_SEEDS)
     check_range("--first-seed", first_seed, 0, MAX_SEED - seeds + 1)
+    if isinstance(games, str | Path):
+        games = [games]
     name, plugins = find_agent(agent, planner)
     # Taken before any of the user's code is called, since a call may change its state.
     code = fingerprint(plugins)
@@ -75,12 +83,12 @@ def benchmark(
         eval_every=min(eval_every, frames),
         episodes=episodes,
         discover=discover,
-        sticky=float(sticky),
+        sticky=default_sticky(games) if sticky is None else float(sticky),
         noops=noops,
         mode=mode,
         difficulty=difficulty,
     )
-    entries = find_entries([games] if isinstance(games, str | Path) else games, suite, protocol)
+    entries = find_entries(games, suite, protocol)
     protocol = settle_agent(entries, protocol)
     check_models(entries, protocol, plugins)
     workers = Workers(jobs, ray, isolated=True)

@@ -278,7 +278,7 @@ def benchmark(
     eval_every: Annotated[int, Option(metavar="N", help="Frames between evaluations.")] = 100_000,
     episodes: Annotated[int, Option(metavar="N", help="Episodes in each evaluation.")] = 10,
     discover: Annotated[bool, _DISCOVER] = False,
-    sticky: Annotated[float, _STICKY] = 0.0,
+    sticky: Annotated[float | None, _STICKY] = None,
     noops: Annotated[int, _NOOPS] = 30,
     mode: Mode = None,
     difficulty: Difficulty = None,
