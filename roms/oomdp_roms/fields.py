@@ -1,5 +1,6 @@
 """TOML to typed values, with errors that give the field as the file writes it, and the fix."""
 
+import json
 import re
 import tomllib
 from typing import Any, TypeVar
@@ -10,12 +11,7 @@ from msgspec import inspect
 from oomdp.core.errors import unknown_name
 
 T = TypeVar("T")
-_FORMS = {
-    inspect.IntType: "a whole number, without quotes",
-    inspect.BoolType: "true or false, without quotes",
-    inspect.StrType: "text in quotes",
-    inspect.DictType: "a table",
-}
+_COLLECTIONS = inspect.VarTupleType, inspect.ListType, inspect.SetType, inspect.FrozenSetType
 
 
 def parse_toml(text: str) -> dict[str, Any]:
@@ -58,14 +54,14 @@ def convert(data: Any, kind: type[T], where: str = "") -> T:
 
 
 def _type_at(kind: inspect.Type, path: str) -> inspect.Type:
-    """The type at a path such as `.variants[2].body`."""
+    """Return the type that is expected at a path such as `.variants[2].body`."""
     for key in re.findall(r"\w+|\.\.\.", path):
         kind = _required(kind)
         if isinstance(kind, inspect.StructType):
-            kind = _fields(kind)[key]
+            kind = kind.fields[int(key)].type if kind.array_like else _fields(kind)[key]
         elif isinstance(kind, inspect.TupleType):
             kind = kind.item_types[int(key)]
-        elif isinstance(kind, inspect.VarTupleType):
+        elif isinstance(kind, _COLLECTIONS):
             kind = kind.item_type
         elif isinstance(kind, inspect.DictType):
             kind = kind.value_type
@@ -73,32 +69,65 @@ def _type_at(kind: inspect.Type, path: str) -> inspect.Type:
 
 
 def _required(kind: inspect.Type) -> inspect.Type:
-    """TOML has no null, so an optional value is written as its other type."""
+    """Strip None from an optional type, since TOML has no null."""
     if isinstance(kind, inspect.UnionType) and kind.includes_none:
         return next(t for t in kind.types if not isinstance(t, inspect.NoneType))
     return kind
 
 
 def _fields(kind: inspect.Type) -> dict[str, inspect.Type]:
-    return {f.name: f.type for f in kind.fields} if isinstance(kind, inspect.StructType) else {}
+    """Return the type of each key of a table, by the name that the file uses."""
+    if not isinstance(kind, inspect.StructType):
+        return {}
+    return {field.encode_name: field.type for field in kind.fields}
 
 
 def _form(kind: inspect.Type) -> str:
-    match kind:
-        case inspect.FloatType(ge=low, le=high) | inspect.IntType(ge=low, le=high) if high:
-            whole = "whole " * isinstance(kind, inspect.IntType)
-            return f"a {whole}number from {low or 0:,.0f} to {high:,.0f}, without quotes"
-        case inspect.TupleType(item_types=[inspect.FloatType() as item, *rest]):
-            return f"a list of {1 + len(rest)} in [ ], each {_form(item)}"
+    """Describe how a value of this type is written."""
+    match kind := _required(kind):
+        case inspect.IntType() | inspect.FloatType():
+            return f"{_number_form(kind)}, without quotes"
+        case inspect.BoolType():
+            return "true or false, without quotes"
+        case inspect.StrType(pattern=str(pattern)) if re.match(pattern, "#00FF00"):
+            return 'a colour in quotes, as "#RRGGBB"'
+        case inspect.StrType(pattern=str(pattern)):
+            return f"text in quotes that matches {pattern}{_length_limit(kind, 'characters')}"
+        case inspect.StrType():
+            return f"text in quotes{_length_limit(kind, 'characters')}"
         case inspect.TupleType(item_types=items):
-            return f"a list of {len(items)} whole numbers"
-        case inspect.VarTupleType(item_type=item):
-            return f"a list in [ ], each item {_form(item)}"
+            return _fixed_list_form(items)
+        case inspect.StructType(array_like=True, fields=fields):
+            return f"a list in [ ] of {', '.join(field.encode_name for field in fields)}"
         case inspect.StructType(fields=fields):
-            keys = [f.name for f in fields if f.required] or [f.name for f in fields]
-            return f"a table with keys such as {' and '.join(keys[:2])}"
+            shown = [field for field in fields if field.required] or fields
+            return f"a table with keys such as {' and '.join(f.encode_name for f in shown[:2])}"
+        case inspect.DictType():
+            return "a table"
         case inspect.LiteralType(values=values):
-            return " or ".join(f'"{value}"' for value in values)
-        case inspect.UnionType():
-            return "true, false, a whole number or text in quotes"
-    return _FORMS[type(kind)]
+            return " or ".join(map(json.dumps, values))
+        case _ if isinstance(kind, _COLLECTIONS):
+            return f"a list in [ ]{_length_limit(kind, 'items')}, each item {_form(kind.item_type)}"
+    return "true, false, a whole number or text in quotes"
+
+
+def _number_form(kind: inspect.IntType | inspect.FloatType) -> str:
+    form = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
+    bounds = {"above": kind.gt, "from": kind.ge, "to": kind.le, "below": kind.lt}
+    for word, bound in bounds.items():
+        if bound is not None:
+            form += f" {word} {bound:,.10g}"
+    return form
+
+
+def _fixed_list_form(items: tuple[inspect.Type, ...]) -> str:
+    forms = [_form(item) for item in items]
+    if len(set(forms)) == 1:
+        return f"a list of {len(forms)} in [ ], each {forms[0]}"
+    return f"a list of {len(forms)} in [ ]: {'; '.join(forms)}"
+
+
+def _length_limit(kind: inspect.StrType | inspect.CollectionType, unit: str) -> str:
+    if kind.max_length is None:
+        return ""
+    return f" of {kind.min_length or 0} to {kind.max_length:,} {unit}"
