@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, cast
 from oomdp import InputError, Model, Obj, Outcome, State, Transition
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
-from oomdp_lab.runs.loading import load_run
-from oomdp_lab.runs.playing import play
+from oomdp_lab.runs.playing import play, run_to_play
+from oomdp_lab.runs.rule_usage import rule_usage
 from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_SEED, check_range
 
@@ -51,9 +51,9 @@ def check(run: Run | str | Path, *, frames: int = FRAMES, **options: Any) -> dic
     `options` are `play`'s. The result is the JSON of `oomdp check`.
     """
     check_range("--frames", frames, 1, MAX_FRAMES)
-    agent, seed = options.pop("agent", None), options.pop("seed", 0)
+    seed = options.pop("seed", 0)
     check_range("--seed", seed, 0, MAX_SEED)
-    run = run if isinstance(run, Run) else load_run(run, agent=agent)
+    run = run_to_play(run, **{k: options.pop(k, None) for k in ("agent", "planner", "rules")})
     if not run.has_model:
         raise InputError(f"{run.settings.agent} learns values, and predicts nothing to check")
     scores, left = _Scores(), frames
@@ -70,7 +70,10 @@ def check(run: Run | str | Path, *, frames: int = FRAMES, **options: Any) -> dic
         left -= play(run, seed=seed, frames=left, onlookers=[note], **options)[0].frames
         _score(scores, models[0], [d for d in decisions if d.transition.whole])
         seed = (seed + 1) % (MAX_SEED + 1)
+    usage = rule_usage(run)
     return {
+        "plays_by": usage.plays_by,
+        "summary": usage.summary,
         "frames": frames - left,
         "player": {str(ticks): _summary(errors) for ticks, errors in scores.player.items()},
         "player_known": {str(ticks): _summary(errors) for ticks, errors in scores.sure.items()},
@@ -89,7 +92,10 @@ def as_text(found: dict[str, Any]) -> str:
         return f"  {name:<24}{s['close']:>8.0%}{s['median_error']:>14g} px{s['forecasts']:>12,}"
 
     head = f"{f'within {CLOSE_PIXELS} px':>12}{'median error':>15}{'forecasts':>12}"
-    lines = [f"In {found['frames']:,} frames of fresh play:", f"{'The player':<24}{head}"]
+    lines = [found["summary"]]
+    if found["plays_by"] == "advantages":
+        lines.append("The scores below are of the unused laws, and say nothing about its play.")
+    lines += [f"In {found['frames']:,} frames of fresh play:", f"{'The player':<24}{head}"]
     lines += [row(_ahead(n), s) for n, s in found["player"].items()]
     lines += ["The same, where it calls every action known"]
     lines += [row(_ahead(n), s) for n, s in found["player_known"].items()]

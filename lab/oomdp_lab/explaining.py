@@ -9,8 +9,7 @@ from oomdp import InputError
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.runs.files import write_atomically
-from oomdp_lab.runs.loading import load_run
-from oomdp_lab.runs.playing import play
+from oomdp_lab.runs.playing import play, run_to_play
 from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_FRAMES, check_range
 from oomdp_lab.views.pictures import png
@@ -25,12 +24,15 @@ def why(
 ) -> dict[str, Any]:
     """The decision in force at `frame` of the first episode that `play` gives with `options`.
 
+    For a frame of the idle start, that is the first decision.
     The result is the JSON of `oomdp why`. `image` names a PNG for the screen, with the plan on it.
     """
     check_range("--frame", frame, 0, MAX_FRAMES - 1)
-    agent = options.pop("agent", None)
-    run = run if isinstance(run, Run) else load_run(run, agent=agent)
-    if not (options.get("rules") or run.simulated):
+    run = run_to_play(run, **{k: options.pop(k, None) for k in ("agent", "planner", "rules")})
+    if run.settings.planner:
+        fix = "add --planner default to see what the shipped planner would do"
+        raise InputError(f"the choices of {run.settings.planner} cannot be explained; {fix}")
+    if not run.simulated:
         fix = "train with --agent dynamics"
         raise InputError(f"{run.settings.agent} does not decide by its printed rules; {fix}")
     if image is not None and Path(image).suffix.lower() != ".png":
@@ -38,10 +40,12 @@ def why(
     last: list[Moment] = []
 
     def note(moment: Moment) -> None:
-        last[:] = [*last[-1:], moment]
+        if not last or last[-1].episode.frames <= frame:
+            last[:] = [*last[-1:], moment]
 
-    planner = "default" if run.settings.planner else None
-    (episode,) = play(run, frames=frame + 1, onlookers=[note], planner=planner, **options)
+    # A limit that fell within the idle start would shorten it, and so change the episode.
+    noops = run.settings.noops if options.get("noops") is None else options["noops"]
+    (episode,) = play(run, frames=max(frame, noops) + 1, onlookers=[note], **options)
     if episode.frames <= frame:
         raise InputError(f"--frame is {frame:,}, and the episode has {episode.frames:,}; give less")
     actor = cast(KwikRmax, last[-1].agent)

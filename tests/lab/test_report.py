@@ -14,14 +14,14 @@ from hypothesis import strategies as st
 
 from oomdp import Dynamics
 from oomdp.worlds import WORLDS
-from oomdp_lab import load_run, train
+from oomdp_lab import load_run, make_agent, train
 from oomdp_lab.cli.progress import training_progress
 from oomdp_lab.recipes import SmallWorld, new_model
 from oomdp_lab.runs import episodes
 from oomdp_lab.runs.episodes import Death, Episode, Point, run_episode, totals, whole_returns
 from oomdp_lab.views import plots
 from oomdp_lab.views.report import write_report
-from oomdp_lab.views.sprites import MAX_SCREENS, gather, screens
+from oomdp_lab.views.sprites import FIRST_SCREEN
 from oomdp_lab.views.wording import counted, number
 from oomdp_roms import AtariEnv, load_profile
 
@@ -105,7 +105,8 @@ def test_a_short_run_says_that_it_has_no_score_and_where_its_frames_went(breakou
     assert "No episode was played to its end" in text and "Best return" not in text
     assert "A general physics, in code" in text and "direction of progress" not in text
     assert "over a frame from the start of the game" in text
-    assert [(s.w, s.h) for s in screens(load_run(breakout.folder).sprites).values()] == [(160, 210)]
+    frame = load_run(breakout.folder).sprites[FIRST_SCREEN]
+    assert (frame.w, frame.h) == (160, 210)
     page = (breakout.folder / "report.html").read_text(encoding="utf-8")
     assert 'name="viewport"' in page and not re.search('(src|href)="(?!data:)', page)
 
@@ -132,12 +133,40 @@ def test_the_curve_is_scaled_to_the_whole_episodes():
     assert -250 < low < -200 and 0 < high < 50
 
 
-def test_frames_are_kept_for_a_bounded_number_of_deadly_screens():
-    moment, sprites = played(AtariEnv("pitfall"), frames=20), {}
-    for screen in range(100):
-        deaths = (Death(screen - screen % 2, 0, 0, ()),)
-        gather(sprites, "harry", moment._replace(episode=Episode(screen=screen, deaths=deaths)))
-    assert list(screens(sprites)) == list(range(0, 2 * MAX_SCREENS, 2))
+def test_deaths_are_grouped_by_the_maps_room_and_not_by_screens_crossed(tmp_path):
+    run = replace(load_run("pitfall"), folder=tmp_path)
+    places = [(3, "3 0"), (3, "9 0"), (5, "9 0"), (3, None)]
+    deaths = tuple(Death(screen, 50, 100, (), room) for screen, room in places)
+    run.episodes = [Episode(frames=9, deaths=deaths)]
+    write_report(run)
+    assert "2 lives lost in room (9, 0). 1 life lost in room (3, 0)." in words(run)
+    assert "1 life lost where no room of the map was recorded." in words(run)
+
+
+@pytest.mark.slow
+def test_a_death_after_a_tunnel_has_the_maps_room():
+    """An exit from a tunnel leads three rooms on."""
+    run, env = load_run("pitfall"), AtariEnv("pitfall")
+    agent, entered = make_agent(env, run.model, frozen=True), []
+
+    def note_a_tunnel(moment):
+        room = run.model.scene(agent.state).stance.whereabouts.room if agent.state else None
+        if room and abs(room[0]) != abs(moment.episode.screen) and not entered:
+            entered.append((room, len(moment.episode.deaths)))
+            agent.choose = lambda state, choose=agent.choose: 0 * choose(state)
+        note_a_tunnel.done = entered and len(moment.episode.deaths) > entered[0][1]
+
+    last = run_episode(
+        env,
+        run.model,
+        Random(0),
+        [note_a_tunnel],
+        frozen=True,
+        agent=agent,
+        stop=lambda: note_a_tunnel.done,
+    )
+    (x, y), death = entered[0][0], last.episode.deaths[-1]
+    assert death.room == f"{x} {y}" and abs(death.screen) != abs(x)
 
 
 def test_a_run_saved_with_no_timelines_or_cuts_gets_a_report(tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from oomdp_lab import load_run, play, recorded, train
+from oomdp_lab.recipes import open_env
 from oomdp_roms import AtariEnv, load_profile
 from oomdp_roms.console import Emulator
 
@@ -144,3 +145,24 @@ def test_a_switch_that_the_game_lacks_gets_the_list_of_those_it_has(oomdp):
     oomdp("play", "pitfall", "--mode", 1).refused("no mode 1", "choose from: 0")
     oomdp("train", "taxi", "--mode", 0).refused("--mode")
     assert not list(Path().iterdir())
+
+
+def test_play_check_and_why_take_the_runs_sticky_actions_and_idle_starts(oomdp, monkeypatch):
+    train("freeway", frames=4_010, sticky=0.25, noops=7, out="run")
+    opened = []
+
+    def note_and_open(game, task, noops, console):
+        opened.append((console.sticky, noops))
+        return open_env(game, task, noops, console)
+
+    monkeypatch.setattr("oomdp_lab.runs.playing.open_env", note_and_open)
+    for command, limit in (("play", "--frames"), ("check", "--frames"), ("why", "--frame")):
+        opened.clear()
+        assert oomdp(command, "run", limit, 20).status == 0
+        assert oomdp(command, "run", limit, 20, "--sticky", 0, "--noops", 0).status == 0
+        assert opened == [(0.25, 7), (0, 0)]
+
+
+def test_the_episodes_of_play_differ_by_default():
+    episodes = play("pitfall", episodes=3, frames=1_500)
+    assert len({episode.timeline for episode in episodes}) == 3

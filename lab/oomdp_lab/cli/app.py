@@ -108,8 +108,8 @@ def play(
     run: RunName,
     episodes: Annotated[int, Option(metavar="N", help="How many episodes to play.")] = 1,
     seed: Annotated[int, _SEED] = 0,
-    sticky: Annotated[float, _STICKY] = 0.0,
-    noops: Annotated[int, _NOOPS] = 0,
+    sticky: Annotated[float | None, _STICKY] = None,
+    noops: Annotated[int | None, _NOOPS] = None,
     frames: Annotated[int | None, Option(metavar="N", help="Cut each episode off there.")] = None,
     mode: Mode = None,
     difficulty: Difficulty = None,
@@ -153,8 +153,8 @@ def check(
     run: RunName,
     frames: Annotated[int, Option(metavar="N", help="How many frames to play.")] = 4000,
     seed: Annotated[int, _SEED] = 0,
-    sticky: Annotated[float, _STICKY] = 0.0,
-    noops: Annotated[int, _NOOPS] = 0,
+    sticky: Annotated[float | None, _STICKY] = None,
+    noops: Annotated[int | None, _NOOPS] = None,
     mode: Mode = None,
     difficulty: Difficulty = None,
     rules: Rules = None,
@@ -178,18 +178,21 @@ def why(
         Path | None, Option(metavar="FILE.png", help="Draw that screen, with the plan.")
     ] = None,
     seed: Annotated[int, _SEED] = 0,
-    sticky: Annotated[float, _STICKY] = 0.0,
-    noops: Annotated[int, _NOOPS] = 0,
+    sticky: Annotated[float | None, _STICKY] = None,
+    noops: Annotated[int | None, _NOOPS] = None,
     mode: Mode = None,
     difficulty: Difficulty = None,
     rules: Rules = None,
+    planner: Annotated[
+        str | None, Option(metavar="default", help="For a run of your own planner.")
+    ] = None,
     rom: Rom = None,
     env: Env = None,
     as_json: Json = False,
 ) -> None:
     """Show one decision of frozen play, the actions that lost, and the rules that decided."""
     options: dict[str, Any] = {"image": image, "seed": seed, "sticky": sticky, "noops": noops}
-    options |= {"mode": mode, "difficulty": difficulty, "rules": rules}
+    options |= {"mode": mode, "difficulty": difficulty, "rules": rules, "planner": planner}
     _run("why", as_json, run, frame, rom=rom, env=env, **options)
 
 

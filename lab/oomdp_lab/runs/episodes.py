@@ -11,7 +11,8 @@ import msgspec
 from oomdp import State, Transition
 from oomdp.core.model import Learned
 from oomdp.core.relations import relation
-from oomdp_agents import Agent, Planner, episode
+from oomdp.dynamics.platformer.rooms import name as room_name
+from oomdp_agents import Agent, KwikRmax, Planner, episode
 from oomdp_lab.recipes import Env, Game, make_agent
 from oomdp_roms import AtariEnv, Profile
 
@@ -22,12 +23,18 @@ Ending = Literal["whole", "cut", "unknown"]
 
 
 class Death(msgspec.Struct, frozen=True):
-    """Where the player was last seen before a life was lost, and what he had last touched."""
+    """Where the player was last seen before a life was lost.
+
+    `screen` is the episode's count of screens crossed, and `x` and `y` are in pixels.
+    `on` lists the classes that the player had last touched.
+    `room` is the room's name on the agent's map, or None if the agent did not know it.
+    """
 
     screen: int
     x: int
     y: int
     on: tuple[str, ...]
+    room: str | None = None
 
 
 class Point(NamedTuple):
@@ -125,16 +132,21 @@ def run_episode(
     player = model.domain.player
     record, in_sight = Episode(), deque[State](maxlen=_DYING)
     timeline: list[Point] = []
+    room_last_seen = None
     options = None if frames is None else {"frames": frames}
     for transition, info in episode(env, agent, rng.getrandbits(32), options):
         screen, deaths = record.screen, record.deaths
+        room, room_after = _believed_rooms(agent)
         for tick in transition.ticks:
             screen += tick.crossed[0] * dx + tick.crossed[1] * dy
+            if any(tick.crossed):
+                room = room_after
             if tick.died and in_sight:
-                deaths += _death(in_sight, player, screen)
+                deaths += _death(in_sight, player, screen, room_last_seen)
                 in_sight.clear()
             elif tick.state.first(player):
                 in_sight.append(tick.state)
+                room_last_seen = room
         spent = info.get("frames", record.actions + 1)
         gain = record.first_gain or (spent if transition.reward > 0 else None)
         score = record.score + transition.reward
@@ -172,10 +184,25 @@ def _extend(timeline: list[Point], point: Point) -> None:
         timeline[:] = {p.frame // span_frames: p for p in timeline}.values()
 
 
-def _death(states: Sequence[State], cls: str, screen: int) -> tuple[Death, ...]:
+def _believed_rooms(agent: Agent) -> tuple[str | None, str | None]:
+    """Return the room on the agent's map before its last action, and the room after it."""
+    model = agent.model.guidance().simulated if isinstance(agent, KwikRmax) else None
+    if not isinstance(agent, KwikRmax) or model is None or model.rulebook.map is None:
+        return None, None
+
+    def room_of(state: State | None) -> str | None:
+        stance = model.scene(state).stance if state else None
+        if stance and stance.whereabouts.room:
+            return room_name(stance.whereabouts.room)
+        return None
+
+    return room_of(agent.intent[0]), room_of(agent.state)
+
+
+def _death(states: Sequence[State], cls: str, screen: int, room: str | None) -> tuple[Death, ...]:
     def touched(state: State) -> set[str]:
         pairs = product(state.all(cls), state.objects)
         return {o.cls for player, o in pairs if o is not player and relation(player, o) == "on"}
 
     on = next(filter(None, map(touched, reversed(states))), ())
-    return tuple(Death(screen, p.x, p.y, tuple(sorted(on))) for p in states[-1].all(cls)[:1])
+    return tuple(Death(screen, p.x, p.y, tuple(sorted(on)), room) for p in states[-1].all(cls)[:1])

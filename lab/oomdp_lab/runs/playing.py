@@ -30,8 +30,8 @@ def play(
     *,
     episodes: int = 1,
     seed: int = 0,
-    sticky: float = 0.0,
-    noops: int = 0,
+    sticky: float | None = None,
+    noops: int | None = None,
     rom: str | Path | None = None,
     env: str | None = None,
     video: str | Path | None = None,
@@ -45,51 +45,71 @@ def play(
     rules: str | Path | None = None,
     onlookers: Sequence[Onlooker] = (),
 ) -> list[Episode]:
-    """Play a run's task. The model learns nothing, and the run's folder is left as it is.
+    """Evaluate a run on its task. The model is frozen, and the run's folder is not changed.
 
-    Given a `goal`, the agent plans for that in an abstraction of the run's recorded transitions,
+    `sticky`, `noops`, `mode` and `difficulty` default to the values that the run was trained with.
+    Given an `env`, the defaults of `sticky`, `mode` and `difficulty` are that env's.
+    `frames` truncates each episode.
+    `rules` names a rules file to play by, in place of the run's model.
+
+    A run of a user's own `agent` or `planner` needs them again if it is read from its folder.
+    Any run may be played with another `planner`, or with "default".
+
+    Given a `goal`, the agent plans for it in an abstraction of the run's recorded transitions,
     and each episode says whether it was `reached`.
-
-    `frames` cuts each episode off. `mode` and `difficulty` default to the run's. A run of a user's
-    own `agent` or `planner` that is read from its folder needs them again; any run may be played
-    with another `planner`, or with "default". `rules` names a file of them, to play by in place
-    of the run's model.
     """
     check_range("--episodes", episodes, 1, 100_000)
     check_range("--seed", seed, 0, MAX_SEED)
     check_range("--frames", 1 if frames is None else frames, 1, MAX_FRAMES)
-    run = run if isinstance(run, Run) else load_run(run, agent=agent)
-    if rules is not None:
-        if goal is not None:
-            raise InputError("--goal plans in the run's recorded transitions; leave out --rules")
-        from oomdp_lab.runs.rules_file import with_rules  # numba is slow to import
-
-        run = with_rules(run, rules)
-    if planner is not None:
-        if goal is not None:
-            raise InputError("--goal has a search of its own; leave out --planner")
-        run = _with_planner(run, planner)
-    aim = None if goal is None else for_goal(run, goal)
-    console = ConsoleOptions(sticky, rom, env, mode, difficulty)
+    if goal is not None and rules is not None:
+        raise InputError("--goal plans in the run's recorded transitions; leave out --rules")
+    if goal is not None and planner is not None:
+        raise InputError("--goal has a search of its own; leave out --planner")
+    run = run_to_play(run, agent=agent, planner=planner, rules=rules)
+    goal_and_model = None if goal is None else for_goal(run, goal)
+    trained = run.settings
     if env is None:
-        console = replace(
-            console,
-            mode=run.settings.mode if mode is None else mode,
-            difficulty=run.settings.difficulty if difficulty is None else difficulty,
-        )
-    world = open_env(run.game, run.settings.task, noops, console)
+        sticky = trained.sticky if sticky is None else sticky
+        mode = trained.mode if mode is None else mode
+        difficulty = trained.difficulty if difficulty is None else difficulty
+    noops = trained.noops if noops is None else noops
+    console = ConsoleOptions(sticky, rom, env, mode, difficulty)
+    world = open_env(run.game, trained.task, noops, console)
     with closing(world), ExitStack() as stack:
         fps = (
             60 / world.profile.tick if isinstance(world, AtariEnv) else world.metadata["render_fps"]
         )
-        sinks: list[Sink] = [stack.enter_context(closing(Window(fps)))] if watch else []
-        sinks += [stack.enter_context(Video(Path(video), fps))] if video else []
-        shown: Sequence[Onlooker] = [*onlookers, Screening(world, sinks)] if sinks else onlookers
+        sinks: list[Sink] = []
+        if watch:
+            sinks.append(stack.enter_context(closing(Window(fps))))
+        if video:
+            sinks.append(stack.enter_context(Video(Path(video), fps)))
+        if sinks:
+            onlookers = [*onlookers, Screening(world, sinks)]
         rngs = (Random(f"play {seed} {i}") for i in range(episodes))
-        if aim:
-            return [pursue(*aim, world, rng, shown, frames) for rng in rngs]
+        if goal_and_model:
+            return [pursue(*goal_and_model, world, rng, onlookers, frames) for rng in rngs]
         run_frozen = partial(run_episode, world, run.checked, frozen=True, frames=frames)
-        return [run_frozen(rng, shown, planner=run.planner()).episode for rng in rngs]
+        return [run_frozen(rng, onlookers, planner=run.planner()).episode for rng in rngs]
+
+
+def run_to_play(
+    run: Run | str | Path,
+    *,
+    agent: object = None,
+    planner: object = None,
+    rules: str | Path | None = None,
+) -> Run:
+    """Load `run` if need be, and apply `play`'s options of these names. The original is kept."""
+    if not isinstance(run, Run):
+        run = load_run(run, agent=agent)
+    if planner is not None:
+        run = _with_planner(run, planner)
+    if rules is not None:
+        from oomdp_lab.runs.rules_file import with_rules  # numba is slow to import
+
+        run = with_rules(run, rules)
+    return run
 
 
 def _with_planner(run: Run, planner: object) -> Run:

@@ -15,20 +15,22 @@ from oomdp.core.errors import InputWarning
 from oomdp.dynamics.describe import sentence
 from oomdp.dynamics.rulebook import Rulebook
 from oomdp.dynamics.validation import label, validated
-from oomdp_lab.runs.files import write_atomically
+from oomdp_lab.runs.files import MAX_BYTES, write_atomically
 from oomdp_lab.runs.run import Run
 from oomdp_roms import Profile, parse_profile
 from oomdp_roms.fields import convert, parse_toml
 
-MAX_BYTES = 4 << 20
-_LISTS: tuple[str, ...] = "rules", "moves", "solids", "shots", "meters", "motions", "places"
-_LISTS += "advantages", "primitives", "floors", "cycles", "tested"
+_LISTS: tuple[str, ...] = "advantages", "rules", "moves", "solids", "shots", "meters", "motions"
+_LISTS += "places", "primitives", "floors", "cycles", "tested"
 # Under these keys are the game's own names, which may differ by case alone.
 _NAMES = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
 _NAMES |= {"action", "form", "carrying", "steady", "frames", "map"}
 _HEADER = """All that was learned of {game}. Edit it, and then: oomdp play RUN --rules FILE
 Comments are not read. Distances are in pixels, times in ticks, and y grows downwards.
 Of a trigger's rules, the first that fits holds. If none fits a tried class, nothing happens."""
+_ADVANTAGES_HEADER = """Play goes by the [[advantages]] below, and no plan is made.
+[[moves]] and [body] only track the player while out of sight. All other laws are UNUSED.
+To make the agent plan with the laws instead, delete every [[advantages]] entry."""
 
 
 def write_rules(run: Run, path: str | Path) -> None:
@@ -44,8 +46,12 @@ def write_rules(run: Run, path: str | Path) -> None:
         raise InputError(f"{path} exists already; remove it, or choose another --out")
     if blocked := next((parent for parent in path.parents if parent.is_file()), None):
         raise InputError(f"{blocked} is a file, and not a folder; choose another --out")
+    content = _text(simulated.rulebook, run.profile).encode()
+    if len(content) > MAX_BYTES:
+        cause = f"the rules take over {MAX_BYTES >> 20} MiB, which --rules would refuse to read"
+        raise InputError(f"{cause}; `oomdp rules --json` prints them")
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, _text(simulated.rulebook, run.profile).encode())
+    write_atomically(path, content)
 
 
 def with_rules(run: Run, path: str | Path) -> Run:
@@ -72,8 +78,27 @@ def with_rules(run: Run, path: str | Path) -> Run:
     if not text:
         cause = f"{path} lacks the table [learned] that ends a whole file, so it may be cut short"
         warnings.warn(f"{cause}; using the run's profile", InputWarning, stacklevel=2)
+    if model.rulebook.advantages and run.settings.planner is None:
+        _warn_of_unused_edits(run, model.rulebook, path)
     settings = msgspec.structs.replace(run.settings, agent="dynamics")
     return replace(run, settings=settings, game=profile, model=model)
+
+
+def _warn_of_unused_edits(run: Run, book: Rulebook, path: Path) -> None:
+    """Name the laws that differ from the run's in a rulebook whose advantages decide play."""
+    original = run.simulated.rulebook if run.simulated else Rulebook(format=book.format)
+    edited = [
+        field.encode_name
+        for field in msgspec.structs.fields(book)
+        if field.name != "advantages" and getattr(book, field.name) != getattr(original, field.name)
+    ]
+    if edited:
+        warnings.warn(
+            f"{path} differs from the run in {', '.join(edited)}, but its advantages choose every "
+            "action; delete its [[advantages]] to plan with the laws",
+            InputWarning,
+            stacklevel=3,
+        )
 
 
 class _Learned(msgspec.Struct, forbid_unknown_fields=True):
@@ -91,10 +116,15 @@ def _text(book: Rulebook, profile: Profile) -> str:
         return "".join(f"# {re.sub(r'[^ -~]', '?', line)}\n" for line in text.splitlines())
 
     parts = [comment(_HEADER.format(game=profile.game))]
+    if book.advantages:
+        parts[0] = comment(_ADVANTAGES_HEADER) + parts[0]
     parts[0] += table({"format": book.format, "unexplained": book.unexplained})
     for key in _LISTS:
         for entry in getattr(book, key):
-            parts.append(f"{comment(sentence(entry, profile.player))}[[{key}]]\n{table(entry)}")
+            words = sentence(entry, profile.player)
+            if book.advantages and key not in ("advantages", "moves"):
+                words = f"UNUSED: {words}"
+            parts.append(f"{comment(words)}[[{key}]]\n{table(entry)}")
     parts += [f"[body]\n{table(book.body)}"]
     parts += [f"[gravity]\n{table(book.gravity)}"] if book.gravity else []
     if book.each_tick:

@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from oomdp_lab.runs.episodes import Death, Ending, Episode, Point
-from oomdp_lab.views.sprites import Sprite
 from oomdp_lab.views.wording import number
 from oomdp_perception.appearance import Screen
 
@@ -62,12 +61,12 @@ def timelines(spans: Sequence[Span], field: Literal["score", "screen"]) -> Figur
     return _finished(figure, axes)
 
 
-def death_map(deaths: Sequence[Death], screen: Screen, frame: Sprite | None) -> Figure:
-    """A cross for each death, over `frame` if there is one."""
+def death_map(deaths: Sequence[Death], screen: Screen, background: bytes | None) -> Figure:
+    """A cross for each death, over the PNG `background` if there is one."""
     figure, axes = _new()
-    if frame:
-        picture = PIL.Image.open(io.BytesIO(frame.png))
-        axes.imshow(picture, extent=(0, frame.w, frame.h, 0), interpolation="nearest")
+    if background:
+        picture = PIL.Image.open(io.BytesIO(background))
+        axes.imshow(picture, extent=(0, screen.width, screen.height, 0), interpolation="nearest")
     else:
         axes.grid(color="0.9")
     xs, ys = [d.x for d in deaths], [d.y for d in deaths]

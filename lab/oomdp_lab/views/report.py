@@ -1,7 +1,7 @@
 """A run's report: one HTML file that needs nothing else. `report.html.jinja` has its words."""
 
 from base64 import b64encode
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, count
 from typing import NamedTuple
@@ -10,13 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from oomdp_lab.runs.episodes import Death, endings, whole_returns
 from oomdp_lab.runs.files import write_atomically
+from oomdp_lab.runs.rule_usage import UNUSED_HEADING, rule_usage
 from oomdp_lab.runs.run import Run
 from oomdp_lab.views import plots
 from oomdp_lab.views.atlas import drawing
 from oomdp_lab.views.contact_maps import COLOURS, contact_maps
 from oomdp_lab.views.moments import frames_behind, last_moments
 from oomdp_lab.views.published import PUBLISHED
-from oomdp_lab.views.sprites import screens
+from oomdp_lab.views.sprites import FIRST_SCREEN
 from oomdp_lab.views.wording import counted, number
 
 _MAX_DEATH_MAPS = 5
@@ -24,17 +25,17 @@ _DIRECTIONS = {(1, 0): "right", (-1, 0): "left", (0, -1): "up", (0, 1): "down"}
 
 
 class _DeathMap(NamedTuple):
-    """`deaths` on the `screens` named, drawn over a frame of the screen `shown`, if any."""
+    """A plot of `deaths` lives, lost in the `rooms` named. None stands for an unknown room."""
 
-    screens: list[int]
+    rooms: list[str | None]
     deaths: int
-    shown: int | None
+    has_background: bool
     png: bytes
 
 
 def write_report(run: Run) -> None:
     """Write `report.html` in the run's folder."""
-    profile, model, episodes = run.profile, run.checked, run.episodes
+    profile, episodes, usage = run.profile, run.episodes, rule_usage(run)
     starts = accumulate((e.frames for e in episodes), initial=profile.discovery_frames)
     spans = list(map(plots.Span, count(1), starts, episodes, endings(episodes, profile)))
     returns = whole_returns(episodes, profile)
@@ -70,7 +71,9 @@ def write_report(run: Run) -> None:
         deaths=len(deaths),
         death_maps=_death_maps(run, deaths),
         causes=Counter(" and ".join(death.on) or "nothing" for death in deaths).most_common(),
-        rules=[(line.split(": ", 1), frames.get(line, ())) for line in model.rules()],
+        usage=usage,
+        unused_heading=UNUSED_HEADING,
+        rule_frames=frames,
         contact_maps=contact_maps(run.simulated, run.sprites) if run.simulated else {},
         colours=COLOURS,
     )
@@ -78,21 +81,23 @@ def write_report(run: Run) -> None:
 
 
 def _death_maps(run: Run, deaths: Sequence[Death]) -> list[_DeathMap]:
-    """One for each of the deadliest screens of which a frame was kept, and one for all the rest."""
-    frames, by_screen = screens(run.sprites), defaultdict(list)
-    for death in deaths:
-        by_screen[death.screen if run.profile.domain.rooms else 0].append(death)
-    pictured = sorted(by_screen.keys() & frames.keys(), key=lambda s: (-len(by_screen[s]), s))
-    own = sorted(pictured[:_MAX_DEATH_MAPS])
-    groups: list[tuple[list[int], int | None]] = [([screen], screen) for screen in own]
-    if rest := sorted(by_screen.keys() - own):
-        groups.append((rest, next((s for s in (*rest, *frames) if s in frames), None)))
-    maps = []
-    for numbers, shown in groups:
-        drawn = [death for screen in numbers for death in by_screen[screen]]
-        frame = None if shown is None else frames[shown]
-        figure = plots.death_map(drawn, run.profile.appearance.screen, frame)
-        maps.append(_DeathMap(numbers, len(drawn), shown, plots.as_png(figure)))
+    """Plot the deaths of each of the deadliest rooms, and then all the others together."""
+
+    def plot(drawn: Sequence[Death], background: bytes | None) -> _DeathMap:
+        figure = plots.death_map(drawn, run.profile.appearance.screen, background)
+        rooms = list(dict.fromkeys(death.room for death in drawn))
+        return _DeathMap(rooms, len(drawn), background is not None, plots.as_png(figure))
+
+    if not run.profile.domain.rooms:
+        frame = run.sprites.get(FIRST_SCREEN)
+        return [plot(deaths, frame.png if frame else None)] if deaths else []
+    pictures = run.atlas.pictures
+    counts = Counter(death.room for death in deaths if death.room and death.room in pictures)
+    deadliest = [room for room, _ in counts.most_common(_MAX_DEATH_MAPS)]
+    maps = [plot([d for d in deaths if d.room == room], pictures[room]) for room in deadliest]
+    # One room's scenery would misplace the deaths of the others.
+    if others := [death for death in deaths if death.room not in deadliest]:
+        maps.append(plot(others, None))
     return maps
 
 

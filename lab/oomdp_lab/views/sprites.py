@@ -1,4 +1,4 @@
-"""Pictures of each kind of object and of some screens, gathered in training for the report."""
+"""Pictures of each kind of object and of the first screen, gathered in training for the report."""
 
 import msgspec
 
@@ -9,10 +9,9 @@ from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
 
 MARGIN = 10
-MAX_SCREENS = 24
 _MAX_KINDS = 200
-# A kind starts with its class's name, so none starts like this.
-_SCREEN = " (screen) "
+# The key of a whole frame from the start of the game. No class's name starts with a space.
+FIRST_SCREEN = " (screen) 0"
 
 
 class Sprite(msgspec.Struct, frozen=True):
@@ -24,11 +23,6 @@ class Sprite(msgspec.Struct, frozen=True):
     w: int
     h: int
     png: bytes
-
-
-def screens(sprites: dict[str, Sprite]) -> dict[int, Sprite]:
-    """The whole frames among `sprites`, by the number of their screen, oldest first."""
-    return {int(k.removeprefix(_SCREEN)): s for k, s in sprites.items() if k.startswith(_SCREEN)}
 
 
 def kind_of(o: Obj) -> str:
@@ -50,16 +44,13 @@ def sizes(sprites: dict[str, Sprite]) -> dict[str, Vector]:
 def gather(sprites: dict[str, Sprite], cls: str, moment: Moment) -> None:
     """Keep the widest picture of each kind that has the player out of the way.
 
-    Keep a frame of the first screen too, and of each where a life is lost, up to `MAX_SCREENS`.
+    Keep one whole frame too, under `FIRST_SCREEN`.
     """
     state, frame = moment.transition.next_state, moment.info["screens"][-1]
     player = state.first(cls)
-    screen, deaths = moment.episode.screen, moment.episode.deaths
-    wanted = screen == 0 or (deaths and deaths[-1].screen == screen)
-    new = wanted and f"{_SCREEN}{screen}" not in sprites
-    # The last life may be lost with the player out of sight.
-    if new and (player or deaths) and len(screens(sprites)) < MAX_SCREENS:
-        sprites[f"{_SCREEN}{screen}"] = Sprite(frame.shape[1], frame.shape[0], png(frame))
+    # A game may end with the player out of sight throughout.
+    if FIRST_SCREEN not in sprites and (player or moment.episode.deaths):
+        sprites[FIRST_SCREEN] = Sprite(frame.shape[1], frame.shape[0], png(frame))
     # Every pose of a drafted sprite would be a kind of its own.
     for o in state.objects if player and state.terrain is None else ():
         kind, (height, width) = kind_of(o), frame.shape[:2]
