@@ -19,7 +19,7 @@ def main():
     parser.add_argument("--frames", type=int, nargs=2, default=(600, 1500), metavar=("FROM", "TO"))
     parser.add_argument("--out", default="docs/images/play.gif")
     args, run, reel = parser.parse_args(), load_run("pitfall"), Reel()
-    play(run, frames=args.frames[1], onlookers=[Screening(AtariEnv(run.profile), [reel])])
+    play(run, frames=args.frames[1], noops=0, onlookers=[Screening(AtariEnv(run.profile), [reel])])
     first, *rest = reel[args.frames[0] // run.profile.tick :]
     first.save(args.out, save_all=True, append_images=rest, duration=50, loop=0)
 
