@@ -93,7 +93,7 @@ def run_ocatari(python, seed, frames):
 
 
 def count_harry(seen):
-    """Frames by what Harry is doing, and by whether his body is where RAM puts it."""
+    """Frames by what Harry is doing, and by whether the body found is where RAM puts it."""
     doing, steady = Counter(), Counter()
     for ram, detections in seen:
         y, pose = ram[truth.HARRY_Y], ram[truth.HARRY_POSE]

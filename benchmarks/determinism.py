@@ -1,8 +1,8 @@
 """The same seed gives the same run on every ROM, resumed or not.
 
 For each ROM, a console that has played other episodes must draw the same frames as a new one, with
-and without sticky actions. Then a run is trained unbroken, and in two parts with a new process's
-worth of objects between; its files must be equal to the byte.
+and without sticky actions. Then a run is trained unbroken, and in two parts with every
+object made anew between them; its files must be equal to the byte.
 """
 
 import argparse

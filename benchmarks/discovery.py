@@ -15,7 +15,7 @@ import numpy as np
 import PIL.Image
 from scipy.optimize import linear_sum_assignment
 
-# The detector imports this late, which is no look's cost.
+# The detector imports this on first use. Importing it here keeps that out of the timings.
 from skimage.registration import phase_cross_correlation  # noqa: F401
 
 from oomdp import InputError, Obj
@@ -117,7 +117,7 @@ def measure(game, args):
         scenes.append(observer.look(screens))
         seconds += time.process_time() - began
         ticks.append(tick)
-        gc.freeze()  # or the collector's passes over what is kept here would be charged to looks
+        gc.freeze()  # Otherwise garbage collection of these scenes would count as detection time.
     gc.unfreeze()
     cost = seconds / (sum(tick[3] for tick in ticks) / 4)
     true, tally = truths(args.ocatari, game, [tick[0] for tick in ticks]), Counter()

@@ -11,7 +11,7 @@ from oomdp_lab.runs.episodes import run_episode
 from staging import StagedEnv
 
 SCREENS = (15, 25, 38)
-# Harry enters a screen at 8 or 9. From 23 on he would start inside a log on screen 25.
+# Harry enters a screen at 8 or 9. On screen 25, a start at 23 or more is inside a log.
 STARTS = (9, 10, 13, 16, 17, 20)
 
 

@@ -1,4 +1,4 @@
-"""KOOL on Pitfall's first screen with sticky actions, and then frozen on screen 15."""
+"""KOOL on Pitfall's first screen with sticky actions, and then evaluated on screen 15."""
 
 import argparse
 import tempfile

@@ -14,12 +14,15 @@ class Agent(Protocol):
         """The action to take. Choosing teaches the agent nothing."""
 
     def observe(self, transition: Transition) -> None:
-        """What came of the last choice."""
+        """Receive the transition that followed the last choice."""
 
 
 @runtime_checkable
 class ModelFree(Protocol):
-    """Learned values that no planner can use, and that bring their own agent."""
+    """Learned values with no model to plan in. They make their own agent.
+
+    Here and elsewhere, `frozen=True` means evaluation: the agent neither learns nor explores.
+    """
 
     def agent(self, rng: Random, *, frozen: bool) -> Agent: ...
 

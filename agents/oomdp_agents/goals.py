@@ -9,7 +9,7 @@ from oomdp.core.transition import Vector
 
 
 class Target(NamedTuple):
-    """One search's heuristic, in ticks from the goal, and its test of having got there."""
+    """One search's heuristic, which estimates the ticks to the goal, and its goal test."""
 
     estimate: Callable[[State], float]
     reached: Callable[[Outcome], bool]
@@ -22,9 +22,13 @@ class Goal(Protocol):
 
 @dataclass(frozen=True)
 class Direction:
-    """Leave a screen of `size` by the side that `heading` points at, or else by the nearer side.
+    """The goal of leaving the screen.
 
-    `pace` gives the player's speed in a direction, as learned so far, in pixels a tick.
+    Attributes:
+        player: The player's class.
+        heading: The direction in which to leave. None means left or right, whichever is nearer.
+        size: The screen's width and height, in pixels.
+        pace: Gives the player's speed in a direction, as learned so far, in pixels a tick.
     """
 
     player: str
@@ -33,35 +37,38 @@ class Direction:
     pace: Callable[[Vector], float]
 
     def aim(self, state: State, optimistic: bool) -> Target:
-        way = self.heading or min(((1, 0), (-1, 0)), key=lambda side: self._distance(state, side))
-        pace = max(self.pace(way), 0) or 1.0
+        heading = self.heading or min(
+            ((1, 0), (-1, 0)), key=lambda side: self._distance(state, side)
+        )
+        pace = max(self.pace(heading), 0) or 1.0
 
         def estimate(state: State) -> float:
-            return self._distance(state, way) / pace
+            return self._distance(state, heading) / pace
 
         def reached(outcome: Outcome) -> bool:
             if not outcome.ended or outcome.died:
                 return False
-            return self._distance(outcome.state, way) < self._length(way) / 2
+            return self._distance(outcome.state, heading) < self._length(heading) / 2
 
         return Target(estimate, reached)
 
-    def _length(self, way: Vector) -> int:
-        return self.size[0] if way[0] else self.size[1]
+    def _length(self, heading: Vector) -> int:
+        return self.size[0] if heading[0] else self.size[1]
 
-    def _distance(self, state: State, way: Vector) -> int:
+    def _distance(self, state: State, heading: Vector) -> int:
+        """The pixels between the player and the edge of the screen that lies towards `heading`."""
         player = state.first(self.player)
         if player is None:
-            return self._length(way)
-        along = player.x * way[0] + player.y * way[1]
-        return self._length(way) - along if sum(way) > 0 else -along
+            return self._length(heading)
+        along = player.x * heading[0] + player.y * heading[1]
+        return self._length(heading) - along if sum(heading) > 0 else -along
 
 
 @dataclass(frozen=True)
 class Reach:
-    """Get to a state that passes `test`. There is no heuristic, so the search spreads evenly.
+    """Reach a state that passes `test`. With no heuristic, A* is Dijkstra's search.
 
-    If no state passes, an optimistic search goes to the nearest thing that it does not know.
+    If no state passes, an optimistic search goes to the nearest unknown action.
     """
 
     test: Callable[[State], bool] = lambda state: False

@@ -6,11 +6,13 @@ Root -> Get -> Navigate(stop), Pickup
 
 from oomdp import Domain, State
 from oomdp.core.transition import Outcome, Outcomes, Vector
-from oomdp.learners.factors import Factors, Values
+from oomdp.learners.factors import Factors, Variables
 from oomdp.learners.tabular import Factored
 from oomdp.worlds.taxi import DROPOFF, PICKUP
 
 MOVES = tuple(range(PICKUP))
+# The indices of Taxi's state variables.
+X, Y, PASSENGER, DESTINATION = range(4)
 
 
 class Dshp(Factored):
@@ -31,14 +33,16 @@ class Dshp(Factored):
         subtask = DROPOFF if passenger == len(self._stops) else PICKUP
         if action in MOVES or (action == subtask and (x, y) in self._stops):
             return super().predict(state, action)
-        # The hierarchy does not offer the action here, which to a planner is a ruinous one.
+        # The hierarchy does not offer the action here, so give it the worst possible value.
         return (Outcome(state, ended=True, died=True),)
 
-    def next_values(self, before: Values, action: int) -> Values | None:
-        variable = self._own(action)
+    def next_values(self, before: Variables, action: int) -> Variables | None:
+        variable = self._changed_variable(action)
         value = self._table.get(self._rows(before, action)[variable])
         return None if value is None else (*before[:variable], value, *before[variable + 1 :])
 
-    def _own(self, action: int) -> int:
+    def _changed_variable(self, action: int) -> int:
         """The one variable that `action` may change."""
-        return 2 if action not in MOVES else int(self.domain.actions[action] in ("North", "South"))
+        if action not in MOVES:
+            return PASSENGER
+        return Y if self.domain.actions[action] in ("North", "South") else X

@@ -10,9 +10,14 @@ from oomdp_agents.planner import Planner, Step
 class KwikRmax:
     """Plans with optimism about what its model does not know, and learns from what follows.
 
-    A frozen agent learns nothing, and by default drops the optimism, which would make it loop.
-    `state` is where it believes itself to be, and `steps` what is left of its plan. `intent`
-    is both as they were at its last choice. `updates` counts the times that the model changed.
+    In evaluation (`frozen=True`) it learns nothing. By default it then plans without optimism,
+    which would keep taking it back to the same unknown action.
+
+    Attributes:
+        state: The current state, with the model's belief in it. It is None between episodes.
+        steps: The rest of the current plan.
+        intent: `state` and `steps` as they were at the last choice, for display.
+        updates: How many transitions have changed the model.
     """
 
     def __init__(
@@ -56,6 +61,12 @@ class KwikRmax:
             self.state, self.steps, self._policy = None, (), {}
             return
         self.state = self.model.believe(transition.next_state, transition)
-        # An action can run on past several steps of the plan; any other surprise voids it.
-        done = (i for i, step in enumerate(self.steps, 1) if step.expected == self.state)
-        self.steps = self.steps[next(done, len(self.steps)) :]
+        self.steps = self._remaining_steps()
+
+    def _remaining_steps(self) -> tuple[Step, ...]:
+        """The steps after the first one that expected this state; none if the plan has failed."""
+        # One action can run on past several steps of the plan.
+        for index, step in enumerate(self.steps):
+            if step.expected == self.state:
+                return self.steps[index + 1 :]
+        return ()

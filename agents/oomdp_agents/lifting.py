@@ -11,18 +11,18 @@ from oomdp_agents.planner import Plan, Step
 from oomdp_agents.valuation import best
 from oomdp_agents.value_iteration import ValueIteration
 
-_PATIENCE = 3
+# In training, an action that has been taken this often in one state and episode counts as a loop.
+_MAX_REPEATS = 3
 
 
 @dataclass(frozen=True)
 class Lifted:
-    """Solves a tree's abstract model once a stage, and does in s what is best in f(s).
+    """Solves a tree's abstract model once a stage, and in s takes the best action for f(s).
 
-    Actions that the tree does not tell apart tie, so one of them is drawn at random. That is all
-    the exploring there is, but for an optimist: where its policy has come back to the same state
-    and action again and again in one episode, it acts at random.
+    Actions that the tree does not tell apart tie, so one of them is drawn at random. The only
+    other exploration is that an optimistic planner acts at random where its policy loops.
 
-    Any other model is its own abstraction.
+    A model that is not a tree is passed to `planner` as it is.
     """
 
     planner: ValueIteration
@@ -30,16 +30,17 @@ class Lifted:
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         if not isinstance(model, TreeModel):
             return self.planner.plan(model, state, rng, optimistic=optimistic)
-        q, here = _solved(model.image, self.planner), model.abstract(state)
-        if here not in q:
-            q.update(self.planner.values(model, [here, *model.image.states]))
-        action = best(dict(enumerate(q[here])), rng)
-        if optimistic and model.taken[state, action] >= _PATIENCE:
+        q = _value_cache(model.image, self.planner)
+        abstract_state = model.abstract(state)
+        if abstract_state not in q:
+            q.update(self.planner.values(model, [abstract_state, *model.image.states]))
+        action = best(dict(enumerate(q[abstract_state])), rng)
+        if optimistic and model.taken[state, action] >= _MAX_REPEATS:
             action = rng.randrange(model.domain.action_count)
         return Plan((Step(action),))
 
 
 @lru_cache(maxsize=4)
-def _solved(image: Hashable, planner: ValueIteration) -> dict[State, list[float]]:
-    """Where an image's values are kept: agents come and go with each episode, and it stays."""
+def _value_cache(image: Hashable, planner: ValueIteration) -> dict[State, list[float]]:
+    """The Q-values found so far for an image. They outlive an agent, which lasts one episode."""
     return {}

@@ -8,60 +8,73 @@ import msgspec
 from oomdp import Domain, State, Transition
 from oomdp.core.model import Learned
 from oomdp.core.transition import Vector
-from oomdp.learners.factors import Factors, Values
+from oomdp.learners.factors import Factors, Variables
 from oomdp.worlds.taxi import DROPOFF, PICKUP
-from oomdp_agents.hierarchy import MOVES
+from oomdp_agents.hierarchy import DESTINATION, MOVES, PASSENGER, X, Y
 from oomdp_agents.valuation import best
 
 # Tasks are numbered after the primitive actions: Get, Put, then a Navigate for each stop.
-_GET, _PUT, _NAVIGATE = 6, 7, 8
+_GET = 6
+_PUT = 7
+_NAVIGATE = 8
+# In a table key, this stands in the parent's place to mean a primitive action's own reward.
+_PRIMITIVE = -1
 _NAMES = {_GET: "Get", _PUT: "Put"}
 
 
 class _Saved(msgspec.Struct):
-    entries: list[tuple[Values, float]]
+    entries: list[tuple[Variables, float]]
 
 
 class MaxqValues(Learned):
-    """The rewards of actions and the completion values C. All start at 0, the best possible."""
+    """The rewards of primitive actions and the completion values C. All start at 0, the best.
+
+    Throughout, `s` is Taxi's state variables, and a task is a primitive action or a subtask.
+    """
 
     def __init__(self, domain: Domain, factors: Factors, stops: list[Vector]) -> None:
         self.domain, self.encode, self.stops = domain, factors.encode, stops
-        self.table: dict[Values, float] = {}
+        self.table: dict[Variables, float] = {}
 
-    def children(self, task: int, s: Values) -> list[int]:
+    def children(self, task: int, s: Variables) -> list[int]:
+        """The tasks that `task` may call in `s`."""
         if task >= _NAVIGATE:
             return list(MOVES)
-        navigates = [_NAVIGATE + i for i, stop in enumerate(self.stops) if stop != s[:2]]
+        taxi = s[X], s[Y]
+        navigates = [_NAVIGATE + i for i, stop in enumerate(self.stops) if stop != taxi]
         return [*navigates, PICKUP if task == _GET else DROPOFF]
 
-    def is_over(self, task: int, s: Values) -> bool:
+    def has_terminated(self, task: int, s: Variables) -> bool:
         if task >= _NAVIGATE:
-            return s[:2] == self.stops[task - _NAVIGATE]
-        return (s[2] == len(self.stops)) == (task == _GET)
+            return (s[X], s[Y]) == self.stops[task - _NAVIGATE]
+        riding = s[PASSENGER] == len(self.stops)
+        return riding if task == _GET else not riding
 
-    def value(self, task: int, s: Values) -> float:
+    def value(self, task: int, s: Variables) -> float:
+        """V(task, s): the return from `s` until the task terminates."""
         if task < _GET:
-            return self.table.get(self.key(-1, task, s), 0.0)
-        return 0.0 if self.is_over(task, s) else max(self.q(task, s).values())
+            return self.table.get(self.key(_PRIMITIVE, task, s), 0.0)
+        return 0.0 if self.has_terminated(task, s) else max(self.q(task, s).values())
 
-    def q(self, task: int, s: Values) -> dict[int, float]:
+    def q(self, task: int, s: Variables) -> dict[int, float]:
+        """Q(task, s, child) = V(child, s) + C(task, s, child), for each child."""
         children = self.children(task, s)
         return {c: self.value(c, s) + self.table.get(self.key(task, c, s), 0.0) for c in children}
 
-    def key(self, task: int, child: int, s: Values) -> Values:
-        """The variables that matter to C(task, s, child); with task -1, to the child's reward."""
+    def key(self, task: int, child: int, s: Variables) -> Variables:
+        """The table key of C(task, s, child). It has only the variables that matter."""
         if child in MOVES:
-            return (task, child) if task < 0 else (task, child, *s[:2])
-        target = s[3] if child == DROPOFF or task == _PUT else s[2]
-        # A Navigate ends at its stop wherever it began.
-        return (task, child, target) if child >= _NAVIGATE else (task, child, target, *s[:2])
+            return (task, child) if task == _PRIMITIVE else (task, child, s[X], s[Y])
+        target = s[DESTINATION] if child == DROPOFF or task == _PUT else s[PASSENGER]
+        if child >= _NAVIGATE:
+            return task, child, target  # A Navigate ends at its stop wherever it began.
+        return task, child, target, s[X], s[Y]
 
     def agent(self, rng: Random, *, frozen: bool) -> "Maxq":
         return Maxq(self, rng, frozen=frozen)
 
     def rules(self) -> list[str]:
-        tasks = [_NAMES.get(key[0], "Navigate") for key in self.table if key[0] >= 0]
+        tasks = [_NAMES.get(key[0], "Navigate") for key in self.table if key[0] != _PRIMITIVE]
         return [
             f"{t}: {tasks.count(t)} completion values (values only, no rules)"
             for t in sorted(set(tasks))
@@ -75,11 +88,11 @@ class MaxqValues(Learned):
 
 
 class _Call(NamedTuple):
-    """`task` has called `child`, which has been running through `visited`."""
+    """One level of the call stack: `task` has called `child`, which has `visited` these states."""
 
     task: int
     child: int
-    visited: list[Values]
+    visited: list[Variables]
 
 
 class Maxq:
@@ -92,8 +105,11 @@ class Maxq:
     def choose(self, state: State) -> int:
         values = self._values
         s = values.encode(state)
-        # Root has no choice to make: exactly one of Get and Put is not over.
-        task = self._stack[-1].child if self._stack else _PUT if values.is_over(_GET, s) else _GET
+        if self._stack:
+            task = self._stack[-1].child
+        else:
+            # Root has no choice to make: exactly one of Get and Put has not terminated.
+            task = _PUT if values.has_terminated(_GET, s) else _GET
         while task >= _GET:
             self._stack.append(_Call(task, best(values.q(task, s), self._rng), []))
             task = self._stack[-1].child
@@ -102,16 +118,16 @@ class Maxq:
     def observe(self, transition: Transition) -> None:
         values = self._values
         s, after = values.encode(transition.state), values.encode(transition.next_state)
-        updates = {values.key(-1, transition.action, s): transition.reward}
+        updates = {values.key(_PRIMITIVE, transition.action, s): transition.reward}
         for call in self._stack:
             call.visited.append(s)
         while self._stack and (
-            self._stack[-1].child < _GET or values.is_over(self._stack[-1].child, after)
+            self._stack[-1].child < _GET or values.has_terminated(self._stack[-1].child, after)
         ):
             task, child, visited = self._stack.pop()
             if not self._frozen:
                 values.table.update(updates)
-                rest = 0.0 if transition.ended else values.value(task, after)
-                values.table.update((values.key(task, child, v), rest) for v in visited)
+                completion = 0.0 if transition.ended else values.value(task, after)
+                values.table.update((values.key(task, child, v), completion) for v in visited)
         if transition.ended or transition.truncated:
             self._stack.clear()

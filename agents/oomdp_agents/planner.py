@@ -16,9 +16,12 @@ class Step(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """At least one step. `complete` says that the steps are expected to reach the goal.
+    """What a planner returns.
 
-    `policy` has the action for other states that chance may lead to.
+    Attributes:
+        steps: The actions to take in order. There is at least one.
+        complete: Whether the steps are expected to reach the goal.
+        policy: The action for other states that a stochastic world may lead to.
     """
 
     steps: tuple[Step, ...]
@@ -30,5 +33,6 @@ class Planner(Protocol):
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         """What to do from `state`, judged by the model alone.
 
-        An optimistic planner is drawn to what the model does not know; any other shuns it.
+        If `optimistic`, the planner seeks actions that the model does not know. Otherwise it
+        avoids them.
         """

@@ -7,29 +7,39 @@ import msgspec
 
 from oomdp import Domain, State, Transition
 from oomdp.core.model import Learned
-from oomdp.learners.factors import Factors, Values
+from oomdp.learners.factors import Factors, Variables
 from oomdp_agents.valuation import best
 
 
 class _Saved(msgspec.Struct):
-    values: list[tuple[Values, list[float]]]
+    values: list[tuple[Variables, list[float]]]
 
 
 class QTable(Learned):
-    """Values by a state's variables, with the settings that they are learned under."""
+    """Q-values, keyed by a state's variables, and the settings with which they are learned.
+
+    `alpha` is the learning rate, `epsilon` the probability of a random action, and `initial` the
+    value at which every entry starts.
+    """
 
     def __init__(
         self, domain: Domain, factors: Factors, alpha: float, epsilon: float, initial: float
     ) -> None:
-        self.domain, self.alpha, self.epsilon, self.discount = domain, alpha, epsilon, 0.95
-        self._encode, self._blank = factors.encode, [initial] * domain.action_count
-        self._values: dict[Values, list[float]] = {}
+        self.domain = domain
+        self.alpha = alpha
+        self.epsilon = epsilon
+        self.discount = 0.95
+        self._encode = factors.encode
+        self._initial_row = [initial] * domain.action_count
+        self._values: dict[Variables, list[float]] = {}
 
     def row(self, state: State) -> list[float]:
-        return self._values.get(self._encode(state), self._blank)
+        """The value of each action in `state`."""
+        return self._values.get(self._encode(state), self._initial_row)
 
-    def move(self, state: State, action: int, target: float) -> None:
-        row = self._values.setdefault(self._encode(state), list(self._blank))
+    def update(self, state: State, action: int, target: float) -> None:
+        """Move Q(state, action) towards `target`, by the learning rate."""
+        row = self._values.setdefault(self._encode(state), list(self._initial_row))
         row[action] += self.alpha * (target - row[action])
 
     def agent(self, rng: Random, *, frozen: bool) -> "QLearning":
@@ -48,12 +58,12 @@ class QTable(Learned):
 
     def restore(self, saved: dict[str, Any]) -> None:
         self._values = dict(msgspec.convert(saved, _Saved).values)
-        if any(len(row) != len(self._blank) for row in self._values.values()):
+        if any(len(row) != len(self._initial_row) for row in self._values.values()):
             raise ValueError("a row has the wrong number of actions")
 
 
 class QLearning:
-    """A frozen agent is greedy, and learns nothing."""
+    """The agent that fills a `QTable`. In evaluation it is greedy, and learns nothing."""
 
     def __init__(self, table: QTable, rng: Random, *, frozen: bool = False) -> None:
         self._table, self._rng, self._frozen = table, rng, frozen
@@ -66,6 +76,6 @@ class QLearning:
 
     def observe(self, transition: Transition) -> None:
         if not self._frozen:
-            onward = 0.0 if transition.ended else max(self._table.row(transition.next_state))
-            target = transition.reward + self._table.discount * onward
-            self._table.move(transition.state, transition.action, target)
+            next_value = 0.0 if transition.ended else max(self._table.row(transition.next_state))
+            target = transition.reward + self._table.discount * next_value
+            self._table.update(transition.state, transition.action, target)

@@ -27,11 +27,14 @@ class SparseSampling:
             outcomes = valuation.outcomes(model, state, action, optimistic)
             if outcomes is None:
                 return valuation.unknown(optimistic)
-            total, width = 0.0, self.width if len(outcomes) > 1 else 1
+            width = self.width if len(outcomes) > 1 else 1
+            total = 0.0
             for _ in range(width):
                 outcome = draw(outcomes, rng)
-                worth, onward = valuation.step(outcome)
-                total += worth + (onward and onward * value(outcome.state, depth - 1))
+                sampled_return, discount = valuation.step(outcome)
+                if discount:
+                    sampled_return += discount * value(outcome.state, depth - 1)
+                total += sampled_return
             return total / width
 
         @cache

@@ -23,6 +23,7 @@ class Uct:
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         valuation, count = self.valuation, model.domain.action_count
+        # For each state and remaining depth: each action's visit count and mean return.
         tree: dict[tuple[State, int], tuple[list[int], list[float]]] = {}
 
         def simulate(state: State, depth: int) -> float:
@@ -30,20 +31,21 @@ class Uct:
             if untried := [action for action, n in enumerate(visits) if not n]:
                 action = rng.choice(untried)
             else:
-                spread = self.exploration * sqrt(log(sum(visits)))
-                action = max(range(count), key=lambda a: means[a] + spread / sqrt(visits[a]))
+                bonus = self.exploration * sqrt(log(sum(visits)))
+                action = max(range(count), key=lambda a: means[a] + bonus / sqrt(visits[a]))
             outcomes = valuation.outcomes(model, state, action, optimistic)
             if outcomes is None:
                 value = valuation.unknown(optimistic)
             else:
                 outcome = draw(outcomes, rng)
-                value, onward = valuation.step(outcome)
-                if onward and depth > 1:
-                    value += onward * simulate(outcome.state, depth - 1)
+                value, discount = valuation.step(outcome)
+                if discount and depth > 1:
+                    value += discount * simulate(outcome.state, depth - 1)
             visits[action] += 1
             means[action] += (value - means[action]) / visits[action]
             return value
 
         for _ in range(max(self.simulations, count)):
             simulate(state, self.depth)
-        return Plan((Step(best(dict(enumerate(tree[state, self.depth][1])), rng)),))
+        _, root_means = tree[state, self.depth]
+        return Plan((Step(best(dict(enumerate(root_means)), rng)),))

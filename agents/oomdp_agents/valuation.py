@@ -1,4 +1,4 @@
-"""What the discounted planners agree on: the worth of an outcome, and of the unknown."""
+"""What the discounted planners share: the value of an outcome, and of an unknown action."""
 
 from dataclasses import dataclass
 from random import Random
@@ -6,12 +6,20 @@ from random import Random
 from oomdp import Model, Outcome, State
 from oomdp.core.transition import Outcomes
 
+# Values that differ by less than this are equal.
 _TIE = 1e-9
 
 
 @dataclass(frozen=True)
 class Valuation:
-    """Rewards lie between `r_min` and `r_max`. `tick_cost` is taken off for each tick spent."""
+    """The objective of a discounted planner.
+
+    Attributes:
+        r_max: The greatest reward of one step.
+        r_min: The least reward of one step.
+        discount: The discount for each tick.
+        tick_cost: A cost that is taken off the reward for each tick.
+    """
 
     r_max: float = 0.0
     r_min: float = -10.0
@@ -19,21 +27,28 @@ class Valuation:
     tick_cost: float = 0.0
 
     def unknown(self, optimistic: bool) -> float:
-        """The unknown brings the best reward, or else the worst, for ever."""
-        return (self.r_max if optimistic else self.r_min - self.tick_cost) / (1 - self.discount)
+        """The value of an unknown action: the best reward for ever, or else the worst."""
+        reward = self.r_max if optimistic else self.r_min - self.tick_cost
+        return reward / (1 - self.discount)
 
     def outcomes(
         self, model: Model, state: State, action: int, optimistic: bool
     ) -> Outcomes | None:
+        """The model's prediction. Without optimism, its guess stands in for an unknown one."""
         known = model.predict(state, action)
         return known if known or optimistic else model.guess(state, action)
 
     def step(self, outcome: Outcome) -> tuple[float, float]:
-        """The outcome's own worth, and the factor by which its state's value counts."""
-        worth = outcome.reward - self.tick_cost * outcome.duration
+        """The outcome's immediate value, and the discount on its next state's value.
+
+        The discount is 0 if nothing follows. A lost life has the worst possible future.
+        """
+        reward = outcome.reward - self.tick_cost * outcome.duration
         if outcome.died:
-            return worth + self.unknown(optimistic=False), 0.0
-        return worth, 0.0 if outcome.ended or outcome.final else self.discount**outcome.duration
+            return reward + self.unknown(optimistic=False), 0.0
+        if outcome.ended or outcome.final:
+            return reward, 0.0
+        return reward, self.discount**outcome.duration
 
 
 def best(values: dict[int, float], rng: Random) -> int:
@@ -43,6 +58,7 @@ def best(values: dict[int, float], rng: Random) -> int:
 
 
 def draw(outcomes: Outcomes, rng: Random) -> Outcome:
+    """Sample one outcome by its probability."""
     if len(outcomes) == 1:
         return outcomes[0]
     return rng.choices(outcomes, [outcome.probability for outcome in outcomes])[0]

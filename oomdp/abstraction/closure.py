@@ -13,9 +13,10 @@ from oomdp.core.terms import Terms
 def close(
     table: Table, outputs: Sequence[Output], keep: Collection[str], domain: Domain, terms: Terms
 ) -> tuple[list[EffectTree], Domain]:
-    """The trees, first that of `outputs`, and the domain cut down to them and to `keep`.
+    """The trees that predict `outputs` and all that they depend on, and the domain that they need.
 
-    Only the attributes that actions may change are followed. Other objects' motion is left out.
+    The first tree is that of `outputs`. The domain also retains the classes in `keep`. Only the
+    attributes that actions may change are followed, so other objects' motion is left out.
     """
     by_name = dict(zip(terms.names, terms.all))
     wanted = [by_name[o] for o in outputs if isinstance(o, str) and o in by_name]
@@ -30,7 +31,7 @@ def close(
             kept.add(str(attribute))
         trees.append(grow(table, outputs, kept, domain, terms))
         if list(outputs) == [REWARD]:
-            trees[0] = _by_place(trees[0], table, domain, terms)
+            trees[0] = _try_position(trees[0], table, domain, terms)
         for question in trees[-1].asked:
             kept.add(question.source)
             read += question.reads
@@ -47,11 +48,13 @@ def close(
     )
 
 
-def _by_place(tree: EffectTree, table: Table, domain: Domain, terms: Terms) -> EffectTree:
-    """Reward may come of reaching a place. But a place can also stand in for whatever is there,
-    so it is asked about only where that does far better than terms alone.
+def _try_position(tree: EffectTree, table: Table, domain: Domain, terms: Terms) -> EffectTree:
+    """A reward tree that may test the player's position, if it is far better than `tree`.
+
+    Reward may come from reaching a place. But a position can also stand in for whatever object is
+    there, so it must at least halve the description length.
     """
-    for name in "xy":
+    for name in ("x", "y"):
         if (attribute := Attribute(domain.player, name)) in domain.attributes:
             table = table.asking(attribute, domain)
     other = grow(table, tree.outputs, {q.source for q in tree.asked}, domain, terms)

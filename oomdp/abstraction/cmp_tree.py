@@ -5,17 +5,18 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from oomdp.abstraction.criteria import InformationGain, Targets, chance_alike
+from oomdp.abstraction.criteria import InformationGain, Targets, homogeneity_p_value
 from oomdp.abstraction.exemplars import Exemplar
 from oomdp.abstraction.features import Features
 from oomdp.abstraction.homomorphism import Cmp, refine
 from oomdp.abstraction.tree import Node
-from oomdp.abstraction.tree_model import Schedule, TreeModel
+from oomdp.abstraction.tree_model import Layout, Schedule, TreeModel
 from oomdp.core.domain import Domain
 from oomdp.core.state import State
 
-# Far stricter than a split's test, so that the luck that made a split does not also keep it.
-_APART = 1e-6
+# Two leaves stay apart only below this p-value. It is far stricter than a split's test, so that
+# the noise that caused a split does not also preserve it.
+_DISTINCT_P_VALUE = 1e-6
 
 
 class CmpTree(TreeModel):
@@ -32,14 +33,20 @@ class CmpTree(TreeModel):
         super().__init__(domain, features, InformationGain(), schedule)
 
     def retask(self, judge: Callable[[State, int, State], tuple[float, bool]]) -> None:
-        """Turn to a task whose reward and ending, given by `judge`, depend on the output alone."""
+        """Switch to the task whose reward and ending `judge` gives, and relabel the samples.
+
+        The tree is kept, so the task must depend on the output alone.
+        """
 
         def judged(samples: list[Exemplar]) -> list[Exemplar]:
-            return [Exemplar(*s[:3], *judge(*s[:3]), s.duration) for s in samples]
+            return [
+                Exemplar(state, action, after, *judge(state, action, after), duration)
+                for state, action, after, _, _, duration in samples
+            ]
 
         self.exemplars = self.exemplars._replace(samples=judged(self.exemplars.samples))
         self._waiting = judged(self._waiting)
-        self._renew()
+        self._estimate_model()
 
     def _outputs(self) -> list[int]:
         numbers: dict[Hashable, int] = {}
@@ -49,31 +56,36 @@ class CmpTree(TreeModel):
         outputs = np.array(self._outputs())
 
         def targets(tree: Node) -> Targets:
-            # The label is the merged state, not the leaf. A split made by luck would otherwise have
-            # to be predicted, by more splits, which would have to be predicted in turn.
-            _, slots, at, onward = self._layout(tree)
-            return np.column_stack([outputs, np.array(self._merge(slots, at, onward))[onward]])
+            # The target is the merged state, not the leaf. A split made by chance would otherwise
+            # have to be predicted by more splits, which would have to be predicted in turn.
+            layout = self._layout(tree)
+            blocks = np.array(self._merge(layout))
+            return np.column_stack([outputs, blocks[layout.next_leaves]])
 
         return targets
 
-    def _merge(self, slots: list[list[int]], at: list[int], onward: list[int]) -> list[int]:
-        """A tree cannot undo a split, so the model that it gives is minimised."""
+    def _merge(self, layout: Layout) -> list[int]:
+        """Minimise the model that the tree gives, since a tree cannot undo a split."""
+        counts = Counter(zip(layout.sample_leaves, self._outputs(), layout.next_leaves))
         rows: dict[int, dict[tuple[Hashable, int], float]] = {}
-        for (slot, output, to), n in Counter(zip(at, self._outputs(), onward)).items():
-            rows.setdefault(slot, {})[output, to] = n
-        return refine([[rows.get(slot, {}) for slot in each] for each in slots], _tell_apart)
+        for (leaf, output, next_leaf), n in counts.items():
+            rows.setdefault(leaf, {})[output, next_leaf] = n
+        cmp = [[rows.get(leaf, {}) for leaf in leaves] for leaves in layout.action_leaves]
+        return refine(cmp, _tell_apart)
 
 
 def _tell_apart(members: Cmp) -> list[int]:
-    """Each state goes with the first better-known one from which no action sets it apart."""
+    """Group each state with the first better-sampled state that no action tells it from."""
+
+    def are_alike(a: int, b: int) -> bool:
+        p_values = map(homogeneity_p_value, members[a], members[b])
+        return all(p > _DISTINCT_P_VALUE for p in p_values)
+
     sizes = [sum(sum(row.values()) for row in rows) for rows in members]
-    labels, leaders = [0] * len(members), list[int]()
+    labels = [0] * len(members)
+    leaders: list[int] = []
     for state in sorted(range(len(members)), key=lambda state: -sizes[state]):
-        alike = (
-            leader
-            for leader in leaders
-            if all(chance_alike(a, b) > _APART for a, b in zip(members[state], members[leader]))
-        )
-        labels[state] = next(alike, state)
-        leaders += [state] * (labels[state] == state)
+        labels[state] = next((leader for leader in leaders if are_alike(state, leader)), state)
+        if labels[state] == state:
+            leaders.append(state)
     return labels

@@ -1,4 +1,4 @@
-"""Whether a split is worth making, and whether two leaves are worth keeping apart."""
+"""Statistical tests of whether to split a leaf, and whether two leaves differ."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -10,58 +10,59 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Targets = NDArray[Any]
-"""Of shape (samples, targets)."""
-
-
-Verdicts = tuple[Floats, NDArray[np.bool_]]
+"""What a tree must predict, of shape (samples, targets)."""
+SplitScores = tuple[Floats, NDArray[np.bool_]]
+"""Each candidate split's score, and whether it passes the test."""
 
 
 class Criterion(Protocol):
-    def __call__(self, cells: Floats, targets: Targets, tests: Floats) -> Verdicts:
-        """Each candidate's score, and whether it passes.
+    def __call__(self, cells: Floats, targets: Targets, tests: Floats) -> SplitScores:
+        """Score and test some candidate splits of one leaf.
 
         `cells`, of shape (candidates, cells, samples), is 1 where a sample falls in a cell.
-        `tests` says of how many tests each candidate is one.
+        `tests` has, for each candidate, the number of tests for a Bonferroni correction.
         """
 
 
 @dataclass(frozen=True)
 class InformationGain:
-    """Bits gained, summed over the targets. It asks for `least`, and chi-squared on any target.
+    """Scores a split by its information gain in bits, summed over the targets.
 
-    `confidence` holds for all the tests together, or else one in a hundred would pass by luck.
+    A split passes if it gains more than `least`, and a chi-squared test passes on any target.
+    `confidence` holds for all the tests together; otherwise one in a hundred would pass by chance.
     """
 
     least: float = 0.1
     confidence: float = 0.99
 
-    def __call__(self, cells: Floats, targets: Targets, tests: Floats) -> Verdicts:
+    def __call__(self, cells: Floats, targets: Targets, tests: Floats) -> SplitScores:
         from scipy.special import chdtrc
 
-        gain, chance = np.zeros(len(cells)), np.ones(len(cells))
+        gain, p_value = np.zeros(len(cells)), np.ones(len(cells))
         for target in targets.T:
             values, counts = _counts(cells, target)
             if len(values) > 1:
                 sizes = counts.sum(axis=2)
-                before = _nats(counts[0].sum(axis=0))
-                nats = np.maximum(before - _nats(counts).sum(axis=1), 0)
+                before = _total_entropy(counts[0].sum(axis=0))
+                nats = np.maximum(before - _total_entropy(counts).sum(axis=1), 0)
                 freedom = (np.count_nonzero(sizes, axis=1) - 1) * (len(values) - 1)
                 # The likelihood-ratio statistic: Pearson's makes far too much of a rare label.
-                chance = np.minimum(chance, chdtrc(freedom, 2 * nats))
+                p_value = np.minimum(p_value, chdtrc(freedom, 2 * nats))
                 gain += nats / len(target) / log(2)
-        return gain, (gain > self.least) & (chance * tests < 1 - self.confidence)
+        return gain, (gain > self.least) & (p_value * tests < 1 - self.confidence)
 
 
 @dataclass(frozen=True)
 class ValueDifference:
-    """How far a cell's mean is from the leaf's, if Kolmogorov-Smirnov tells it from the rest.
+    """Scores a split by how far a cell's mean value is from the leaf's.
 
+    A cell counts only if a Kolmogorov-Smirnov test tells it from the rest of the leaf.
     `confidence` holds for each test alone, as published: a needless split costs UTree little.
     """
 
     confidence: float = 0.95
 
-    def __call__(self, cells: Floats, targets: Targets, tests: Floats) -> Verdicts:
+    def __call__(self, cells: Floats, targets: Targets, tests: Floats) -> SplitScores:
         from scipy.special import kolmogorov
 
         values, counts = _counts(cells, targets[:, 0])
@@ -70,18 +71,21 @@ class ValueDifference:
         rest = np.maximum(n - sizes, 1)
         distance = np.abs(gaps.cumsum(axis=2)).max(axis=2) * n / rest
         differs = kolmogorov(distance * np.sqrt(sizes * rest / n)) < 1 - self.confidence
-        return (np.abs(gaps @ values) * differs).max(axis=1), differs.any(axis=1)
+        scores = np.where(differs, np.abs(gaps @ values), 0.0)
+        return scores.max(axis=1), differs.any(axis=1)
 
 
-def chance_alike(a: Mapping[Any, float], b: Mapping[Any, float]) -> float:
-    """Chi-squared's p for two sets of counts having come from one distribution."""
+def homogeneity_p_value(a: Mapping[Any, float], b: Mapping[Any, float]) -> float:
+    """The p-value of a likelihood-ratio test that two sets of counts share one distribution."""
     from scipy.special import chdtrc
 
     both: dict[Hashable, float] = {key: a.get(key, 0) + b.get(key, 0) for key in (*a, *b)}
     if len(both) < 2 or not a or not b:
         return 1.0
-    spread = [sum(n * log(sum(c.values()) / n) for n in c.values()) for c in (both, a, b)]
-    return float(chdtrc(len(both) - 1, 2 * max(spread[0] - spread[1] - spread[2], 0)))
+    pooled, first, second = (
+        sum(n * log(sum(counts.values()) / n) for n in counts.values()) for counts in (both, a, b)
+    )
+    return float(chdtrc(len(both) - 1, 2 * max(pooled - first - second, 0)))
 
 
 def _counts(cells: Floats, target: Targets) -> tuple[Targets, Floats]:
@@ -91,8 +95,8 @@ def _counts(cells: Floats, target: Targets) -> tuple[Targets, Floats]:
     return values, counts.reshape(*cells.shape[:2], -1)
 
 
-def _nats(counts: Floats) -> Floats:
-    """The entropy along the last axis, times the number of samples."""
+def _total_entropy(counts: Floats) -> Floats:
+    """The entropy along the last axis in nats, times the number of samples."""
     total = counts.sum(axis=-1)
-    spent = (counts * np.log(np.maximum(counts, 1))).sum(axis=-1)
-    return np.asarray(total * np.log(np.maximum(total, 1)) - spent)
+    n_log_n = (counts * np.log(np.maximum(counts, 1))).sum(axis=-1)
+    return np.asarray(total * np.log(np.maximum(total, 1)) - n_log_n)

@@ -13,6 +13,8 @@ from oomdp.core.transition import Transition
 
 
 class Exemplar(NamedTuple):
+    """One sampled transition. `duration` is in ticks."""
+
     state: State
     action: int
     next_state: State
@@ -26,7 +28,7 @@ class Exemplar(NamedTuple):
 
 
 class Packed(msgspec.Struct):
-    """Exemplars as they are saved, with each state written once."""
+    """Exemplars as they are saved. Each state is stored once, and samples give its index."""
 
     states: list[tuple[Obj, ...]]
     samples: list[tuple[int, int, int, float, bool, int]]
@@ -42,7 +44,10 @@ class Packed(msgspec.Struct):
 
     def unpack(self) -> list[Exemplar]:
         states = [State(objects) for objects in self.states]
-        return [Exemplar(states[s[0]], s[1], states[s[2]], *s[3:]) for s in self.samples]
+        return [
+            Exemplar(states[before], action, states[after], reward, ended, duration)
+            for before, action, after, reward, ended, duration in self.samples
+        ]
 
 
 class Exemplars(NamedTuple):
@@ -67,6 +72,6 @@ class Exemplars(NamedTuple):
         return Exemplars(self.samples + later.samples, x, x_next)
 
     def latest(self, tree: Node, c: int) -> "Exemplars":
-        """The last `c` of each leaf."""
+        """Only the last `c` samples of each leaf of `tree`."""
         rows = np.sort(np.concatenate([leaf.rows[-c:] for leaf in leaves(tree, self.x)]))
         return Exemplars([self.samples[i] for i in rows.tolist()], self.x[rows], self.x_next[rows])

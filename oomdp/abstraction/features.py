@@ -1,4 +1,4 @@
-"""The yes-or-no questions that a tree may ask of a state and an action."""
+"""The Boolean features of a state and an action on which a tree may split."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
@@ -15,7 +15,7 @@ _MAX_CACHED = 1 << 14
 
 
 class Feature(NamedTuple):
-    """Some object of class `cls` has all these values."""
+    """The feature "some object of class `cls` has all these attribute values"."""
 
     cls: str
     values: frozenset[tuple[str, Value]]
@@ -26,10 +26,19 @@ class Feature(NamedTuple):
 
 
 class Features:
-    """X_S, a feature for each attribute and value, and then X_A, each a set of actions.
+    """The paper's state features X_S, and then its action features X_A.
 
-    Objects of a `linked` class are interchangeable. Its features say that some object fits a
-    description, and once one has held, a tree may add another attribute to that description.
+    There is a state feature for each attribute and each of its `values`. An action feature is a
+    named set of `actions`.
+
+    Objects of a `linked` class are interchangeable. A feature of such a class says that some
+    object fits a description. Once one is true, a tree may add an attribute to that description.
+
+    Attributes:
+        of_states: The state features.
+        names: The name of each feature.
+        of_state: Gives the values of the state features, one byte each.
+        of_action: Gives the values of the action features, one byte each.
     """
 
     def __init__(
@@ -40,13 +49,15 @@ class Features:
     ) -> None:
         self.of_states: list[Feature] = []
         for cls in dict.fromkeys(attribute.cls for attribute in values):
-            own = [[(a.name, v) for v in values[a]] for a in values if a.cls == cls]
-            for size in range(1, 1 + (len(own) if cls in linked else 1)):
-                for chosen in combinations(own, size):
+            tests = [[(a.name, v) for v in values[a]] for a in values if a.cls == cls]
+            longest = len(tests) if cls in linked else 1
+            for size in range(1, longest + 1):
+                for chosen in combinations(tests, size):
                     self.of_states += [Feature(cls, frozenset(each)) for each in product(*chosen)]
         self.names = (*(f.describe(f.cls in linked) for f in self.of_states), *actions)
         self.attributes, self._actions = tuple(values), tuple(actions.values())
         self._sizes = np.array([len(f.values) for f in self.of_states] + [1] * len(actions))
+        # For each feature, those that add further attributes to its description.
         self._refinements = [
             [i for i, g in enumerate(self.of_states) if g.cls == f.cls and g.values > f.values]
             for f in self.of_states

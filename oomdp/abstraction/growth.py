@@ -1,4 +1,4 @@
-"""Algorithm 1: split while it helps to predict the targets, then renew the targets."""
+"""Growing a tree (Wolfe and Barto, Algorithm 1): split, recompute the targets, and repeat."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.abstraction.criteria import Criterion, Floats, Targets, Verdicts
+from oomdp.abstraction.criteria import Criterion, Floats, SplitScores, Targets
 from oomdp.abstraction.tree import Answers, Leaf, Node, Rows, Split, graft, leaves
 
 # Scores that differ by less are a tie, which goes to the earlier feature.
@@ -16,6 +16,8 @@ _DIGITS = 9
 
 
 class _Data(NamedTuple):
+    """Samples' features and targets, and the number of leaves in the whole tree."""
+
     x: Answers
     targets: Targets
     leaves: int
@@ -25,7 +27,10 @@ class _Data(NamedTuple):
 
 
 class _Choice(NamedTuple):
-    """Ordered so that the least is the best: the shallowest, then the highest score."""
+    """A split, ordered so that the least is the best: the shallowest, then the highest score.
+
+    `depth` is how many splits it takes to pass the test, and `loss` is the negated score.
+    """
 
     depth: int
     loss: float
@@ -33,11 +38,16 @@ class _Choice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Growth:
-    """The first `states` features are the state's. A leaf is tested once it has `enough` samples.
+class TreeGrower:
+    """Splits leaves for as long as that helps to predict the targets.
 
-    Where no split passes, up to `k` are tried together. `depths` says how many splits each feature
-    counts for, given those that hold at a leaf.
+    Attributes:
+        criterion: Scores and tests candidate splits.
+        states: How many of the features describe the state. They come first.
+        enough: The number of samples that a leaf needs before it is tested.
+        k: The look-ahead. Where no single split passes, up to `k` are tested together.
+        depths: Gives the number of splits that each feature counts as, from the features that
+            are true at a leaf. By default each counts as one.
     """
 
     criterion: Criterion
@@ -47,18 +57,24 @@ class Growth:
     depths: Callable[[Collection[int]], NDArray[np.int64]] | None = None
 
     def grow(self, tree: Node, x: Answers, targets: Callable[[Node], Targets]) -> Node:
-        """`tree`, split until it predicts as well as it can the targets that it gives rise to."""
+        """`tree` with further splits, until the `targets` that depend on it no longer change."""
         labels = targets(tree)
         while True:
             data = _Data(x, labels, sum(1 for _ in leaves(tree, x[:0])))
             for leaf in list(leaves(tree, x, states=self.states)):
                 tree = graft(tree, leaf.path, self._split(leaf, data))
-            if np.array_equal(labels := targets(tree), data.targets):
+            labels = targets(tree)
+            if np.array_equal(labels, data.targets):
                 return tree
 
     def _split(self, state: Leaf, data: _Data) -> Node:
-        """What a state leaf becomes. A state split scores what it does at its best action leaf."""
-        actions, options = state.below, {}
+        """The subtree that replaces a state leaf.
+
+        The best split of any of its action leaves is made first. If that tests the state, it goes
+        above the action subtree.
+        """
+        actions = state.below
+        options = {}
         fresh = leaves(actions, data.x, state.rows)
         while True:
             for leaf in fresh:
@@ -77,30 +93,43 @@ class Growth:
             fresh = leaves(Split(feature, None, None), data.x, rows, path=path)
 
     def _best(self, data: _Data, held: list[int]) -> _Choice | None:
+        """The best split that passes at a leaf where the features in `held` are true."""
         x = data.x
         if len(x) < max(self.enough, 2) or (data.targets == data.targets[0]).all():
             return None
         depths = self.depths(held) if self.depths else np.ones(x.shape[1], np.int64)
-        usable = np.flatnonzero(x.any(axis=0) & ~x.all(axis=0) & (depths <= self.k)).tolist()
+        varies = x.any(axis=0) & ~x.all(axis=0)
+        usable = np.flatnonzero(varies & (depths <= self.k)).tolist()
         for depth in range(1, self.k + 1):
-            found = []
-            for size in range(1, depth + 1):
-                sets = np.array(list(combinations(usable, size)), np.intp).reshape(-1, size)
-                if len(sets := sets[depths[sets].sum(axis=1) == depth]):
-                    scores, passes = self._judge(sets, data)
-                    if passes.any():
-                        best = np.where(passes, scores.round(_DIGITS), -np.inf).argmax()
-                        found.append((-round(scores[best], _DIGITS), sets[best].tolist()))
-            if found:
-                loss, features = min(found)
-                # One is enough: the rest are then found at a lesser depth, if they were any use.
-                alone = self._judge(np.array(features)[:, None], data)[0]
-                return _Choice(depth, loss, features[alone.argmax()])
+            if passing := self._passing_sets(data, usable, depths, depth):
+                loss, features = min(passing)
+                # Split on only the best of the set. If the rest help, they are found next.
+                scores, _ = self._score(np.array(features)[:, None], data)
+                return _Choice(depth, loss, features[scores.argmax()])
         return None
 
-    def _judge(self, sets: Rows, data: _Data) -> Verdicts:
+    def _passing_sets(
+        self, data: _Data, usable: list[int], depths: NDArray[np.int64], depth: int
+    ) -> list[tuple[float, list[int]]]:
+        """For each size, the best passing set of features that counts as `depth` splits.
+
+        Each comes after its negated score.
+        """
+        passing = []
+        for size in range(1, depth + 1):
+            sets = np.array(list(combinations(usable, size)), np.intp).reshape(-1, size)
+            sets = sets[depths[sets].sum(axis=1) == depth]
+            if len(sets) == 0:
+                continue
+            scores, passes = self._score(sets, data)
+            if passes.any():
+                best = np.where(passes, scores.round(_DIGITS), -np.inf).argmax()
+                passing.append((-round(scores[best], _DIGITS), sets[best].tolist()))
+        return passing
+
+    def _score(self, sets: Rows, data: _Data) -> SplitScores:
         # A needless state split spreads, since each leaf that leads there must then predict it.
-        # So its test answers for all the leaves of the tree.
+        # So its test is also corrected for the number of leaves in the tree.
         tests = np.where(sets[:, 0] < self.states, float(data.leaves), 1.0) * len(sets)
         return self.criterion(_cells(data.x, sets), data.targets, tests)
 

@@ -16,7 +16,10 @@ _DIGITS = 9
 
 
 class Homomorphism(NamedTuple):
-    """State s is state `f[s]` of `image`, where its action a is action `g[s][a]`."""
+    """A mapping onto the abstract model `image`.
+
+    State s maps to the abstract state `f[s]`, and its action a to the abstract action `g[s][a]`.
+    """
 
     f: Sequence[int]
     g: Sequence[Sequence[int]]
@@ -36,7 +39,10 @@ def tabulate(
     starts: Iterable[State],
     y: Callable[[State], Hashable],
 ) -> tuple[list[State], Cmp]:
-    """The states that `starts` lead to, and their CMP. Rewards and endings are no part of it."""
+    """The states reachable from `starts`, and their CMP with output `y`.
+
+    `actions` is the number of actions. A CMP has no rewards or endings.
+    """
     states = list(dict.fromkeys(starts))
     numbers = {state: i for i, state in enumerate(states)}
     cmp: list[list[dict[tuple[Hashable, int], float]]] = []
@@ -45,7 +51,8 @@ def tabulate(
         cmp.append([{} for _ in range(actions)])
         for action, row in enumerate(cmp[-1]):
             for outcome in outcomes(state, action):
-                if (number := numbers.setdefault(outcome.state, len(states))) == len(states):
+                number = numbers.setdefault(outcome.state, len(states))
+                if number == len(states):
                     states.append(outcome.state)
                 row[output, number] = row.get((output, number), 0.0) + outcome.probability
     return states, cmp
@@ -55,7 +62,9 @@ def minimise(cmp: Cmp, *, recode: bool = False) -> Homomorphism:
     """The smallest image of `cmp`. With `recode`, each state may rename and merge its actions."""
 
     def signatures(members: Cmp) -> list[Hashable]:
-        return [(frozenset if recode else tuple)(map(_signature, rows)) for rows in members]
+        if recode:
+            return [frozenset(map(_signature, rows)) for rows in members]
+        return [tuple(map(_signature, rows)) for rows in members]
 
     f = refine(cmp, signatures)
     image: dict[int, list[Row]] = {}
@@ -74,7 +83,8 @@ def minimise(cmp: Cmp, *, recode: bool = False) -> Homomorphism:
 def refine(cmp: Cmp, tell_apart: Callable[[Cmp], Sequence[Hashable]]) -> list[int]:
     """Each state's block in the coarsest partition that `tell_apart` splits no further.
 
-    It is shown the rows of one block's states, with blocks for next states, and labels each state.
+    `tell_apart` is given the rows of one block's states, with next states replaced by their
+    blocks. It returns a label for each state, and states with equal labels stay together.
     """
     f = [0] * len(cmp)
     while True:
@@ -94,6 +104,7 @@ def refine(cmp: Cmp, tell_apart: Callable[[Cmp], Sequence[Hashable]]) -> list[in
 
 
 def _project(row: Row, f: Sequence[int]) -> Row:
+    """`row`, with each next state replaced by its block."""
     projected: dict[tuple[Hashable, int], float] = {}
     for (output, state), weight in row.items():
         projected[output, f[state]] = projected.get((output, f[state]), 0) + weight

@@ -22,7 +22,12 @@ _SIGNS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
 }
 _COMPARISON = re.compile(rf"([^<>=!]+)(?:({'|'.join(_SIGNS)})(.+))?")
-_TOUCH, _MAX_LENGTH, _MAX_LISTED = "touch", 1_000, 24
+# In a goal, this stands for every relation.
+_TOUCH = "touch"
+# The most characters in a goal or a list of outputs.
+_MAX_LENGTH = 1_000
+# The most terms that an error message lists one by one.
+_MAX_LISTED = 24
 
 
 class Clause(NamedTuple):
@@ -58,29 +63,29 @@ class Vocabulary:
             for name, value in own.items():
                 self._values.setdefault(Attribute(o.cls, name), set()).add(value)
         seen = (Attribute(cls, name) for cls, own in names.items() for name in own)
-        self._attributes = {_plain(str(a)): a for a in sorted({*domain.attributes, *seen})}
+        self._attributes = {_normalise(str(a)): a for a in sorted({*domain.attributes, *seen})}
 
     def outputs(self, text: str) -> list[Output]:
         """The outputs that `text` lists."""
-        known: dict[str, Output] = {_plain(name): name for name in self._terms.names}
+        known: dict[str, Output] = {_normalise(name): name for name in self._terms.names}
         known |= {**self._attributes, REWARD: REWARD}
         for part in (parts := _parts(text)):
-            if _plain(part) not in known:
+            if _normalise(part) not in known:
                 raise InputError(
                     f"there is no output {part!r}; give {REWARD}, an attribute "
                     f"({self._attribute_list()}) or a term ({self._term_list()})"
                 )
-        return list(dict.fromkeys(known[_plain(part)] for part in parts))
+        return list(dict.fromkeys(known[_normalise(part)] for part in parts))
 
     def goal(self, text: str) -> Wish:
-        """Clauses joined by "and": comparisons and relations, each perhaps after "not"."""
+        """Parse comparisons and relations that are joined by "and", each perhaps after "not"."""
         if re.search(r"(?i)\sor\s", text):
             raise InputError('a goal cannot have "or"; play each alternative as a goal of its own')
         return Wish([self._clause(part) for part in _parts(text)])
 
     def _clause(self, text: str) -> Clause:
         negated = re.match(r"not\s", text, re.IGNORECASE)
-        plain = _plain(text[4:] if negated else text)
+        plain = _normalise(text[4:] if negated else text)
         clause = self._relation(plain) or self._comparison(plain)
         if clause is None:
             others = ", ".join(c for c in self._domain.classes if c != self._domain.player)
@@ -97,7 +102,7 @@ class Vocabulary:
         domain = self._domain
         terms = (Relation(name, cls) for name in (_TOUCH, *RELATIONS) for cls in domain.classes)
         term = next(
-            (t for t in terms if plain == _plain(f"{t.name}({domain.player},{t.cls})")), None
+            (t for t in terms if plain == _normalise(f"{t.name}({domain.player},{t.cls})")), None
         )
         if term is None:
             return None
@@ -113,29 +118,34 @@ class Vocabulary:
         match = _COMPARISON.fullmatch(plain)
         if match is None or match[1] not in self._attributes:
             return None
-        attribute, sign, word = self._attributes[match[1]], match[2] or "=", match[3] or "true"
-        seen = self._values.get(attribute, set())
-        if all(type(value) is int for value in seen):
-            if not re.fullmatch(r"[-+]?[0-9]+", word):
-                raise InputError(f"compare {attribute} with a whole number, as in {attribute}>=10")
-            value: Value = int(word)
-        else:
-            truths = (False, True) if any(isinstance(value, bool) for value in seen) else ()
-            words = {_plain(str(value)): value for value in (*seen, *truths)}
-            if word not in words or "<" in sign or ">" in sign:
-                raise InputError(f"compare {attribute} by = or != with: {', '.join(sorted(words))}")
-            value = words[word]
+        attribute = self._attributes[match[1]]
+        # An attribute's name alone means that it is true.
+        sign, word = match[2] or "=", match[3] or "true"
+        value = self._value(attribute, sign, word)
 
         def fits(o: Obj) -> bool:
             return _SIGNS[sign](o.get(attribute.name), value)
 
         return Clause(lambda s: any(map(fits, s.all(attribute.cls))), attribute.cls, [attribute])
 
+    def _value(self, attribute: Attribute, sign: str, word: str) -> Value:
+        """The value that `word` names. Raises InputError if it cannot be compared by `sign`."""
+        seen = self._values.get(attribute, set())
+        if all(type(value) is int for value in seen):
+            if not re.fullmatch(r"[-+]?[0-9]+", word):
+                raise InputError(f"compare {attribute} with a whole number, as in {attribute}>=10")
+            return int(word)
+        truths = (False, True) if any(isinstance(value, bool) for value in seen) else ()
+        words = {_normalise(str(value)): value for value in (*seen, *truths)}
+        if word not in words or "<" in sign or ">" in sign:
+            raise InputError(f"compare {attribute} by = or != with: {', '.join(sorted(words))}")
+        return words[word]
+
     def _attribute_list(self) -> str:
         return ", ".join(map(str, self._attributes.values()))
 
     def _term_list(self) -> str:
-        """A long list is given as a pattern, for the relations that every class has."""
+        """The terms, for an error message. In a long list, a pattern stands for many relations."""
         names, player = self._terms.names, self._domain.player
         pairs = {t for t in self._terms.all if isinstance(t, Relation)}
         classes = [c for c in self._domain.classes if c != player]
@@ -151,7 +161,7 @@ class Vocabulary:
         return ", ".join([*rest, pattern])
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
     return "".join(text.lower().split())
 
 

@@ -9,26 +9,26 @@ from typing import Any, NamedTuple
 import msgspec
 
 from oomdp.abstraction.closure import close
-from oomdp.abstraction.effect_tree import EffectTree, Way
+from oomdp.abstraction.effect_tree import EffectTree, LeafOutcome
 from oomdp.abstraction.exemplars import Exemplar, Packed
-from oomdp.abstraction.outputs import REWARD, SAME, Output
+from oomdp.abstraction.outputs import NO_CHANGE, REWARD, Output
 from oomdp.abstraction.questions import Table
 from oomdp.abstraction.relevance import ENOUGH, Relevance, judge
 from oomdp.abstraction.tree import descend
 from oomdp.core.domain import Attribute, Domain
 from oomdp.core.model import Model
 from oomdp.core.paths import Path
-from oomdp.core.roles import changed, values
+from oomdp.core.roles import attribute_values, with_values
 from oomdp.core.state import State, Value
 from oomdp.core.terms import Terms
 from oomdp.core.transition import NOWHERE, Outcome, Outcomes, Transition, merged
 
-# An action keeps about this many samples, shared evenly among its states, and one of each at least.
-# An agent that came back to one place again and again would otherwise outvote all the others.
-# A state gives its first samples: its last is too often the lucky one that got the agent away.
-_SAMPLES = 1_000
-# A planner is shown no more of the ways in which one leaf has turned out.
-_WAYS = 8
+# An action uses about this many samples, shared evenly among its states, and at least one of each.
+# A place that the agent kept coming back to would otherwise outweigh all the others.
+# A state gives its first samples, because its last is too often the rare one that led away.
+_SAMPLES_PER_ACTION = 1_000
+# A prediction uses only this many of a leaf's outcomes, the likeliest.
+_MAX_OUTCOMES = 8
 _UNEXPLAINED = (
     "Too few samples to tell what matters, or no term can: nothing in them explains the output."
 )
@@ -40,7 +40,13 @@ class _Saved(msgspec.Struct):
 
 
 class _Grown(NamedTuple):
-    """`domain` and `terms` have only what the trees need. `seen` has each attribute's values."""
+    """The trees, and what follows from them.
+
+    Attributes:
+        domain: The domain, reduced to what the trees need.
+        terms: The terms of that domain.
+        seen: The values that each of its attributes has taken in the samples.
+    """
 
     trees: Sequence[EffectTree]
     relevance: Relevance
@@ -50,11 +56,12 @@ class _Grown(NamedTuple):
 
 
 class Abstraction(Model):
-    """Algorithm 1 over terms and effects, whose abstract states are scenes with less in them.
+    """Wolfe and Barto's Algorithm 1, applied to terms and effects.
 
-    The first tree predicts what each action does to the `outputs`. Each further one predicts the
-    attributes that an earlier one's questions read, until none is left: f(s) then predicts f(s').
-    f also keeps the classes in `keep`. The trees are grown when they are first asked for.
+    The abstract state f(s) is s without the objects and attributes that do not matter, though it
+    always retains the classes in `keep`. The first tree predicts what each action does to the
+    `outputs`. Each further tree predicts the attributes that an earlier one's questions read,
+    until none is left; f(s) then predicts f(s'). The trees are grown when first needed.
     """
 
     def __init__(
@@ -83,14 +90,14 @@ class Abstraction(Model):
 
     @property
     def warning(self) -> str | None:
-        """Says so if the samples are too few to tell what matters."""
+        """A message, if the samples are too few to tell what matters."""
         if not (scarce := self.relevance.scarce):
             return _UNEXPLAINED if self.relevance.unexplained else None
         counts = ", ".join(f"{name} has {n}" for name, n in scarce.items())
         return f"Too few samples to tell what matters: an action needs {ENOUGH}, and {counts}."
 
     def believe(self, state: State, after: Transition | None) -> State:
-        """f: the scene without the objects and attributes that do not matter."""
+        """f(s): the state without the objects and attributes that do not matter."""
         domain = self._grown.domain
         objects = (
             o._replace(attrs=tuple(a for a in o.attrs if (o.cls, a[0]) in domain.attributes))
@@ -104,29 +111,21 @@ class Abstraction(Model):
         trees, _, domain, terms, seen = self._grown
         if domain.subject(state, action) is None:
             return None
-        true, verb = terms.true(terms.pred(state, action)), domain.verb(action)
-        before = dict(zip(domain.attributes, values(domain, state, action)))
-
-        def ways(tree: EffectTree) -> list[Way]:
-            def answer(number: int) -> bool:
-                q = tree.questions[number]
-                return q.name in true if q.value is None else q.accepts(before[q.reads[0]])
-
-            return tree.ways[verb][descend(tree.roots[verb], answer)]
-
+        true_terms = terms.true(terms.pred(state, action))
+        before = dict(zip(domain.attributes, attribute_values(domain, state, action)))
+        by_tree = [_leaf_outcomes(tree, domain.verb(action), true_terms, before) for tree in trees]
         outcomes = []
-        for chosen in product(*(ways(tree)[:_WAYS] for tree in trees)):
-            after: dict[Any, Any] = {REWARD: 0.0, **before}
-            for tree, way in zip(trees, chosen):
-                for output, effect in zip(tree.outputs, way.change.effects):
-                    if effect not in (None, SAME) and after.get(output) is not None:
-                        after[output] = effect.apply(after[output])
-            # An effect that was learned elsewhere may lead to where nothing has ever been.
+        # The trees are taken to be independent, so each combination of their outcomes is possible.
+        for chosen in product(*by_tree):
+            after = _apply(trees, chosen, before)
+            # An effect that was learned elsewhere may lead to a value that has never been seen.
             if all(after[a] in seen[a] or after[a] == before[a] for a in before):
-                gone = any(way.change.gone for way in chosen)
-                onward = changed(domain, state, action, [after[a] for a in before])
-                weight = prod(way.samples for way in chosen)
-                outcomes.append(Outcome(onward, after[REWARD], gone, chosen[0].duration, weight))
+                next_state = with_values(domain, state, action, [after[a] for a in before])
+                gone = any(outcome.change.gone for outcome in chosen)
+                weight = prod(outcome.samples for outcome in chosen)
+                outcomes.append(
+                    Outcome(next_state, after[REWARD], gone, chosen[0].duration, weight)
+                )
         total = sum(o.probability for o in outcomes)
         return merged(o._replace(probability=o.probability / total) for o in outcomes) or None
 
@@ -151,20 +150,54 @@ class Abstraction(Model):
     def _grown(self) -> _Grown:
         domain = self.domain
         table = Table.of(_exemplars(self._samples, domain), domain, self._terms)
-        trees, lean = close(table, self.outputs, self._keep, domain, self._terms)
-        terms = Terms(lean)
+        trees, reduced = close(table, self.outputs, self._keep, domain, self._terms)
+        terms = Terms(reduced)
         terms.paths = self._terms.paths
-        moments = ((s, at) for s in self._samples for at in (s.state, s.next_state))
-        rows = {values(lean, s.state, s.action, at) for s, at in moments}
-        seen = {a: {row[i] for row in rows} for i, a in enumerate(lean.attributes)}
-        return _Grown(trees, judge(table, trees, domain), lean, terms, seen)
+        rows = {
+            attribute_values(reduced, sample.state, sample.action, state)
+            for sample in self._samples
+            for state in (sample.state, sample.next_state)
+        }
+        seen = {a: {row[i] for row in rows} for i, a in enumerate(reduced.attributes)}
+        return _Grown(trees, judge(table, trees, domain), reduced, terms, seen)
+
+
+def _leaf_outcomes(
+    tree: EffectTree, verb: int, true_terms: list[str], values: dict[Attribute, Value | None]
+) -> list[LeafOutcome]:
+    """The likeliest outcomes at the leaf that a state with these terms and values reaches."""
+
+    def answer(number: int) -> bool:
+        question = tree.questions[number]
+        if question.value is None:
+            return question.name in true_terms
+        return question.accepts(values[question.reads[0]])
+
+    return tree.outcomes[verb][descend(tree.roots[verb], answer)][:_MAX_OUTCOMES]
+
+
+def _apply(
+    trees: Sequence[EffectTree],
+    chosen: Sequence[LeafOutcome],
+    before: dict[Attribute, Value | None],
+) -> dict[Any, Any]:
+    """The reward and each attribute's next value, given one outcome of each tree."""
+    after: dict[Any, Any] = {REWARD: 0.0, **before}
+    for tree, outcome in zip(trees, chosen):
+        for output, effect in zip(tree.outputs, outcome.change.effects):
+            if effect not in (None, NO_CHANGE) and after.get(output) is not None:
+                after[output] = effect.apply(after[output])
+    return after
 
 
 def _exemplars(samples: Sequence[Exemplar], domain: Domain) -> list[list[Exemplar]]:
-    by_state: list[dict[object, list[Exemplar]]] = [{} for _ in domain.actions]
+    """For each action, the samples from which its trees are grown."""
+    by_action: list[dict[tuple[State, int], list[Exemplar]]] = [{} for _ in domain.actions]
     for sample in samples:
-        by_state[domain.verb(sample.action)].setdefault(sample[:2], []).append(sample)
-    return [
-        [sample for alike in own.values() for sample in alike[: max(_SAMPLES // len(own), 1)]]
-        for own in by_state
-    ]
+        by_state = by_action[domain.verb(sample.action)]
+        by_state.setdefault((sample.state, sample.action), []).append(sample)
+    exemplars = []
+    for by_state in by_action:
+        quota = max(_SAMPLES_PER_ACTION // max(len(by_state), 1), 1)
+        exemplars.append([sample for repeats in by_state.values() for sample in repeats[:quota]])
+    return exemplars

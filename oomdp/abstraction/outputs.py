@@ -6,20 +6,25 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from oomdp.abstraction.exemplars import Exemplar
-from oomdp.core.domain import Attribute, Chain, Domain, Range, Relation, Term, Test, Tied
+from oomdp.core.domain import Attribute, Chain, Domain, RangeTest, Relation, Term, Test, Tied
 from oomdp.core.effects import Add, Effect, SetTo, effects
 from oomdp.core.errors import InputError
-from oomdp.core.roles import values
+from oomdp.core.roles import attribute_values
 from oomdp.core.terms import Terms
 
 REWARD = "reward"
-SAME = Add(0)
+NO_CHANGE = Add(0)
 Output = Attribute | str
 """An attribute, the name of a term, or `REWARD`."""
 
 
 class Change(NamedTuple):
-    """An effect for each output. It is None where the player is `gone`, or the object is."""
+    """What one sample did to the outputs.
+
+    Attributes:
+        effects: An effect for each output, or None where the player or the object is out of sight.
+        gone: Whether the player left the screen or lost a life.
+    """
 
     effects: tuple[Effect | None, ...]
     gone: bool
@@ -30,8 +35,9 @@ class Change(NamedTuple):
             if output == REWARD and isinstance(effect, SetTo):
                 parts.append(f"reward {effect.value:g}")
             elif effect is None:
-                parts += [f"{output} is out of sight"] * (not self.gone)
-            elif effect != SAME:
+                if not self.gone:
+                    parts.append(f"{output} is out of sight")
+            elif effect != NO_CHANGE:
                 parts.append(effect.describe(output))
         return ", ".join(parts) or "no change"
 
@@ -53,44 +59,55 @@ def source(term: Term) -> str:
 def changes(
     samples: Sequence[Exemplar], outputs: Sequence[Output], domain: Domain, terms: Terms
 ) -> list[Change]:
-    """What each sample of one action did to the outputs. `ended` means that the player is gone."""
+    """What each sample of one action did to the outputs.
+
+    Here a sample's `ended` means that the player is gone, which does not matter to reward alone.
+    """
     columns = [_column(samples, output, domain, terms) for output in outputs]
-    shown = any(output != REWARD for output in outputs)
-    return [Change(row, shown and s.ended) for s, row in zip(samples, zip(*columns))]
+    needs_player = any(output != REWARD for output in outputs)
+    return [Change(row, needs_player and s.ended) for s, row in zip(samples, zip(*columns))]
 
 
 def _column(
     samples: Sequence[Exemplar], output: Output, domain: Domain, terms: Terms
 ) -> list[Effect | None]:
+    """Each sample's effect on one output."""
     if output == REWARD:
         return [SetTo(s.reward) for s in samples]
-    pairs: list[tuple[Any, Any]]
-    if isinstance(output, Attribute):
-        one = replace(domain, attributes=(output,))
-        pairs = [(*values(one, *s[:2]), *values(one, *s[:3])) for s in samples]
-    else:
-        bit = 1 << terms.names.index(output)
-        bits = (
-            (terms.pred(s.state, s.action), terms.pred(s.next_state, s.action)) for s in samples
-        )
-        pairs = [(bool(before & bit), bool(after & bit)) for before, after in bits]
-    # An add and a set-to both explain a change. The one that does so from more values is taken.
-    options = [
+    pairs = _before_and_after(samples, output, domain, terms)
+    # An add and a set-to both explain a change. Take the one that does so from more values.
+    candidates = [
         () if s.ended or None in (old, new) else _explaining(old, new)
         for s, (old, new) in zip(samples, pairs)
     ]
     starts: dict[Effect, set[object]] = defaultdict(set)
-    for found, (old, _) in zip(options, pairs):
-        for effect in found:
+    for options, (old, _) in zip(candidates, pairs):
+        for effect in options:
             starts[effect].add(old)
-    return [max(found, key=lambda effect: len(starts[effect]), default=None) for found in options]
+    return [max(options, key=lambda e: len(starts[e]), default=None) for options in candidates]
+
+
+def _before_and_after(
+    samples: Sequence[Exemplar], output: Output, domain: Domain, terms: Terms
+) -> list[tuple[Any, Any]]:
+    """The value of an attribute or a term before and after each sample."""
+    if isinstance(output, Attribute):
+        alone = replace(domain, attributes=(output,))
+        before = [attribute_values(alone, s.state, s.action)[0] for s in samples]
+        after = [attribute_values(alone, s.state, s.action, s.next_state)[0] for s in samples]
+        return list(zip(before, after))
+    bit = 1 << terms.names.index(output)
+    return [
+        (bool(terms.pred(s.state, s.action) & bit), bool(terms.pred(s.next_state, s.action) & bit))
+        for s in samples
+    ]
 
 
 def _explaining(old: object, new: object) -> tuple[Effect, ...]:
-    return (SAME,) if old == new else effects(old, new)
+    return (NO_CHANGE,) if old == new else effects(old, new)
 
 
-def _untied(term: Term) -> Relation | Test | Range:
+def _untied(term: Term) -> Relation | Test | RangeTest:
     if isinstance(term, Tied | Chain):
         raise InputError("this world's terms have tied variables, which abstractions do not take")
     return term

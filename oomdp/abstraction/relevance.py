@@ -1,4 +1,4 @@
-"""Which terms matter, which do not, and of which the samples cannot tell."""
+"""Which terms matter, which do not, and for which the samples are too few to tell."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,12 +10,22 @@ from oomdp.abstraction.questions import Table
 from oomdp.core.domain import Attribute, Domain
 
 ENOUGH = 100
-"""Samples of every action, before anything is said not to matter."""
-_OFTEN, _WITH_EACH_ACTION = 10, 3
+"""The samples that every action needs before anything is called irrelevant."""
+# To be called irrelevant, a term must have had its rarer value this many times in all.
+_MIN_VARIATION = 10
+# A source must have a term that had its rarer value this many times under each action.
+_MIN_VARIATION_PER_ACTION = 3
 
 
 class Verdicts(NamedTuple):
-    """`direct` is what the outputs' own tree asks about, and `indirect` what only later ones do."""
+    """Names, sorted by their relevance to the outputs.
+
+    Attributes:
+        direct: The outputs' own tree tests these.
+        indirect: Only a later tree tests these.
+        irrelevant: No tree tests these, though they varied often enough.
+        untold: No tree tests these, but there are too few samples to tell.
+    """
 
     direct: list[str]
     indirect: list[str]
@@ -24,10 +34,14 @@ class Verdicts(NamedTuple):
 
 
 class Relevance(NamedTuple):
-    """Verdicts on `terms`, and on their `sources`: the classes and attributes that they are about.
+    """What matters to an abstraction's outputs.
 
-    `scarce` has the actions with too few samples, and how many each has. `unexplained` says that
-    the samples show nothing on which the outputs depend, though the action does not settle them.
+    Attributes:
+        terms: The verdicts on terms.
+        sources: The verdicts on the classes and attributes that terms are about.
+        samples: The number of samples used.
+        scarce: The actions that have too few samples, and how many each has.
+        unexplained: Whether neither the action nor any term explains the outputs.
     """
 
     terms: Verdicts
@@ -38,50 +52,66 @@ class Relevance(NamedTuple):
 
 
 def judge(table: Table, trees: Sequence[EffectTree], domain: Domain) -> Relevance:
-    """To be called irrelevant, a thing must have had its chance to matter, under every action."""
-    questions, sizes = table.questions, list(map(len, table.answers))
-    in_sight = [
-        sum(
-            all(not isinstance(o, Attribute) or s.state.first(o.cls) for o in trees[0].outputs)
-            for s in own
-        )
-        for own in table.samples
-    ]
-    scarce = {name: n for name, n in zip(domain.actions, in_sight) if n < ENOUGH}
-    ways = [tuple(w.change for w in leaf) for own in trees[0].ways for leaf in own.values()]
-    settled = all(len(leaf) == 1 for leaf in ways) and len(set(ways)) > 1
-    unexplained = not (trees[0].asked or settled)
-    held = np.array([x.sum(axis=0) for x in table.answers])
-    varied = np.minimum(held, np.array(sizes)[:, None] - held)
-    tried = {
-        source: not (scarce or unexplained)
-        and varied[:, own].max(axis=1).min() >= _WITH_EACH_ACTION
-        for source in dict.fromkeys(q.source for q in questions)
-        if (own := [i for i, q in enumerate(questions) if q.source == source])
+    """The verdicts. Something is irrelevant only if it has varied under every action."""
+    scarce = _scarce_actions(table, trees[0], domain)
+    unexplained = not _explains_outputs(trees[0])
+    sizes = [len(x) for x in table.answers]
+    true_counts = np.array([x.sum(axis=0) for x in table.answers])
+    # For each action and question, how many samples gave the rarer answer.
+    variation = np.minimum(true_counts, np.array(sizes)[:, None] - true_counts)
+
+    source_was_tested = {}
+    for source in dict.fromkeys(q.source for q in table.questions):
+        columns = [i for i, q in enumerate(table.questions) if q.source == source]
+        varied = variation[:, columns].max(axis=1).min() >= _MIN_VARIATION_PER_ACTION
+        source_was_tested[source] = varied and not scarce and not unexplained
+    term_was_tested = {
+        q.name: source_was_tested[q.source] and total >= _MIN_VARIATION
+        for q, total in zip(table.questions, variation.sum(axis=0))
     }
-    often = varied.sum(axis=0) >= _OFTEN
-    told = {q.name: tried[q.source] and often[i] for i, q in enumerate(questions)}
-    sources = _sorted(tried, [{q.source for q in tree.asked} for tree in trees])
-    places = {q.reads[0] for q in trees[0].asked if q.value is not None} - set(trees[0].outputs)
-    for name in sorted(map(str, places)):
-        sources = Verdicts(*([other for other in names if other != name] for names in sources))
-        sources.direct.append(name)
-    return Relevance(
-        _sorted(told, [{q.name for q in tree.asked} for tree in trees]),
-        sources,
-        sum(sizes),
-        scarce,
-        unexplained,
-    )
+
+    terms = _verdicts(term_was_tested, [{q.name for q in tree.asked} for tree in trees])
+    sources = _verdicts(source_was_tested, [{q.source for q in tree.asked} for tree in trees])
+    compared = {q.reads[0] for q in trees[0].asked if q.value is not None} - set(trees[0].outputs)
+    sources = _with_direct(sources, sorted(map(str, compared)))
+    return Relevance(terms, sources, sum(sizes), scarce, unexplained)
 
 
-def _sorted(told: dict[str, bool], asked: Sequence[set[str]]) -> Verdicts:
-    verdicts = Verdicts([], [], [], [])
-    for name, sure in told.items():
+def _scarce_actions(table: Table, tree: EffectTree, domain: Domain) -> dict[str, int]:
+    """The actions that have too few samples in which the outputs' objects are in sight."""
+    classes = [output.cls for output in tree.outputs if isinstance(output, Attribute)]
+    scarce = {}
+    for name, samples in zip(domain.actions, table.samples):
+        count = sum(1 for s in samples if all(s.state.first(cls) for cls in classes))
+        if count < ENOUGH:
+            scarce[name] = count
+    return scarce
+
+
+def _explains_outputs(tree: EffectTree) -> bool:
+    """Whether the tree tests anything, or else the action alone determines the change."""
+    if tree.asked:
+        return True
+    leaves = [tuple(o.change for o in leaf) for each in tree.outcomes for leaf in each.values()]
+    return all(len(leaf) == 1 for leaf in leaves) and len(set(leaves)) > 1
+
+
+def _with_direct(verdicts: Verdicts, names: list[str]) -> Verdicts:
+    """A copy in which `names` matter directly, whatever their verdicts were."""
+    rest = Verdicts(*([name for name in group if name not in names] for group in verdicts))
+    return rest._replace(direct=rest.direct + names)
+
+
+def _verdicts(was_tested: dict[str, bool], asked: Sequence[set[str]]) -> Verdicts:
+    """Sort names by `asked`, which has those that each tree asks about."""
+    direct, indirect, irrelevant, untold = [], [], [], []
+    for name, tested in was_tested.items():
         if name in asked[0]:
-            verdicts.direct.append(name)
-        elif any(name in each for each in asked):
-            verdicts.indirect.append(name)
+            direct.append(name)
+        elif any(name in names for names in asked):
+            indirect.append(name)
+        elif tested:
+            irrelevant.append(name)
         else:
-            (verdicts.irrelevant if sure else verdicts.untold).append(name)
-    return verdicts
+            untold.append(name)
+    return Verdicts(direct, indirect, irrelevant, untold)

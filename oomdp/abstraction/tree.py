@@ -1,7 +1,7 @@
-"""A decision tree: splits on the state at the top, and an action subtree under each state leaf.
+"""A decision tree with splits on the state at the top, and an action subtree under each state leaf.
 
-Trees are immutable, so the two halves of a state leaf simply share its action subtree. Features
-numbered below `states` are those of the state.
+Features numbered below `states` describe the state, and the rest describe the action. Trees are
+immutable, so when a state leaf splits, its two halves can share one action subtree.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Answers = NDArray[np.bool_]
-"""Of shape (samples, features)."""
+"""The value of each feature for each sample, of shape (samples, features)."""
 Rows = NDArray[np.intp]
-Path = tuple[tuple[int, bool], ...]
+"""The indices of some samples."""
+TreePath = tuple[tuple[int, bool], ...]
+"""The way from the root to a node: each feature that is tested, and its value."""
 
 
 class Split(NamedTuple):
@@ -23,18 +25,19 @@ class Split(NamedTuple):
 
 
 Node = Split | None
+"""A tree. None is a leaf."""
 
 
 class Leaf(NamedTuple):
-    """The answers that lead here, the samples that give them, and any subtree that is left."""
+    """The `path` to a leaf, the `rows` that reach it, and a state leaf's action subtree `below`."""
 
-    path: Path
+    path: TreePath
     rows: Rows
     below: Node
 
 
 def leaves(
-    node: Node, x: Answers, rows: Rows | None = None, states: int | None = None, path: Path = ()
+    node: Node, x: Answers, rows: Rows | None = None, states: int | None = None, path: TreePath = ()
 ) -> Iterator[Leaf]:
     """Every action leaf or, given `states`, every state leaf; "yes" comes before "no"."""
     rows = np.arange(len(x)) if rows is None else rows
@@ -54,7 +57,7 @@ def classify(node: Node, x: Answers, states: int | None = None) -> Rows:
     return numbers
 
 
-def descend(node: Node, answer: Callable[[int], object], states: int | None = None) -> Path:
+def descend(node: Node, answer: Callable[[int], object], states: int | None = None) -> TreePath:
     """The path of one sample to its action leaf or, given `states`, to its state leaf."""
     path = []
     while node is not None and (states is None or node.feature < states):
@@ -64,25 +67,27 @@ def descend(node: Node, answer: Callable[[int], object], states: int | None = No
     return tuple(path)
 
 
-def graft(node: Node, path: Path, subtree: Node) -> Node:
+def graft(node: Node, path: TreePath, subtree: Node) -> Node:
     """The tree with `subtree` in place of whatever is at the end of `path`."""
     if not path or node is None:
         return subtree
-    if path[0][1]:
+    _, holds = path[0]
+    if holds:
         return node._replace(yes=graft(node.yes, path[1:], subtree))
     return node._replace(no=graft(node.no, path[1:], subtree))
 
 
 def tested(node: Node) -> set[int]:
+    """The features that the tree tests anywhere."""
     return set() if node is None else {node.feature} | tested(node.yes) | tested(node.no)
 
 
 def outline(
     node: Node,
     names: Sequence[str],
-    caption: Callable[[Path], str],
+    caption: Callable[[TreePath], str],
     states: int | None = None,
-    path: Path = (),
+    path: TreePath = (),
 ) -> list[str]:
     """The tree as indented lines. Of the lines at one depth, the first that fits applies."""
 

@@ -10,11 +10,13 @@ from oomdp.abstraction.tree import Node, classify
 from oomdp.abstraction.tree_model import Schedule, TreeModel
 from oomdp.core.domain import Domain
 
-_PRECISION, _MAX_SWEEPS = 1e-3, 500
+# Value iteration stops once no value changes by this much, or after this many sweeps.
+_PRECISION = 1e-3
+_MAX_SWEEPS = 500
 
 
 class UTree(TreeModel):
-    """Splits where a sample's reward, plus the value of its next leaf, is distributed otherwise."""
+    """Splits a leaf where that separates the distributions of r + discount * V(next leaf)."""
 
     def __init__(
         self,
@@ -29,16 +31,20 @@ class UTree(TreeModel):
     def _targets(self) -> Callable[[Node], Targets]:
         samples, x, x_next = self.exemplars
         rewards = np.array([s.reward for s in samples])
-        weights = np.array([0.0 if s.ended else self._discount**s.duration for s in samples])
+        discounts = np.array([0.0 if s.ended else self._discount**s.duration for s in samples])
 
         def targets(tree: Node) -> Targets:
-            here, onward = (classify(tree, each, self._states) for each in (x, x_next))
-            _, first, at = np.unique(classify(tree, x), return_index=True, return_inverse=True)
-            counts, values = np.bincount(at), np.zeros(here.max() + 1)
+            state_leaves, next_leaves = (classify(tree, each, self._states) for each in (x, x_next))
+            _, first, action_leaves = np.unique(
+                classify(tree, x), return_index=True, return_inverse=True
+            )
+            counts = np.bincount(action_leaves)
+            values = np.zeros(state_leaves.max() + 1)
             for _ in range(_MAX_SWEEPS):
-                returns = rewards + weights * values[onward]
+                returns = rewards + discounts * values[next_leaves]
                 old, values = values, np.full_like(values, -np.inf)
-                np.maximum.at(values, here[first], np.bincount(at, returns) / counts)
+                q = np.bincount(action_leaves, returns) / counts
+                np.maximum.at(values, state_leaves[first], q)
                 if np.abs(values - old).max() < _PRECISION:
                     break
             return np.asarray(returns[:, None])

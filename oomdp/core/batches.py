@@ -1,4 +1,7 @@
-"""States in Gymnasium's frame stacks and async vectors. Importing this registers what they need."""
+"""Lets Gymnasium's frame stacks and async vector envs hold states.
+
+Importing this module registers the functions that they call for a `StateSpace`.
+"""
 
 import multiprocessing
 import pickle
@@ -8,14 +11,18 @@ from typing import Any
 from gymnasium.vector import utils
 from gymnasium.wrappers.utils import create_zero_array
 
-from oomdp import State
 from oomdp.core.space import StateSpace
+from oomdp.core.state import State
 
-_STATE_BYTES = 1 << 20  # an object takes under 30, so this holds one for each pixel of a screen
+# A pickled object takes under 30 bytes, so this holds one object for each pixel of a screen.
+_STATE_BYTES = 1 << 20
 
 
 class _LatestStates(Sequence[State]):
-    """What each worker wrote last. The vector env reads once, and copies this at every step."""
+    """A live view of the state that each worker wrote last.
+
+    The vector env asks for the view once, and deep-copies it at every step.
+    """
 
     def __init__(self, buffers: Sequence[Any]) -> None:
         self._buffers = buffers

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 
 class Condition(NamedTuple):
-    """The terms in `mask` must have the truth values that they have in `bits`.
+    """A conjunction of terms: those in `mask` must have the truth values that they have in `bits`.
 
-    The other terms are the dissertation's stars. `Condition(bits)` matches `bits` alone.
+    Bit i of either number stands for term i. Terms outside the mask may have any value; the
+    dissertation writes them as stars. `Condition(bits)` matches the term vector `bits` alone.
     """
 
     bits: int
@@ -26,23 +27,29 @@ class Condition(NamedTuple):
         return not (self.bits ^ other.bits) & self.mask & other.mask
 
     def shorten(self, negatives: Iterable[int], terms: int) -> "Condition":
-        """Keep only as many of the first `terms` terms as it takes to exclude `negatives`.
+        """A condition with only as many terms as it takes to exclude the vectors in `negatives`.
 
-        Greedy. The first term kept is one that must be true, if any helps: a thing that happens
-        is better explained by what is there than by what is not.
+        `terms` is the number of terms in the domain. They are chosen greedily. The first is one
+        that must be true, if any such helps, because an event is better explained by what is
+        present than by what is absent.
         """
-        left = [bits for bits in negatives if not self.matches(bits)]
+        remaining = [bits for bits in negatives if not self.matches(bits)]
         literals = [1 << i for i in range(terms) if self.mask >> i & 1]
         mask = 0
-        while left:
-            excluded = {t: sum(1 for bits in left if (bits ^ self.bits) & t) for t in literals}
-            useful = [t for t in literals if excluded[t]]
-            best = max(useful, key=lambda t: (not mask and bool(self.bits & t), excluded[t]))
+        while remaining:
+            excluded = {
+                term: sum(1 for bits in remaining if (bits ^ self.bits) & term) for term in literals
+            }
+            candidates = [term for term in literals if excluded[term]]
+            if mask == 0:
+                candidates = [term for term in candidates if self.bits & term] or candidates
+            best = max(candidates, key=excluded.__getitem__)
             mask |= best
-            left = [bits for bits in left if not (bits ^ self.bits) & best]
+            remaining = [bits for bits in remaining if not (bits ^ self.bits) & best]
         return Condition(self.bits & mask, mask)
 
     def describe(self, names: Sequence[str]) -> str:
+        """The conjunction in words, with the true terms first. `names` has each term's name."""
         used = [(i, name) for i, name in enumerate(names) if self.mask >> i & 1]
         true = [name for i, name in used if self.bits >> i & 1]
         false = [_negate(name) for i, name in used if not self.bits >> i & 1]
@@ -55,10 +62,10 @@ def _negate(term: str) -> str:
 
 
 def cover(positives: Iterable[Condition], negatives: Collection[int]) -> list[Condition]:
-    """A few conjunctions that between them hold wherever one of `positives` does.
+    """A few conjunctions whose disjunction holds wherever one of `positives` does.
 
-    Each is generalised by ⊕ as far as it can be without matching one of `negatives`. Where the
-    dissertation's assumptions hold, that leaves the single condition that it learns.
+    Each is generalised by ⊕ as far as it can be without matching a term vector in `negatives`.
+    Where the dissertation's assumptions hold, the result is the one condition that DOORmax learns.
     """
     conditions: list[Condition] = []
     for positive in positives:

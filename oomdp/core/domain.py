@@ -23,8 +23,8 @@ class Test(NamedTuple):
     value: Value
 
 
-class Range(NamedTuple):
-    """The term "some object of class `cls` has `attribute` from `low` to `high`"."""
+class RangeTest(NamedTuple):
+    """The term "some object of class `cls` has `attribute` from `low` to `high`, inclusive"."""
 
     cls: str
     attribute: str
@@ -33,10 +33,10 @@ class Range(NamedTuple):
 
 
 class Tied(NamedTuple):
-    """A term with tied variables, one for each of its `links`, whose number is its depth.
+    """A term with tied variables: one for each of its `links`. Their number is the term's depth.
 
-    The player stands in the first relation to an object, that very object in the second to
-    another, and so on. It binds the objects at its end.
+    The player stands in the first relation to an object, that same object stands in the second
+    relation to another, and so on. The term binds the objects at the end of the last link.
     """
 
     links: tuple[Relation, ...]
@@ -47,11 +47,11 @@ class Tied(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """The recursive term: the player stands in relation `name` to an object of class `cls`, which
-    stands in it to one of class `end`, or to another of which that is true.
+    """The recursive term "a row of objects of class `cls` leads from the player to an `end`".
 
-    It binds all the objects of `cls` that are so linked to the player. With no `end`, it holds if
-    there are any.
+    The player stands in relation `name` to the first object of the row, each object to the next,
+    and the last to an object of class `end`. With no `end`, any row will do. The term binds all
+    the objects of the row.
     """
 
     name: str
@@ -59,8 +59,9 @@ class Chain(NamedTuple):
     end: str | None = None
 
 
-Term = Relation | Test | Range | Tied | Chain
+Term = Relation | Test | RangeTest | Tied | Chain
 Limits = tuple[int, int]
+"""The least and the greatest value of an attribute."""
 
 
 class Attribute(NamedTuple):
@@ -75,18 +76,24 @@ class Attribute(NamedTuple):
 
 @dataclass(frozen=True)
 class Domain:
-    """Classes, actions and terms: the vocabulary of an OO-MDP, with none of its dynamics.
+    """The vocabulary of an OO-MDP, with none of its dynamics.
 
-    `attributes` are those that actions may change. Boxes touch across a gap of less than
-    `reach`. `look_ahead` adds terms along each action's learned free path. Objects that
-    pass x = `wrap` start again from 0. Without `rooms` the whole game is on one screen.
-
-    With several `subjects` of the player's class, each has all the `actions`: they are numbered
-    through the first subject's, then the second's. KOOL keeps its predictions within `limits`.
-    `buttons` has what each action presses on a joystick: "up", "down", "left", "right" or "fire".
-
-    Each of `roles` names the objects that a term binds. An attribute may have a role in place of
-    a class, and its objects then change as one.
+    Attributes:
+        player: The class of the object that the agent controls.
+        classes: The names of all classes of object.
+        actions: The names of the actions. An action is given by its number.
+        terms: The Boolean features of a state from which conditions are built.
+        attributes: The attributes that actions may change. One may name a role in place of a
+            class, and the objects of that role then change together.
+        reach: Two boxes touch if the gap between them is less than this many pixels or cells.
+        look_ahead: Whether to add terms that look along each action's learned free path.
+        wrap: The x at which an object starts again from 0, or 0 if objects do not wrap.
+        rooms: Whether the game has more than one screen.
+        subjects: How many objects of the player's class the agent controls. Each has all the
+            `actions`, which are numbered through the first subject's, then the second's.
+        limits: The bounds within which KOOL keeps its predictions of an attribute.
+        buttons: What each action presses on a joystick: "up", "down", "left", "right" or "fire".
+        roles: Names for the objects that terms with tied variables bind.
     """
 
     player: str
@@ -105,6 +112,7 @@ class Domain:
 
     @property
     def action_count(self) -> int:
+        """The number of actions, over all subjects."""
         return len(self.actions) * self.subjects
 
     def check(self, action: int) -> None:
@@ -124,12 +132,15 @@ class Domain:
         return self.buttons[action] if self.buttons else frozenset()
 
     def verb(self, action: int) -> int:
-        """Which of `actions` this is, whoever carries it out."""
+        """The index in `actions` of this action, whichever subject carries it out."""
         return action % len(self.actions)
 
     def name(self, action: int) -> str:
-        who, verb = divmod(action, len(self.actions))
-        return self.actions[verb] + f"({self.player} {who})" * (self.subjects > 1)
+        """The action's name, with its subject if there are several: "North(miner 1)"."""
+        subject, verb = divmod(action, len(self.actions))
+        if self.subjects > 1:
+            return f"{self.actions[verb]}({self.player} {subject})"
+        return self.actions[verb]
 
     def subject(self, state: State, action: int) -> Obj | None:
         """The object that carries out `action`, if it is in sight."""

@@ -6,17 +6,22 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class Add:
+    """The effect that adds `amount` to a number."""
+
     amount: int
 
     def apply(self, value: Any) -> Any:
         return value + self.amount
 
     def describe(self, attribute: object) -> str:
-        return f"{attribute} {'-=' if self.amount < 0 else '+='} {abs(self.amount)}"
+        operator = "-=" if self.amount < 0 else "+="
+        return f"{attribute} {operator} {abs(self.amount)}"
 
 
 @dataclass(frozen=True, slots=True)
 class SetTo:
+    """The effect that gives an attribute this `value`, whatever it had before."""
+
     value: Any
 
     def apply(self, value: Any) -> Any:
@@ -30,7 +35,7 @@ Effect = Add | SetTo
 
 
 def effects(before: Any, after: Any) -> tuple[Effect, ...]:
-    """eff_att(s, s'): the effect of each type that explains a change, add first."""
+    """The effect of each type that explains a change, add first: the dissertation's eff_att."""
     if type(before) is int and type(after) is int:
         return Add(after - before), SetTo(after)
     return (SetTo(after),)

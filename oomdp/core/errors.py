@@ -15,7 +15,9 @@ class InputWarning(UserWarning):
 def unknown_name(kind: str, name: str, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, suggesting the nearest."""
     names = sorted(choices)
-    spelt = {choice.lower(): choice for choice in names}
-    nearest = [spelt[match] for match in get_close_matches(name.lower(), spelt, n=1)]
+    by_lower_case = {choice.lower(): choice for choice in names}
+    nearest = [
+        by_lower_case[match] for match in get_close_matches(name.lower(), by_lower_case, n=1)
+    ]
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {', '.join(names)}"
     return InputError(f"unknown {kind} {name!r}; {hint}")

@@ -15,43 +15,43 @@ class Learned(Protocol):
 
     domain: Domain
     open_classes: bool = False
-    """Whether it can learn of classes that its first `domain` lacks. It is then given a new one."""
+    """Whether it can learn about classes that appear later. If so, its `domain` is replaced."""
 
     @property
     def warning(self) -> str | None:
-        """Why more training is of no use, if the data have shown that."""
+        """A message that says why more training is of no use, if the data have shown that."""
         return None
 
     def rules(self) -> list[str]:
-        """The model as a person would read it, a rule a line."""
+        """What has been learned, for a person to read, with one rule on each line."""
 
     def to_json(self) -> dict[str, Any]:
         """Everything learned, in JSON's types."""
 
     def restore(self, saved: dict[str, Any]) -> None:
-        """Make a fresh model the one that `to_json` saved. Raises ValueError if it is damaged."""
+        """Load what `to_json` saved into this new model. Raises ValueError if it is damaged."""
 
     def _repr_html_(self) -> str:
         return table((), (line.split(": ", 1) for line in self.rules()))
 
 
 class Model(Learned, Protocol):
-    """A KWIK learner of a world: it predicts, or says that it does not know.
+    """A KWIK ("knows what it knows") learner: it predicts, or says that it does not know.
 
     Inherit from it to get the defaults of `guess`, `trace`, `believe` and `guidance`.
     """
 
     def learn(self, transition: Transition) -> bool:
-        """Take in one transition. True if any prediction may have changed."""
+        """Update the model from one transition. Returns True if any prediction may have changed."""
 
     def predict(self, state: State, action: int) -> Outcomes | None:
         """Outcomes whose probabilities sum to 1, or None for "unknown".
 
-        An `action` that is not the number of one raises InputError, by `Domain.check`.
+        Raises InputError if `action` is not the number of an action; `Domain.check` does that.
         """
 
     def guess(self, state: State, action: int) -> Outcomes | None:
-        """What is likeliest where `predict` says "unknown". It promises nothing."""
+        """The model's best estimate where `predict` says "unknown". It may be wrong."""
         self.domain.check(action)
         return None
 
@@ -60,13 +60,13 @@ class Model(Learned, Protocol):
         return ()
 
     def believe(self, state: State, after: Transition | None) -> State:
-        """`state` with this model's belief in it. It learns nothing, so it runs when frozen too.
+        """`state`, with this model's estimate of the hidden state as its `belief`.
 
-        `after` led to `state` and starts from the last state believed; it is None at the start
-        of an episode.
+        `after` is the transition from the last believed state to `state`, or None at the start
+        of an episode. This is filtering and not learning, so it also runs in evaluation.
         """
         return state
 
     def guidance(self) -> Guidance:
-        """What it can tell a search besides predictions. By default, nothing."""
+        """What the model can tell a planner besides predictions. By default, nothing."""
         return Guidance()

@@ -1,4 +1,4 @@
-"""Free paths: where each action takes the player, tick by tick, when he meets nothing."""
+"""Free paths: where each action takes the player, tick by tick, when nothing is in the way."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from oomdp.core.state import Obj
 from oomdp.core.transition import NOWHERE, Transition, Vector
 
 Path = tuple[Vector, ...]
+"""The player's displacement from the start at the end of each tick, in pixels."""
 _SIDES: tuple[Vector, ...] = ((1, 0), (-1, 0), (0, 1), (0, -1))
 # More places than this add nothing to a vote, and would make a saved model grow for ever.
 _MAX_PLACES = 200
@@ -22,19 +23,22 @@ class _Saved(msgspec.Struct):
 class FreePaths:
     """Learns each action's free path, and where the screen ends.
 
-    An action's free path is the one it has taken from the most places: whatever gets in the
-    way does so only in a few. It counts once it has been taken from `quorum` places.
+    Each starting place votes for the path that an action took from it. The path with the most
+    votes is the free path, since obstacles are in only a few places. It needs `quorum` votes.
     """
 
     def __init__(self, player: str, quorum: int = 1) -> None:
-        self._player, self._quorum = player, quorum
+        self._player = player
+        self._quorum = quorum
         self._votes: dict[int, dict[Path, set[Vector]]] = {}
         self._free: dict[int, Path] = {}
+        # How far the player has been seen in each of the four directions.
         self._farthest: dict[Vector, int] = {}
+        # The directions in which the player has left the screen.
         self._exits: list[Vector] = []
 
     def get(self, action: int) -> Path | None:
-        """Displacements from the start, one a tick; None until the action has been seen."""
+        """The action's free path, or None until it has one."""
         return self._free.get(action)
 
     def leaves(self, x: int, y: int) -> bool:
@@ -49,21 +53,20 @@ class FreePaths:
         return x > self._farthest.get((1, 0), x) or -x > self._farthest.get((-1, 0), -x)
 
     def pace(self, direction: Vector) -> float:
-        """The most that a free path gains in `direction`, in pixels a tick."""
+        """The player's best speed in `direction` along any free path, in pixels a tick."""
         dx, dy = direction
-        return max(
-            ((p[-1][0] * dx + p[-1][1] * dy) / len(p) for p in self._free.values()), default=0
-        )
+        speeds = ((path[-1][0] * dx + path[-1][1] * dy) / len(path) for path in self._free.values())
+        return max(speeds, default=0)
 
     def learn(self, transition: Transition) -> bool:
-        """True if a free path or an end of the screen has changed."""
+        """Count the transition's path. Returns True if a free path or a screen edge changed."""
         start = transition.state.first(self._player)
         if start is None:
             return False
         before = self._summary()
         seen = [p for tick in transition.ticks if (p := tick.state.first(self._player))]
         for player in (start, *seen):
-            self._reach(player)
+            self._extend_bounds(player)
         if transition.crossed != NOWHERE:
             if transition.crossed not in self._exits:
                 self._exits.append(transition.crossed)
@@ -92,7 +95,7 @@ class FreePaths:
             if len(votes[best]) >= self._quorum:
                 self._free[action] = best
 
-    def _reach(self, player: Obj) -> None:
+    def _extend_bounds(self, player: Obj) -> None:
         for dx, dy in _SIDES:
             along = player.x * dx + player.y * dy
             self._farthest[dx, dy] = max(along, self._farthest.get((dx, dy), along))

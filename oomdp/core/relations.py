@@ -29,6 +29,7 @@ def relation(a: Obj, b: Obj, reach: int = 1) -> str | None:
 
 
 def _side(a: int, a_size: int, b: int, b_size: int, reach: int) -> int | None:
+    """On one axis: 0 if the intervals overlap, ±1 if `b` touches that side of `a`, else None."""
     if (gap := b - a - a_size) >= 0:
         return 1 if gap < reach else None
     if (gap := a - b - b_size) >= 0:

@@ -1,4 +1,4 @@
-"""Which objects an action may change, and the values of their attributes."""
+"""Which objects an action may change, and how to read and write their attributes."""
 
 from collections.abc import Sequence
 
@@ -8,51 +8,74 @@ from oomdp.core.state import Obj, State, Value
 from oomdp.core.ties import ties
 
 Values = tuple[Value | None, ...]
-"""One value for each of a domain's attributes; None if its object is out of sight.
+"""One value for each of a domain's attributes, or None if its object is out of sight.
 
-A role's is that of its first object, or 0 if it binds none.
+An attribute of a role has the value of the role's first object, or 0 if the role binds none.
 """
 
 
-def cast(domain: Domain, state: State, action: int) -> dict[str, Sequence[Obj | None]]:
-    """For each role, the objects that it binds. For each class that can change, one object: the
-    subject, one that it is on, or the first.
+def _affected(domain: Domain, state: State, action: int) -> dict[str, Sequence[Obj | None]]:
+    """The objects that `action` may change, by the name of their role or class.
+
+    A role has all the objects that its term binds. The player's class has the action's subject.
+    Any other class has one object: the one that the subject is on, or else the first.
     """
     subject = domain.subject(state, action)
-    roles: dict[str, Sequence[Obj | None]] = {domain.player: (subject,)}
+    affected: dict[str, Sequence[Obj | None]] = {domain.player: (subject,)}
     for name, term in domain.roles:
-        roles[name] = ties(state.objects, subject, domain.reach).bound(term) if subject else ()
+        affected[name] = ties(state.objects, subject, domain.reach).bound(term) if subject else ()
     for cls, _ in domain.attributes:
-        if cls not in roles:
+        if cls not in affected:
             candidates = state.all(cls)
-            under = (o for o in candidates if subject and relation(subject, o) == "on")
-            roles[cls] = (next(under, candidates[0] if candidates else None),)
-    return roles
+            overlapping = (o for o in candidates if subject and relation(subject, o) == "on")
+            first = candidates[0] if candidates else None
+            affected[cls] = (next(overlapping, first),)
+    return affected
 
 
-def values(domain: Domain, state: State, action: int, later: State | None = None) -> Values:
-    """The attributes of the objects that `action` may change in `state`, there or `later`."""
-    roles = cast(domain, state, action)
+def attribute_values(
+    domain: Domain, state: State, action: int, later: State | None = None
+) -> Values:
+    """The attributes of the objects that `action` may change in `state`.
+
+    Given a `later` state, these are the values that the same objects have there.
+    """
+    affected = _affected(domain, state, action)
     if later is not None and later is not state:
-        now = {o[:2]: o for o in later.objects}
-        roles = {cls: [o and now.get(o[:2]) for o in each[:1]] for cls, each in roles.items()}
-    return tuple(
-        [
-            (o := roles[cls][0]) and o.get(name) if roles[cls] else 0
-            for cls, name in domain.attributes
-        ]
-    )
+        by_identity = {(o.cls, o.id): o for o in later.objects}
+        affected = {
+            name: [by_identity.get((o.cls, o.id)) if o else None for o in objects[:1]]
+            for name, objects in affected.items()
+        }
+    values: list[Value | None] = []
+    for cls, name in domain.attributes:
+        objects = affected[cls]
+        if not objects:
+            values.append(0)
+        elif objects[0] is None:
+            values.append(None)
+        else:
+            values.append(objects[0].get(name))
+    return tuple(values)
 
 
-def changed(domain: Domain, state: State, action: int, after: Sequence[Value | None]) -> State:
-    """`state`, with those attributes set to `after`. A role's numbers keep their differences."""
-    roles, swaps = cast(domain, state, action), dict[Obj, Obj]()
+def with_values(domain: Domain, state: State, action: int, after: Sequence[Value | None]) -> State:
+    """A copy of `state` whose `attribute_values` are `after`.
+
+    A numeric attribute of a role changes by the same amount in each of the role's objects.
+    """
+    affected = _affected(domain, state, action)
+    replacements: dict[Obj, Obj] = {}
     for (cls, name), value in zip(domain.attributes, after):
-        first = roles[cls][0] if roles[cls] else None
-        if first and value is not None and (old := first.get(name)) != value:
-            for o in filter(None, roles[cls]):
-                new = value
-                if type(old) is int and type(value) is int:
-                    new = int(o.get(name)) + value - old
-                swaps[o] = swaps.get(o, o).set(name, new)
-    return state.swap(swaps)
+        first = affected[cls][0] if affected[cls] else None
+        if first is None or value is None:
+            continue
+        old = first.get(name)
+        if old == value:
+            continue
+        for o in filter(None, affected[cls]):
+            new = value
+            if type(old) is int and type(value) is int:
+                new = int(o.get(name)) + value - old
+            replacements[o] = replacements.get(o, o).set(name, new)
+    return state.swap(replacements)

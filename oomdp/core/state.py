@@ -43,10 +43,10 @@ class Obj(NamedTuple):
 
 
 class Terrain(NamedTuple):
-    """The colour of the large, still shapes at each pixel, as they are behind the objects.
+    """The background: the colour of the large, still shapes behind the objects, at each pixel.
 
-    `data` has four bytes a pixel. Outside the field of play, and where nothing has been seen yet,
-    there is no colour.
+    `data` has four bytes for each pixel, as `codes` describes. A pixel has no colour if it is
+    outside the field of play, or has not been seen yet.
     """
 
     width: int
@@ -54,38 +54,38 @@ class Terrain(NamedTuple):
     data: bytes
 
     def colour(self, x: int, y: int) -> str | None:
-        """As "#RRGGBB"; None off the map."""
+        """The colour at a pixel as "#RRGGBB", or None if it has none or is off the map."""
         inside = 0 <= x < self.width and 0 <= y < self.height
         value = int(self.codes()[y, x]) if inside else 0
         return f"#{value & 0xFFFFFF:06X}" if value else None
 
     def mask(self, colour: str) -> NDArray[np.bool_]:
-        """(height, width): where it has this colour."""
+        """A (height, width) array that is true where the terrain has this colour."""
         return np.asarray(self.codes() == 0xFF000000 | int(colour.removeprefix("#"), 16))
 
     def colours(self) -> list[str]:
         return [f"#{value & 0xFFFFFF:06X}" for value in np.unique(self.codes()).tolist() if value]
 
     def picture(self) -> NDArray[np.uint8]:
-        """(height, width, 3) RGB, black where there is no colour."""
+        """A (height, width, 3) RGB image, black where there is no colour."""
         return np.stack([(self.codes() >> n).astype(np.uint8) for n in (16, 8, 0)], axis=2)
 
     def __repr__(self) -> str:
         return f"Terrain({self.width}x{self.height}, {', '.join(self.colours())})"
 
     def codes(self) -> NDArray[np.uint32]:
-        """(height, width): 0xFFRRGGBB, or 0 where there is no colour."""
+        """A (height, width) array of 0xFFRRGGBB, with 0 where there is no colour."""
         return np.frombuffer(self.data, np.uint32).reshape(self.height, self.width)
 
 
 class State(NamedTuple):
     """The objects at one moment, sorted by class and id. Build one with `State.of`.
 
-    `belief` is what a model has estimated in this episode and no single frame shows.
-    Environments leave it empty.
+    `belief` is a model's estimate of the hidden state: what it has inferred in this episode that
+    no single frame shows. Environments leave it empty.
 
-    A state that was seen on a screen also has `velocities`, `meters`, `terrain` and `view`. They
-    play no part in equality, so that a prediction can equal what is then seen.
+    A state that was observed on a screen also has `velocities`, `meters`, `terrain` and `view`.
+    They play no part in equality, so that a prediction can equal the observation that follows.
     """
 
     objects: tuple[Obj, ...]
@@ -97,12 +97,12 @@ class State(NamedTuple):
 
     @property
     def velocities(self) -> Mapping[tuple[str, int], tuple[float, float]]:
-        """Pixels a frame by class and id, in the world and not on a screen that scrolls."""
+        """Velocities by class and id, in pixels a frame. Scrolling does not count as motion."""
         return MappingProxyType(getattr(self, "_velocities", {}))
 
     @property
     def meters(self) -> Mapping[str, int]:
-        """The length of each bar in pixels, and the number of icons of a class, if any show."""
+        """By class, the length of a bar in pixels or the number of icons, for those on screen."""
         return MappingProxyType(getattr(self, "_meters", {}))
 
     @property
@@ -123,9 +123,11 @@ class State(NamedTuple):
         return State(tuple([changes.get(o, o) for o in self.objects]), self.belief)
 
     def all(self, cls: str) -> tuple[Obj, ...]:
+        """Every object of class `cls`, in order of id."""
         return tuple(o for o in self.objects if o.cls == cls)
 
     def first(self, cls: str) -> Obj | None:
+        """The object of class `cls` that has the lowest id, or None if there is none."""
         for o in self.objects:
             if o.cls == cls:
                 return o

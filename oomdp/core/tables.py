@@ -1,4 +1,4 @@
-"""Tables for Jupyter and for reports. Everything that goes in is escaped."""
+"""HTML tables for Jupyter and for reports. Every cell is escaped."""
 
 from collections.abc import Iterable, Sequence
 from html import escape

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import cycle
 
 from oomdp.core.domain import Chain, Relation, Tied
 from oomdp.core.relations import relation
@@ -18,23 +19,25 @@ class Ties:
         self._related: dict[Obj, dict[tuple[str | None, str], list[Obj]]] = {}
 
     def bound(self, term: Tied | Chain) -> list[Obj]:
-        """Those of a chain are in order from the player."""
+        """The objects that `term` binds. Those of a chain are in order from the player."""
         found = [self._player]
         if isinstance(term, Tied):
             for link in term.links:
-                found = self._beyond(found, link)
+                found = self._follow(found, link)
             return found
-        for o in found:  # It grows as it goes.
-            found += [each for each in self._beyond([o], term[:2]) if each not in found]
+        link = Relation(term.name, term.cls)
+        for o in found:  # A breadth-first search: the loop also visits what it appends.
+            found += [other for other in self._follow([o], link) if other not in found]
         return found[1:]
 
     def holds(self, term: Tied | Chain) -> bool:
         found = self.bound(term)
         if isinstance(term, Chain) and term.end is not None:
-            found = self._beyond(found, (term.name, term.end))
+            found = self._follow(found, (term.name, term.end))
         return bool(found)
 
-    def _beyond(self, objects: Sequence[Obj], link: tuple[str, str]) -> list[Obj]:
+    def _follow(self, objects: Sequence[Obj], link: tuple[str, str]) -> list[Obj]:
+        """The objects to which any of `objects` is related by `link`, a relation and a class."""
         for o in objects:
             if o not in self._related:
                 related = self._related[o] = {}
@@ -45,13 +48,14 @@ class Ties:
 
 
 ties = lru_cache(8)(Ties)
-"""A state is asked about several times in a row, for its terms and for its roles."""
+"""`Ties`, cached because a state is asked about several times: for its terms and its roles."""
 
 
-def name_of(term: Tied | Chain, player: str) -> str:
+def term_name(term: Tied | Chain, player: str) -> str:
+    """The term as it is printed, such as `touch_E(man, box..., wall)`."""
     if isinstance(term, Chain):
-        return f"{term.name}({player}, {term.cls}..." + (f", {term.end})" if term.end else ")")
-    links: Sequence[Relation] = term.links
-    variables = [f"{link.cls} {_LETTERS[i % 26]}" for i, link in enumerate(links[:-1])]
-    pairs = zip(links, [player, *variables], [*variables, term.cls])
-    return "[" + " & ".join(f"{link.name}({a}, {b})" for link, a, b in pairs) + "]"
+        end = f", {term.end}" if term.end else ""
+        return f"{term.name}({player}, {term.cls}...{end})"
+    variables = [f"{link.cls} {letter}" for link, letter in zip(term.links[:-1], cycle(_LETTERS))]
+    links = zip(term.links, [player, *variables], [*variables, term.cls])
+    return "[" + " & ".join(f"{link.name}({a}, {b})" for link, a, b in links) + "]"

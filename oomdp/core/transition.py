@@ -10,7 +10,13 @@ NOWHERE: Vector = (0, 0)
 
 
 class Tick(NamedTuple):
-    """The end of one tick. `crossed` is the direction in which the player left the screen."""
+    """The end of one tick, the smallest step of time that the agent observes.
+
+    Attributes:
+        reward: The reward received during this tick.
+        died: Whether the player lost a life.
+        crossed: The direction in which the player left the screen, or `NOWHERE`.
+    """
 
     state: State
     reward: float
@@ -19,10 +25,13 @@ class Tick(NamedTuple):
 
 
 class Transition(NamedTuple):
-    """One action, tick by tick. A grid world's transitions have one tick.
+    """One action and what followed, tick by tick. A grid world's transitions have one tick.
 
-    `ended` says that the world ended the episode, and `truncated` that a time limit did.
-    An action that the limit cut short is not `whole`, and says nothing about its effects.
+    Attributes:
+        state: The state in which the action was taken.
+        ended: Whether the world ended the episode; Gymnasium calls this "terminated".
+        truncated: Whether a time limit ended the episode.
+        whole: False if the time limit cut the action short. Its effects are then unknown.
     """
 
     state: State
@@ -48,9 +57,15 @@ class Transition(NamedTuple):
 class Outcome(NamedTuple):
     """One way in which a model expects an action to turn out.
 
-    `ended` says that nothing follows which the model can foresee: the episode is over, the
-    player has left the screen or, with `died`, has lost a life. `duration` is in ticks.
-    After a `final` outcome play goes on, but the model must look before it can say more.
+    Attributes:
+        state: The next state.
+        reward: The total reward during the action.
+        ended: Whether the model foresees nothing after this: the episode is over, or the player
+            has left the screen or lost a life.
+        duration: The action's length in ticks.
+        probability: The probability of this outcome.
+        died: Whether the player loses a life.
+        final: Whether play goes on, but the model needs a new observation to predict further.
     """
 
     state: State
@@ -67,8 +82,8 @@ Outcomes = tuple[Outcome, ...]
 
 def merged(outcomes: Iterable[Outcome]) -> Outcomes:
     """The outcomes, with those that differ only in probability added together."""
-    chances: dict[Outcome, float] = {}
+    probabilities: dict[Outcome, float] = {}
     for outcome in outcomes:
-        alike = outcome._replace(probability=1.0)
-        chances[alike] = chances.get(alike, 0.0) + outcome.probability
-    return tuple(outcome._replace(probability=p) for outcome, p in chances.items())
+        key = outcome._replace(probability=1.0)
+        probabilities[key] = probabilities.get(key, 0.0) + outcome.probability
+    return tuple(outcome._replace(probability=p) for outcome, p in probabilities.items())

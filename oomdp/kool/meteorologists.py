@@ -1,22 +1,32 @@
-"""The adaptive k-Meteorologists: which few terms does an outcome depend on?
+"""The adaptive k-Meteorologists, which learn which few terms an outcome depends on.
 
-A meteorologist is a set of terms, held as a mask, with a distribution of labels for each *cell*:
-each way of making those terms true or false.
+A meteorologist is a set of terms, held as a bit mask. Each assignment of truth values to those
+terms is a *cell*, and the meteorologist keeps a distribution of labels for each cell.
 """
 
 from collections import Counter
 from collections.abc import Hashable
 from itertools import combinations
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 L = TypeVar("L", bound=Hashable)
-_PRIOR, _NATS = 0.1, 3.0
-# The best sets of a size are grown by each term, to make about this many. With few terms, that is
-# every set there is.
-_LAYER = 150
+# The pseudo-count of each label in each cell.
+_PRIOR = 0.1
+# A set whose score is within this many nats of the best is still plausible.
+_PLAUSIBLE_NATS = 3.0
+# The best sets of each size are extended by every term, to make about this many of the next size.
+# With few terms, that is every set there is.
+_SETS_PER_SIZE = 150
+
+
+class _TermGroup(NamedTuple):
+    """Terms that have always changed together. If they have not `varied`, they never changed."""
+
+    mask: int
+    varied: bool
 
 
 def _frequencies(counts: Counter[L]) -> dict[L, float]:
@@ -25,19 +35,25 @@ def _frequencies(counts: Counter[L]) -> dict[L, float]:
 
 
 class AdaptiveMeteorologists(Generic[L]):
-    """Algorithm 11 as printed, over all sets of `d` of `terms` terms.
+    """Algorithm 11 as printed, with a meteorologist for each set of `d` out of `terms` terms.
 
-    A cell is known after `m` samples. Of two that have disagreed by `epsilon` / 2 on `m` samples,
-    the one with the greater squared error is deleted. With a small `m` that is often the true one.
+    A cell is known after `m` samples. Once two meteorologists have disagreed by `epsilon` / 2 on
+    `m` samples, the one with the greater squared error is deleted. With a small `m`, that is
+    often the true one.
+
+    Attributes:
+        masks: The meteorologists that have not been deleted.
     """
 
     def __init__(self, terms: int, d: int, m: int = 20, epsilon: float = 0.1) -> None:
         self.masks = [sum(1 << i for i in chosen) for chosen in combinations(range(terms), d)]
         self._m, self._epsilon = m, epsilon
         self._cells: dict[tuple[int, int], Counter[L]] = {}
-        self._duels: dict[tuple[int, int], tuple[int, float]] = {}
+        # For each pair: their disagreements, and the first's squared error less the second's.
+        self._comparisons: dict[tuple[int, int], tuple[int, float]] = {}
 
     def predict(self, bits: int) -> dict[L, float] | None:
+        """Each label's probability, or None unless all meteorologists know the cell and agree."""
         forecasts = list(self._forecasts(bits).values())
         if len(forecasts) < len(self.masks):
             return None
@@ -54,126 +70,170 @@ class AdaptiveMeteorologists(Generic[L]):
                 self._cells.setdefault((mask, bits & mask), Counter())[label] += 1
         elif self.predict(bits) is None:
             for (i, a), (j, b) in combinations(forecasts.items(), 2):
-                self._duel(i, j, a, b, label)
+                if i in self.masks and j in self.masks:
+                    self._compare(i, j, a, b, label)
 
-    def _duel(self, i: int, j: int, a: dict[L, float], b: dict[L, float], label: L) -> None:
-        pairs = [(a.get(k, 0.0), b.get(k, 0.0), float(k == label)) for k in {**a, **b, label: 0}]
-        if (
-            i in self.masks
-            and j in self.masks
-            and max(abs(p - q) for p, q, _ in pairs) >= self._epsilon / 2
-        ):
-            count, delta = self._duels.get((i, j), (0, 0.0))
-            delta += sum((p - z) ** 2 - (q - z) ** 2 for p, q, z in pairs)
-            self._duels[i, j] = count + 1, delta
-            if count + 1 >= self._m:
-                self.masks.remove(i if delta > 0 else j)
+    def _compare(self, i: int, j: int, a: dict[L, float], b: dict[L, float], label: L) -> None:
+        """Score meteorologist i's forecast `a` against j's forecast `b`, and perhaps delete one."""
+        labels = dict.fromkeys([*a, *b, label])
+        rows = [(a.get(k, 0.0), b.get(k, 0.0), float(k == label)) for k in labels]
+        if max(abs(p - q) for p, q, _ in rows) < self._epsilon / 2:
+            return
+        count, excess_error = self._comparisons.get((i, j), (0, 0.0))
+        count += 1
+        excess_error += sum((p - truth) ** 2 - (q - truth) ** 2 for p, q, truth in rows)
+        self._comparisons[i, j] = count, excess_error
+        if count >= self._m:
+            self.masks.remove(i if excess_error > 0 else j)
 
     def _forecasts(self, bits: int) -> dict[int, dict[L, float]]:
+        """The forecast of each meteorologist that knows its cell for `bits`."""
         cells = {mask: self._cells.get((mask, bits & mask), Counter()) for mask in self.masks}
         return {mask: _frequencies(c) for mask, c in cells.items() if c.total() >= self._m}
 
 
 class ScoredMeteorologists(Generic[L]):
-    """Deletes none. Each set of at most `d` terms scores its log-likelihood less its size.
+    """Meteorologists that are ranked and never deleted. The best one predicts.
 
-    The best predicts. A vector is known when every set within 3 nats of the best has `m` samples
-    in its cell. Terms that the data cannot tell apart are one candidate.
+    Each set of at most `d` terms scores its log-likelihood, less its size. A term vector is known
+    when every set within 3 nats of the best has `m` samples in its cell. Terms that the data
+    cannot tell apart count as one candidate.
 
     A term that does nothing in one place scores badly, though it may matter in another. So if
-    `thorough`, each set that is the best with one more term must have those samples too.
+    `thorough`, every set that adds one term to the best must have those samples too.
+
+    Attributes:
+        counts: How often each label has followed each term vector.
     """
 
     def __init__(self, terms: int, d: int, m: int = 20, thorough: bool = True) -> None:
         self._terms, self._d, self._m, self._thorough = terms, d, m, thorough
         self.counts: dict[int, Counter[L]] = {}
-        self._ranked: list[tuple[float, int]] | None = None
-        self._twins: list[tuple[int, int]] = []
+        # These two are computed from `counts` when they are needed.
+        self._cached_ranking: list[tuple[float, int]] | None = None
+        self._cached_groups: list[_TermGroup] | None = None
 
     def learn(self, bits: int, label: L, times: int = 1) -> None:
         self.counts.setdefault(bits, Counter())[label] += times
-        self._ranked = None
+        self._cached_ranking = None
+        self._cached_groups = None
 
     @property
     def best(self) -> int:
-        return self._ranking()[0][1]
+        """The mask of the set with the highest score."""
+        _, mask = self._ranking()[0]
+        return mask
 
     def cell(self, mask: int, bits: int) -> Counter[L]:
+        """The labels of all samples that agree with `bits` on the terms in `mask`."""
         return sum((c for seen, c in self.counts.items() if not (seen ^ bits) & mask), Counter())
 
     def predict(self, bits: int) -> dict[L, float] | None:
-        ranked = self._ranking()
-        # A term that has never varied, or has parted from its twin, opens a cell with no samples.
-        if not self.counts or any(
-            (bits ^ seen) & mask not in (0, flip) for mask, seen, flip in self._alike()
-        ):
+        """The probability of each label, or None for "unknown"."""
+        if not self.counts or self._is_novel(bits):
             return None
-        # Until there are two labels the data say nothing, and every set is as good as the best.
-        undecided = len({label for counts in self.counts.values() for label in counts}) == 1
         totals = [(seen ^ bits, counts.total()) for seen, counts in self.counts.items()]
-        top, best = ranked[0]
-        rivals = [mask for score, mask in ranked if undecided or score >= top - _NATS]
-        if self._thorough and best.bit_count() < self._d:
-            rivals += [best | 1 << i for i in range(self._terms)]
-        if any(sum(n for apart, n in totals if not apart & mask) < self._m for mask in rivals):
-            return None
+        for mask in self._plausible_sets():
+            if sum(n for differences, n in totals if not differences & mask) < self._m:
+                return None
         return self.guess(bits)
 
     def guess(self, bits: int) -> dict[L, float] | None:
-        """By the best set that has any samples in this cell."""
+        """The forecast of the best set that has any samples in its cell for `bits`."""
         cells = (self.cell(mask, bits) for _, mask in self._ranking())
         return next((_frequencies(cell) for cell in cells if cell), None)
 
-    def _alike(self) -> list[tuple[int, int, int]]:
-        """Groups of terms that have always changed together: mask, a vector, the allowed change."""
-        first = next(iter(self.counts))
-        return [(mask, first, mask * varied) for mask, varied in self._twins]
+    def _is_novel(self, bits: int) -> bool:
+        """Whether `bits` changes a term that never varied, or splits terms that varied together."""
+        differences = bits ^ next(iter(self.counts))
+        for mask, varied in self._groups():
+            flipped = differences & mask
+            if flipped and not (varied and flipped == mask):
+                return True
+        return False
+
+    def _plausible_sets(self) -> list[int]:
+        """The sets that must know their cell before a term vector is known."""
+        ranking = self._ranking()
+        top_score, best = ranking[0]
+        if len(self._labels()) == 1:
+            # Until there are two labels the data favour no set over another.
+            masks = [mask for _, mask in ranking]
+        else:
+            masks = [mask for score, mask in ranking if score >= top_score - _PLAUSIBLE_NATS]
+        if self._thorough and best.bit_count() < self._d:
+            masks += [best | 1 << i for i in range(self._terms)]
+        return masks
+
+    def _labels(self) -> list[L]:
+        return list(dict.fromkeys(label for counts in self.counts.values() for label in counts))
+
+    def _groups(self) -> list[_TermGroup]:
+        if self._cached_groups is None:
+            first = next(iter(self.counts))
+            masks: dict[tuple[int, ...], int] = {}
+            for i in range(self._terms):
+                column = tuple([(bits ^ first) >> i & 1 for bits in self.counts])
+                masks[column] = masks.get(column, 0) | 1 << i
+            self._cached_groups = [_TermGroup(mask, any(column)) for column, mask in masks.items()]
+        return self._cached_groups
 
     def _ranking(self) -> list[tuple[float, int]]:
-        if self._ranked is None:
-            self._ranked = self._score() if self.counts else [(0.0, 0)]
-        return self._ranked
+        """Pairs of a score and a set's mask, the best first."""
+        if self._cached_ranking is None:
+            self._cached_ranking = self._score_sets() if self.counts else [(0.0, 0)]
+        return self._cached_ranking
 
-    def _score(self) -> list[tuple[float, int]]:
-        vectors = list(self.counts)
-        labels = list(dict.fromkeys(label for counts in self.counts.values() for label in counts))
-        table = np.array([[self.counts[v][label] for label in labels] for v in vectors], float)
-        groups: dict[tuple[int, ...], int] = {}
-        for i in range(self._terms):
-            column = tuple([(v ^ vectors[0]) >> i & 1 for v in vectors])
-            groups[column] = groups.get(column, 0) | 1 << i
-        self._twins = [(mask, any(column)) for column, mask in groups.items()]
-        columns = {mask & -mask: np.array(column) for column, mask in groups.items() if any(column)}
-        layer: dict[int, NDArray[np.int64]] = {0: np.zeros(len(vectors), np.int64)}
-        ranked: list[tuple[float, int]] = []
-        beam = max(_LAYER // max(len(columns), 1), 3)
+    def _candidate_terms(self) -> dict[int, NDArray[np.int64]]:
+        """One term from each group that varies, with a 1 for each vector in which it flipped."""
+        first = next(iter(self.counts))
+        terms = [group.mask & -group.mask for group in self._groups() if group.varied]
+        return {
+            term: np.array([(bits ^ first) & term != 0 for bits in self.counts], np.int64)
+            for term in terms
+        }
+
+    def _score_sets(self) -> list[tuple[float, int]]:
+        """A beam search over sets of terms, from the empty set up to size `d`."""
+        labels = self._labels()
+        table = np.array([[row[label] for label in labels] for row in self.counts.values()], float)
+        columns = self._candidate_terms()
+        beam_width = max(_SETS_PER_SIZE // max(len(columns), 1), 3)
+        # For each set of the current size, the number of the cell into which each vector falls.
+        cells: dict[int, NDArray[np.int64]] = {0: np.zeros(len(self.counts), np.int64)}
+        ranking: list[tuple[float, int]] = []
         for size in range(self._d + 1):
-            scores = _log_likelihoods(np.array(list(layer.values())), table) - size
-            order = sorted(zip(scores.round(9).tolist(), layer), key=lambda pair: -pair[0])
-            ranked += order
-            grown = (
-                (mask, term) for _, mask in order[:beam] for term in columns if not mask & term
-            )
-            if size == self._d or not (
-                layer := {m | t: 2 * layer[m] + columns[t] for m, t in grown}
-            ):
+            scores = _log_likelihoods(np.array(list(cells.values())), table) - size
+            ranked = sorted(zip(scores.round(9).tolist(), cells), key=lambda pair: -pair[0])
+            ranking += ranked
+            if size == self._d:
                 break
-        return sorted(ranked, key=lambda pair: -pair[0])
+            cells = {
+                mask | term: 2 * cells[mask] + column
+                for _, mask in ranked[:beam_width]
+                for term, column in columns.items()
+                if not mask & term
+            }
+            if not cells:
+                break
+        return sorted(ranking, key=lambda pair: -pair[0])
 
 
 def _log_likelihoods(cells: NDArray[np.int64], table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each row of `cells`, (sets, vectors), the log-likelihood of `table`, (vectors, labels).
+    """Each set's Dirichlet-multinomial log marginal likelihood, in nats.
 
-    It is the sum of the log-probabilities that running counts + 0.1 gave each sample in turn, with
-    room kept for a label not yet seen.
+    `cells`, of shape (sets, vectors), has each vector's cell under each set. `table`, of shape
+    (vectors, labels), has the counts. The prior keeps room for one label not yet seen.
     """
     from scipy.special import gammaln
 
     same = cells[:, :, None] == cells[:, None, :]
     # Each cell is counted once, at the first vector in it.
     firsts = same.argmax(axis=2) == np.arange(len(table))
-    counts, owners = same[firsts] @ table, np.nonzero(firsts)[0]
-    mass, terms = _PRIOR * (table.shape[1] + 1), np.zeros_like(counts)
-    terms[counts > 0] = gammaln(counts[counts > 0] + _PRIOR) - gammaln(_PRIOR)
-    by_cell = terms.sum(axis=1) + gammaln(mass) - gammaln(counts.sum(axis=1) + mass)
-    return np.asarray(np.bincount(owners, by_cell), np.float64)
+    counts = same[firsts] @ table
+    set_of_cell = np.nonzero(firsts)[0]
+    prior_mass = _PRIOR * (table.shape[1] + 1)
+    by_label = np.zeros_like(counts)
+    by_label[counts > 0] = gammaln(counts[counts > 0] + _PRIOR) - gammaln(_PRIOR)
+    by_cell = by_label.sum(axis=1) + gammaln(prior_mass) - gammaln(counts.sum(axis=1) + prior_mass)
+    return np.asarray(np.bincount(set_of_cell, by_cell), np.float64)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -13,48 +13,81 @@ from oomdp.core.effects import Add, Effect
 from oomdp.core.guidance import Guidance
 from oomdp.core.model import Model
 from oomdp.core.paths import Path
-from oomdp.core.roles import Values, changed, values
+from oomdp.core.roles import Values, attribute_values, with_values
 from oomdp.core.state import State
 from oomdp.core.terms import Terms
 from oomdp.core.transition import Outcome, Outcomes, Transition
 from oomdp.kool.ambiguity import MAX_CHANGES, Explainer, apply
 from oomdp.kool.meteorologists import ScoredMeteorologists
-from oomdp.learners.rules import Consequence, Result, Rule
-from oomdp.learners.sample import Sample
+from oomdp.learners.rules import ActionResult, Consequence, describe_consequences
+from oomdp.learners.sample import TransitionSample
 
 Judge = Callable[[State, int, State], tuple[float, bool]]
-"""The reward of a transition, and whether it ends the episode."""
-Label = tuple[tuple[Effect | None, ...], Result]
-"""A joint effect: learned attribute by attribute, a slip would seem to go diagonally."""
+"""Gives a transition's reward and whether it ends the episode, from (s, a, s')."""
+Label = tuple[tuple[Effect | None, ...], ActionResult]
+"""A joint effect on all attributes. Learned one by one, a sideways slip would seem diagonal."""
 
-# Predictions are brought up to date each time that an action's samples grow by this factor.
-_GROWTH = 1.2
-_SHOWN = 3
-_explainer = lru_cache(256)(Explainer)
+# An action is refitted each time that its samples have grown by this factor.
+_REFIT_GROWTH = 1.2
+# While a term vector is unknown, its action is also refitted after each of the vector's first
+# samples, and from then on at this interval.
+_EARLY_SAMPLES = 2
+_REFIT_INTERVAL = 4
+# The most predictions to cache for one action.
+_MAX_CACHED = 50_000
+# A printed rule shows no more outcomes than this.
+_MAX_PRINTED_OUTCOMES = 3
+# A printed rule that has more terms than this shows only those that are true.
+_MAX_PRINTED_TERMS = 3
+
+_cached_explainer = lru_cache(256)(Explainer)
 
 
 class _Saved(msgspec.Struct):
     paths: Any
-    samples: list[tuple[Sample, int]]
+    samples: list[tuple[TransitionSample, int]]
 
 
-class _Verb:
-    """One action's samples, and the meteorologists that were last fitted to them."""
+class _Example(NamedTuple):
+    """One transition as a term vector, the attribute values before and after, and a result."""
 
-    def __init__(self, terms: int, d: int, m: int, thorough: bool) -> None:
-        self.samples: Counter[tuple[int, Values, Values | None, Result]] = Counter()
-        self.forecasters: ScoredMeteorologists[Label] = ScoredMeteorologists(terms, d, m, thorough)
+    bits: int
+    before: Values
+    after: Values | None
+    result: ActionResult
+
+
+class _Estimate(NamedTuple):
+    """The best estimate of an action's outcomes, and whether it counts as known."""
+
+    known: bool
+    outcomes: Outcomes | None
+
+
+class _ActionModel:
+    """One action's examples, and the meteorologists that were last fitted to them.
+
+    Attributes:
+        examples: How often each example has been seen.
+        fitted: How many examples there were at the last fit.
+        forecasts: A cache, by term vector: whether it is known, and each label's probability.
+        estimates: A cache, by state and action.
+    """
+
+    def __init__(self, meteorologists: ScoredMeteorologists[Label]) -> None:
+        self.examples: Counter[_Example] = Counter()
+        self.meteorologists = meteorologists
         self.fitted = 0
-        self.known: dict[int, bool] = {}
-        self.labels: dict[int, dict[Label, float] | None] = {}
-        self.outcomes: dict[tuple[State, int], tuple[bool, Outcomes | None]] = {}
+        self.forecasts: dict[int, tuple[bool, dict[Label, float] | None]] = {}
+        self.estimates: dict[tuple[State, int], _Estimate] = {}
 
 
 class Kool(Model):
-    """Meteorologists over at most `d` terms choose the condition; SKWIK-LR names the effects.
+    """Learns the probabilities of each action's effects, under conditions of at most `d` terms.
 
-    A cell is known after `m` samples. With a `judge`, reward and ending are given, not learned.
-    `thorough` is the meteorologists' option.
+    The k-Meteorologists choose the terms, and SKWIK-LR tells adds from set-tos. A cell is known
+    after `m` samples. With a `judge`, reward and ending are given and not learned. For `thorough`,
+    see `ScoredMeteorologists`.
     """
 
     def __init__(
@@ -65,50 +98,51 @@ class Kool(Model):
         judge: Judge | None = None,
         thorough: bool = True,
     ) -> None:
-        self.domain, self.terms = domain, Terms(domain)
-        self._size, self._judge = (len(self.terms.names), d, m, thorough), judge
+        self.domain = domain
+        self.terms = Terms(domain)
+        self._d, self._m, self._thorough = d, m, thorough
+        self._judge = judge
         self._limits = [dict(domain.limits).get(attribute) for attribute in domain.attributes]
-        self._samples: Counter[Sample] = Counter()
-        self._verbs = [_Verb(*self._size) for _ in domain.actions]
+        self._samples: Counter[TransitionSample] = Counter()
+        self._models = [_ActionModel(self._new_meteorologists()) for _ in domain.actions]
 
     def learn(self, transition: Transition) -> bool:
         state, action = transition.state, transition.action
         if self.domain.subject(state, action) is None:
             return False
-        verb, unknown = self._verbs[self.domain.verb(action)], self.predict(state, action) is None
-        sample = Sample.of(self.domain, transition)
+        was_unknown = self.predict(state, action) is None
+        sample = TransitionSample.of(self.domain, transition)
         self._samples[sample] += 1
         if self.terms.learn(transition):
-            self._replay()
+            self._relearn()
             return True
-        bits = self._file(sample, 1)
-        # An episode's end is where a run is saved, so there nothing may be left pending.
-        last = transition.ended or transition.truncated
-        seen = sum(n for (b, *_), n in verb.samples.items() if b == bits) if unknown else 0
-        due = (
-            unknown and (seen < 3 or seen % 4 == 0 or seen == self._size[2])
-        ) or verb.samples.total() > _GROWTH * verb.fitted
-        for each in self._verbs if last else [verb] * due:
-            self._fit(each)
+        bits = self._add_example(sample, 1)
+        model = self._models[self.domain.verb(action)]
+        due = self._is_refit_due(model, bits, was_unknown)
+        if transition.ended or transition.truncated:
+            # Runs are saved between episodes, and must then equal what `restore` would rebuild.
+            self._fit_all()
+        elif due:
+            self._fit(model)
         return due
 
     def predict(self, state: State, action: int) -> Outcomes | None:
         self.domain.check(action)
-        known, outcomes = self._answer(state, action)
+        known, outcomes = self._estimate(state, action)
         return outcomes if known and self.terms.can_judge(action) else None
 
     def guess(self, state: State, action: int) -> Outcomes | None:
         self.domain.check(action)
-        return self._answer(state, action)[1]
+        return self._estimate(state, action).outcomes
 
     def trace(self, state: State, action: int) -> Path:
         return self.terms.paths.get(action) or ()
 
     def believe(self, state: State, after: Transition | None) -> State:
+        """`state` as it is. At the start of an episode this also finishes any pending fit."""
         if after is None:
-            # The last action of an episode that was cut short never reaches `learn`.
-            for verb in self._verbs:
-                self._fit(verb)
+            # If a time limit cut the last action short, `learn` never saw that episode end.
+            self._fit_all()
         return state
 
     def guidance(self) -> Guidance:
@@ -116,14 +150,15 @@ class Kool(Model):
 
     def rules(self) -> list[str]:
         lines = []
-        for name, verb in zip(self.domain.actions, self._verbs):
-            mask = verb.forecasters.best
-            for bits in sorted({bits & mask for bits in verb.forecasters.counts}):
-                cell = verb.forecasters.cell(mask, bits)
+        for name, model in zip(self.domain.actions, self._models):
+            mask = model.meteorologists.best
+            for bits in sorted({bits & mask for bits in model.meteorologists.counts}):
+                cell = model.meteorologists.cell(mask, bits)
                 # With many terms, those that are false would bury those that are true.
-                shown = Condition(bits, bits if mask.bit_count() > _SHOWN else mask)
+                shown = Condition(bits, bits if mask.bit_count() > _MAX_PRINTED_TERMS else mask)
                 condition = shown.describe(self.terms.names) or ("otherwise" if mask else "always")
-                lines.append(f"{name}: {condition} -> {self._odds(cell)} (seen {cell.total()})")
+                outcomes = self._describe_cell(cell)
+                lines.append(f"{name}: {condition} -> {outcomes} (seen {cell.total()})")
         return lines
 
     def to_json(self) -> dict[str, Any]:
@@ -134,78 +169,114 @@ class Kool(Model):
         data = msgspec.convert(saved, _Saved)
         self.terms.paths.restore(data.paths)
         self._samples = Counter(dict(data.samples))
-        self._replay()
+        self._relearn()
 
-    def _replay(self) -> None:
-        self._verbs = [_Verb(*self._size) for _ in self.domain.actions]
+    def _new_meteorologists(self) -> ScoredMeteorologists[Label]:
+        return ScoredMeteorologists(len(self.terms.names), self._d, self._m, self._thorough)
+
+    def _relearn(self) -> None:
+        """Rebuild every action's model from the samples, with the terms as they now are."""
+        self._models = [_ActionModel(self._new_meteorologists()) for _ in self.domain.actions]
         for sample, times in self._samples.items():
-            self._file(sample, times)
-        for verb in self._verbs:
-            self._fit(verb)
+            self._add_example(sample, times)
+        self._fit_all()
 
-    def _file(self, sample: Sample, times: int) -> int:
+    def _add_example(self, sample: TransitionSample, times: int) -> int:
+        """Count a sample towards its action's next fit. Returns its term vector."""
         state, action = State(sample.objects), sample.action
-        bits, before = self.terms.pred(state, action), values(self.domain, state, action)
-        result = Result(0.0, False, 1) if self._judge else sample.result
-        self._verbs[self.domain.verb(action)].samples[bits, before, sample.after, result] += times
+        bits = self.terms.pred(state, action)
+        before = attribute_values(self.domain, state, action)
+        # Results that a judge gives must not split the labels, so they are all made the same.
+        result = ActionResult(0.0, False, 1) if self._judge else sample.result
+        model = self._models[self.domain.verb(action)]
+        model.examples[_Example(bits, before, sample.after, result)] += times
         return bits
 
-    def _fit(self, verb: _Verb) -> None:
-        if verb.fitted == verb.samples.total():
-            return
-        moves = [(before, after) for _, before, after, _ in verb.samples if after]
-        explainers = []
-        for i, (attribute, limits) in enumerate(zip(self.domain.attributes, self._limits)):
-            # What stops a move is for the terms to say. Limits only keep a poor guess on the grid.
-            limits = None if attribute.name in ("x", "y") else limits
-            changes = tuple(dict.fromkeys((before[i], after[i]) for before, after in moves))
-            moving = any(old != new for old, new in changes)
-            explainers.append(_explainer(changes[:MAX_CHANGES], limits) if moving else None)
-        verb.forecasters = ScoredMeteorologists(*self._size)
-        for (bits, before, after, result), times in verb.samples.items():
-            found = zip(explainers, before, after or before)
-            effects = tuple(e.explain(old, new) if e and after else None for e, old, new in found)
-            verb.forecasters.learn(bits, (effects, result), times)
-        verb.fitted, verb.known, verb.labels, verb.outcomes = verb.samples.total(), {}, {}, {}
+    def _is_refit_due(self, model: _ActionModel, bits: int, was_unknown: bool) -> bool:
+        """Fitting is slow, so it waits until there is enough new data to change a prediction."""
+        if was_unknown:
+            seen = sum(n for example, n in model.examples.items() if example.bits == bits)
+            if seen <= _EARLY_SAMPLES or seen % _REFIT_INTERVAL == 0 or seen == self._m:
+                return True
+        return model.examples.total() > _REFIT_GROWTH * model.fitted
 
-    def _answer(self, state: State, action: int) -> tuple[bool, Outcomes | None]:
-        verb = self._verbs[self.domain.verb(action)]
-        if (answer := verb.outcomes.get((state, action))) is None:
-            bits = self.terms.pred(state, action)
-            if bits not in verb.known:
-                verb.known[bits] = verb.forecasters.predict(bits) is not None
-                verb.labels[bits] = verb.forecasters.guess(bits)
-            labels = verb.labels[bits]
-            if len(verb.outcomes) > 50_000:
-                verb.outcomes.clear()
-            answer = verb.known[bits], self._outcomes(state, action, labels) if labels else None
-            verb.outcomes[state, action] = answer
-        return answer
+    def _fit_all(self) -> None:
+        for model in self._models:
+            self._fit(model)
+
+    def _fit(self, model: _ActionModel) -> None:
+        """Label each of an action's examples with its effects, and fit new meteorologists."""
+        if model.fitted == model.examples.total():
+            return
+        explainers = self._explainers(model)
+        model.meteorologists = self._new_meteorologists()
+        for (bits, before, after, result), times in model.examples.items():
+            effects: list[Effect | None] = [None] * len(before)
+            if after:
+                for i, explainer in explainers.items():
+                    effects[i] = explainer.explain(before[i], after[i])
+            model.meteorologists.learn(bits, (tuple(effects), result), times)
+        model.fitted = model.examples.total()
+        model.forecasts.clear()
+        model.estimates.clear()
+
+    def _explainers(self, model: _ActionModel) -> dict[int, Explainer]:
+        """An explainer for each attribute that the action has ever changed, by its index."""
+        pairs = [(example.before, example.after) for example in model.examples if example.after]
+        explainers = {}
+        for i, attribute in enumerate(self.domain.attributes):
+            changes = tuple(dict.fromkeys((before[i], after[i]) for before, after in pairs))
+            if any(old != new for old, new in changes):
+                # The terms must explain what stops a move. Limits on x and y only keep a poor
+                # guess on the grid.
+                limits = None if attribute.name in ("x", "y") else self._limits[i]
+                explainers[i] = _cached_explainer(changes[:MAX_CHANGES], limits)
+        return explainers
+
+    def _estimate(self, state: State, action: int) -> _Estimate:
+        model = self._models[self.domain.verb(action)]
+        if (estimate := model.estimates.get((state, action))) is not None:
+            return estimate
+        bits = self.terms.pred(state, action)
+        if bits not in model.forecasts:
+            known = model.meteorologists.predict(bits) is not None
+            model.forecasts[bits] = known, model.meteorologists.guess(bits)
+        known, labels = model.forecasts[bits]
+        estimate = _Estimate(known, self._outcomes(state, action, labels) if labels else None)
+        if len(model.estimates) > _MAX_CACHED:
+            model.estimates.clear()
+        model.estimates[state, action] = estimate
+        return estimate
 
     def _outcomes(self, state: State, action: int, labels: dict[Label, float]) -> Outcomes:
-        before = values(self.domain, state, action)
-        chances: dict[tuple[Values, Result], float] = {}
-        for (effects, result), p in labels.items():
-            found = zip(effects, before, self._limits)
+        """Apply each label to `state`. Labels that give the same outcome are added together."""
+        before = attribute_values(self.domain, state, action)
+        probabilities: dict[tuple[Values, ActionResult], float] = {}
+        for (effects, result), probability in labels.items():
             after = tuple(
-                apply(e, old, lim) if e and old is not None else old for e, old, lim in found
+                apply(effect, old, limits) if effect and old is not None else old
+                for effect, old, limits in zip(effects, before, self._limits)
             )
-            chances[after, result] = chances.get((after, result), 0.0) + p
+            probabilities[after, result] = probabilities.get((after, result), 0.0) + probability
         outcomes = []
-        for (after, result), p in chances.items():
-            there = changed(self.domain, state, action, after)
-            judged = (*self._judge(state, action, there), 1) if self._judge else result
-            outcomes.append(Outcome(there, judged[0], judged[1], judged[2], p))
+        for (after, (reward, ended, duration)), probability in probabilities.items():
+            next_state = with_values(self.domain, state, action, after)
+            if self._judge:
+                reward, ended = self._judge(state, action, next_state)
+            outcomes.append(Outcome(next_state, reward, ended, duration, probability))
         return tuple(outcomes)
 
-    def _odds(self, cell: Counter[Label]) -> str:
+    def _describe_cell(self, cell: Counter[Label]) -> str:
+        """The commonest outcomes in a cell, each with its percentage."""
         texts: Counter[str] = Counter()
         for (effects, result), n in cell.items():
-            done = tuple(
-                (a, e) for a, e in zip(self.domain.attributes, effects) if e and e != Add(0)
+            changes = tuple(
+                (attribute, effect)
+                for attribute, effect in zip(self.domain.attributes, effects)
+                if effect and effect != Add(0)
             )
-            rule = Rule(Condition(0, 0), (Consequence(done, result),))
-            texts[rule.describe((), alone=True).partition(" -> ")[2]] += n
-        top = texts.most_common(_SHOWN)
-        rest = [("something else", texts.total() - sum(n for _, n in top))] * (len(texts) > _SHOWN)
-        return " | ".join(f"{n / texts.total():.0%} {text}" for text, n in top + rest)
+            texts[describe_consequences([Consequence(changes, result)])] += n
+        shown = texts.most_common(_MAX_PRINTED_OUTCOMES)
+        if len(texts) > len(shown):
+            shown.append(("something else", texts.total() - sum(n for _, n in shown)))
+        return " | ".join(f"{n / texts.total():.0%} {text}" for text, n in shown)

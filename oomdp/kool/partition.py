@@ -1,10 +1,11 @@
-"""Effects that a state makes look alike, and the simplest way to learn their probabilities."""
+"""Effects that cannot be told apart in a state, and the simplest learner of their probabilities."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 Class = frozenset[Hashable]
+"""An equivalence class: the effects that would give the same next state."""
 Partition = tuple[Class, ...]
 """Effects, grouped by the next state that each would give."""
 E = TypeVar("E", bound=Hashable)
@@ -19,9 +20,9 @@ def partition(effects: Iterable[E], result: Callable[[E], Hashable]) -> dict[Has
 
 
 class PartitionLearner:
-    """Counts classes, separately for each partition, which is known after `m` samples.
+    """Counts how often each class is observed, separately for each partition.
 
-    Each class counts as seen `prior[class]` times beforehand.
+    A partition is known after `m` samples. `prior` gives pseudo-counts for the classes.
     """
 
     def __init__(self, m: int, prior: dict[Class, float] | None = None) -> None:

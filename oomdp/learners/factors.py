@@ -5,18 +5,24 @@ from typing import NamedTuple
 
 from oomdp.core.state import State
 
-Values = tuple[int, ...]
+Variables = tuple[int, ...]
 
 
 class Factors(NamedTuple):
-    """What factored R-max is given.
+    """A factored description of a world, as factored R-max is given it.
 
-    `parents[action][variable]` lists the variables on which its next value depends. `judge` gives
-    the reward of a transition, and whether it ends the episode.
+    Attributes:
+        names: The name of each variable.
+        encode: Gives the variables of a state.
+        decode: Gives the state that has these variables.
+        parents: The dynamic Bayes nets. `parents[action][variable]` lists the variables on which
+            that variable's next value depends.
+        judge: Gives a transition's reward and whether it ends the episode, from the variables
+            before, the action, and the variables after.
     """
 
     names: tuple[str, ...]
-    encode: Callable[[State], Values]
-    decode: Callable[[Values], State]
+    encode: Callable[[State], Variables]
+    decode: Callable[[Variables], State]
     parents: tuple[tuple[tuple[int, ...], ...], ...]
-    judge: Callable[[Values, int, Values], tuple[float, bool]]
+    judge: Callable[[Variables, int, Variables], tuple[float, bool]]

@@ -7,62 +7,78 @@ from oomdp.core.conditions import Condition, cover
 from oomdp.core.domain import Attribute
 from oomdp.core.effects import Effect
 from oomdp.core.terms import Terms
+from oomdp.core.transition import Transition
 
 
-class Result(NamedTuple):
-    """What an action does besides changing attributes."""
+class ActionResult(NamedTuple):
+    """What an action does besides changing attributes. `duration` is in ticks."""
 
     reward: float
     ended: bool
     duration: int
 
+    @staticmethod
+    def of(transition: Transition) -> "ActionResult":
+        return ActionResult(transition.reward, transition.ended, len(transition.ticks))
+
 
 class Consequence(NamedTuple):
-    """All that an action did on one occasion. `moot` effects set what was already so."""
+    """All that an action did on one occasion.
+
+    `redundant` lists the attributes that already had the value which the action gives them.
+    """
 
     effects: tuple[tuple[Attribute, Effect], ...]
-    result: Result
-    moot: tuple[Attribute, ...] = ()
+    result: ActionResult
+    redundant: tuple[Attribute, ...] = ()
 
     @property
     def kind(self) -> object:
-        """Equal for consequences that differ only in amounts of reward and time."""
-        reward, ended, _ = self.result
-        return self.effects, (reward > 0) - (reward < 0), ended
+        """A key that is equal for consequences that differ only in amounts of reward and time."""
+        reward = self.result.reward
+        return self.effects, reward > 0, reward < 0, self.result.ended
 
 
-class Rule(NamedTuple):
-    """Under `condition`, one of `consequences`: they are of one kind, the worst first."""
+class DecisionRule(NamedTuple):
+    """Under `condition`, one of `consequences` follows. They are of one kind, the worst first."""
 
     condition: Condition
     consequences: tuple[Consequence, ...]
 
     def describe(self, names: Sequence[str], alone: bool) -> str:
-        worst, best = self.consequences[0], self.consequences[-1]
-        parts = [
-            effect.describe(attribute)
-            for attribute, effect in worst.effects
-            if not all(attribute in c.moot for c in self.consequences)
-        ]
-        if worst.result.reward != best.result.reward:
-            parts.append(f"reward {worst.result.reward:g} to {best.result.reward:g}")
-        elif worst.result.reward:
-            parts.append(f"reward {worst.result.reward:g}")
-        if worst.result.ended:
-            parts.append("the episode ends")
+        """The rule as one line. `names` are the terms', and `alone` says it is the only rule."""
         condition = self.condition.describe(names) or ("always" if alone else "otherwise")
-        return f"{condition} -> {', '.join(parts) or 'nothing happens'}"
+        return f"{condition} -> {describe_consequences(self.consequences)}"
+
+
+def describe_consequences(consequences: Sequence[Consequence]) -> str:
+    """The right-hand side of a rule. The consequences are of one kind, the worst first."""
+    worst, best = consequences[0], consequences[-1]
+    parts = [
+        effect.describe(attribute)
+        for attribute, effect in worst.effects
+        if not all(attribute in c.redundant for c in consequences)
+    ]
+    if worst.result.reward != best.result.reward:
+        parts.append(f"reward {worst.result.reward:g} to {best.result.reward:g}")
+    elif worst.result.reward:
+        parts.append(f"reward {worst.result.reward:g}")
+    if worst.result.ended:
+        parts.append("the episode ends")
+    return ", ".join(parts) or "nothing happens"
 
 
 def summarise(
     seen: Iterable[tuple[int, Consequence]], terms: Terms, harmless: Sequence[int]
-) -> list[Rule]:
-    """A decision list for `seen`, pairs of a term vector and what followed: first match wins.
+) -> list[DecisionRule]:
+    """A decision list, in which the first rule that matches applies.
 
     DOORmax's conditions keep every term that has not yet varied, which makes them safe and
-    unreadable. These keep only the terms that tell one consequence from the others. Where a
-    vector has had several consequences, the worst stands for it. `harmless` are vectors under
-    which any action has lost nothing; they settle which class gets the blame for a loss.
+    unreadable. These keep only the terms that tell one consequence from the others.
+
+    `seen` pairs term vectors with their consequences. Where a vector has had several, the worst
+    stands for it. `harmless` has the vectors under which some action has never lost reward: the
+    negative examples for choosing which class causes a loss.
     """
     worst_first = sorted(seen, key=lambda pair: pair[1].result.reward)
     chosen: dict[int, Consequence] = {}
@@ -74,7 +90,7 @@ def summarise(
 
     # The commonest kind comes last, where it needs no condition.
     ordered = sorted(groups.values(), key=len)
-    rules: list[Rule] = []
+    rules: list[DecisionRule] = []
     for i, vectors in enumerate(ordered):
         later = [bits for group in ordered[i + 1 :] for bits in group]
         for condition in cover(map(Condition, vectors), later):
@@ -82,7 +98,7 @@ def summarise(
             short = _simplest(condition, later, terms, harmless if loss else None)
             matched = tuple(chosen[bits] for bits in vectors if short.matches(bits))
             if all(rule.condition != short for rule in rules):
-                rules.append(Rule(short, matched))
+                rules.append(DecisionRule(short, matched))
     return rules
 
 
@@ -91,17 +107,20 @@ def _simplest(
 ) -> Condition:
     """`condition` cut down to the terms of a single class, if one class will do.
 
-    A loss, for which `harmless` is given, is blamed on one class even if that class sometimes
-    does nothing. Otherwise whatever stood nearby would share the blame, and the loss would not
-    be foreseen anywhere else.
+    `harmless` is given only for a loss, which is always assigned to one class, even if that class
+    sometimes does nothing. Otherwise the rule would also name whatever stood nearby, and would
+    not predict the loss anywhere else.
     """
 
-    def doubts(about: Condition) -> tuple[int, ...]:
-        alibis = sum(bits & about.bits == about.bits for bits in harmless or ())
-        return sum(map(about.matches, negatives)), alibis, about.bits & -about.bits
+    def evidence_against(part: Condition) -> tuple[int, ...]:
+        false_matches = sum(map(part.matches, negatives))
+        harmless_matches = sum(1 for bits in harmless or () if bits & part.bits == part.bits)
+        first_true_term = part.bits & -part.bits
+        return false_matches, harmless_matches, first_true_term
 
-    parts = [Condition(condition.bits & m, condition.mask & m) for m in terms.by_class]
-    best = min((part for part in parts if part.bits), key=doubts, default=None)
-    if best is not None and (harmless is not None or not doubts(best)[0]):
+    parts = [Condition(condition.bits & mask, condition.mask & mask) for mask in terms.by_class]
+    best = min((part for part in parts if part.bits), key=evidence_against, default=None)
+    is_loss = harmless is not None
+    if best is not None and (is_loss or not any(map(best.matches, negatives))):
         condition = best
     return condition.shorten(negatives, len(terms.names))

@@ -1,4 +1,7 @@
-"""R-max's flat and factored models (Diuk, 3.2.3 and 3.3), for deterministic worlds: M = 1."""
+"""R-max's flat and factored models (Diuk, 3.2.3 and 3.3).
+
+They are for deterministic worlds, so one sample makes a table's row known (M = 1).
+"""
 
 from typing import Any
 
@@ -8,20 +11,24 @@ from oomdp.core.domain import Domain
 from oomdp.core.model import Model
 from oomdp.core.state import Obj, State
 from oomdp.core.transition import Outcome, Outcomes, Transition
-from oomdp.learners.factors import Factors, Values
+from oomdp.learners.factors import Factors, Variables
 
 
 class _SavedFlat(msgspec.Struct):
+    """Each pair is (state, action, next state, reward, ended, ticks), with indices for states."""
+
     states: list[tuple[Obj, ...]]
     pairs: list[tuple[int, int, int, float, bool, int]]
 
 
 class _SavedFactored(msgspec.Struct):
-    entries: list[tuple[int, int, Values, int]]
+    """Each entry is (action, variable, its parents' values, its next value)."""
+
+    entries: list[tuple[int, int, Variables, int]]
 
 
 class Flat(Model):
-    """A table with a row for each state and action. It generalises to nothing.
+    """A table with a row for each state and action. It does not generalise.
 
     With `factors`, states that have the same variables are one state.
     """
@@ -31,19 +38,19 @@ class Flat(Model):
         self._table: dict[tuple[State, int], Outcomes] = {}
 
     def learn(self, transition: Transition) -> bool:
-        key = self._plain(transition.state), transition.action
-        after, known = self._plain(transition.next_state), key in self._table
-        self._table[key] = (
-            Outcome(after, transition.reward, transition.ended, len(transition.ticks)),
-        )
-        return not known
+        key = self._canonical(transition.state), transition.action
+        is_new = key not in self._table
+        after = self._canonical(transition.next_state)
+        outcome = Outcome(after, transition.reward, transition.ended, len(transition.ticks))
+        self._table[key] = (outcome,)
+        return is_new
 
     def predict(self, state: State, action: int) -> Outcomes | None:
         self.domain.check(action)
-        return self._table.get((state, action)) or self._table.get((self._plain(state), action))
+        return self._table.get((state, action)) or self._table.get((self._canonical(state), action))
 
     def believe(self, state: State, after: Transition | None) -> State:
-        return self._plain(state)
+        return self._canonical(state)
 
     def rules(self) -> list[str]:
         counts = [
@@ -66,7 +73,8 @@ class Flat(Model):
                 Outcome(State(data.states[b]), reward, ended, ticks),
             )
 
-    def _plain(self, state: State) -> State:
+    def _canonical(self, state: State) -> State:
+        """The one state that stands for all that have the same variables."""
         return self._factors.decode(self._factors.encode(state)) if self._factors else state
 
 
@@ -75,9 +83,9 @@ class Factored(Model):
 
     def __init__(self, domain: Domain, factors: Factors) -> None:
         self.domain, self._factors = domain, factors
-        self._table: dict[tuple[int, int, Values], int] = {}
+        self._table: dict[tuple[int, int, Variables], int] = {}
         # A row never changes once it is filled in, so neither does a prediction.
-        self._known: dict[tuple[State, int], Outcomes] = {}
+        self._cache: dict[tuple[State, int], Outcomes] = {}
 
     def learn(self, transition: Transition) -> bool:
         size, encode = len(self._table), self._factors.encode
@@ -87,16 +95,17 @@ class Factored(Model):
 
     def predict(self, state: State, action: int) -> Outcomes | None:
         self.domain.check(action)
-        if known := self._known.get((state, action)):
+        if known := self._cache.get((state, action)):
             return known
         before = self._factors.encode(state)
         after = self.next_values(before, action)
         if after is None:
             return None
         outcome = Outcome(self._factors.decode(after), *self._factors.judge(before, action, after))
-        return self._known.setdefault((state, action), (outcome,))
+        return self._cache.setdefault((state, action), (outcome,))
 
-    def next_values(self, before: Values, action: int) -> Values | None:
+    def next_values(self, before: Variables, action: int) -> Variables | None:
+        """The variables after `action`, or None if any of them is unknown."""
         try:
             return tuple(self._table[row] for row in self._rows(before, action))
         except KeyError:
@@ -106,19 +115,18 @@ class Factored(Model):
         return self._factors.decode(self._factors.encode(state))
 
     def rules(self) -> list[str]:
-        names, lines = self._factors.names, []
-        for action, parents in enumerate(self._factors.parents):
-            for i, variable in enumerate(names):
-                rows = {
-                    seen: value
-                    for (a, v, seen), value in self._table.items()
-                    if (a, v) == (action, i)
-                }
-                changes = sum(seen[parents[i].index(i)] != value for seen, value in rows.items())
+        names = self._factors.names
+        lines = []
+        for action, network in enumerate(self._factors.parents):
+            for variable, parents in enumerate(network):
+                rows = self._known_rows(action, variable)
+                changes = sum(1 for given, new in rows if given[parents.index(variable)] != new)
                 if changes:
-                    given = ", ".join(names[p] for p in parents[i])
-                    where = f"{changes} of the {len(rows)} known values of ({given})"
-                    lines.append(f"{self.domain.name(action)}: {variable} changes for {where}")
+                    listed = ", ".join(names[parent] for parent in parents)
+                    lines.append(
+                        f"{self.domain.name(action)}: {names[variable]} changes for "
+                        f"{changes} of the {len(rows)} known values of ({listed})"
+                    )
         return lines
 
     def to_json(self) -> dict[str, Any]:
@@ -128,6 +136,17 @@ class Factored(Model):
         entries = msgspec.convert(saved, _SavedFactored).entries
         self._table = {(action, variable, seen): value for action, variable, seen, value in entries}
 
-    def _rows(self, values: Values, action: int) -> list[tuple[int, int, Values]]:
-        parents = self._factors.parents[action]
-        return [(action, i, tuple([values[p] for p in own])) for i, own in enumerate(parents)]
+    def _rows(self, values: Variables, action: int) -> list[tuple[int, int, Variables]]:
+        """For each variable, the key of the row that gives its next value."""
+        return [
+            (action, variable, tuple([values[parent] for parent in parents]))
+            for variable, parents in enumerate(self._factors.parents[action])
+        ]
+
+    def _known_rows(self, action: int, variable: int) -> list[tuple[Variables, int]]:
+        """One variable's table, as pairs of its parents' values and its next value."""
+        return [
+            (given, new)
+            for (row_action, row_variable, given), new in self._table.items()
+            if (row_action, row_variable) == (action, variable)
+        ]

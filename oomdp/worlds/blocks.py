@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oomdp.abstraction.features import Features
-from oomdp.core.domain import Attribute, Domain, Range, Relation
+from oomdp.core.domain import Attribute, Domain, RangeTest, Relation
 from oomdp.core.state import Obj, State, Value
 from oomdp.core.transition import Outcomes
 from oomdp.worlds.goal_world import GoalWorld, Setting
 from oomdp.worlds.world import cell
 
-PILES, BLOCKS, _FAILURE = 4, 3, 0.2
+PILES = 4
+BLOCKS = 3
+_FAILURE_PROBABILITY = 0.2
 COLOURS = {
     "red": (215, 70, 60),
     "green": (70, 170, 90),
@@ -26,7 +28,7 @@ DOMAIN = Domain(
     "focus",
     ("block", "focus"),
     tuple(f"Move{source}To{target}" for source, target in _MOVES),
-    (Relation("touch_N", "block"), *(Range("focus", "x", x, x) for x in range(PILES))),
+    (Relation("touch_N", "block"), *(RangeTest("focus", "x", x, x) for x in range(PILES))),
     _PLACE,
 )
 
@@ -37,7 +39,8 @@ class BlocksWorld(GoalWorld):
     An action moves the top of one pile to another, and fails one time in five.
     """
 
-    r_max, stage = 100.0, 3_000
+    r_max = 100.0
+    stage = 3_000
     output = _PLACE
     goals = tuple(product(range(PILES), range(BLOCKS)))
 
@@ -60,8 +63,8 @@ class BlocksWorld(GoalWorld):
     def states(self) -> list[State]:
         """Every arrangement, in every colouring."""
         orders, piles = permutations(range(BLOCKS)), product(range(PILES), repeat=BLOCKS)
-        ways = product(orders, piles, product(COLOURS, repeat=BLOCKS))
-        return list(dict.fromkeys(_stacked(*way) for way in ways))
+        layouts = product(orders, piles, product(COLOURS, repeat=BLOCKS))
+        return list(dict.fromkeys(_stacked(*layout) for layout in layouts))
 
     def start(self) -> State:
         order, names = self.np_random.permutation(BLOCKS).tolist(), list(COLOURS)
@@ -73,10 +76,11 @@ class BlocksWorld(GoalWorld):
         source, target = _MOVES[action]
         top = min((o for o in state.objects if o.x == source), key=lambda o: o.y, default=None)
         if top is None or source == target:
-            return self._judged(state, action, [(state, 1.0)])
+            return self._as_outcomes(state, action, [(state, 1.0)])
         y = BLOCKS - 1 - sum(o.x == target for o in state.objects)
         moved = state.swap({top: top._replace(x=target, y=y)})
-        return self._judged(state, action, [(moved, 1 - _FAILURE), (state, _FAILURE)])
+        next_states = [(moved, 1 - _FAILURE_PROBABILITY), (state, _FAILURE_PROBABILITY)]
+        return self._as_outcomes(state, action, next_states)
 
     def picture(self, state: State) -> NDArray[np.uint8]:
         """The blocks in their colours, with a dot on the focus and a grey cell at the goal."""
@@ -93,7 +97,6 @@ def _stacked(order: Sequence[int], piles: Sequence[int], colours: Sequence[str])
     placed: list[Obj] = []
     for i in order:
         y = BLOCKS - 1 - sum(o.x == piles[i] for o in placed)
-        placed.append(
-            Obj("block" if i else "focus", i, piles[i], y, 1, 1, (("colour", colours[i]),))
-        )
+        cls = "focus" if i == 0 else "block"
+        placed.append(Obj(cls, i, piles[i], y, attrs=(("colour", colours[i]),)))
     return State.of(placed)

@@ -7,18 +7,25 @@ from oomdp.core.domain import Attribute, Chain, Domain, Relation, Term, Tied
 from oomdp.core.errors import InputError
 from oomdp.core.state import Obj, State
 from oomdp.core.transition import Outcome, Outcomes, Vector
-from oomdp.worlds.world import COMPASS, Walls, World
+from oomdp.worlds.world import COMPASS, Walls, World, position
 
 _TOUCHES = {side: f"touch_{side}" for side in "NSEW"}
 _OTHERS = "wall", "box", "target"
-_MAX_SIDE, _MAX_DEPTH, _MOST_PULLS = 64, 12, 8
+_MAX_SIDE = 64
+_MAX_DEPTH = 12
+# A start is made by taking this many steps backwards from a solved position.
+_BACKWARD_STEPS = 8
 
 
 def vocabulary(depth: int = 2, chains: bool = True) -> Domain:
-    """Terms to this `depth`, and with `chains` the recursive ones. Depth 1 is propositional."""
+    """A domain with tied terms up to `depth`, and with the recursive terms if `chains`.
+
+    Depth 1 is propositional.
+    """
     if not 1 <= depth <= _MAX_DEPTH:
         raise InputError(f"depth is {depth}; give 1 to {_MAX_DEPTH}")
-    terms, roles = list[Term](), dict[str, Tied | Chain]()
+    terms: list[Term] = []
+    roles: dict[str, Tied | Chain] = {}
     for side, touch in _TOUCHES.items():
         box = Relation(touch, "box")
         terms += [Relation(touch, "wall"), box]
@@ -36,10 +43,11 @@ def vocabulary(depth: int = 2, chains: bool = True) -> Domain:
 class Boxes(World):
     """Push any box onto the target, which ends the episode. Each other step costs 1.
 
-    Every start can be solved, but a careless push may put an end to that.
+    Every start can be solved, but a careless push may make it unsolvable.
     """
 
-    max_steps, max_states = 30, 4_096
+    max_steps = 30
+    max_states = 4_096
 
     def __init__(
         self,
@@ -62,7 +70,7 @@ class Boxes(World):
         return State.of([*things, *self._walls.objects])
 
     def start(self) -> State:
-        """One push from the end, and then some steps backwards, which may pull a box."""
+        """A solvable start: one push from the goal, then steps backwards that may pull boxes."""
         rng, steps = self.np_random, list(COMPASS.values())
         cells = [(x, y) for x in range(self.size[0]) for y in range(self.size[1])]
         while True:
@@ -72,7 +80,7 @@ class Boxes(World):
                 break
         free = [cell for cell in cells if cell not in (target, first, man)]
         boxes = [first, *(free[i] for i in rng.permutation(len(free))[: self._boxes - 1])]
-        for dx, dy in (steps[i] for i in rng.integers(4, size=_MOST_PULLS)):
+        for dx, dy in (steps[i] for i in rng.integers(4, size=_BACKWARD_STEPS)):
             back, ahead = (man[0] - dx, man[1] - dy), (man[0] + dx, man[1] + dy)
             if back in cells and back not in boxes:
                 if ahead in boxes and man != target and rng.random() < 0.5:
@@ -82,12 +90,15 @@ class Boxes(World):
 
     def outcomes(self, state: State, action: int) -> Outcomes:
         (man,), (target,) = state.all("man"), state.all("target")
-        step, boxes = COMPASS[self.domain.actions[action]], {o[2:4]: o for o in state.all("box")}
-        moves, pushed = dict[Obj, Obj](), man
+        step = COMPASS[self.domain.actions[action]]
+        boxes = {position(box): box for box in state.all("box")}
+        moves: dict[Obj, Obj] = {}
+        pushed = man
+        # Follow the row from the player until it ends at a free cell, or a wall stops all of it.
         while (moved := self._walls.move(pushed, step)) is not pushed:
             moves[pushed] = moved
-            if moved[2:4] not in boxes:
-                ended = pushed is not man and moved[2:4] == target[2:4]
+            if position(moved) not in boxes:
+                ended = pushed is not man and position(moved) == position(target)
                 return (Outcome(state.swap(moves), 0.0 if ended else -1.0, ended),)
-            pushed = boxes[moved[2:4]]
+            pushed = boxes[position(moved)]
         return (Outcome(state, -1.0),)

@@ -11,7 +11,8 @@ from oomdp.core.state import Obj, State
 from oomdp.core.transition import Outcomes
 from oomdp.worlds.goal_world import GoalWorld, Setting
 
-BITS, _FLIP = 10, 0.2
+BITS = 10
+_REVERSAL_PROBABILITY = 0.2
 _NAMES = [f"bit{i + 1}" for i in range(BITS)]
 _ATTRIBUTES = tuple(Attribute("counter", name) for name in _NAMES)
 DOMAIN = Domain(
@@ -26,7 +27,8 @@ DOMAIN = Domain(
 class Counter(GoalWorld):
     """Ten bits that wrap around; `bit1` is the lowest. One step in five goes the other way."""
 
-    r_max, stage = 40.0, 500
+    r_max = 40.0
+    stage = 500
     output = _ATTRIBUTES[2:4]
     goals = tuple(product((False, True), repeat=2))
 
@@ -41,9 +43,12 @@ class Counter(GoalWorld):
         return self.states[self.np_random.integers(len(self.states))]
 
     def outcomes(self, state: State, action: int) -> Outcomes:
-        number, step = self._numbers[state], (1, -1)[action]
-        meant, flipped = (self.states[(number + s) % len(self.states)] for s in (step, -step))
-        return self._judged(state, action, [(meant, 1 - _FLIP), (flipped, _FLIP)])
+        number = self._numbers[state]
+        step = 1 if self.domain.actions[action] == "Add" else -1
+        intended = self.states[(number + step) % len(self.states)]
+        opposite = self.states[(number - step) % len(self.states)]
+        next_states = [(intended, 1 - _REVERSAL_PROBABILITY), (opposite, _REVERSAL_PROBABILITY)]
+        return self._as_outcomes(state, action, next_states)
 
     def picture(self, state: State) -> NDArray[np.uint8]:
         """A square for each bit that is set, the lowest at the right. The output's are framed."""

@@ -5,10 +5,11 @@ from oomdp.core.errors import InputError
 from oomdp.core.state import Obj, State
 from oomdp.core.transition import Outcome, Outcomes
 from oomdp.worlds.taxi import SMALL
-from oomdp.worlds.world import COMPASS, Walls, World
+from oomdp.worlds.world import COMPASS, Walls, World, position
 
 ACTIONS = (*COMPASS, "GetGold")
-_NOWHERE = -9
+# The x and y of the mine, and of gold that has been taken.
+_OFF_GRID = -9
 
 
 class Goldmine(World):
@@ -41,7 +42,7 @@ class Goldmine(World):
     def start(self) -> State:
         objects = [
             *self._walls.objects,
-            Obj("mine", 0, _NOWHERE, _NOWHERE, 1, 1, (("left", self._gold),)),
+            Obj("mine", 0, _OFF_GRID, _OFF_GRID, 1, 1, (("left", self._gold),)),
         ]
         for cls, count in (("miner", self.domain.subjects), ("gold", self._gold)):
             cells = self.np_random.permutation(SMALL.side**2)[:count].tolist()
@@ -53,12 +54,12 @@ class Goldmine(World):
         assert miner is not None
         if verb in COMPASS:
             return (Outcome(state.swap({miner: self._walls.move(miner, COMPASS[verb])}), -1.0),)
-        gold = next((g for g in state.all("gold") if g[2:4] == miner[2:4]), None)
+        gold = next((g for g in state.all("gold") if position(g) == position(miner)), None)
         if gold is None:
             return (Outcome(state, -1.0),)
         (mine,) = state.all("mine")
         left = int(mine.get("left")) - 1
         after = state.swap(
-            {gold: gold._replace(x=_NOWHERE, y=_NOWHERE), mine: mine.set("left", left)}
+            {gold: gold._replace(x=_OFF_GRID, y=_OFF_GRID), mine: mine.set("left", left)}
         )
-        return (Outcome(after, 4.0, ended=not left),)
+        return (Outcome(after, 4.0, ended=left == 0),)

@@ -11,6 +11,7 @@ from oomdp.core.transition import Outcome, Outcomes, merged
 from oomdp.worlds.taxi import DOMAIN, SMALL
 from oomdp.worlds.world import Walls, World
 
+# Gymnasium's number for the passenger's place while in the taxi.
 _RIDING = 4
 
 

@@ -3,12 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.core.domain import Attribute, Domain, Range, Test
+from oomdp.core.domain import Attribute, Domain, RangeTest, Test
 from oomdp.core.state import Obj, State
 from oomdp.core.transition import Outcome, Outcomes, merged
 from oomdp.worlds.world import World
 
-SUMMIT, ICE, RESTED, TIRED = 20, 14, 15, 5
+SUMMIT = 20
+ICE = 14  # The lowest altitude that has ice.
+RESTED = 15  # Full stamina.
+TIRED = 5  # The greatest stamina that counts as low.
 _UP, _DOWN, _EAT, _TOGGLE = range(4)
 _ALTITUDE, _STAMINA = Attribute("climber", "altitude"), Attribute("climber", "stamina")
 DOMAIN = Domain(
@@ -17,8 +20,8 @@ DOMAIN = Domain(
     ("ClimbUp", "ClimbDown", "EatPowerBar", "ToggleCrampons"),
     (
         Test("climber", "altitude", 0),
-        Range("climber", "stamina", 0, TIRED),
-        Range("climber", "altitude", ICE, SUMMIT),
+        RangeTest("climber", "stamina", 0, TIRED),
+        RangeTest("climber", "altitude", ICE, SUMMIT),
         Test("climber", "crampons", True),
     ),
     (_ALTITUDE, _STAMINA, Attribute("climber", "crampons")),
@@ -27,12 +30,15 @@ DOMAIN = Domain(
 
 
 class MountainClimber(World):
-    """A climb works 8 times in 10, but only 4 when she is tired, or on ice without crampons.
+    """A climb succeeds 8 times in 10, but only 4 with low stamina or on ice without crampons.
 
-    Otherwise she drops a step. A step costs 1, or 1.5 in crampons, and reaching the summit nothing.
+    A failed climb drops one step. An action costs 1, or 1.5 in crampons, and the one that reaches
+    the summit costs nothing.
     """
 
-    stochastic, discount, max_steps = True, 0.99, 500
+    stochastic = True
+    discount = 0.99
+    max_steps = 500
     gives_reward = True
     # Crampons matter in one cell of four, and fewer samples do not pay for splitting the rest.
     samples_to_know = 100
@@ -45,14 +51,22 @@ class MountainClimber(World):
 
     def outcomes(self, state: State, action: int) -> Outcomes:
         altitude, crampons, stamina = (int(value) for _, value in state.objects[0].attrs)
-        up = 0.4 if stamina <= TIRED or (altitude >= ICE and not crampons) else 0.8
-        steps = {_UP: {1: up, -1: 1 - up}, _DOWN: {-1: 0.8, 0: 0.2}}.get(action, {0: 1.0})
+        if action == _UP:
+            hindered = stamina <= TIRED or (altitude >= ICE and not crampons)
+            success = 0.4 if hindered else 0.8
+            steps = {1: success, -1: 1 - success}
+        elif action == _DOWN:
+            steps = {-1: 0.8, 0: 0.2}
+        else:
+            steps = {0: 1.0}
         stamina = RESTED if action == _EAT else max(stamina - 1, 0)
-        wearing = bool(crampons) != (action == _TOGGLE)
-        after = [
-            (_state(max(altitude + step, 0), stamina, wearing), p) for step, p in steps.items()
-        ]
-        return merged(Outcome(there, *self.judge(state, action, there), 1, p) for there, p in after)
+        wearing = not crampons if action == _TOGGLE else bool(crampons)
+        outcomes = []
+        for step, probability in steps.items():
+            after = _state(max(altitude + step, 0), stamina, wearing)
+            reward, ended = self.judge(state, action, after)
+            outcomes.append(Outcome(after, reward, ended, probability=probability))
+        return merged(outcomes)
 
     def judge(self, state: State, action: int, after: State) -> tuple[float, bool]:
         if after.objects[0].get("altitude") == SUMMIT:

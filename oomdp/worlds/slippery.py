@@ -6,7 +6,7 @@ from oomdp.core.domain import Attribute, Domain, Relation
 from oomdp.core.state import Obj, State
 from oomdp.core.transition import Outcome, Outcomes, Vector, merged
 from oomdp.worlds.taxi import PICKUP, SMALL, Taxi
-from oomdp.worlds.world import COMPASS, Walls, World
+from oomdp.worlds.world import COMPASS, Walls, World, position
 
 _STEPS = list(COMPASS.values())
 
@@ -18,9 +18,11 @@ def slips(action: int) -> dict[Vector, float]:
 
 
 class StochasticTaxi(Taxi):
-    """The passenger never starts at the destination."""
+    """Taxi with moves that may slip sideways. The passenger never starts at the destination."""
 
-    stochastic, discount, max_steps = True, 0.99, 2000
+    stochastic = True
+    discount = 0.99
+    max_steps = 2000
 
     def __init__(self, render_mode: str | None = None) -> None:
         super().__init__(SMALL, render_mode)
@@ -48,7 +50,10 @@ class Maze(World):
     The dissertation's layout is lost with its figure, so this is a stand-in.
     """
 
-    stochastic, discount, max_steps, r_max = True, 0.99, 500, 1.0
+    stochastic = True
+    discount = 0.99
+    max_steps = 500
+    r_max = 1.0
     gives_reward = True
 
     def __init__(self, render_mode: str | None = None) -> None:
@@ -69,5 +74,6 @@ class Maze(World):
         return merged(Outcome(after, *self.judge(state, action, after), 1, p) for after, p in moves)
 
     def judge(self, state: State, action: int, after: State) -> tuple[float, bool]:
-        arrived = after.all("walker")[0][2:4] == after.all("goal")[0][2:4]
+        (walker,), (goal,) = after.all("walker"), after.all("goal")
+        arrived = position(walker) == position(goal)
         return (1.0 if arrived else -0.01), arrived

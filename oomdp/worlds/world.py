@@ -14,22 +14,37 @@ from oomdp.core.transition import Outcomes, Vector
 from oomdp.learners.factors import Factors
 
 COMPASS: dict[str, Vector] = {"North": (0, -1), "South": (0, 1), "East": (1, 0), "West": (-1, 0)}
-_CELL, _LINE = 48, 3
+# In a picture, in pixels: the side of a cell, and half the thickness of a wall.
+_CELL = 48
+_LINE = 3
 _COLOURS = ((240, 190, 30), (60, 120, 220), (70, 170, 90), (200, 200, 200), (200, 80, 160))
 
 
 class World(gymnasium.Env[State, int]):
     """A grid of objects. A subclass gives `start` and `outcomes`, and a domain to learn in.
 
-    No reward exceeds `r_max`. An episode is cut off after `max_steps`. The reset option `state`
-    chooses the start. A plan is sought among at most `max_states`.
+    `reset` takes the options `state`, which chooses the start, and `frames`, a lower step limit.
+
+    Attributes:
+        size: The grid's width and height, in cells.
+        r_max: The greatest reward of any step.
+        discount: The discount that agents use here.
+        samples_to_know: KOOL's M, the number of samples after which a condition is known.
+        stochastic: Whether an action can have several outcomes.
+        gives_reward: Whether KOOL is given `judge`, because no term determines the reward.
+        max_steps: The number of steps after which an episode is truncated.
+        max_states: The most states that value iteration expands.
+        factors: The state variables that the tabular baselines need, if the world has them.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 4}  # type: ignore[misc]
     r_max = 0.0
-    discount, samples_to_know = 0.95, 20
-    stochastic = gives_reward = False
-    max_steps, max_states = 100, 20_000
+    discount = 0.95
+    samples_to_know = 20
+    stochastic = False
+    gives_reward = False
+    max_steps = 100
+    max_states = 20_000
     factors: Factors | None = None
 
     def __init__(self, domain: Domain, size: Vector, render_mode: str | None = None) -> None:
@@ -53,7 +68,7 @@ class World(gymnasium.Env[State, int]):
         raise NotImplementedError
 
     def judge(self, state: State, action: int, after: State) -> tuple[float, bool]:
-        """Reward and ending, for a world that `gives_reward` to KOOL since no term settles them."""
+        """A transition's reward, and whether it ends the episode. See `gives_reward`."""
         raise NotImplementedError
 
     def reset(
@@ -62,14 +77,16 @@ class World(gymnasium.Env[State, int]):
         super().reset(seed=seed)
         options = options or {}
         self._state: State = options.get("state") or self.start()
-        self._steps, self._limit = 0, min(self.max_steps, options.get("frames", self.max_steps))
+        self._steps = 0
+        self._limit = min(self.max_steps, options.get("frames", self.max_steps))
         return self._state, {}
 
     def step(self, action: int) -> tuple[State, float, bool, bool, dict[str, Any]]:
         self.domain.check(action)
         self._state, reward, ended = self._draw(self._state, int(action))
         self._steps += 1
-        return self._state, reward, ended, not ended and self._steps >= self._limit, {}
+        truncated = not ended and self._steps >= self._limit
+        return self._state, reward, ended, truncated, {}
 
     def render(self) -> NDArray[np.uint8] | None:
         return self.picture(self._state) if self.render_mode == "rgb_array" else None
@@ -83,18 +100,21 @@ class World(gymnasium.Env[State, int]):
         for o in sorted(state.objects, key=lambda o: self.domain.classes.index(o.cls)):
             if o.x < 0 or o.y < 0:
                 continue
-            rank = solid.index(o.cls) if o.w and o.h else None
-            inset = -_LINE if rank is None else 2 + rank * (_CELL // 2 - 4) // len(solid)
-            colour = _COLOURS[(len(solid) - 1 - (rank or 0)) % len(_COLOURS)]
-            image[cell(o, inset)] = (40, 40, 40) if rank is None else colour
+            if o.w and o.h:
+                rank = solid.index(o.cls)
+                inset = 2 + rank * (_CELL // 2 - 4) // len(solid)
+                image[cell(o, inset)] = _COLOURS[(len(solid) - 1 - rank) % len(_COLOURS)]
+            else:
+                image[cell(o, -_LINE)] = (40, 40, 40)
         return image
 
     def _draw(self, state: State, action: int) -> tuple[State, float, bool]:
+        """Sample the next state, the reward, and whether the episode ends."""
         outcomes = self.outcomes(state, action)
-        luck = self.np_random.random() if len(outcomes) > 1 else 0.0
+        remaining = self.np_random.random() if len(outcomes) > 1 else 0.0
         for outcome in outcomes:
-            luck -= outcome.probability
-            if luck < 0:
+            remaining -= outcome.probability
+            if remaining < 0:
                 break
         return outcome.state, outcome.reward, outcome.ended
 
@@ -116,12 +136,16 @@ class Walls:
         boxes = [(0, 0, width, 0), (0, height, width, 0), (0, 0, 0, height), (width, 0, 0, height)]
         boxes += [(x, top, 0, bottom - top + 1) for x, top, bottom in inner]
         self.objects = tuple(Obj("wall", i, *box) for i, box in enumerate(boxes))
-        self._shut = {(x, y) for x, top, bottom in inner for y in range(top, bottom + 1)}
+        self._blocked = {(x, y) for x, top, bottom in inner for y in range(top, bottom + 1)}
 
     def move(self, o: Obj, step: Vector) -> Obj:
         """`o` after a step, unless a wall is in the way."""
         x, y = o.x + step[0], o.y + step[1]
         inside = 0 <= x < self._size[0] and 0 <= y < self._size[1]
-        if not inside or (step[0] and (max(x, o.x), y) in self._shut):
+        if not inside or (step[0] and (max(x, o.x), y) in self._blocked):
             return o
         return o._replace(x=x, y=y)
+
+
+def position(o: Obj) -> Vector:
+    return o.x, o.y
