@@ -38,14 +38,14 @@ class AdaptiveMeteorologists(Generic[L]):
     """Algorithm 11 as printed, with a meteorologist for each set of `d` out of `terms` terms.
 
     A cell is known after `m` samples. Once two meteorologists have disagreed by `epsilon` / 2 on
-    `m` samples, the one with the greater squared error is deleted. With a small `m`, that is
-    often the true one.
+    `m` samples, the one with the greater squared error is deleted. `m` must be large enough
+    to estimate a probability to within about `epsilon`, or the true one may be deleted.
 
     Attributes:
         masks: The meteorologists that have not been deleted.
     """
 
-    def __init__(self, terms: int, d: int, m: int = 20, epsilon: float = 0.1) -> None:
+    def __init__(self, terms: int, d: int, m: int = 200, epsilon: float = 0.1) -> None:
         self.masks = [sum(1 << i for i in chosen) for chosen in combinations(range(terms), d)]
         self._m, self._epsilon = m, epsilon
         self._cells: dict[tuple[int, int], Counter[L]] = {}

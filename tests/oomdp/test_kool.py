@@ -63,6 +63,15 @@ def test_the_meteorologists_find_the_term_that_matters(learner):
     assert learner.predict(0b1011)["moves"] == pytest.approx(0.8, abs=0.07)
 
 
+def test_algorithm_11_keeps_the_true_set_by_default():
+    for seed in range(20):
+        rng, learner = Random(seed), AdaptiveMeteorologists(4, 2)
+        for _ in range(2700):
+            bits = rng.getrandbits(4)
+            learner.learn(bits, rng.random() < (0.8 if bits & 0b11 == 0b11 else 0.4))
+        assert learner.masks == [0b11]
+
+
 def test_terms_that_have_never_parted_are_one_candidate_until_they_do():
     learner, twins = ScoredMeteorologists(300, 3, m=2), (1 << 200) - 1
     for bits in [0, twins] * 10:
