@@ -2,10 +2,10 @@
 
 import os
 import re
-import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
@@ -75,6 +75,20 @@ def read_rom(game: str, path: Path | None = None) -> bytes:
     return content
 
 
+@contextmanager
+def temporary_rom(content: bytes, name: str) -> Iterator[Path]:
+    """A file called `name` that holds a ROM until the block ends, since ALE reads only files."""
+    parent = tempfile.gettempdir()
+    with ExitStack() as stack:
+        try:
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), name)
+            path.write_bytes(content)
+        except OSError as error:
+            cause = f"the temporary folder cannot be written ({error.strerror})"
+            raise OSError(error.errno, f"{cause}; make room there, or set TMPDIR", parent) from None
+        yield path
+
+
 def _game_of(path: Path) -> str | None:
     """The game whose checksum the file has."""
     if not os.access(path, os.R_OK):
@@ -82,5 +96,5 @@ def _game_of(path: Path) -> str | None:
     if game := ALEInterface.isSupportedROM(path):
         return game
     # ALE goes by the file's name too, and rejects a good ROM that is named after another game.
-    with tempfile.TemporaryDirectory() as folder:
-        return ALEInterface.isSupportedROM(shutil.copyfile(path, Path(folder, "rom")))
+    with temporary_rom(path.read_bytes(), "rom") as copy:
+        return ALEInterface.isSupportedROM(copy)

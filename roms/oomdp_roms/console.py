@@ -1,6 +1,5 @@
 """A console, one frame at a time, and the built-in emulator that is one."""
 
-import tempfile
 from pathlib import Path
 from typing import Protocol
 
@@ -9,7 +8,8 @@ from ale_py import ALEInterface, LoggerMode
 from numpy.typing import NDArray
 
 from oomdp import InputError
-from oomdp_roms.cartridge import read_rom
+from oomdp_roms.cartridge import read_rom, temporary_rom
+from oomdp_roms.scores import unwrapped_reward
 
 Frame = NDArray[np.uint8]
 
@@ -50,7 +50,7 @@ class Emulator:
         ALEInterface.setLoggerMode(LoggerMode.Error)
         self.ale = ALEInterface()
         self.ale.setFloat("repeat_action_probability", sticky)
-        self._played, self._frames = False, 0
+        self._played, self._frames, self._score = False, 0, 0.0
         self._load(0)
 
     def reset(self, seed: int | None) -> None:
@@ -59,11 +59,16 @@ class Emulator:
         if seed is not None and (self._played or self._sticky):
             self._load(seed)
         self.ale.reset_game()
-        self._played, self._frames = True, 0
+        self._played, self._frames, self._score = True, 0, 0.0
 
     def step(self, joystick: int) -> tuple[float, bool, bool]:
         self._played, self._frames = True, self._frames + 1
-        return self.ale.act(joystick), self.ale.game_over(), self._frames == self._frame_limit
+        reward: float = self.ale.act(joystick)
+        # A score below zero is no counter: it is time or penalties, which can be of any size.
+        if self._score >= 0:
+            reward = unwrapped_reward(reward)
+        self._score += reward
+        return reward, self.ale.game_over(), self._frames == self._frame_limit
 
     def screen(self) -> Frame:
         return self.ale.getScreenRGB()
@@ -77,9 +82,7 @@ class Emulator:
     def _load(self, seed: int) -> None:
         self.ale.setInt("random_seed", seed)
         # ALE goes by a file's name as well as its bytes, so it gets a copy under the usual one.
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, f"{self._game}.bin")
-            path.write_bytes(self._rom)
+        with temporary_rom(self._rom, f"{self._game}.bin") as path:
             self.ale.loadROM(path)
         if self._mode is not None:
             self.ale.setMode(self._checked("mode", self._mode, self.ale.getAvailableModes()))

@@ -12,6 +12,7 @@ import numpy as np
 from oomdp import InputError
 from oomdp.core.errors import InputWarning
 from oomdp_roms.console import Frame
+from oomdp_roms.scores import unwrapped_reward
 
 _JOYSTICK = gymnasium.spaces.Discrete(18)
 # ALE's env, and wrappers around it, count emulated frames under this key of `info`.
@@ -28,25 +29,35 @@ class ForeignEnv:
         if self._env.action_space != _JOYSTICK:
             raise self._breach(f"has actions {self._env.action_space}; it needs ALE's 18")
 
+    @property
+    def ale(self) -> Any:
+        """The emulator inside the user's env. Raises AttributeError if it shows none."""
+        return getattr(self._env.unwrapped, "ale")  # noqa: B009
+
     def reset(self, seed: int | None) -> None:
         with blamed(self._id, "failed in reset()"):
             frame, info = self._env.reset(seed=seed)
         self._keep(frame, info)
         # A wrapper may idle in `reset` and return the info from before it did.
         self._counted: int | None = None
+        self._score = 0.0
 
     def step(self, joystick: int) -> tuple[float, bool, bool]:
         with blamed(self._id, "failed in step()"):
             frame, reward, ended, truncated, info = self._env.step(joystick)
-            result = float(reward), bool(ended), bool(truncated)
-        if not math.isfinite(result[0]):
-            raise self._breach(f"gave the reward {result[0]}; it must be a finite number")
+            reward, ended, truncated = float(reward), bool(ended), bool(truncated)
+        if not math.isfinite(reward):
+            raise self._breach(f"gave the reward {reward}; it must be a finite number")
+        # A counter that wraps loses no more than it held. A larger loss is the env's own penalty.
+        if self._score + reward >= 0:
+            reward = unwrapped_reward(reward)
+        self._score += reward
         self._keep(frame, info)
         if isinstance(counted := info.get(_FRAME_COUNTER), int | np.integer):
             if self._counted is not None and (frames := counted - self._counted) > 1:
                 raise self._breach(f"runs {frames} frames a step; give it a frame skip of 1")
             self._counted = int(counted)
-        return result
+        return reward, ended, truncated
 
     def screen(self) -> Frame:
         # The env is free to draw its next frame into the same array.
