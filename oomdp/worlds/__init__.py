@@ -29,20 +29,27 @@ __all__ = [
     "World",
 ]
 
+large_taxi = partial(Taxi, LARGE)
+rainy_gym_taxi = partial(GymTaxi, is_rainy=True)
+
+# Gymnasium can write a spec as JSON only if its entry point is a name.
+_ENTRY_POINTS = {
+    "taxi": "Taxi",
+    "taxi-10x10": "large_taxi",
+    "goldmine": "Goldmine",
+    "taxi-v4": "GymTaxi",
+    "taxi-v4-rainy": "rainy_gym_taxi",
+    "stochastic-taxi": "StochasticTaxi",
+    "mountain-climber": "MountainClimber",
+    "maze": "Maze",
+    "counter": "Counter",
+    "blocks-world": "BlocksWorld",
+    "boxes": "Boxes",
+}
 WORLDS: dict[str, Callable[..., World]] = {
-    "taxi": Taxi,
-    "taxi-10x10": partial(Taxi, LARGE),
-    "goldmine": Goldmine,
-    "taxi-v4": GymTaxi,
-    "taxi-v4-rainy": partial(GymTaxi, is_rainy=True),
-    "stochastic-taxi": StochasticTaxi,
-    "mountain-climber": MountainClimber,
-    "maze": Maze,
-    "counter": Counter,
-    "blocks-world": BlocksWorld,
-    "boxes": Boxes,
+    name: globals()[entry_point] for name, entry_point in _ENTRY_POINTS.items()
 }
 
-for _name, _make in WORLDS.items():
+for _name, _entry_point in _ENTRY_POINTS.items():
     _id = _name.replace("-v4", "-gym").title().replace("-", "").replace("X", "x")
-    gymnasium.register(f"oomdp/{_id}-v0", _make)
+    gymnasium.register(f"oomdp/{_id}-v0", f"{__name__}:{_entry_point}")
