@@ -39,8 +39,7 @@ class Video:
     def show(self, image: Image) -> None:
         with no_stderr():
             if self._writer is None:
-                codec = cv2.VideoWriter.fourcc(*_CODECS[self._draft.suffix])
-                self._writer = cv2.VideoWriter(self._draft, codec, self._fps, image.shape[1::-1])
+                self._writer = self._open(image)
             self._writer.write(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
         self._shown += 1
 
@@ -57,8 +56,27 @@ class Video:
             if whole and not (error and self._path.exists()):
                 write_atomically(self._path, self._draft)
             elif not error:
-                cause = f"could not be written whole in {tempfile.gettempdir()}; free some space"
-                raise OSError(errno.ENOSPC, f"{cause} there, or set TMPDIR", str(self._path))
+                raise self._no_room()
+
+    def _open(self, image: Image) -> cv2.VideoWriter:
+        """A writer for frames of this image's size."""
+        codec = _CODECS[self._draft.suffix]
+        fourcc = cv2.VideoWriter.fourcc(*codec)
+        writer = cv2.VideoWriter(self._draft, fourcc, self._fps, image.shape[1::-1])
+        if writer.isOpened():
+            return writer
+        # OpenCV gives no reason, so a plain write tells a full folder from a missing encoder.
+        try:
+            self._draft.write_bytes(image.tobytes())
+        except OSError:
+            raise self._no_room() from None
+        other = next(suffix for suffix in _CODECS if suffix != self._draft.suffix)
+        fix = f"try {other}, or install opencv-python-headless from PyPI"
+        raise InputError(f"--video {self._path}: this OpenCV has no {codec} encoder; {fix}")
+
+    def _no_room(self) -> OSError:
+        cause = f"could not be written whole in the temporary folder {tempfile.gettempdir()}"
+        return OSError(errno.ENOSPC, f"{cause}; make room there, or set TMPDIR", str(self._path))
 
     def _is_whole(self) -> bool:
         """OpenCV does not report a failed write, so the frames are counted, without decoding."""
