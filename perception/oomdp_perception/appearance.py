@@ -14,6 +14,7 @@ from oomdp_perception.shapes import parse_outline
 Pair = tuple[int, int]
 MAX_SIDE = 320  # more than the console draws; the cost of preparing a line grows with its cube
 MAX_SHAPES = 256
+MAX_COLOURS = 254  # A pixel's label is one byte, and two labels are reserved.
 # The keys that only a search by colour masks reads.
 _MASK_KEYS = (
     *("unlisted", "needs", "top", "gap", "apart", "ignore", "unless", "centre", "rigid"),
@@ -291,9 +292,16 @@ class Appearance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                     cause = f"classes.{name}.unless: {other!r} is not an earlier class"
                     raise ValueError(f"{cause}; check its spelling, or list it above this one")
             earlier.add(name)
-        colours = [c for look in self.classes.values() for c in look.colours]
-        if len({c.lower() for c in colours + [b.colour for b in self.screen.background]}) > 254:
-            raise ValueError("classes: with the background, name more than 254 colours; use fewer")
+        if count_colours(self.screen, self.classes) > MAX_COLOURS:
+            cause = f"with the background, name more than {MAX_COLOURS} colours"
+            raise ValueError(f"classes: {cause}; use fewer")
+
+
+def count_colours(screen: Screen, classes: dict[str, Look]) -> int:
+    """How many different colours the background and the classes name."""
+    colours = [colour for look in classes.values() for colour in look.colours]
+    colours += [backdrop.colour for backdrop in screen.background]
+    return len({colour.lower() for colour in colours})
 
 
 def _check_fit(look: Look, screen: Screen, at: str) -> None:

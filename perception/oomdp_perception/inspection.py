@@ -47,15 +47,6 @@ class Inspection:
             "objects": draw(self.frame, self.detections, scale=scale),
         }
 
-    def rejections(self) -> list[str]:
-        """Each merged box that became no object, with the test that it failed."""
-        return [
-            f"{cls} at {c.box[:2]}: {c.reason}"
-            for cls, stages in self._stages.items()
-            for c in stages.candidates
-            if not c.detection
-        ]
-
     def diagnosis(self, cls: str) -> list[str]:
         """How many of a class were found, and what kept the rest of its colours' pixels out."""
         stages, look = self._of(cls), self._looks[cls]

@@ -1,13 +1,14 @@
 """All that an agent sees: detection and tracking, with terrain, meters, scrolling and growth."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from oomdp.core.state import Observation
-from oomdp_perception.appearance import Appearance, Meter, parse_colour
+from oomdp_perception.appearance import Appearance
 from oomdp_perception.detection import Image
 from oomdp_perception.detector import Detector
+from oomdp_perception.meters import MeterReader
 from oomdp_perception.tracker import Scene, Tracker
 
 if TYPE_CHECKING:
@@ -19,11 +20,18 @@ class Observer:
 
     With `grow`, sprites that `appearance` lacks are added to it: as new colours or poses of its
     classes, or as new classes. That needs an `unmatched` class; terrain and scrolling need one
-    with `shapes`.
+    with `shapes`. `accept` is shown each grown appearance, and may return False to refuse it.
     """
 
-    def __init__(self, appearance: Appearance, player: str, *, grow: bool = False) -> None:
-        self.appearance, self._player = appearance, player
+    def __init__(
+        self,
+        appearance: Appearance,
+        player: str,
+        *,
+        grow: bool = False,
+        accept: Callable[[Appearance], bool] = lambda grown: True,
+    ) -> None:
+        self.appearance, self._player, self._accept = appearance, player, accept
         self._grow = grow and any(look.unmatched for look in appearance.classes.values())
         self._detector = Detector(appearance)
         self.reset()
@@ -33,10 +41,21 @@ class Observer:
         """How many consecutive frames a look should be given, to see what flickers."""
         return self._detector.frames_needed
 
+    @property
+    def possible_classes(self) -> tuple[str, ...]:
+        """The classes of `appearance`, followed by all those that growth may yet add."""
+        classes = tuple(self.appearance.classes)
+        if not self._grow:
+            return classes
+        from oomdp_perception.sprites.growth import free_names  # numba is slow to import
+
+        return (*classes, *free_names(classes))
+
     def reset(self) -> None:
         """Start an episode. Only `appearance` is kept."""
         self._tracker = Tracker(self.appearance, self._player)
         self._view = 0, 0
+        self._meters = {name: MeterReader(bar) for name, bar in self.appearance.meters.items()}
         self._last: Found | None = None
         self._mapped = self.appearance.has_sprites or self.appearance.screen.terrain
         if self._mapped:
@@ -56,9 +75,7 @@ class Observer:
         dx, dy = self._scroll(found[0]) if found else (0, 0)
         scene = self._tracker.update(detections, elapsed, (dx, dy))
         self._view = self._view[0] + dx, self._view[1] + dy
-        meters = dict(icons) | {
-            name: _length(frames[-1], meter) for name, meter in self.appearance.meters.items()
-        }
+        meters = dict(icons) | {name: bar.read(frames[-1]) for name, bar in self._meters.items()}
         if self._mapped and any(scene.crossed):
             self._map.clear()
         if found:
@@ -85,17 +102,7 @@ class Observer:
 
     def _learn(self, found: Sequence["Found"]) -> None:
         novel = [piece for each in found for verdict in each.verdicts for piece in verdict.novel]
-        if novel and (grown := self._growth.see(self.appearance, novel)) is not self.appearance:
+        grown = self._growth.see(self.appearance, novel) if novel else self.appearance
+        if grown is not self.appearance and self._accept(grown):
             self.appearance, self._detector = grown, Detector(grown)
             self._tracker.describe(grown)
-
-
-def _length(rgb: Image, meter: Meter) -> int:
-    """Pixels of the meter's colours, unbroken from its start."""
-    x, y = meter.start
-    lines = {"right": rgb[y, x:], "left": rgb[y, x::-1], "up": rgb[y::-1, x], "down": rgb[y:, x]}
-    line, colours = lines[meter.towards].tobytes(), [bytes(parse_colour(c)) for c in meter.colours]
-    length = 0
-    while line[3 * length : 3 * length + 3] in colours:
-        length += 1
-    return length

@@ -3,20 +3,21 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, cast
 
 import gymnasium
+from ale_py import ALEInterface
 from gymnasium.utils import EzPickle
 
 from oomdp import InputError, State, Tick
 from oomdp.core.errors import unknown_name
 from oomdp.core.space import StateSpace
 from oomdp.core.transition import NOWHERE
-from oomdp_perception import Observer
+from oomdp_perception import Appearance, Observer
 from oomdp_perception.overlay import draw
-from oomdp_roms.console import Frame
+from oomdp_roms.console import Emulator, Frame
 from oomdp_roms.defaults import profile_of, slot_counts
-from oomdp_roms.macros import MAX_FRAMES, NOOP, frame_by_frame
+from oomdp_roms.macros import MAX_FRAMES, NOOP, action_meaning, frame_by_frame
 from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import Profile
 from oomdp_roms.slots import COLUMNS, Slots, checked_counts
@@ -34,7 +35,7 @@ _ONE_SCREEN_FRAMES = 3_600
 class AtariEnv(gymnasium.Env[Any, int], EzPickle):
     """One step runs one macro, and looks at the screen once a tick.
 
-    If the profile `settles`, a macro goes on, with nothing pressed, while the player is falling or
+    With `wait_for_landing`, a macro goes on, with nothing pressed, while the player is falling or
     unseen. An episode of "first-screen" or "explore" ends when he leaves the screen. `noops`
     idles up to that many frames after each reset, and `env` names a Gymnasium env to use in place
     of the emulator. `mode` and `difficulty` are ALE's. A game with no profile gets a draft.
@@ -52,7 +53,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
     A pickle or a copy is a new env with the same settings, and must be reset.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": [*RENDER_MODES], "render_fps": 15}  # type: ignore[misc]
+    metadata = {"render_modes": [*RENDER_MODES], "render_fps": 15}  # noqa: RUF012
     column_names = COLUMNS
 
     def __init__(
@@ -89,10 +90,14 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             raise InputError(f"{profile.game} is played on one screen; leave out --task")
         self.task, self.render_mode = task, render_mode
         screen = profile.appearance.screen
-        self._observer = Observer(profile.appearance, profile.player, grow=grow)
-        self._described = profile.appearance
+        self.metadata = {**self.metadata, "render_fps": profile.ticks_per_second}
+        self._observer = Observer(
+            profile.appearance, profile.player, grow=grow, accept=self._record_growth
+        )
         self._slots = self._new_slots(slots, console) if obs == "array" else None
-        self.observation_space = self._slots.space if self._slots else _state_space(profile)
+        # Wrappers and vector envs copy the space once, so it has every class that growth may add.
+        states = StateSpace(self._observer.possible_classes, screen.width, screen.height)
+        self.observation_space = self._slots.space if self._slots else states
         self.action_space = gymnasium.spaces.Discrete(len(profile.macros))  # type: ignore[assignment]
         shape = (screen.height, screen.width, 3)
         self.console = console.open(profile.game, shape)
@@ -114,10 +119,16 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
     @property
     def profile(self) -> Profile:
         """The profile as it is now: with `grow`, it gains what has been seen."""
-        if (appearance := self._observer.appearance) is not self._described:
-            self._profile, self._described = grown(self._profile, appearance), appearance
-            self.observation_space = _state_space(self._profile)
         return self._profile
+
+    @property
+    def ale(self) -> ALEInterface:
+        """The emulator, for wrappers that ask it for lives. No agent of this package uses it."""
+        return cast(Emulator, self.console).ale
+
+    def get_action_meanings(self) -> list[str]:
+        """For each action, ALE's name for the first thing that its macro presses."""
+        return [action_meaning(macro) for macro in self._profile.macros.values()]
 
     @property
     def slot_names(self) -> tuple[str, ...]:
@@ -185,6 +196,14 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             self._window.close()
             self._window = None
 
+    def _record_growth(self, appearance: Appearance) -> bool:
+        """Write a grown appearance into the profile, unless that could not be read back."""
+        try:
+            self._profile = grown(self._profile, appearance)
+        except InputError:
+            return False
+        return True
+
     def _new_slots(self, slots: object, console: ConsoleOptions) -> Slots:
         classes, screen = self._profile.domain.classes, self._profile.appearance.screen
         counts = {} if slots is None else checked_counts(slots, classes)
@@ -203,7 +222,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
 
     def _show(self, state: State) -> None:
         if self.render_mode == "human":
-            fps = 60 / self._profile.tick
+            fps = self._profile.ticks_per_second
             self._window = self._window or Window(fps, 'render_mode="human"', '"rgb_array"')
             self._window.show(draw(self._screen, state.objects))
 
@@ -229,7 +248,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
 
     def _settled(self, states: list[State]) -> bool:
         """Whether the player is in sight, and either not falling or back where he took off."""
-        if not self._profile.settles:
+        if not self._profile.wait_for_landing:
             return True
         start, before, now = (states[i].first(self._profile.player) for i in (0, -2, -1))
         if now is None or before is None:
@@ -238,8 +257,3 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             # One odd look can make a fall seem to bounce, so down here he must be at rest.
             return now.y == before.y
         return now.y <= before.y or now.y == start.y
-
-
-def _state_space(profile: Profile) -> StateSpace:
-    screen = profile.appearance.screen
-    return StateSpace(profile.domain.classes, screen.width, screen.height)

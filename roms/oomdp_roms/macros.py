@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import msgspec
+from ale_py import Action
 
 from oomdp.core.errors import unknown_name
 
@@ -43,6 +44,12 @@ def joystick(press: str) -> int:
 
 def frame_by_frame(macro: Iterable[Hold]) -> tuple[int, ...]:
     return tuple(action for hold in macro for action in [joystick(hold.press)] * hold.frames)
+
+
+def action_meaning(macro: Iterable[Hold]) -> str:
+    """ALE's name, such as "RIGHTFIRE", for the first thing that a macro presses."""
+    pressed = (action for action in frame_by_frame(macro) if action != NOOP)
+    return Action(next(pressed, NOOP)).name
 
 
 def buttons_of(macro: Iterable[Hold]) -> frozenset[str]:

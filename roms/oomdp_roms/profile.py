@@ -21,6 +21,9 @@ from oomdp_roms.macros import MAX_MACRO_FRAMES, Hold, buttons_of, joystick
 FORMAT = 2
 MAX_BYTES = 1 << 20
 SHIPPED = Path(__file__).parent / "profiles"
+# ALE tells its television standard only by the height of the frame.
+_PAL_ROWS = 250
+_PAL_HERTZ, _NTSC_HERTZ = 50, 60
 _HEADINGS = {"right": (1, 0), "left": (-1, 0), "up": (0, -1), "down": (0, 1)}
 
 
@@ -45,13 +48,14 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     frame_limit: int = 108_000
     progress: str | None = None
     discovery_frames: int = 0
+    wait_for_landing: bool | None = None
 
 
 @dataclass(frozen=True)
 class Profile:
     """`game` is ALE's id for the ROM, `tick` is in frames, and `text` is the file itself.
 
-    A macro `settles` in a profile of format 1 with rooms: it goes on while the player falls.
+    With `wait_for_landing`, a macro goes on while the player is falling or out of sight.
     """
 
     game: str
@@ -63,7 +67,13 @@ class Profile:
     appearance: Appearance
     text: str
     discovery_frames: int = 0
-    settles: bool = False
+    wait_for_landing: bool = False
+
+    @property
+    def ticks_per_second(self) -> float:
+        """The rate at which one picture a tick shows the game at its real speed."""
+        is_pal = self.appearance.screen.height == _PAL_ROWS
+        return (_PAL_HERTZ if is_pal else _NTSC_HERTZ) / self.tick
 
     @cached_property
     def domain(self) -> Domain:
@@ -100,6 +110,7 @@ class Profile:
             "player": self.player,
             "tick": self.tick,
             "macros": macros,
+            "wait_for_landing": self.wait_for_landing,
             "classes": sorted(self.appearance.classes),
             **{
                 f"screen.{key}": getattr(screen, key)
@@ -131,6 +142,8 @@ def load_profile(game: str | Path, also: Iterable[str] = ()) -> Profile:
 
 def parse_profile(text: str, source: str = "profile") -> Profile:
     """The profile in `text`. Errors begin with `source`."""
+    if len(text.encode(errors="replace")) > MAX_BYTES:
+        raise InputError(f"{source} is over 1 MiB; remove some shapes or comments")
     try:
         return _build(parse_toml(text.removeprefix("\ufeff")), text)
     except ValueError as error:
@@ -185,17 +198,20 @@ def _build(data: dict[str, Any], text: str) -> Profile:
     appearance = Appearance(
         file.screen, looks, {n: convert(m, Meter, f"meters.{n}") for n, m in file.meters.items()}
     )
-    timing, settles = (file.tick, file.frame_limit), file.format == 1 and file.screen.rooms
+    wait_for_landing = file.wait_for_landing
+    if wait_for_landing is None:
+        wait_for_landing = file.format == 1 and file.screen.rooms
     return Profile(
         game,
         file.player,
-        *timing,
+        file.tick,
+        file.frame_limit,
         heading,
         macros,
         appearance,
         text,
         file.discovery_frames,
-        settles,
+        wait_for_landing,
     )
 
 

@@ -34,12 +34,14 @@ def listed(key: str, items: list[str]) -> str:
 def grown(profile: Profile, appearance: Appearance) -> Profile:
     """`profile`, with the classes, colours and shapes that `appearance` has gained.
 
-    Comments and layout are kept.
+    Comments and layout are kept. Raises InputError if the result is too large to be read back.
     """
     import tomlkit
 
     document = tomlkit.parse(profile.text.removeprefix("\ufeff").replace("\r\n", "\n"))
     document["format"] = FORMAT
+    if profile.wait_for_landing:  # Format 1 may have left this to its default.
+        document["wait_for_landing"] = True
     classes: Any = document["classes"]
     before = profile.appearance.classes
     for cls, look in appearance.classes.items():

@@ -1,12 +1,12 @@
 """Adding to a profile's classes what has been seen often enough."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from itertools import count
+from collections.abc import Collection, Iterable, Mapping
+from itertools import count, islice
 
 from msgspec.structs import replace
 
-from oomdp_perception.appearance import Appearance, Look
+from oomdp_perception.appearance import MAX_COLOURS, Appearance, Look, count_colours
 from oomdp_perception.sprites.recognition import MOST_SHARE, Kind, Piece, Recogniser
 from oomdp_perception.sprites.segments import Sprite, code, name
 
@@ -31,7 +31,9 @@ class Growth:
                 # Another piece of this look may have made its class a moment ago.
                 again = piece.cls is None and Recogniser(looks).parse(piece.sprite, False, False)
                 looks = with_piece(looks, again[0] if again and len(again) == 1 else piece)
-        return appearance if looks == appearance.classes else replace(appearance, classes=looks)
+        if looks == appearance.classes or count_colours(appearance.screen, looks) > MAX_COLOURS:
+            return appearance
+        return replace(appearance, classes=looks)
 
 
 def _is_fringed(piece: Piece, looks: Mapping[str, Look]) -> bool:
@@ -41,15 +43,21 @@ def _is_fringed(piece: Piece, looks: Mapping[str, Look]) -> bool:
     return Kind.of(piece.cls, looks[piece.cls]).share(piece.sprite) >= MOST_SHARE
 
 
+def free_names(classes: Collection[str], limit: int = MAX_CLASSES) -> list[str]:
+    """The names that new classes will get, in order, until there are `limit` in all."""
+    names = (f"{_NEW_CLASS}{number}" for number in count(1))
+    unused = (cls for cls in names if cls not in classes)
+    return list(islice(unused, max(limit - len(classes), 0)))
+
+
 def with_piece(
     looks: Mapping[str, Look], piece: Piece, limit: int = MAX_CLASSES
 ) -> dict[str, Look]:
     """`looks`, with the piece's outline and colours in its class, or in a new one."""
     if piece.cls is not None:
         return {**looks, piece.cls: with_sprite(looks[piece.cls], piece.sprite, piece.exact)}
-    if len(looks) >= limit:
+    if not (names := free_names(looks, limit)):
         return dict(looks)
-    cls = next(cls for n in count(1) if (cls := f"{_NEW_CLASS}{n}") not in looks)
     like = next(
         (look for look in looks.values() if look.unmatched), Look(colours=(), unmatched=True)
     )
@@ -59,7 +67,7 @@ def with_piece(
         flicker=like.flicker,
         linger=like.linger,
     )
-    return {**looks, cls: new}
+    return {**looks, names[0]: new}
 
 
 def with_sprite(look: Look, sprite: Sprite, known_outline: bool) -> Look:
