@@ -20,7 +20,6 @@ from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_FRAMES, MAX_SEED, check_range
 from oomdp_lab.views.video import Video
 from oomdp_lab.views.viewing import Screening, Sink
-from oomdp_roms import AtariEnv
 from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.window import Window
 
@@ -76,9 +75,7 @@ def play(
     console = ConsoleOptions(sticky, rom, env, mode, difficulty)
     world = open_env(run.game, trained.task, noops, console)
     with closing(world), ExitStack() as stack:
-        fps = (
-            60 / world.profile.tick if isinstance(world, AtariEnv) else world.metadata["render_fps"]
-        )
+        fps = world.metadata["render_fps"]
         sinks: list[Sink] = []
         if watch:
             sinks.append(stack.enter_context(closing(Window(fps))))
