@@ -3,9 +3,9 @@
 from oomdp_perception.appearance import Appearance, Look, Screen
 from oomdp_perception.detection import Detection
 from oomdp_perception.detector import Detector
-from oomdp_perception.images import read_frame
 from oomdp_perception.observer import Observer
-from oomdp_perception.tracker import Scene, Tracker
+from oomdp_perception.screenshots.images import read_frame
+from oomdp_perception.tracking.tracker import Scene, Tracker
 
 __all__ = [
     "Appearance",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from oomdp.core.errors import InputError
 from oomdp_perception.appearance import Appearance, parse_colour
 from oomdp_perception.detection import Box, Candidate, Detection, Image, top_speed
-from oomdp_perception.finder import Finder, Survey
+from oomdp_perception.masks.finder import Finder, Survey
 from oomdp_perception.palette import UNLISTED, Palette
 from oomdp_perception.scenery import BGR, Scenery
 

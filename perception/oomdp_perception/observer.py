@@ -9,7 +9,7 @@ from oomdp_perception.appearance import Appearance
 from oomdp_perception.detection import Image
 from oomdp_perception.detector import Detector
 from oomdp_perception.meters import MeterReader
-from oomdp_perception.tracker import Scene, Tracker
+from oomdp_perception.tracking.tracker import Scene, Tracker
 
 if TYPE_CHECKING:
     from oomdp_perception.sprites.finder import Found
@@ -94,7 +94,7 @@ class Observer:
         scroll = self.appearance.screen.scroll
         if scroll is None or self._last is None:
             return 0, 0
-        from oomdp_perception.scrolling import view_shift
+        from oomdp_perception.tracking.scrolling import view_shift
 
         axis = "xy".index(scroll.axis)
         shift = view_shift(self._last.segments.pixels, found.segments.pixels, scroll.rows, axis)

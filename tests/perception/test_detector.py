@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import pitfall_play as pitfall
 import pitfall_truth as truth
 from oomdp.core.errors import InputError
-from oomdp_perception import Appearance, Detector, finder, palette
+from oomdp_perception import Appearance, Detector, palette
+from oomdp_perception.masks import finder
 from oomdp_roms import load_profile
 from pacman_mazes import mazes
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import pitfall_truth as truth
 from oomdp import InputError
 from oomdp_perception import Detector, Tracker
-from oomdp_perception.images import write_image
+from oomdp_perception.screenshots.images import write_image
 from oomdp_roms import load_profile, parse_profile
 from oomdp_roms.macros import frame_by_frame
 

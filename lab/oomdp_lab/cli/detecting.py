@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from oomdp import InputError
 from oomdp_perception import Detector
 from oomdp_perception.appearance import Appearance
-from oomdp_perception.decoding import Source, files_in, frames_in
 from oomdp_perception.discovery.findings import film_edges
-from oomdp_perception.images import read_frame, write_image
 from oomdp_perception.overlay import draw
+from oomdp_perception.screenshots.decoding import Source, files_in, frames_in
+from oomdp_perception.screenshots.images import read_frame, write_image
 from oomdp_roms.cartridge import roms_at_hand
 from oomdp_roms.console import Emulator
 from oomdp_roms.discovery import FRAMES, record

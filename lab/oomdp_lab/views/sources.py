@@ -10,7 +10,7 @@ from oomdp_lab.views.edits import ProfileFile
 from oomdp_lab.views.footage import MAX_RECORDED, record, replay
 from oomdp_lab.views.pictures import Frame
 from oomdp_perception import Appearance, read_frame
-from oomdp_perception.decoding import Source, decode, files_in, frames_in
+from oomdp_perception.screenshots.decoding import Source, decode, files_in, frames_in
 from oomdp_roms import Profile, load_profile
 from oomdp_roms.defaults import profile_of
 from oomdp_roms.options import ConsoleOptions

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from oomdp.core.errors import InputError
-from oomdp_perception.alignment import find_edges
 from oomdp_perception.appearance import Appearance, Backdrop, Edge, Look, Pair, Screen
 from oomdp_perception.discovery.control import SURE, Control, find_controls, moves_with_view
 from oomdp_perception.discovery.families import (
@@ -32,6 +31,7 @@ from oomdp_perception.discovery.roles import (
 )
 from oomdp_perception.discovery.sightings import separate, sight, still_colours
 from oomdp_perception.discovery.trails import Sighting, link
+from oomdp_perception.screenshots.alignment import find_edges
 from oomdp_perception.sprites.segments import name
 
 PLAYER, STRANGER = "player", "stranger"

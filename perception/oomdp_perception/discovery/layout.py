@@ -10,8 +10,8 @@ from oomdp_perception.appearance import Meter, Pair, Scroll
 from oomdp_perception.discovery.control import ANSWERS, against_stick
 from oomdp_perception.discovery.film import TICK, Film
 from oomdp_perception.discovery.trails import Trail
-from oomdp_perception.scrolling import VOTES, best_shift, votes
 from oomdp_perception.sprites.segments import name
+from oomdp_perception.tracking.scrolling import VOTES, best_shift, votes
 
 # What lies within this many rows of the top or bottom, beyond all travel, is taken for a display.
 _MARGIN_ROWS = 24

@@ -7,8 +7,8 @@ import numpy as np
 
 from oomdp.core.state import Attributes
 from oomdp_perception.appearance import Appearance, Look, Pair
-from oomdp_perception.bodies import centred
 from oomdp_perception.detection import Box, Candidate, Detection, Image, anchor_of
+from oomdp_perception.masks.bodies import centred
 from oomdp_perception.shapes import Mask, Outline
 from oomdp_perception.sprites.recognition import Piece, Recogniser, is_ladder
 from oomdp_perception.sprites.segments import Segmenter, Segments, Sprite, code, name, pack

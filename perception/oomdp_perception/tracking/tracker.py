@@ -8,7 +8,7 @@ from oomdp.core.errors import InputError, unknown_name
 from oomdp.core.state import Obj, State
 from oomdp_perception.appearance import Appearance
 from oomdp_perception.detection import Detection
-from oomdp_perception.tracks import Group, Track, Velocity
+from oomdp_perception.tracking.tracks import Group, Track, Velocity
 
 _EDGE = 8  # pixels from an edge within which the player can leave or enter by it
 _UPSET = 3  # the fewest still objects whose moving at once means another screen

@@ -7,13 +7,13 @@ import numpy as np
 import PIL.Image
 
 from oomdp.core.errors import InputError
-from oomdp_perception.alignment import Alignment, align
 from oomdp_perception.appearance import Appearance, Screen
-from oomdp_perception.decoding import Decoded, Source, decode
 from oomdp_perception.detection import Image
 from oomdp_perception.detector import Detector
-from oomdp_perception.restoration import is_certain, restore
 from oomdp_perception.scenery import BGR, TINT, Scenery
+from oomdp_perception.screenshots.alignment import Alignment, align
+from oomdp_perception.screenshots.decoding import Decoded, Source, decode
+from oomdp_perception.screenshots.restoration import is_certain, restore
 
 _CONSOLE_COLOURS = 128
 _ALIKE = 0.35  # the least likeness of a frame of the game, however blurred

@@ -2,8 +2,8 @@
 
 from oomdp_perception.appearance import Look, Screen, Shape, Variant
 from oomdp_perception.detection import Box, Candidate, Detection, anchor_of
+from oomdp_perception.masks.parts import Part
 from oomdp_perception.palette import Palette
-from oomdp_perception.parts import Part
 
 _PLAIN = Variant()
 

@@ -12,8 +12,14 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from oomdp.core.errors import InputError
-from oomdp_perception.arrays import MAX_PIXELS, TOO_LARGE, load_array, split_frames, to_rgb
 from oomdp_perception.detection import Image
+from oomdp_perception.screenshots.arrays import (
+    MAX_PIXELS,
+    TOO_LARGE,
+    load_array,
+    split_frames,
+    to_rgb,
+)
 
 Source = str | Path | PIL.Image.Image | NDArray[Any]
 

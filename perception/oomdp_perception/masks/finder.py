@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from oomdp_perception.appearance import Look, Screen
-from oomdp_perception.bodies import Judge
 from oomdp_perception.clusters import find_all_clusters, find_clusters, merge
 from oomdp_perception.detection import Box, Candidate, Detection, Image
-from oomdp_perception.lines import LineFitter
+from oomdp_perception.masks.bodies import Judge
+from oomdp_perception.masks.lines import LineFitter
+from oomdp_perception.masks.parts import Part, measure
 from oomdp_perception.palette import UNLISTED, Palette
-from oomdp_perception.parts import Part, measure
 
 CACHE_SIZE = 1024  # entries in each of a class's caches
 

@@ -1,0 +1,1 @@
+"""Finding the classes that a profile describes by masks of their colours."""

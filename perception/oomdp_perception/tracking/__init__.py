@@ -1,0 +1,1 @@
+"""Following objects, and the scrolling view, from one observation to the next."""
