@@ -118,3 +118,11 @@ def test_a_change_made_elsewhere_is_not_overwritten():
     assert path.read_text() == theirs and "changed elsewhere" in debugger.problem.value
     assert debug(path, ticks=1).text.value == theirs
     assert Path("mine.toml.conflict").read_text().endswith("# two\n")
+
+
+def test_a_tick_that_the_games_end_cuts_short_is_seen_as_the_agent_saw_it():
+    frames = record("ms_pacman", ticks=700)
+    sight = Sight(frames, load_profile("ms_pacman"))
+    cut_short = [number for number, frame in enumerate(frames) if frame.unplayed]
+    assert cut_short and all(sight.state(number) == frames[number].state for number in cut_short)
+    assert len(frames[cut_short[0]].latest(4)) == 4 - frames[cut_short[0]].unplayed

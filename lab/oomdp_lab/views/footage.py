@@ -1,8 +1,8 @@
-"""Play to look through, with every frame of each tick: random play, or a run's own replayed."""
+"""Frames for the debugger: of random play, or of a training episode replayed in the emulator."""
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -17,15 +17,19 @@ from oomdp_roms import AtariEnv, Profile
 from oomdp_roms.console import Console
 from oomdp_roms.macros import NOOP, frame_by_frame
 
-# A tick takes over 100 kB, and a recording keeps every one.
+# The most ticks that are opened at once. Each takes over 100 kB of memory.
 MAX_RECORDED = 5_000
+# Random play picks a macro this much more often once it has advanced the player by this far.
+_FAVOURED_WEIGHT = 6
+_PROGRESS_PIXELS = 8
 
 
-class _Filmed:
-    """A console that keeps each frame that it has drawn since the last `take`."""
+class _RecordingConsole:
+    """A console that keeps every frame drawn since the last call of `take`."""
 
     def __init__(self, console: Console) -> None:
-        self._console, self._drawn = console, list[Image]()
+        self._console = console
+        self._drawn: list[Image] = []
         self.screen, self.lives, self.close = console.screen, console.lives, console.close
 
     def reset(self, seed: int | None) -> None:
@@ -42,86 +46,103 @@ class _Filmed:
 
 
 def record(game: str | Path | Profile, ticks: int = 500, seed: int = 0) -> list[Frame]:
-    """A frame a tick of random macros, favouring any that has made good progress."""
+    """Play random macros, favouring those that make progress, and return a `Frame` a tick."""
     check_range("ticks", ticks, 1, MAX_RECORDED)
     rng = Random(seed)
     frames: list[Frame] = []
     with closing(AtariEnv(game)) as env:
-        env.console = film = _Filmed(env.console)
-        player, (dx, dy) = env.profile.player, env.profile.heading or (0, 0)
-        weights, n = [1] * len(env.profile.macros), env.profile.tick
+        env.console = console = _RecordingConsole(env.console)
+        player, tick_frames = env.profile.player, env.profile.tick
+        dx, dy = env.profile.heading or (0, 0)
+        weights = [1] * len(env.profile.macros)
         state, _ = env.reset(seed=seed)
-        opening: Frame | None = Frame(film.screen(), state)
+        opening: Frame | None = Frame(console.screen(), state)
         while len(frames) < ticks:
             (action,) = rng.choices(range(len(weights)), weights)
             before = state.first(player)
             state, _, ended, truncated, info = env.step(action)
-            drawn = film.take()
+            drawn = console.take()
             for i, (rgb, tick) in enumerate(zip(info["screens"], info["ticks"])):
-                frames.append(_frame(drawn[i * n : (i + 1) * n] or [rgb], tick.state, opening))
+                images = drawn[i * tick_frames : (i + 1) * tick_frames] or [rgb]
+                unplayed = tick_frames - len(images) if ended else 0
+                frames.append(_frame(images, tick.state, opening, unplayed))
                 opening = None
             after = state.first(player)
-            if before and after and (after.x - before.x) * dx + (after.y - before.y) * dy > 8:
-                weights[action] = 6
+            if before and after:
+                progress = (after.x - before.x) * dx + (after.y - before.y) * dy
+                if progress > _PROGRESS_PIXELS:
+                    weights[action] = _FAVOURED_WEIGHT
             if ended or truncated:
                 state, _ = env.reset()
-                opening = Frame(film.screen(), state)
+                opening = Frame(console.screen(), state)
     return frames[:ticks]
 
 
 def replay(run: Run, episode: int = -1, start: int = 0, ticks: int = 500) -> list[Frame]:
-    """At most `ticks` of a training episode, from tick `start`, with its recorded states."""
+    """Replay at most `ticks` of a training episode from tick `start`, with its recorded states."""
     check_range("ticks", ticks, 1, MAX_RECORDED)
-    profile, s = run.profile, run.settings
-    if s.env is not None:
+    profile, settings = run.profile, run.settings
+    if settings.env is not None:
         fix = "open screenshots from that env instead"
-        raise InputError(f"{run.folder} used --env {s.env}, which cannot be replayed; {fix}")
-    episode, transitions = _episode(run, episode)
+        raise InputError(f"{run.folder} used --env {settings.env}, which cannot be replayed; {fix}")
+    episode, transitions = _recorded_episode(run, episode)
     check_range("start", start, 0, sum(len(t.ticks) for t in transitions) - 1)
-    with closing(AtariEnv(profile, task=s.task, noops=s.noops, **asdict(s.console))) as env:
-        env.console = film = _Filmed(env.console)
-        env.reset(seed=Random(f"train {s.seed} {episode}").getrandbits(32))
-        idled = film.take()
-        opening = _frame(idled[-profile.tick :] or [film.screen()], transitions[0].state)
-        played = _played(run, film, transitions, run.episodes[episode].frames - len(idled))
-        return [
-            _frame(drawn, state, None if i else opening)
-            for i, (drawn, state) in enumerate(islice(played, start + ticks))
-            if i >= start
-        ]
+    env = AtariEnv(profile, task=settings.task, noops=settings.noops, **asdict(settings.console))
+    with closing(env):
+        env.console = console = _RecordingConsole(env.console)
+        env.reset(seed=Random(f"train {settings.seed} {episode}").getrandbits(32))
+        idled = console.take()
+        opening = _frame(idled[-profile.tick :] or [console.screen()], transitions[0].state)
+        frames_left = run.episodes[episode].frames - len(idled)
+        replayed = _replayed_ticks(run, console, transitions, frames_left)
+        frames = list(islice(replayed, start, start + ticks))
+    if start == 0:
+        frames[0] = replace(frames[0], opening=opening)
+    return frames
 
 
-def _episode(run: Run, number: int) -> tuple[int, list[Transition]]:
-    """An episode's number from 0, and its transitions. A run forgets its oldest ones."""
-    transitions, kept = recorded(run), {}
-    end = len(transitions)
+def _recorded_episode(run: Run, number: int) -> tuple[int, list[Transition]]:
+    """Return an episode's number, counted from 0, and its transitions."""
+    transitions = recorded(run)
+    # The recording drops its oldest transitions, so episodes are counted back from its end.
+    kept, end = {}, len(transitions)
     for i in reversed(range(len(run.episodes))):
-        if (first := end - run.episodes[i].actions) < 0:
+        first = end - run.episodes[i].actions
+        if first < 0:
             break
         kept[i], end = transitions[first:end], first
     if not kept:
         fix = f"open the game, {run.profile.game}, or another run"
         raise InputError(f"{run.folder} has no whole episode recorded; {fix}")
-    number += len(run.episodes) if number < 0 else 0
+    if number < 0:
+        number += len(run.episodes)
     check_range("episode", number, min(kept), max(kept))
     return number, kept[number]
 
 
-def _played(
-    run: Run, film: _Filmed, transitions: list[Transition], frames_left: int
-) -> Iterator[tuple[list[Image], State]]:
-    """Each tick's frames. Macros last as long as they did, whatever today's profile would see."""
-    n, macros = run.profile.tick, [frame_by_frame(m) for m in run.profile.macros.values()]
+def _replayed_ticks(
+    run: Run, console: _RecordingConsole, transitions: list[Transition], frames_left: int
+) -> Iterator[Frame]:
+    """Yield each tick. A macro lasts as long as it did in training, whatever is seen today."""
+    tick_frames = run.profile.tick
+    macros = [frame_by_frame(macro) for macro in run.profile.macros.values()]
     for number, transition in enumerate(transitions):
         for i, tick in enumerate(transition.ticks):
-            presses = (macros[transition.action][i * n : (i + 1) * n] or (NOOP,) * n)[:frames_left]
-            reward, frames_left = sum(film.step(p)[0] for p in presses), frames_left - len(presses)
-            # The first tick is also paid what the idling before it earned.
-            if reward != tick.reward and (number or i):
+            presses = macros[transition.action][i * tick_frames : (i + 1) * tick_frames]
+            presses = (presses or (NOOP,) * tick_frames)[:frames_left]
+            frames_left -= len(presses)
+            reward = sum(console.step(press)[0] for press in presses)
+            # The first tick's reward includes whatever the idle start earned.
+            is_first = number == 0 and i == 0
+            if reward != tick.reward and not is_first:
                 fix = "use the ROM and the version of ale-py in its run.json"
                 raise InputError(f"{run.folder} does not replay as it was recorded; {fix}")
-            yield film.take() or [film.screen()], tick.state
+            unplayed = tick_frames - len(presses) if transition.ended else 0
+            yield _frame(console.take() or [console.screen()], tick.state, None, unplayed)
 
 
-def _frame(drawn: list[Image], state: State, opening: Frame | None = None) -> Frame:
-    return Frame(drawn[-1], state, earlier=[*map(packed, drawn[:-1])], opening=opening)
+def _frame(
+    drawn: list[Image], state: State, opening: Frame | None = None, unplayed: int = 0
+) -> Frame:
+    earlier = [packed(image) for image in drawn[:-1]]
+    return Frame(drawn[-1], state, earlier=earlier, opening=opening, unplayed=unplayed)

@@ -24,11 +24,13 @@ def packed(rgb: Image) -> bytes:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frame:
-    """A native RGB frame with the objects in it, and perhaps a caption and a path to draw.
+    """An RGB frame at the console's size, with its state, and a caption and path to draw on it.
 
-    The other fields let an `Observer` see it again as the env did. `earlier` has the tick's other
-    frames, oldest first, from `packed`. An episode's first tick has the look that the reset took,
-    as `opening`. A frame that is `alone`, such as a screenshot, follows no other.
+    The other fields let an `Observer` see the frame again exactly as the env did.
+    `earlier` holds the tick's other frames, oldest first, compressed by `packed`.
+    `opening` is the observation made at the reset, for the first tick of an episode.
+    `alone` marks a frame that follows no other, such as a screenshot.
+    `unplayed` counts the frames that the tick lacks because the game ended during it.
     """
 
     rgb: Image
@@ -38,9 +40,11 @@ class Frame:
     earlier: Sequence[bytes] = ()
     opening: "Frame | None" = None
     alone: bool = False
+    unplayed: int = 0
 
     def latest(self, count: int) -> list[Image]:
-        """The tick's last `count` consecutive frames, or as many as it has."""
+        """Return those of the tick's last `count` frames that were played, and at least one."""
+        count = max(count - self.unplayed, 1)
         kept = self.earlier[max(0, len(self.earlier) + 1 - count) :]
         flat = (np.frombuffer(bytearray(zlib.decompress(data)), np.uint8) for data in kept)
         return [*(pixels.reshape(self.rgb.shape) for pixels in flat), self.rgb]
