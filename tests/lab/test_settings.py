@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -166,3 +167,13 @@ def test_play_check_and_why_take_the_runs_sticky_actions_and_idle_starts(oomdp, 
 def test_the_episodes_of_play_differ_by_default():
     episodes = play("pitfall", episodes=3, frames=1_500)
     assert len({episode.timeline for episode in episodes}) == 3
+
+
+def test_a_run_is_never_played_in_another_env_in_silence(oomdp):
+    own = "--env", "foreign_envs:Truncates-v0"
+    oomdp(*SHORT, *own)
+    oomdp("play", "run").refused(" ".join(own), "again")
+    assert oomdp("play", "run", *own, "--json").json["frames"] == 50
+    run = load_run("run")
+    run.settings = msgspec.structs.replace(run.settings, env="Truncates-v0")
+    assert play(run)[0].frames == 50

@@ -11,7 +11,7 @@ import msgspec
 
 from oomdp import InputError
 from oomdp_lab.abstracting import for_goal
-from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin
+from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
 from oomdp_lab.recipes import open_env
 from oomdp_lab.runs.episodes import Episode, Onlooker, run_episode
 from oomdp_lab.runs.loading import load_run
@@ -46,8 +46,8 @@ def play(
 ) -> list[Episode]:
     """Evaluate a run on its task. The model is frozen, and the run's folder is not changed.
 
-    `sticky`, `noops`, `mode` and `difficulty` default to the values that the run was trained with.
-    Given an `env`, the defaults of `sticky`, `mode` and `difficulty` are that env's.
+    `sticky`, `noops`, `mode`, `difficulty` and `env` default to what the run was trained with.
+    Given another `env`, the defaults of `sticky`, `mode` and `difficulty` are that env's.
     `frames` truncates each episode.
     `rules` names a rules file to play by, in place of the run's model.
 
@@ -67,7 +67,11 @@ def play(
     run = run_to_play(run, agent=agent, planner=planner, rules=rules)
     goal_and_model = None if goal is None else for_goal(run, goal)
     trained = run.settings
-    if env is None:
+    if env is None and is_plugin(trained.env):
+        fix = "give that again if you trust it, since a folder is never allowed to name code to run"
+        raise InputError(f"{run.folder} was trained with --env {trained.env}; {fix}")
+    if env in (None, trained.env):
+        env = trained.env
         sticky = trained.sticky if sticky is None else sticky
         mode = trained.mode if mode is None else mode
         difficulty = trained.difficulty if difficulty is None else difficulty
