@@ -1,1 +1,1 @@
-"""Training and scoring games over seeds, beside published agents."""
+"""Training and evaluating an agent over games and seeds, and comparing it with published ones."""

@@ -20,7 +20,7 @@ class Baseline(NamedTuple):
 
 
 class PublishedAgent(NamedTuple):
-    """`scores` has its mean score in each game, and `source` says where they were read."""
+    """An agent's mean raw score in each game, where we read those, and what the agent observes."""
 
     scores: dict[str, float]
     name: str
@@ -28,21 +28,21 @@ class PublishedAgent(NamedTuple):
     input: str = "pixels"
 
 
-def _rows(name: str) -> dict[str, dict[str, str]]:
+def _rows_by_game(name: str) -> dict[str, dict[str, str]]:
     lines = (_DATA / name).read_text(encoding="utf-8").splitlines()
     return {row["game"]: row for row in csv.DictReader(lines)}
 
 
 _SOURCES = tomllib.loads((_DATA / "sources.toml").read_text(encoding="utf-8"))
-_SCORES = _rows("atari100k.csv")
+_SCORES = _rows_by_game("atari100k.csv")
 
 BASELINES = {
     game: Baseline(float(row["random"]), float(row["human"]))
-    for game, row in _rows("atari57.csv").items()
+    for game, row in _rows_by_game("atari57.csv").items()
 }
 BASELINES_SOURCE: str = _SOURCES["baselines"]
 ATARI_100K = tuple(_SCORES)
 AGENTS = tuple(
-    PublishedAgent({game: float(row[column]) for game, row in _SCORES.items()}, **facts)
-    for column, facts in _SOURCES["agents"].items()
+    PublishedAgent({game: float(row[column]) for game, row in _SCORES.items()}, **details)
+    for column, details in _SOURCES["agents"].items()
 )

@@ -1,4 +1,4 @@
-"""From a user's games and agent to checked ones, before any work is done."""
+"""Resolving and validating a benchmark's games and agent, before any training starts."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +25,7 @@ SUITES = {"atari-100k": ATARI_100K}
 
 
 def find_agent(agent: object, planner: object) -> tuple[str, dict[str, Plugin]]:
-    """The agent's name, and the user's own "agent" and "planner" where they are given."""
+    """Return the agent's name, and the user's plug-ins under the keys "agent" and "planner"."""
     plugins = {"agent": Plugin.of(agent)} if is_plugin(agent) else {}
     if planner not in (None, DEFAULT_PLANNER):
         plugins["planner"] = Plugin.of(planner)
@@ -37,8 +37,7 @@ def find_agent(agent: object, planner: object) -> tuple[str, dict[str, Plugin]]:
     if name == RANDOM and plugins:
         raise InputError("random play has no model to plan in; leave out --planner")
     if name not in (RANDOM, BY_GAME):
-        task_defaults(None, "score", name)
-        new_model(name, load_profile(next(iter(shipped_profiles()))))  # Any profile checks a name.
+        _check_agent_name(name)
     return name, plugins
 
 
@@ -52,35 +51,50 @@ def default_sticky(games: Sequence[str | Path]) -> float:
 
 def find_entries(games: Sequence[str | Path], suite: str | None, protocol: Protocol) -> list[Entry]:
     """One entry for each game. A profile in `games` takes the place of its game in the suite."""
-    known = {canonical(name): members for name, members in SUITES.items()}
-    if suite is not None and canonical(suite) not in known:
+    suites = {canonical(name): members for name, members in SUITES.items()}
+    if suite is not None and canonical(suite) not in suites:
         raise unknown_name("suite", suite, SUITES)
     entries: dict[str, Entry] = {}
     for game in games:
         entry = _entry(game, protocol)
         if entries.setdefault(entry.game, entry) != entry:
             raise InputError(f"{game} is a second profile of {entry.game}; benchmark them apart")
-    for game in known[canonical(suite)] if suite else ():
-        entries[game] = entries.get(game) or _entry(game, protocol)
+    if suite is not None:
+        for game in suites[canonical(suite)]:
+            if game not in entries:
+                entries[game] = _entry(game, protocol)
     if not entries:
         raise InputError("there is no game to benchmark; name some, or give --suite atari-100k")
     return list(entries.values())
 
 
 def settle_agent(entries: Sequence[Entry], protocol: Protocol) -> Protocol:
-    """Name the default agent, if it is the same for all these games."""
+    """The protocol with the default agent's own name, if all these games have the same default."""
     names = {_agent_of(entry, protocol) for entry in entries}
     return replace(protocol, agent=names.pop()) if len(names) == 1 else protocol
 
 
 def check_models(entries: Sequence[Entry], protocol: Protocol, plugins: dict[str, Plugin]) -> None:
-    """Make one for each game that has a profile already. Save and restore a user's own."""
-    for entry in (entry for entry in entries if entry.profile):
-        profile, agent = parse_profile(entry.profile or ""), _agent_of(entry, protocol)
+    """Make a model for each game that has a profile, so that a broken plug-in is found early.
+
+    With plug-ins, also save and restore the model and make the planner, as an evaluation would.
+    """
+    for entry in entries:
+        if entry.profile is None:
+            continue
+        profile = parse_profile(entry.profile)
+        agent = _agent_of(entry, protocol)
         settings = Settings(profile.game, "score", agent, 1, planner=protocol.planner)
         model = new_model(plugins.get("agent", agent), profile)
         if plugins:
             frozen_copy(Run(Path(), settings, profile, model, plugins=plugins)).planner()
+
+
+def _check_agent_name(name: str) -> None:
+    """Raise InputError unless `name` is a shipped agent that can play a whole game."""
+    task_defaults(None, "score", name)
+    any_profile = load_profile(next(iter(shipped_profiles())))
+    new_model(name, any_profile)
 
 
 def _agent_of(entry: Entry, protocol: Protocol) -> str:
@@ -91,13 +105,15 @@ def _agent_of(entry: Entry, protocol: Protocol) -> str:
 
 
 def _entry(game: str | Path, protocol: Protocol) -> Entry:
+    """The entry for a game's name or a profile's path. Raises InputError if it cannot be run."""
     if str(game).startswith("~/"):
         game = Path(game).expanduser()
-    name, found = resolve_game(game, False)
+    name, found = resolve_game(game, discover=False)
     if isinstance(found, SmallWorld):
         raise InputError(f"{name} is a small world, with no human score; see `oomdp experiment`")
     if protocol.discover:
-        name, found = resolve_game(game, True)
+        name, found = resolve_game(game, discover=True)
+    # Both calls are made for their errors: a missing ROM, or a mode that the game lacks.
     read_rom(name)
     if (protocol.mode, protocol.difficulty) != (None, None):
         protocol.emulator(name)

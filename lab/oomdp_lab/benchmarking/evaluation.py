@@ -1,4 +1,4 @@
-"""Scoring frozen copies of a model while it trains, and timing the training."""
+"""Evaluating copies of a model while it trains, and timing the training."""
 
 import json
 import time
@@ -20,83 +20,97 @@ from oomdp_lab.runs.run import Run
 
 
 def frozen_copy(run: Run) -> Run:
-    """The run as it is now, sharing no model or planner with it."""
+    """A copy of the run to evaluate. It shares no model or planner, so training is unaffected."""
     # A plug-in may be an object and not a factory, or a factory that always gives one object.
     plugins = deepcopy(run.plugins)
     model = new_model(plugins.get("agent", run.settings.agent), run.game)
-    copy = replace(run, model=deepcopy(model) if model is run.model else model, plugins=plugins)
+    if model is run.model:
+        model = deepcopy(model)
+    copy = replace(run, model=model, plugins=plugins)
     copy.checked.restore(json.loads(msgspec.json.encode(run.checked.to_json())))
     return copy
 
 
 class Evaluator:
-    """Fills in a seed's `result`, and keeps it in `path` so that a resumed run has it too.
+    """Watches one seed's training, evaluates it on schedule, and fills in its `result`.
 
-    It is made before the run is opened, so that discovery is timed.
+    The result so far is saved at `path`, so that a resumed run keeps its earlier evaluations.
+    Make it before the run is opened, so that the time of discovery is counted.
     """
 
     def __init__(self, game: str, protocol: Protocol, seed: int, path: Path) -> None:
-        self._protocol, self._seed, self._path = protocol, seed, path
+        self._protocol = protocol
+        self._seed = seed
+        self._path = path
         self.result = read_json(path, Result) if path.exists() else Result()
-        self._bare_seconds = bare_frame_seconds(protocol.emulator(game))
-        self._clock = time.process_time()
-        self._frames = self._episodes = 0
+        self._bare_frame_seconds = bare_frame_seconds(protocol.emulator(game))
+        self._counted_until = time.process_time()
+        self._frames_seen = 0
+        self._episodes_seen = 0
 
     def begin(self, run: Run, *, drafted: bool) -> None:
-        """Forget what came after the run's checkpoint, which training will come to again.
+        """Start watching `run`, and drop the evaluations that its training will reach again.
 
         Discovery's frames are part of the cost only if the profile has just been `drafted`.
         """
-        self._run, self._episodes, self._frames = run, len(run.episodes), run.frames
-        kept = [e for e in self.result.evaluations if e.frames <= run.frames]
+        self._run = run
+        self._frames_seen = run.frames
+        self._episodes_seen = len(run.episodes)
+        kept = [done for done in self.result.evaluations if done.frames <= run.frames]
         self.result.evaluations = kept if run.episodes else []
         if drafted:
             self.result.cost.frames += run.frames
-            self.charge()
+            self.count_training_time()
             self._save()
 
     def __call__(self, moment: Moment) -> None:
-        """The onlooker of training."""
-        run, every = self._run, self._protocol.eval_every
-        before, frames = self._frames, run.frames + moment.episode.frames
-        self.charge(frames)
-        due = frames // every > before // every and frames < self._protocol.frames
+        """Account for one action of training, and evaluate if it passed a scheduled point."""
+        frames = self._run.frames + moment.episode.frames
+        point = frames - frames % self._protocol.eval_every
+        # The evaluation at the end of the budget is left to `finish`.
+        due = self._frames_seen < point and frames < self._protocol.frames
+        self.count_training_time()
+        self.result.cost.frames += frames - self._frames_seen
+        self._frames_seen = frames
         if due:
             try:
-                self._evaluate(frames // every * every, frames)
+                self._evaluate(point, frames)
             except BreachError:
                 raise
             except InputError as error:  # Training would have gone on without this evaluation.
                 self.result.warnings.append(f"no evaluation at {frames:,} frames: {error}")
-        if due or len(run.episodes) != self._episodes:
-            self._episodes = len(run.episodes)
+        if due or len(self._run.episodes) != self._episodes_seen:
+            self._episodes_seen = len(self._run.episodes)
             self._save()
 
     def finish(self) -> None:
-        """Add the last evaluation."""
+        """Add the final evaluation, which gives the seed's score."""
         self._save()
         self._evaluate(self._protocol.frames, self._run.frames)
 
-    def charge(self, frames: int | None = None) -> None:
-        """Count the CPU time since the last charge as training, which has now reached `frames`."""
-        cost, now = self.result.cost, time.process_time()
-        cost.training_seconds += now - self._clock
-        cost.bare_frames += (now - self._clock) / self._bare_seconds
-        self._clock = now
-        if frames is not None:
-            cost.frames, self._frames = cost.frames + frames - self._frames, frames
+    def count_training_time(self) -> None:
+        """Add the CPU time that has not been counted yet to the cost of training."""
+        now = time.process_time()
+        seconds = now - self._counted_until
+        self._counted_until = now
+        self.result.cost.training_seconds += seconds
+        self.result.cost.bare_frames += seconds / self._bare_frame_seconds
 
     def _evaluate(self, point: int, frames: int) -> None:
-        p, started = self._protocol, time.process_time()
+        started = time.process_time()
         try:
-            copy = frozen_copy(self._run)
-            played = play(
-                copy, episodes=p.episodes, seed=self._seed, sticky=p.sticky, noops=p.noops
+            episodes = play(
+                frozen_copy(self._run),
+                episodes=self._protocol.episodes,
+                seed=self._seed,
+                sticky=self._protocol.sticky,
+                noops=self._protocol.noops,
             )
         finally:
-            self._clock = time.process_time()
-            self.result.cost.evaluation_seconds += self._clock - started
-        returns, lengths = [e.score for e in played], [e.frames for e in played]
+            self._counted_until = time.process_time()
+            self.result.cost.evaluation_seconds += self._counted_until - started
+        returns = [episode.score for episode in episodes]
+        lengths = [episode.frames for episode in episodes]
         self.result.evaluations.append(Evaluation(point, frames, returns, lengths))
 
     def _save(self) -> None:

@@ -11,10 +11,14 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES
 
+# Far above every score, the human's line would flatten the curve.
+_HUMAN_LINE_MIN_HNS = 0.2
+
 
 def curves(summary: dict[str, Any]) -> bytes:
-    """A panel a game, of frozen score against training frames."""
-    games, budget = summary["games"], summary["protocol"]["frames"]
+    """Learning curves: one panel for each game, of evaluation score against training frames."""
+    games = summary["games"]
+    budget = summary["protocol"]["frames"]
     columns = ceil(sqrt(len(games)))
     rows = ceil(len(games) / columns)
     figure = Figure((max(6, 2.8 * columns), 1.2 + 2.1 * rows), layout="constrained")
@@ -23,11 +27,13 @@ def curves(summary: dict[str, Any]) -> bytes:
         _curve(axes, game["seeds"], budget)
         if name in BASELINES:
             axes.axhline(BASELINES[name].random, color="grey", linestyle=":", label="random")
-            # Far above every score, the human's line would flatten the curve.
-            if max(map(BASELINES[name].normalised, game["runs"])) > 0.2:
+            if max(map(BASELINES[name].normalised, game["runs"])) > _HUMAN_LINE_MIN_HNS:
                 axes.axhline(BASELINES[name].human, color="C2", linestyle="--", label="human")
         axes.set_title(_label(name, game), fontsize="medium")
-        axes.set_xlim(*((0, 1.04 * budget) if budget else (-0.5, 0.5)))
+        if budget:
+            axes.set_xlim(0, 1.04 * budget)
+        else:  # Random play has one point, at 0 frames.
+            axes.set_xlim(-0.5, 0.5)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     figure.supxlabel("training frames, with discovery's")
@@ -36,7 +42,7 @@ def curves(summary: dict[str, Any]) -> bytes:
 
 
 def hns_by_game(summary: dict[str, Any]) -> bytes:
-    """A bar a game, the best at the top. Games without anchors are left out."""
+    """One bar for each game that has a human-normalised score (HNS), the best at the top."""
     games = {name: game for name, game in summary["games"].items() if name in BASELINES}
     names = sorted(games, key=lambda name: games[name]["hns"])
     figure = Figure((7.5, 1.6 + 0.27 * len(names)), layout="constrained")
@@ -63,10 +69,12 @@ def hns_by_game(summary: dict[str, Any]) -> bytes:
 
 
 def _curve(axes: Axes, seeds: list[dict[str, Any]], budget: int) -> None:
+    """Draw each seed's curve, and their mean at the points that every seed has."""
     by_point: dict[int, list[float]] = {}
     for seed in seeds:
         scores = {e["point"]: fmean(e["returns"]) for e in seed["evaluations"]}
-        scores |= {} if seed["score"] is None else {budget: seed["score"]}
+        if seed["score"] is not None:
+            scores[budget] = seed["score"]
         axes.plot(list(scores), list(scores.values()), ".-", color="silver", label="a seed")
         for point, score in scores.items():
             by_point.setdefault(point, []).append(score)
@@ -75,11 +83,12 @@ def _curve(axes: Axes, seeds: list[dict[str, Any]], budget: int) -> None:
 
 
 def _label(name: str, game: dict[str, Any]) -> str:
-    lost = sorted({seed["status"] for seed in game["seeds"]} - {"done"})
-    return f"{name} ({', '.join(lost)})" if lost else name
+    unscored = sorted({seed["status"] for seed in game["seeds"]} - {"done"})
+    return f"{name} ({', '.join(unscored)})" if unscored else name
 
 
 def _png(figure: Figure) -> bytes:
+    """Add one legend for all the panels, and render the figure."""
     entries = (zip(*axes.get_legend_handles_labels()) for axes in figure.axes)
     legend = {label: handle for pairs in entries for handle, label in pairs}
     figure.legend(

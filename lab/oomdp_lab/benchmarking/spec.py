@@ -1,6 +1,7 @@
-"""A benchmark's protocol, its games and a seed's result, as data."""
+"""The data types of a benchmark: its protocol, its games and the result of one seed."""
 
 from hashlib import sha256
+from math import ceil
 from typing import NamedTuple
 
 import msgspec
@@ -11,13 +12,17 @@ from oomdp_roms.env import MAX_NOOPS
 from oomdp_roms.options import ConsoleOptions
 
 RANDOM = "random"
-# The agent of a benchmark whose games do not all have the same one by default.
+# This name stands for each game's own default agent, when those are not all the same.
 BY_GAME = "default"
-MAX_EPISODES, MAX_EVALUATIONS = 10_000, 1_000
+MAX_EPISODES = 10_000
+MAX_EVALUATIONS = 1_000
 
 
 class Protocol(msgspec.Struct, frozen=True):
-    """The flags that results depend on. Random play trains for 0 `frames`."""
+    """The options that results depend on, named as the flags of `oomdp benchmark` are.
+
+    `frames`, `eval_every` and `noops` count emulator frames. Random play trains for 0 `frames`.
+    """
 
     agent: str
     planner: str | None
@@ -33,18 +38,23 @@ class Protocol(msgspec.Struct, frozen=True):
     def __post_init__(self) -> None:
         if self.agent != RANDOM:
             check_range("--frames", self.frames, 1, MAX_FRAMES)
-            shortest = -(-self.frames // MAX_EVALUATIONS)
-            check_range("--eval-every", self.eval_every, shortest, MAX_FRAMES)
+            shortest_period = ceil(self.frames / MAX_EVALUATIONS)
+            check_range("--eval-every", self.eval_every, shortest_period, MAX_FRAMES)
         check_range("--episodes", self.episodes, 1, MAX_EPISODES)
         check_range("--noops", self.noops, 0, MAX_NOOPS)
-        ConsoleOptions(self.sticky)
+        ConsoleOptions(self.sticky)  # This checks the probability's range.
 
     def emulator(self, game: str) -> Emulator:
+        """A new emulator of `game`, with this protocol's sticky actions, mode and difficulty."""
         return Emulator(game, None, self.sticky, self.mode, self.difficulty)
 
 
 class Entry(NamedTuple):
-    """ALE's id for a game, what the agent is `given` of it, and its profile's text, if any."""
+    """One game of a benchmark, by its name in ALE.
+
+    `given` says where its profile comes from, such as "shipped profile" or "drafted profile".
+    `profile` is that profile's text, or None if each run drafts one or needs none.
+    """
 
     game: str
     given: str
@@ -59,9 +69,10 @@ class Entry(NamedTuple):
 
 
 class Evaluation(msgspec.Struct, frozen=True):
-    """Frozen episodes, played at the end of the macro in which training reached `point` frames.
+    """Episodes played without learning, when training reached the scheduled `point` in frames.
 
-    `frames` is the exact count then. `returns` and `lengths` (in frames) have one for each episode.
+    Training first finishes its action, so the exact count of `frames` may be a little higher.
+    `returns` and `lengths` (in frames) have one entry for each episode.
     """
 
     point: int
@@ -71,7 +82,10 @@ class Evaluation(msgspec.Struct, frozen=True):
 
 
 class Cost(msgspec.Struct):
-    """CPU time. Training stepped `frames`, in the time of `bare_frames` of the emulator alone."""
+    """The CPU time of one seed.
+
+    Training stepped `frames` frames. In the same time, the emulator alone would step `bare_frames`.
+    """
 
     training_seconds: float = 0.0
     evaluation_seconds: float = 0.0
@@ -80,7 +94,10 @@ class Cost(msgspec.Struct):
 
 
 class Result(msgspec.Struct):
-    """One seed of one game. The last evaluation is its score, unless the game was `refused`."""
+    """The result of one seed of one game. Its score is the mean return of the last evaluation.
+
+    If discovery or perception could not handle the game, `refused` says why, and there is no score.
+    """
 
     evaluations: list[Evaluation] = msgspec.field(default_factory=list)
     cost: Cost = msgspec.field(default_factory=Cost)

@@ -1,4 +1,4 @@
-"""From seeds' results to a benchmark's JSON, from which its tables and plots are made."""
+"""A benchmark's summary: the JSON from which its tables and plots are made."""
 
 from collections.abc import Iterable, Mapping
 from statistics import fmean, median
@@ -16,33 +16,29 @@ from oomdp_lab.experiments.spec import Key
 def summarise(
     protocol: Protocol, given: Mapping[str, str], outcomes: Mapping[Key, Result | str]
 ) -> dict[str, Any]:
-    """An outcome is a seed's result, or the cause of its crash. `given` is by game."""
+    """Aggregate the seeds' outcomes. Each is a result, or the cause of a crash.
+
+    `given` says, for each game, where its profile comes from.
+    """
     seeds: dict[str, list[dict[str, Any]]] = {}
     for (game, seed), outcome in outcomes.items():
-        seeds.setdefault(game, []).append(_seed(game, seed, outcome))
-    games = {game: _game(game, given[game], runs) for game, runs in seeds.items()}
-    scores = {
+        seeds.setdefault(game, []).append(_seed_summary(game, seed, outcome))
+    games = {game: _game_summary(game, given[game], runs) for game, runs in seeds.items()}
+    normalised = {
         game: [BASELINES[game].normalised(score) for score in games[game]["runs"]]
         for game in sorted(games.keys() & BASELINES.keys())
     }
-    listed = {
-        status: [
-            {"game": game, "seed": run["seed"], "error": run["error"]}
-            for game, runs in seeds.items()
-            for run in runs
-            if run["status"] == status
-        ]
-        for status in ("refused", "failed")
-    }
-    costs = [g["training_cost"] for g in games.values() if g["training_cost"] is not None]
+    in_suite = {game: scores for game, scores in normalised.items() if game in ATARI_100K}
+    costs = [game["training_cost"] for game in games.values() if game["training_cost"] is not None]
     return {
         "games": games,
-        **_aggregates(list(scores.values())),
-        **_interval(list(scores.values())),
-        **listed,
-        "no_anchors": [game for game in games if game not in scores],
+        **_aggregates(list(normalised.values())),
+        **_interval(list(normalised.values())),
+        "refused": _seeds_with_status("refused", seeds),
+        "failed": _seeds_with_status("failed", seeds),
+        "no_anchors": [game for game in games if game not in normalised],
         "median_training_cost": median(costs) if costs else None,
-        "published": _published({game: scores[game] for game in scores if game in ATARI_100K}),
+        "published": _comparison(in_suite),
         "protocol": msgspec.structs.asdict(protocol),
     }
 
@@ -57,10 +53,15 @@ def final_score(game: str, outcome: Result | str) -> float | None:
     return BASELINES[game].random if game in BASELINES else None
 
 
-def _seed(game: str, seed: int, outcome: Result | str) -> dict[str, Any]:
-    result = Result() if isinstance(outcome, str) else outcome
-    error, cost = outcome if isinstance(outcome, str) else outcome.refused, result.cost
-    status = "done" if error is None else "failed" if isinstance(outcome, str) else "refused"
+def _seed_summary(game: str, seed: int, outcome: Result | str) -> dict[str, Any]:
+    error: str | None
+    if isinstance(outcome, str):
+        result, status, error = Result(), "failed", outcome
+    elif outcome.refused is not None:
+        result, status, error = outcome, "refused", outcome.refused
+    else:
+        result, status, error = outcome, "done", None
+    cost = result.cost
     return {
         "seed": seed,
         "status": status,
@@ -74,15 +75,31 @@ def _seed(game: str, seed: int, outcome: Result | str) -> dict[str, Any]:
     }
 
 
-def _game(game: str, given: str, seeds: list[dict[str, Any]]) -> dict[str, Any]:
-    runs, baseline = [seed["score"] for seed in seeds], BASELINES.get(game)
-    hns = baseline and fmean(map(baseline.normalised, runs))
-    measures = ("cpu_minutes", "evaluation_cpu_minutes", "training_cost")
-    means = {name: _mean(seed[name] for seed in seeds) for name in measures}
-    return {"runs": runs, "mean": _mean(runs), "hns": hns, "given": given, **means, "seeds": seeds}
+def _game_summary(game: str, given: str, seeds: list[dict[str, Any]]) -> dict[str, Any]:
+    scores = [seed["score"] for seed in seeds]
+    costs = ("cpu_minutes", "evaluation_cpu_minutes", "training_cost")
+    return {
+        "runs": scores,
+        "mean": _mean_of_known(scores),
+        "hns": fmean(map(BASELINES[game].normalised, scores)) if game in BASELINES else None,
+        "given": given,
+        **{cost: _mean_of_known(seed[cost] for seed in seeds) for cost in costs},
+        "seeds": seeds,
+    }
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
+def _seeds_with_status(
+    status: str, seeds: Mapping[str, list[dict[str, Any]]]
+) -> list[dict[str, Any]]:
+    return [
+        {"game": game, "seed": run["seed"], "error": run["error"]}
+        for game, runs in seeds.items()
+        for run in runs
+        if run["status"] == status
+    ]
+
+
+def _mean_of_known(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
 
@@ -103,8 +120,11 @@ def _interval(scores: aggregates.Scores) -> dict[str, Any]:
     return {"iqm_ci95": list(interval), "iqm_ci95_degenerate": False}
 
 
-def _published(ours: Mapping[str, list[float]]) -> dict[str, Any]:
-    """Aggregates over the games that all have. Every IQM is of game means: only those are known."""
+def _comparison(ours: Mapping[str, list[float]]) -> dict[str, Any]:
+    """Our aggregates and each published agent's, over the same games.
+
+    Every IQM here is of the games' means, because the published agents' single runs are not known.
+    """
     agents = {
         agent.name: _aggregates([[BASELINES[g].normalised(agent.scores[g])] for g in ours])
         for agent in AGENTS

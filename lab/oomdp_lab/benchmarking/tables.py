@@ -18,11 +18,13 @@ _COLUMNS = "agent game seed status eval_frames trained_frames episode return hns
 
 
 def as_text(summary: Summary) -> str:
-    return "\n".join([*_games(summary), "", *_headline(summary)])
+    """What the command prints: the table of games, and the aggregates."""
+    return "\n".join([*_games_table(summary), "", *_aggregate_lines(summary)])
 
 
 def as_markdown(summary: Summary) -> str:
-    lines = ["# Benchmark", "", *_games(summary), "", *_headline(summary), ""]
+    """The page `table.md`, which adds the problems and the comparison with published agents."""
+    lines = ["# Benchmark", "", *_games_table(summary), "", *_aggregate_lines(summary), ""]
     lines += [
         "HNS is (score - random) / (human - random), with the random and human scores of "
         f"{BASELINES_SOURCE}. CPU minutes are those of one run's training, with discovery and "
@@ -31,26 +33,29 @@ def as_markdown(summary: Summary) -> str:
     ]
     if found := problems(summary):
         lines += ["## Problems", "", *(f"- {_escaped(line)}" for line in found), ""]
-    lines += ["## Beside published agents", "", *_published(summary), ""]
-    return "\n".join([*lines, "## Differences of protocol", "", *_protocols(summary), ""])
+    lines += ["## Beside published agents", "", *_comparison_table(summary), ""]
+    return "\n".join([*lines, "## Differences of protocol", "", *_protocol_table(summary), ""])
 
 
 def as_csv(summary: Summary) -> bytes:
-    """A row an episode. A refused or failed seed ends in one row of the published random score."""
+    """One row for each episode of each evaluation.
+
+    A refused or failed seed ends in one row with the published random score.
+    """
     protocol = summary["protocol"]
     table: list[list[Any]] = [_COLUMNS.split()]
     for name, game in summary["games"].items():
         for seed in game["seeds"]:
             rows: list[tuple[Any, ...]] = [
-                ("done", e["point"], e["frames"], episode, score, length)
-                for e in seed["evaluations"]
-                for episode, (score, length) in enumerate(zip(e["returns"], e["lengths"]))
+                ("done", done["point"], done["frames"], episode, score, length)
+                for done in seed["evaluations"]
+                for episode, (score, length) in enumerate(zip(done["returns"], done["lengths"]))
             ]
             if seed["status"] != "done":
                 rows.append((seed["status"], protocol["frames"], None, None, seed["score"], None))
-            for *point, score, length in rows:
+            for *columns, score, length in rows:
                 hns = BASELINES[name].normalised(score) if name in BASELINES else None
-                table.append([protocol["agent"], name, seed["seed"], *point, score, hns, length])
+                table.append([protocol["agent"], name, seed["seed"], *columns, score, hns, length])
     return to_csv(table)
 
 
@@ -58,47 +63,65 @@ def problems(summary: Summary) -> list[str]:
     """A line for each refusal, crash and warning."""
     lines = []
     for name, game in summary["games"].items():
-        counts = "counts as random play" if name in BASELINES else "has no score"
+        consequence = "counts as random play" if name in BASELINES else "has no score"
         for seed in game["seeds"]:
             where = f"{name}, seed {seed['seed']}"
             lines += [f"{where}: {warning}" for warning in seed["warnings"]]
             if seed["status"] == "refused":
-                lines.append(f"{where}, was refused, and {counts}: {seed['error']}")
+                lines.append(f"{where}, was refused, and {consequence}: {seed['error']}")
             elif seed["status"] == "failed":
-                lines.append(f"{where}, failed, and {counts} until it is rerun: {seed['error']}")
+                lines.append(
+                    f"{where}, failed, and {consequence} until it is rerun: {seed['error']}"
+                )
     return lines
 
 
-def _games(summary: Summary) -> list[str]:
-    head = "game", "seeds", "score", "HNS", "random", "human", "best at 100k", "CPU min", "cost"
-    rows = [[*head, "given", "problems"]]
-    for name, game in summary["games"].items():
-        best = max(agent.scores[name] for agent in AGENTS) if name in ATARI_100K else None
-        others = [_figure(score, 1) for score in (*BASELINES.get(name, (None, None)), best)]
-        statuses = [seed["status"] for seed in game["seeds"]]
-        lost = ", ".join(f"{statuses.count(s)} {s}" for s in ("refused", "failed") if s in statuses)
-        scores = _figure(game["mean"], 1), _figure(game["hns"], 3)
-        costs = _figure(game["cpu_minutes"], 2), _figure(game["training_cost"], 1)
-        given = " ".join(game["given"].split()[:2])
-        rows.append([name, str(len(statuses)), *scores, *others, *costs, given, lost])
-    return _table(rows, range(1, len(head)))
+def _games_table(summary: Summary) -> list[str]:
+    numeric = ["seeds", "score", "HNS", "random", "human", "best at 100k", "CPU min", "cost"]
+    rows = [["game", *numeric, "given", "problems"]]
+    rows += [_game_row(name, game) for name, game in summary["games"].items()]
+    return _table(rows, range(1, 1 + len(numeric)))
 
 
-def _headline(summary: Summary) -> list[str]:
-    seeds = [len(game["runs"]) for game in summary["games"].values() if game["hns"] is not None]
+def _game_row(name: str, game: dict[str, Any]) -> list[str]:
+    random, human = BASELINES.get(name, (None, None))
+    best = max(agent.scores[name] for agent in AGENTS) if name in ATARI_100K else None
+    statuses = [seed["status"] for seed in game["seeds"]]
+    unscored = [f"{statuses.count(s)} {s}" for s in ("refused", "failed") if s in statuses]
+    given_without_digest = " ".join(game["given"].split()[:2])
+    return [
+        name,
+        str(len(statuses)),
+        _number(game["mean"], 1),
+        _number(game["hns"], 3),
+        _number(random, 1),
+        _number(human, 1),
+        _number(best, 1),
+        _number(game["cpu_minutes"], 2),
+        _number(game["training_cost"], 1),
+        given_without_digest,
+        ", ".join(unscored),
+    ]
+
+
+def _aggregate_lines(summary: Summary) -> list[str]:
+    seed_counts = [
+        len(game["runs"]) for game in summary["games"].values() if game["hns"] is not None
+    ]
     lines = []
-    if seeds:
-        mean, median, iqm = (_figure(summary[key], 3) for key in ("mean_hns", "median_hns", "iqm"))
+    if seed_counts:
+        mean, median, iqm = (_number(summary[key], 3) for key in ("mean_hns", "median_hns", "iqm"))
         if summary["iqm_ci95"] is None:
             interval = f"no interval: that takes {MIN_RUNS} runs that vary, and 2 of each game"
         else:
             low, high = summary["iqm_ci95"]
-            interval = f"95% interval {_figure(low, 3)} to {_figure(high, 3)}"
+            interval = f"95% interval {_number(low, 3)} to {_number(high, 3)}"
+        games = counted(len(seed_counts), "game")
         lines.append(
-            f"Over {counted(len(seeds), 'game')}: mean HNS {mean}, median {median}, IQM {iqm} "
+            f"Over {games}: mean HNS {mean}, median {median}, IQM {iqm} "
             f"({interval}); {summary['above_human']} above human."
         )
-    if len(set(seeds)) > 1:
+    if len(set(seed_counts)) > 1:
         lines.append("Games with more seeds weigh more in the IQM.")
     if missing := ", ".join(summary["no_anchors"]):
         lines.append(f"No HNS, and left out of the aggregates, for lack of anchors: {missing}.")
@@ -107,18 +130,20 @@ def _headline(summary: Summary) -> list[str]:
     return lines
 
 
-def _published(summary: Summary) -> list[str]:
+def _comparison_table(summary: Summary) -> list[str]:
     published = summary["published"]
     if not published["games"]:
         return ["None of these games is in Atari-100k."]
 
     def cells(found: dict[str, Any]) -> list[str]:
-        figures = [_figure(found[key], 3) for key in ("mean_hns", "median_hns", "iqm")]
+        figures = [_number(found[key], 3) for key in ("mean_hns", "median_hns", "iqm")]
         return [*figures, str(found["above_human"])]
 
     rows = [["agent", "mean HNS", "median", "IQM", "above human", "sees", "scores from"]]
     sees = "nothing" if summary["protocol"]["agent"] == RANDOM else "objects"
-    rows.append([f"**{_escaped(_name(summary))}**", *cells(published["ours"]), sees, "this folder"])
+    rows.append(
+        [f"**{_escaped(_agent_name(summary))}**", *cells(published["ours"]), sees, "this folder"]
+    )
     rows += [[a.name, *cells(published["agents"][a.name]), a.input, a.source] for a in AGENTS]
     games = f"{len(published['games'])} of Atari-100k's {len(ATARI_100K)} games"
     note = f"Every row is over the same {games}. Each IQM here is of the games' means, and not "
@@ -126,42 +151,53 @@ def _published(summary: Summary) -> list[str]:
     return [note, "", *_table(rows, range(1, 5))]
 
 
-def _protocols(summary: Summary) -> list[str]:
-    p = summary["protocol"]
-    sight = "a profile of what objects look like: shipped, drafted or the user's own, as listed"
-    actions, limit = _MACROS, "the profile's frame limit"
-    knows = "coded mechanics of motion and contact; the profile's direction of progress, if any"
-    frames = f"{p['frames']:,}, with discovery's"
-    if is_plugin(p["agent"]):
-        knows = "whatever the plug-in's code holds"
-    if p["agent"] == RANDOM:
-        sight, knows, frames, limit = "none", "nothing", "0", f"{LIMIT_FRAMES:,} frames"
+def _protocol_table(summary: Summary) -> list[str]:
+    protocol = summary["protocol"]
+    perception = (
+        "a profile of what objects look like: shipped, drafted or the user's own, as listed"
+    )
+    actions = _MACROS
+    limit = "the profile's frame limit"
+    knowledge = "coded mechanics of motion and contact; the profile's direction of progress, if any"
+    frames = f"{protocol['frames']:,}, with discovery's"
+    if is_plugin(protocol["agent"]):
+        knowledge = "whatever the plug-in's code holds"
+    if protocol["agent"] == RANDOM:
+        perception, knowledge, frames = "none", "nothing", "0"
+        limit = f"{LIMIT_FRAMES:,} frames"
         actions = f"ALE's minimal set, every {SKIP_FRAMES} frames"
-    switches = ", ".join(f"{k} {p[k]}" for k in ("mode", "difficulty") if p[k] is not None)
+    switches = ", ".join(
+        f"{k} {protocol[k]}" for k in ("mode", "difficulty") if protocol[k] is not None
+    )
     rows = [
-        ["", _escaped(_name(summary)), "published agents"],
-        ["perception", sight, "learned from pixels"],
+        ["", _escaped(_agent_name(summary)), "published agents"],
+        ["perception", perception, "learned from pixels"],
         ["actions", actions, f"ALE's minimal set, each held for {SKIP_FRAMES} frames"],
-        ["knows beforehand", knows, "no mechanics"],
+        ["knows beforehand", knowledge, "no mechanics"],
         ["training frames", frames, "400,000"],
-        ["evaluation episodes", f"{p['episodes']:,} a seed", "usually 100"],
+        ["evaluation episodes", f"{protocol['episodes']:,} a seed", "usually 100"],
         ["an episode's cap", limit, "108,000 frames"],
-        ["idle frames", f"up to {p['noops']:,}", "up to 30; Simulus at most 1, STORM none"],
-        ["sticky actions", f"{p['sticky']:g}", "0; STORM's scripts have them on"],
+        ["idle frames", f"up to {protocol['noops']:,}", "up to 30; Simulus at most 1, STORM none"],
+        ["sticky actions", f"{protocol['sticky']:g}", "0; STORM's scripts have them on"],
         ["switches", switches or "default", "default, as for the random and human scores"],
         ["hardware", "one CPU core a run", "a GPU, for hours to days a game"],
     ]
     return _table(rows, ())
 
 
-def _name(summary: Summary) -> str:
+def _agent_name(summary: Summary) -> str:
     return " with ".join(filter(None, (summary["protocol"][key] for key in ("agent", "planner"))))
 
 
 def _table(rows: list[list[str]], numeric: Sequence[int]) -> list[str]:
-    """Markdown, padded so that it reads well as plain text too."""
+    """The lines of a Markdown table, padded so that it reads well as plain text too.
+
+    The first row is the header. The columns whose indices are in `numeric` are aligned right.
+    """
     widths = [max(3, *map(len, column)) for column in zip(*rows)]
-    rule = ["-" * (width - 1) + "-:"[i in numeric] for i, width in enumerate(widths)]
+    rule = [
+        ":".rjust(width, "-") if i in numeric else "-" * width for i, width in enumerate(widths)
+    ]
     pads = [str.rjust if i in numeric else str.ljust for i in range(len(widths))]
     return [
         f"| {' | '.join(pad(cell, width) for pad, cell, width in zip(pads, row, widths))} |"
@@ -169,9 +205,10 @@ def _table(rows: list[list[str]], numeric: Sequence[int]) -> list[str]:
     ]
 
 
-def _figure(value: float | None, decimals: int) -> str:
+def _number(value: float | None, decimals: int) -> str:
     return "-" if value is None else f"{value:z,.{decimals}f}"
 
 
 def _escaped(text: str) -> str:
+    """The text on one line, with a backslash before whatever Markdown would interpret."""
     return re.sub(r"([\\`*_\[\]<>|&!~$])", r"\\\1", " ".join(text.split()))

@@ -1,4 +1,4 @@
-"""One seed of one game, in a worker: a result, a refusal, a crash, or an error that stops all."""
+"""Training and evaluating one seed of one game, in a worker process."""
 
 import errno
 import os
@@ -19,10 +19,11 @@ from oomdp_lab.runs.training import continue_run
 from oomdp_roms.profile import parse_profile
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_TRAINING_OPTIONS = ("agent", "frames", "discover", "sticky", "noops", "mode", "difficulty")
 
 
-class _UnseenError(InputError):
-    """Perception has refused the game."""
+class _PerceptionError(InputError):
+    """Perception cannot handle the game, as when it never finds the player."""
 
 
 def run_trial(
@@ -30,12 +31,14 @@ def run_trial(
 ) -> Result:
     """Train from the last checkpoint in `folder`, if there is one, and evaluate.
 
-    What is the user's to mend raises FatalError, so it is never taken for the game's result.
+    A game that discovery or perception cannot handle gives a result that is `refused`.
+    Bad input and a full disk raise FatalError, so that neither is taken for the game's result.
     """
+    run_folder = folder / "runs" / f"{entry.game}-{seed}"
     try:
         if protocol.agent == RANDOM:
             return random_result(entry.game, protocol, seed)
-        return _trained(entry, protocol, plugins, folder / "runs" / f"{entry.game}-{seed}", seed)
+        return _train_and_evaluate(entry, protocol, plugins, run_folder, seed)
     except InputError as error:
         raise FatalError(str(error)) from None
     except OSError as error:
@@ -45,12 +48,12 @@ def run_trial(
         raise FatalError(f"{cause}; make room, and the same command goes on") from None
 
 
-def _trained(
+def _train_and_evaluate(
     entry: Entry, protocol: Protocol, plugins: dict[str, Plugin], out: Path, seed: int
 ) -> Result:
     evaluator = Evaluator(entry.game, protocol, seed, out.with_suffix(".evaluations.json"))
-    names = ("agent", "frames", "discover", "sticky", "noops", "mode", "difficulty")
-    options = {name: getattr(protocol, name) for name in names} | {"seed": seed} | plugins
+    options = {name: getattr(protocol, name) for name in _TRAINING_OPTIONS}
+    options |= {"seed": seed, **plugins}
     if protocol.agent == BY_GAME:
         del options["agent"]
     game = entry.game if entry.profile is None else parse_profile(entry.profile)
@@ -59,7 +62,7 @@ def _trained(
         warnings.simplefilter("always", InputWarning)
         try:
             with open_run(game, out, out.is_dir(), options) as run:
-                Recorder(run)  # A damaged recording must show here, and not pass for a refusal.
+                Recorder(run)  # A damaged recording must fail here, where it is no refusal.
                 evaluator.begin(run, drafted=entry.profile is None and not has_checkpoint(out))
                 try:
                     continue_run(run, [evaluator])
@@ -67,11 +70,12 @@ def _trained(
                 except BreachError:
                     raise
                 except InputError as error:
-                    raise _UnseenError(str(error)) from error
-                result.warnings += filter(None, [run.checked.warning])
-        except (NoDraftError, _UnseenError) as error:
-            evaluator.charge()
+                    raise _PerceptionError(str(error)) from error
+                if run.checked.warning:
+                    result.warnings.append(run.checked.warning)
+        except (NoDraftError, _PerceptionError) as error:
+            evaluator.count_training_time()
             result.refused = str(error)
-    told = [str(w.message) for w in caught if issubclass(w.category, InputWarning)]
-    result.warnings = list(dict.fromkeys(result.warnings + told))
+    issued = [str(w.message) for w in caught if issubclass(w.category, InputWarning)]
+    result.warnings = list(dict.fromkeys(result.warnings + issued))
     return result

@@ -7,6 +7,8 @@ from oomdp_lab.streams import tell
 
 
 def benchmark(games: list[str], **options: Any) -> tuple[dict[str, Any], str]:
+    """Run the benchmark, report its problems on stderr, and return its JSON and its text."""
+    # Imported here, so that other commands do not wait for matplotlib.
     from oomdp_lab.benchmarking import running, tables
 
     try:
