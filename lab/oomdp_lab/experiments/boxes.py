@@ -1,4 +1,4 @@
-"""Boxes: what is learned on short rows, tried on long ones."""
+"""The Boxes experiment: whether a model learned on short rows of boxes generalises to long ones."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,44 +10,63 @@ from oomdp.worlds.world import COMPASS
 from oomdp_lab.experiments.deterministic import ends_within, shortest
 from oomdp_lab.experiments.spec import Arm, Experiment, Trial
 
-_STEPS, _EPISODE_STEPS, _SHORT_ROW = 10_000, 10, 3
-_LONGEST_ROW, _LAYOUTS_A_LENGTH, _WALK_STEPS, _SIDE, _STRAYS, _PUZZLES = 8, 8, 5, 14, 2, 5
+_TRAINING_STEPS = 10_000
+_EPISODE_STEPS = 10
+_SHORT_ROW = 3  # The most boxes in a row that training sees.
+_LONGEST_ROW = 8  # The most that the test has.
+_LAYOUTS_PER_LENGTH = 8
+_WALK_STEPS = 5
+_TEST_GRID_SIDE = 14
+_STRAY_BOXES = 2
+_PUZZLES = 5
 
 
 def has_long_row(state: State) -> bool:
-    boxes, row = {o[2:4] for o in state.all("box")}, range(_SHORT_ROW + 1)
+    """Whether any row or column has more adjacent boxes than training may see."""
+    boxes = {(box.x, box.y) for box in state.all("box")}
     return any(
-        all((x + n * dx, y + n * dy) in boxes for n in row)
+        all((x + n * dx, y + n * dy) in boxes for n in range(_SHORT_ROW + 1))
         for x, y in boxes
         for dx, dy in ((1, 0), (0, 1))
     )
 
 
 def learned(world: Boxes, rng: Random) -> Doormax:
-    """From random actions. An episode ends before any row is longer than a short one."""
-    model, steps = Doormax(world.domain), 0
-    while steps < _STEPS:
+    """DOORmax, trained on random actions. An episode is cut off before it shows a long row."""
+    model = Doormax(world.domain)
+    steps = 0
+    while steps < _TRAINING_STEPS:
         state, _ = world.reset(seed=rng.getrandbits(32))
-        for _ in range(0 if has_long_row(state) else _EPISODE_STEPS):
-            after, reward, ended, _, _ = world.step(action := rng.randrange(len(COMPASS)))
-            if has_long_row(after):
+        if has_long_row(state):
+            continue
+        for _ in range(_EPISODE_STEPS):
+            action = rng.randrange(len(COMPASS))
+            next_state, reward, ended, _, _ = world.step(action)
+            if has_long_row(next_state):
                 break
-            model.learn(Transition(state, action, (Tick(after, reward),), ended))
-            state, steps = after, steps + 1
+            model.learn(Transition(state, action, (Tick(next_state, reward),), ended))
+            state = next_state
+            steps += 1
             if ended:
                 break
     return model
 
 
 def walk_to_a_row(world: Boxes, length: int, rng: Random) -> Iterator[State]:
-    """The man starts at a row that ends up to 2 cells from a wall, and mostly pushes it."""
-    push, gap, lane = rng.randrange(len(COMPASS)), rng.randrange(3), rng.randrange(_SIDE)
+    """The states of a short walk, in which the player mostly pushes a row of `length` boxes.
+
+    The row ends up to 2 cells from a wall, and has some stray boxes beside it.
+    """
+    push = rng.randrange(len(COMPASS))
+    gap = rng.randrange(3)
+    lane = rng.randrange(_TEST_GRID_SIDE)
     dx, dy = list(COMPASS.values())[push]
-    along = range(_SIDE)[:: -(dx + dy)]
-    line = [(n, lane) if dx else (lane, n) for n in along][: gap + length + 1]
+    # The line runs back from the wall: first the gap, then the boxes, then the player.
+    from_wall = range(_TEST_GRID_SIDE)[:: -(dx + dy)]
+    line = [(n, lane) if dx else (lane, n) for n in from_wall][: gap + length + 1]
     around = {(x + i, y + j) for x, y in line for i in (-1, 0, 1) for j in (-1, 0, 1)}
-    near = sorted(at for at in around - set(line) if min(at) >= 0 and max(at) < _SIDE)
-    target, *strays = rng.sample(near, 1 + _STRAYS)
+    beside = sorted(at for at in around - set(line) if min(at) >= 0 and max(at) < _TEST_GRID_SIDE)
+    target, *strays = rng.sample(beside, 1 + _STRAY_BOXES)
     target = rng.choice([target, *line[:gap]])
     state = world.state(line[-1], [*line[gap:-1], *strays], target)
     for _ in range(_WALK_STEPS):
@@ -59,20 +78,25 @@ def walk_to_a_row(world: Boxes, length: int, rng: Random) -> Iterator[State]:
 
 
 def solves(model: Model, world: Boxes, rng: Random) -> bool:
+    """Whether the model's greedy policy solves a random puzzle in the fewest steps."""
     start, _ = world.reset(seed=rng.getrandbits(32))
     return ends_within(world, model, start, shortest(world, start), rng, optimistic=False)
 
 
 def trial(depth: int, chains: bool, seed: int) -> Trial:
-    rng, make = Random(seed), partial(Boxes, depth=depth, chains=chains)
-    model, large = learned(make((6, 6), 9), rng), make((_SIDE, _SIDE))
-    lengths = [*range(1, _LONGEST_ROW + 1)] * _LAYOUTS_A_LENGTH
-    states = [state for length in lengths for state in walk_to_a_row(large, length, rng)]
+    """The percentage of test transitions that the model knows. `Boxes` takes the two options."""
+    rng = Random(seed)
+    make_world = partial(Boxes, depth=depth, chains=chains)
+    model = learned(make_world((6, 6), 9), rng)
+    test_world = make_world((_TEST_GRID_SIDE, _TEST_GRID_SIDE))
+    lengths = [*range(1, _LONGEST_ROW + 1)] * _LAYOUTS_PER_LENGTH
+    states = [state for length in lengths for state in walk_to_a_row(test_world, length, rng)]
     cases = [(state, action) for state in states for action in range(len(COMPASS))]
-    answers = [(model.predict(*case), large.outcomes(*case)) for case in cases]
-    known = [found == truth for found, truth in answers if found]
-    solved = sum(solves(model, make((5, 5)), rng) for _ in range(_PUZZLES))
-    extras = {"wrong": known.count(False), "of": len(cases), "optimal %": 100 * solved / _PUZZLES}
+    answers = [(model.predict(*case), test_world.outcomes(*case)) for case in cases]
+    known = [(predicted, truth) for predicted, truth in answers if predicted]
+    wrong = sum(predicted != truth for predicted, truth in known)
+    solved = sum(solves(model, make_world((5, 5)), rng) for _ in range(_PUZZLES))
+    extras = {"wrong": wrong, "of": len(cases), "optimal %": 100 * solved / _PUZZLES}
     return Trial(100 * len(known) / len(cases), extras)
 
 

@@ -6,17 +6,21 @@ from oomdp_lab.experiments.spec import Arm, Experiment
 from oomdp_lab.plugins.loading import Plugin, blamed, is_plugin
 
 EXPERIMENTS: dict[str, Experiment] = {
-    e.name: e
-    for part in (deterministic, stochastic, homomorphisms, boxes, pitfall)
-    for e in part.EXPERIMENTS
+    experiment.name: experiment
+    for module in (deterministic, stochastic, homomorphisms, boxes, pitfall)
+    for experiment in module.EXPERIMENTS
 }
 
 
 def find_experiment(name: str) -> Experiment:
-    """A shipped experiment, or a user's as `module:name`: one, or a function that returns one."""
+    """The shipped experiment of this name, or the user's own at `module:name`.
+
+    A user's may be an Experiment, or a function that returns one.
+    """
     if is_plugin(name):
         found = Plugin.of(name).target
-        found = blamed(f"{name}() failed", found) if callable(found) else found
+        if callable(found):
+            found = blamed(f"{name}() failed", found)
         if not isinstance(found, Experiment):
             raise InputError(f"{name} is a {type(found).__name__}; it must be an Experiment")
         if not all(isinstance(arm, Arm) for arm in dict(found.arms).values()):

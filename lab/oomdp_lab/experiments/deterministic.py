@@ -16,7 +16,7 @@ _MAX_STEPS = 2_000_000
 
 
 def steps_until(world: World, model: Learned, seed: int, passes: Callable[[Random], bool]) -> Trial:
-    """Train, and after each episode ask `passes` whether the model is good enough."""
+    """The steps of training until `passes`, which is asked after each episode, returns True."""
     rng, steps = Random(seed), 0
     agent = new_agent(model, world, rng, frozen=False)
     while steps < _MAX_STEPS:
@@ -27,46 +27,56 @@ def steps_until(world: World, model: Learned, seed: int, passes: Callable[[Rando
 
 
 def shortest(world: World, start: State) -> int:
-    """The fewest steps that end an episode of a deterministic world."""
-    layer, seen, steps = {start}, {start}, 1
+    """The fewest steps that end an episode of a deterministic world, by breadth-first search."""
+    frontier, seen, steps = {start}, {start}, 1
     while True:
-        found = [world.outcomes(s, a)[0] for s in layer for a in range(world.domain.action_count)]
-        if any(outcome.ended for outcome in found):
+        outcomes = [
+            world.outcomes(s, a)[0] for s in frontier for a in range(world.domain.action_count)
+        ]
+        if any(outcome.ended for outcome in outcomes):
             return steps
-        layer = {outcome.state for outcome in found} - seen
-        seen, steps = seen | layer, steps + 1
+        frontier = {outcome.state for outcome in outcomes} - seen
+        seen |= frontier
+        steps += 1
 
 
 def ends_within(
     world: World, model: Learned, start: State, steps: int, rng: Random, optimistic: bool
 ) -> bool:
+    """Whether the model's policy, with no learning, ends the episode from `start` in `steps`."""
     agent = new_agent(model, world, rng, frozen=True, optimistic=optimistic)
     return any(t.ended for t, _ in episode(world, agent, options={"state": start, "frames": steps}))
 
 
 def taxi(name: str, agent: str, seed: int) -> Trial:
+    """The steps of training until the policy is optimal from each of the world's probe states."""
     world = cast(Taxi, WORLDS[name]())
-    model, probes = recipe(agent).model(world), {p: shortest(world, p) for p in world.probes}
+    model = recipe(agent).model(world)
+    optimal_steps = {start: shortest(world, start) for start in world.probes}
 
     def optimal(rng: Random) -> bool:
-        # The probes are played by the agent's own policy, optimism and all.
-        return all(ends_within(world, model, *probe, rng, True) for probe in probes.items())
+        # The probes are played by the agent's own policy, including its optimism.
+        return all(
+            ends_within(world, model, start, steps, rng, optimistic=True)
+            for start, steps in optimal_steps.items()
+        )
 
     return steps_until(world, model, seed, optimal)
 
 
 def goldmine(miners: int, gold: int, seed: int) -> Trial:
+    """The steps of training until six probe episodes end with every prediction right."""
     world = Goldmine(miners, gold)
     model = cast(Model, recipe("doormax").model(world))
 
-    def mines_knowingly(probe: int, rng: Random) -> bool:
-        for t, _ in episode(world, new_agent(model, world, rng, frozen=True), probe):
-            if model.predict(t.state, t.action) != world.outcomes(t.state, t.action):
+    def ends_as_predicted(probe: int, rng: Random) -> bool:
+        for step, _ in episode(world, new_agent(model, world, rng, frozen=True), probe):
+            if model.predict(step.state, step.action) != world.outcomes(step.state, step.action):
                 return False
-        return t.ended
+        return step.ended
 
     return steps_until(
-        world, model, seed, lambda rng: all(mines_knowingly(p, rng) for p in range(6))
+        world, model, seed, lambda rng: all(ends_as_predicted(p, rng) for p in range(6))
     )
 
 
@@ -74,8 +84,9 @@ def _taxi_arms(name: str, rows: dict[str, tuple[int, float | None]]) -> dict[str
     return {agent: Arm(partial(taxi, name, agent), *row) for agent, row in rows.items()}
 
 
-_PROBES = "steps until the policy is optimal on six probes"
-_SMALL: dict[str, tuple[int, float | None]] = {
+_TAXI_MEASURE = "steps until the policy is optimal on six probes"
+# For each agent: how many seeds to run, and the dissertation's result in steps.
+_TAXI_5X5: dict[str, tuple[int, float | None]] = {
     "q-learning": (20, 106_859),
     "q-optimistic": (20, 29_350),
     "rmax": (20, 4_151),
@@ -85,10 +96,13 @@ _SMALL: dict[str, tuple[int, float | None]] = {
     "doormax": (100, 529),
     "occam": (100, None),
 }
-_LARGE: dict[str, tuple[int, float | None]] = {"factored-rmax": (20, 19_866), "doormax": (100, 821)}
+_TAXI_10X10: dict[str, tuple[int, float | None]] = {
+    "factored-rmax": (20, 19_866),
+    "doormax": (100, 821),
+}
 EXPERIMENTS = (
-    Experiment("taxi", _PROBES, _taxi_arms("taxi", _SMALL)),
-    Experiment("taxi-10x10", _PROBES, _taxi_arms("taxi-10x10", _LARGE)),
+    Experiment("taxi", _TAXI_MEASURE, _taxi_arms("taxi", _TAXI_5X5)),
+    Experiment("taxi-10x10", _TAXI_MEASURE, _taxi_arms("taxi-10x10", _TAXI_10X10)),
     Experiment(
         "goldmine",
         "steps until six probes are mined out with every action known and predicted rightly",

@@ -1,4 +1,4 @@
-"""Wolfe and Barto's experiments: one task after another about the same output."""
+"""Wolfe and Barto's experiments on MDP homomorphisms: a series of tasks that share one output."""
 
 from functools import partial
 from random import Random
@@ -17,8 +17,13 @@ from oomdp_lab.small_worlds import new_agent, recipe
 def tasks_in_a_row(
     name: str, tasks: int, steps: int, smallest: int, agent: str, seed: int
 ) -> Trial:
-    """`cmp-tree` keeps its tree and is told each task's goal; `utree` starts each afresh."""
-    world, rng = cast(GoalWorld, WORLDS[name]()), Random(seed)
+    """The number of abstract states after training on `tasks` goals, for `steps` steps each.
+
+    `cmp-tree` keeps its tree and is told each task's goal. `utree` starts each task afresh.
+    `smallest` is the number of states in the minimal abstraction.
+    """
+    world = cast(GoalWorld, WORLDS[name]())
+    rng = Random(seed)
     rewards: list[float] = []
     sizes: list[float] = []
     model: TreeModel | None = None
@@ -29,22 +34,24 @@ def tasks_in_a_row(
             model.retask(world.judge)
         else:
             model = cast(TreeModel, recipe(agent).model(world))
-        player, end = new_agent(model, world, rng, frozen=False), len(rewards) + steps
+        learner = new_agent(model, world, rng, frozen=False)
+        end = len(rewards) + steps
         world.reset(seed=rng.getrandbits(32))
         while len(rewards) < end:
-            for transition, _ in episode(world, player, options={"frames": end - len(rewards)}):
+            for transition, _ in episode(world, learner, options={"frames": end - len(rewards)}):
                 rewards.append(transition.reward)
                 if len(rewards) % world.stage == 0:
                     sizes.append(model.size)
+    # The curves have one point for each stage, which is `world.stage` steps.
     curve = [fmean(rewards[i : i + world.stage]) for i in range(0, len(rewards), world.stage)]
-    stages = steps // world.stage
-    later = curve[stages * (tasks // 2) :]
+    stages_per_task = steps // world.stage
+    later_tasks = curve[stages_per_task * (tasks // 2) :]
     extras = {"minimal": float(sizes[-1] == smallest)}
     if agent == "cmp-tree" and sizes[-1] == smallest:
-        wrong = [i for i, size in enumerate(sizes, 1) if size != smallest]
-        extras["steps to it"] = (max(wrong, default=0) + 1.0) * world.stage
-    extras["reward, first stage"] = fmean(later[::stages])
-    extras["last stage"] = fmean(later[stages - 1 :: stages])
+        not_minimal = [stage for stage, size in enumerate(sizes, 1) if size != smallest]
+        extras["steps to it"] = (max(not_minimal, default=0) + 1.0) * world.stage
+    extras["reward, first stage"] = fmean(later_tasks[::stages_per_task])
+    extras["last stage"] = fmean(later_tasks[stages_per_task - 1 :: stages_per_task])
     return Trial(sizes[-1], extras, curves={"reward a step": curve, "abstract states": sizes})
 
 

@@ -1,4 +1,4 @@
-"""Pitfall's first screen, and the whole game."""
+"""The experiments on Pitfall: its first screen, and the whole game."""
 
 from functools import partial
 from statistics import fmean
@@ -10,24 +10,29 @@ from oomdp_lab.runs.training import train
 
 
 def first_screen(seed: int) -> Trial:
+    """The frames of training until the agent has learned to cross the first screen."""
     with TemporaryDirectory() as folder:
         run = train("pitfall", task="first-screen", seed=seed, out=folder)
     if not run.solved:
         raise RuntimeError(f"the crossing was not learned in {run.frames:,} frames")
     (crossing,) = play(run, noops=0)
-    extras = {"actions": float(sum(e.actions for e in run.episodes))}
-    return Trial(
-        run.frames, extras | {"crossing frames": crossing.frames, "return": crossing.score}
-    )
+    extras = {
+        "actions": float(sum(episode.actions for episode in run.episodes)),
+        "crossing frames": crossing.frames,
+        "return": crossing.score,
+    }
+    return Trial(run.frames, extras)
 
 
 def whole_game(sticky: float, seed: int) -> Trial:
+    """The mean return of five evaluation episodes, after training for the default budget."""
     with TemporaryDirectory() as folder:
         run = train("pitfall", seed=seed, sticky=sticky, out=folder)
     played = play(run, episodes=5, noops=255, sticky=sticky)
-    extras = {"screens": fmean(e.screen for e in played)}
     return Trial(
-        fmean(e.score for e in played), extras, {"return": [e.score for e in run.episodes]}
+        fmean(episode.score for episode in played),
+        extras={"screens": fmean(episode.screen for episode in played)},
+        curves={"return": [episode.score for episode in run.episodes]},
     )
 
 

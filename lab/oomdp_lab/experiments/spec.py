@@ -1,4 +1,4 @@
-"""An experiment, as data."""
+"""The data types that define an experiment."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -10,7 +10,11 @@ Key = tuple[str, int]
 
 
 class Trial(msgspec.Struct, frozen=True):
-    """One seed's headline `value`, any other measures, and perhaps `curves` by name."""
+    """The result of one seed.
+
+    `value` is the experiment's measure. Each of `extras` becomes a column of the table, and each
+    of `curves` a panel of the plot.
+    """
 
     value: float
     extras: dict[str, float] = {}
@@ -18,7 +22,11 @@ class Trial(msgspec.Struct, frozen=True):
 
 
 class Arm(NamedTuple):
-    """One row of the table. `trial` takes a seed, and must depend on nothing else."""
+    """One agent or condition to compare, which is one row of the table.
+
+    `trial` takes a seed, and must give the same result whenever it gets the same seed.
+    `seeds` is how many to run by default. `paper` is a published value to show beside ours.
+    """
 
     trial: Callable[[int], Trial]
     seeds: int
@@ -26,7 +34,7 @@ class Arm(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """What curves run along: a point every `stride`, and perhaps a mark every `period`."""
+    """The x-axis of the curves: a point every `stride` units, and a line every `period` units."""
 
     label: str = "episode"
     stride: int = 1
@@ -34,7 +42,10 @@ class Axis(NamedTuple):
 
 
 class Experiment(NamedTuple):
-    """`measure` says what a trial's value is. `note` is printed under the table."""
+    """Arms to compare, by name.
+
+    `measure` says in words what a trial's value is. `note` is printed under the table.
+    """
 
     name: str
     measure: str

@@ -1,4 +1,4 @@
-"""The experiments of the dissertation's chapter 6."""
+"""The experiments on stochastic worlds, from chapter 6 of Diuk's dissertation."""
 
 from functools import partial
 from random import Random
@@ -16,13 +16,20 @@ from oomdp_lab.experiments.spec import Arm, Experiment, Trial
 from oomdp_lab.small_worlds import kool, new_agent
 
 _MAZE_STEPS = 10_000
+# KWIK-LR's threshold is set so that its error is like the partition learner's.
+_KWIK_LR_THRESHOLD = 0.024
+_PARTITION_SAMPLES = 50
 
 
 def expected(world: World, model: Model, starts: list[State]) -> tuple[float, float]:
-    """The exact mean steps and return of the model's greedy policy, with no optimism."""
+    """The exact expected length and undiscounted return of the model's greedy policy.
+
+    An episode starts from one of `starts`, each as likely. The policy has no optimism.
+    """
     planner = ValueIteration(Valuation(world.r_max, discount=world.discount))
     policy: dict[State, int] = {}
-    numbers = {state: i for i, state in enumerate(starts)}
+    index_of = {state: i for i, state in enumerate(starts)}
+    # Build the Markov chain of the policy. `states` grows as the loop reaches new ones.
     states, rewards, edges = list(starts), [], []
     for i, state in enumerate(states):
         if state not in policy:
@@ -31,27 +38,30 @@ def expected(world: World, model: Model, starts: list[State]) -> tuple[float, fl
         rewards.append(sum(o.probability * o.reward for o in outcomes))
         for o in outcomes:
             if not o.ended:
-                if numbers.setdefault(o.state, len(states)) == len(states):
+                if index_of.setdefault(o.state, len(states)) == len(states):
                     states.append(o.state)
-                edges.append((i, numbers[o.state], o.probability))
-    sources, targets, chances = (np.array(column) for column in zip(*edges))
-    # The chance of being in each state, step by step, up to the episode's limit.
-    there, visits = np.zeros(len(states)), np.zeros(len(states))
-    there[: len(starts)] = 1 / len(starts)
+                edges.append((i, index_of[o.state], o.probability))
+    sources, targets, probabilities = (np.array(column) for column in zip(*edges))
+    # Propagate the distribution over states, step by step, up to the episode's limit.
+    occupancy, visits = np.zeros(len(states)), np.zeros(len(states))
+    occupancy[: len(starts)] = 1 / len(starts)
     for _ in range(world.max_steps):
-        visits += there
-        there = np.bincount(targets, there[sources] * chances, len(states)).astype(float)
+        visits += occupancy
+        occupancy = np.bincount(targets, occupancy[sources] * probabilities, len(states)).astype(
+            float
+        )
     return float(visits.sum()), float(visits @ np.array(rewards))
 
 
 def _learn(world: World, model: Model, episodes: int, seed: int) -> list[float]:
-    """The steps that each episode of learning took."""
+    """Train the model, and return the length of each episode in steps."""
     rng = Random(seed)
     agent = new_agent(model, world, rng, frozen=False)
     return [len(list(episode(world, agent, rng.getrandbits(32)))) for _ in range(episodes)]
 
 
 def taxi(seed: int) -> Trial:
+    """The expected episode length of KOOL's policy, after 10 episodes of training."""
     world = StochasticTaxi()
     model = kool(world)
     curve = _learn(world, model, 10, seed)
@@ -61,6 +71,7 @@ def taxi(seed: int) -> Trial:
 
 
 def climber(d: int, seed: int) -> Trial:
+    """The expected return of KOOL's policy after 15 episodes, choosing `d` terms at a time."""
     world = MountainClimber()
     model = kool(world, d)
     curve = _learn(world, model, 15, seed)
@@ -69,14 +80,20 @@ def climber(d: int, seed: int) -> Trial:
 
 
 def maze(learner: str, seed: int) -> Trial:
-    """A random walk. Conditions are given, and a learner sees a sample only after "unknown"."""
+    """How often a KWIK learner of outcome probabilities says "unknown" during a random walk.
+
+    The conditions are given. The learner sees a sample only after it has said "unknown".
+    """
     world, rng = Maze(), Random(seed)
     learners = [
-        KwikLR(list(slips(a)), 0.024) if learner == "kwik-lr" else PartitionLearner(50)
+        KwikLR(list(slips(a)), _KWIK_LR_THRESHOLD)
+        if learner == "kwik-lr"
+        else PartitionLearner(_PARTITION_SAMPLES)
         for a in range(4)
     ]
 
     def classes(walker: Obj, action: int) -> dict[object, frozenset[object]]:
+        """For each place that the walker may reach, the moves that would lead there."""
         return dict(partition(slips(action), lambda step: world.walls.move(walker, step)))
 
     unknown, errors = 0, []

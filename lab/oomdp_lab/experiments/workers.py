@@ -1,9 +1,10 @@
-"""Running calls on this machine's cores, or on a Ray cluster. One's failure stops no other."""
+"""Running calls on this machine's cores, or on a Ray cluster. A failure stops no other."""
 
 import logging
 import os
 import signal
 import socket
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from oomdp import InputError
 from oomdp_lab.runs.settings import check_range
 
 MAX_JOBS = 1_024
-# A worker whose parent was killed leaves after it has been idle for this long.
+# An idle worker exits after this long, so that none outlives a parent that was killed.
 _IDLE_SECONDS = 10
 # Each worker has one core, so its libraries should not start a thread for every core.
 _THREAD_VARIABLES = (
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 
 class FatalError(InputError):
-    """Raised by a call whose fault is not its own, so that the others would meet it too."""
+    """An error that every other call would meet too, such as bad input or a full disk."""
 
 
 class Failure(NamedTuple):
@@ -44,7 +45,10 @@ Results = Generator[tuple[int, T | Failure], None, None]
 
 @dataclass(frozen=True)
 class Workers:
-    """`jobs` processes, or the Ray cluster at `ray`. One job runs here, unless `isolated`."""
+    """Where calls run: in `jobs` local processes, or on the Ray cluster at the address `ray`.
+
+    A single job runs in this process, unless it must be `isolated` from it.
+    """
 
     jobs: int = 1
     ray: str | None = None
@@ -58,12 +62,15 @@ class Workers:
             _check_cluster(self.ray)
 
     def run(self, calls: Sequence[Callable[[], T]]) -> Results[T]:
-        """Each call's place in `calls` and its result, as it finishes. Closing stops the rest."""
+        """Yield each call's index and its result or Failure, in the order that they finish.
+
+        Closing the generator stops the calls that have not finished.
+        """
         if self.ray is not None:
             return _on_ray(calls, self.ray)
         if self.jobs > 1 or self.isolated:
             return _on_cores(calls, self.jobs)
-        return ((number, _attempt(call)) for number, call in enumerate(calls))
+        return ((index, _attempt(call)) for index, call in enumerate(calls))
 
 
 def _attempt(call: Callable[[], T]) -> T | Failure:
@@ -71,7 +78,7 @@ def _attempt(call: Callable[[], T]) -> T | Failure:
         return call()
     except FatalError as error:
         return Failure(str(error), fatal=True)
-    except (Exception, SystemExit) as error:  # Whatever one raises, the others must not be lost.
+    except (Exception, SystemExit) as error:  # No error of one call may stop the others.
         return _failure(error)
 
 
@@ -80,24 +87,28 @@ def _failure(error: BaseException) -> Failure:
 
 
 def _on_cores(calls: Sequence[Callable[[], T]], jobs: int) -> Results[T]:
-    """Each process has a pool to itself, because a death breaks the whole pool that it is in."""
-    todo = list(enumerate(calls))[::-1]
+    """Run the calls in local processes.
+
+    Each process has a pool to itself, because a process that dies breaks its whole pool.
+    """
+    todo = deque(enumerate(calls))
     idle: list[Any] = []
     running: dict[Future[T | Failure], tuple[int, Any]] = {}
     try:
         while todo or running:
             while todo and len(running) < jobs:
-                (number, call), pool = todo.pop(), idle.pop() if idle else _new_pool()
-                running[pool.submit(_attempt, call)] = number, pool
+                index, call = todo.popleft()
+                pool = idle.pop() if idle else _new_pool()
+                running[pool.submit(_attempt, call)] = index, pool
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                number, pool = running.pop(future)
+                index, pool = running.pop(future)
                 if error := future.exception():
                     pool.shutdown(kill_workers=True)
                     died = isinstance(error, BrokenExecutor | KeyboardInterrupt)
-                    yield number, Failure("its process died") if died else _failure(error)
+                    yield index, Failure("its process died") if died else _failure(error)
                 else:
                     idle.append(pool)
-                    yield number, future.result()
+                    yield index, future.result()
     finally:
         for pool in (*idle, *(pool for _, pool in running.values())):
             pool.shutdown(kill_workers=True)
@@ -133,12 +144,12 @@ def _check_cluster(address: str) -> None:
 
 
 def _on_ray(calls: Sequence[Callable[[], T]], address: str) -> Results[T]:
-    """The cluster's nodes need this package. A connection that the caller has made is kept."""
+    """Run the calls as Ray tasks. A connection that the caller has made is used, and left open."""
     import ray
 
-    connected = ray.is_initialized()
+    was_connected = ray.is_initialized()
     try:
-        if not connected:
+        if not was_connected:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, RuntimeError, ValueError, ImportError) as error:
         fix = "run `ray start --head` with the same Ray and Python; ray:// needs 'ray[client]'"
@@ -146,8 +157,8 @@ def _on_ray(calls: Sequence[Callable[[], T]], address: str) -> Results[T]:
     waiting: dict[Any, int] = {}
     try:
         remote: Any = ray.remote(max_retries=0)(lambda call: _attempt(call))
-        for number, call in enumerate(calls):
-            waiting[remote.remote(call)] = number
+        for index, call in enumerate(calls):
+            waiting[remote.remote(call)] = index
         while waiting:
             (done,), _ = ray.wait(list(waiting))
             try:
@@ -159,5 +170,5 @@ def _on_ray(calls: Sequence[Callable[[], T]], address: str) -> Results[T]:
         # Forced, because a task in compiled code would not notice an interrupt.
         for task in waiting:
             ray.cancel(task, force=True)
-        if not connected:
+        if not was_connected:
             ray.shutdown()
