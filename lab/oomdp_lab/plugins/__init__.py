@@ -1,1 +1,1 @@
-"""Users' own models, planners and experiments: loading them, and holding them to protocol."""
+"""Users' own models, planners and experiments: loading them, and checking what they return."""

@@ -1,4 +1,4 @@
-"""A user's model and planner, with every answer checked before anything relies on it."""
+"""Wrappers that check each return value of a user's model or planner before it is used."""
 
 import json
 import math
@@ -15,41 +15,49 @@ from oomdp.core.transition import Outcomes
 from oomdp_agents import Plan, Step
 from oomdp_lab.plugins.loading import BreachError, blamed
 
-_REQUIRED = ("learn", "predict", "rules", "to_json", "restore")
+_MODEL_METHODS = ("learn", "predict", "rules", "to_json", "restore")
 
 
 class _Checked:
-    def __init__(self, name: str, own: object, required: tuple[str, ...]) -> None:
-        self._name, self._own = name, own
+    """Wraps a user's object. Any error or malformed answer is a BreachError that has its `name`."""
+
+    def __init__(self, name: str, wrapped: object, required: tuple[str, ...]) -> None:
+        self._name = name
+        self._wrapped = wrapped
         for method in required:
-            if not callable(getattr(own, method, None)):
+            if not callable(getattr(wrapped, method, None)):
                 raise BreachError(
                     f"{name} has no method {method}(); it needs {', '.join(required)}"
                 )
 
     def _call(self, method: str, *arguments: Any, **options: Any) -> Any:
         what = f"{self._name}: {method}() failed"
-        return blamed(what, getattr(self._own, method), *arguments, **options)
+        return blamed(what, getattr(self._wrapped, method), *arguments, **options)
 
     def _require(self, holds: bool, method: str, answer: object, wanted: str) -> None:
+        """Unless the check `holds`, raise an error that says what `method` should have returned."""
         if not holds:
             cause = f"{self._name}: {method}() returned {reprlib.repr(answer)}"
             raise BreachError(f"{cause}; it must return {wanted}")
 
 
 class CheckedModel(_Checked, Model):
-    """Methods that the user's model lacks have `Model`'s defaults. Its others are passed on."""
+    """A user's model, checked.
+
+    An optional method that it lacks gets `Model`'s default. Its other attributes are passed on.
+    """
 
     def __init__(self, name: str, model: object, domain: Domain) -> None:
-        super().__init__(name, model, _REQUIRED)
+        super().__init__(name, model, _MODEL_METHODS)
         self.domain = domain
 
     def __getattr__(self, attribute: str) -> Any:
-        return getattr(self.__dict__.get("_own"), attribute)
+        # Through `__dict__`, because copying calls this before `__init__` has run.
+        return getattr(self.__dict__.get("_wrapped"), attribute)
 
     @property
     def warning(self) -> str | None:
-        return cast(str | None, getattr(self._own, "warning", None))
+        return cast(str | None, getattr(self._wrapped, "warning", None))
 
     def learn(self, transition: Transition) -> bool:
         changed = self._call("learn", transition)
@@ -95,7 +103,7 @@ class CheckedModel(_Checked, Model):
         self._call("restore", saved)
 
     def _call(self, method: str, *arguments: Any, **options: Any) -> Any:
-        if not hasattr(self._own, method):
+        if not hasattr(self._wrapped, method):
             return getattr(Model, method)(self, *arguments)
         return super()._call(method, *arguments)
 
@@ -103,8 +111,8 @@ class CheckedModel(_Checked, Model):
         found = self._call(method, state, action)
         if found is None:
             return None
-        sound = isinstance(found, tuple | list) and all(map(_is_outcome, found))
-        self._require(sound, method, found, "None, or a tuple of Outcome(State, reward, ...)")
+        well_formed = isinstance(found, tuple | list) and all(map(_is_outcome, found))
+        self._require(well_formed, method, found, "None, or a tuple of Outcome(State, reward, ...)")
         total = sum(outcome.probability for outcome in found)
         wanted = f"outcomes whose probabilities sum to 1, and not to {total:g}"
         self._require(math.isclose(total, 1, abs_tol=1e-6), method, found, wanted)
@@ -112,7 +120,7 @@ class CheckedModel(_Checked, Model):
 
 
 class CheckedPlanner(_Checked):
-    """Its plans have at least one step, and only actions of the domain."""
+    """A user's planner, checked: a plan must have a step, and only actions of the domain."""
 
     def __init__(self, name: str, planner: object) -> None:
         super().__init__(name, planner, ("plan",))
@@ -120,8 +128,10 @@ class CheckedPlanner(_Checked):
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         plan = self._call("plan", model, state, rng, optimistic=optimistic)
         steps = plan.steps if isinstance(plan, Plan) else None
-        sound = isinstance(steps, tuple | list) and all(isinstance(s, Step) for s in steps)
-        self._require(sound and bool(steps), "plan", plan, "a Plan with a tuple of 1 or more Steps")
+        well_formed = isinstance(steps, tuple | list) and all(isinstance(s, Step) for s in steps)
+        self._require(
+            well_formed and bool(steps), "plan", plan, "a Plan with a tuple of 1 or more Steps"
+        )
         count = model.domain.action_count
         actions = [*(step.action for step in plan.steps), *plan.policy.values()]
         legal = all(isinstance(a, int | np.integer) and 0 <= a < count for a in actions)

@@ -1,4 +1,4 @@
-"""What every model and every planner must do. The shipped ones pass the same checks."""
+"""The contract tests that a user can run on a model or a planner."""
 
 import json
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from oomdp_lab.plugins.loading import BreachError, Plugin
 from oomdp_lab.recipes import Env, domain_of, find_game, open_env
 from oomdp_roms.options import ConsoleOptions
 
-_ASKED_TRANSITIONS = 200
+_COMPARED_TRANSITIONS = 200
 
 
 class _RandomPlanner:
@@ -26,16 +26,23 @@ class _RandomPlanner:
 def check_model(
     factory: Callable[[Domain], Model] | str, game: str | Env = "taxi", steps: int = 1_000
 ) -> None:
-    """Teach a model `steps` random actions of `game`, and hold it to the `Model` protocol.
+    """Train a model on `steps` random actions of `game`, and check it against the `Model` protocol.
 
-    Raises InputError, naming the method at fault, unless a new model knows nothing, every answer
-    has the right form, an action that does not exist is an error, asking changes nothing, and a
-    copy made through JSON answers the same. It does not judge how good the predictions are.
+    Raises InputError, naming the method at fault, unless all of these hold:
+
+    - An untrained model predicts None, which means "unknown".
+    - Every return value has the right form.
+    - An action that does not exist raises an error.
+    - Predicting does not change the model.
+    - A copy made through JSON predicts the same, and has the same rules.
+
+    It does not judge how accurate the predictions are.
     """
     plugin = Plugin.of(factory)
     env = open_env(find_game(game), "score", 0, ConsoleOptions()) if isinstance(game, str) else game
     domain = domain_of(env)
-    model, copy = (CheckedModel(plugin.name, plugin.make("predict", domain), domain) for _ in "ab")
+    model = CheckedModel(plugin.name, plugin.make("predict", domain), domain)
+    copy = CheckedModel(plugin.name, plugin.make("predict", domain), domain)
 
     def require(holds: bool, method: str, rule: str) -> None:
         if not holds:
@@ -44,7 +51,7 @@ def check_model(
     with closing(env):
         start = model.believe(env.reset(seed=0)[0], None)
         require(model.predict(start, 0) is None, "predict", "must return None until it has learned")
-        seen = _wander(env, model, steps)[:_ASKED_TRANSITIONS]
+        seen = _train_at_random(env, model, steps)[:_COMPARED_TRANSITIONS]
     for wrong in (-1, domain.action_count, domain.actions[0]):
         rule = f"must raise for the action {wrong!r}; call self.domain.check(action)"
         require(_raises(model.predict, start, wrong), "predict", rule)
@@ -60,26 +67,32 @@ def check_model(
 
 
 def check_planner(planner: object) -> None:
-    """Hold a planner, or a factory of one, to the `Planner` protocol, on Taxi.
+    """Check a planner, or a factory of one, against the `Planner` protocol, on Taxi.
 
-    Raises InputError unless it gives legal plans, both with a model that knows nothing and with
-    one that has learned, repeats itself for the same generator, and leaves the model as it was.
+    Raises InputError unless all of these hold, with an untrained model and with a trained one:
+
+    - Its plans are legal.
+    - The same random generator gives the same plan.
+    - Planning does not change the model.
     """
     plugin, world = Plugin.of(planner), Taxi()
     model = Doormax(world.domain)
     for steps in (0, 300):
-        _wander(world, model, steps)
+        _train_at_random(world, model, steps)
         state, saved = world.reset(seed=0)[0], model.to_json()
         for optimistic in (True, False):
-            twins = (CheckedPlanner(plugin.name, plugin.make("plan", world.domain)) for _ in "ab")
-            plans = [each.plan(model, state, Random(0), optimistic=optimistic) for each in twins]
+            plans = []
+            for _ in range(2):
+                fresh = CheckedPlanner(plugin.name, plugin.make("plan", world.domain))
+                plans.append(fresh.plan(model, state, Random(0), optimistic=optimistic))
             if plans[0] != plans[1]:
-                raise BreachError(f"{plugin.name}: plan() must take all its chance from `rng`")
+                raise BreachError(f"{plugin.name}: plan() must take all its randomness from `rng`")
         if model.to_json() != saved:
             raise BreachError(f"{plugin.name}: plan() must not change the model")
 
 
-def _wander(env: Env, model: Model, steps: int) -> list[Transition]:
+def _train_at_random(env: Env, model: Model, steps: int) -> list[Transition]:
+    """Update the model on `steps` uniformly random actions, and return their transitions."""
     seen: list[Transition] = []
     while len(seen) < steps:
         agent = KwikRmax(model, _RandomPlanner(), Random(len(seen)))
@@ -88,7 +101,10 @@ def _wander(env: Env, model: Model, steps: int) -> list[Transition]:
 
 
 def _answers(model: Model, transition: Transition) -> list[Any]:
-    """Beliefs may be compared by identity, so they are left out."""
+    """What the model predicts and guesses for the transition's state and action.
+
+    The belief in each state is left out, because a belief may compare by identity.
+    """
     state = model.believe(transition.state, None)
     asked = (ask(state, transition.action) for ask in (model.predict, model.guess))
     return [found and [(o.state.objects, *o[1:]) for o in found] for found in asked]

@@ -1,4 +1,4 @@
-"""A user's code, from `module:name` or as the object itself."""
+"""Loading a user's code, given as `module:name` or as an object, and reporting its errors."""
 
 import inspect
 import sys
@@ -13,18 +13,25 @@ from oomdp import Domain, InputError
 
 T = TypeVar("T")
 DEFAULT_PLANNER = "default"
-_PACKAGES = ("oomdp", "importlib", "_frozen_importlib")
+# An error is reported at the first line of its traceback that is outside these packages.
+_NOT_THE_USERS = ("oomdp", "importlib", "_frozen_importlib")
 
 
 class Plugin(NamedTuple):
-    """`target` is a factory, or what one would make. `name` is how a run records it."""
+    """A user's model, planner or experiment.
+
+    `target` is the object itself, or a factory of it. `name` is the `module:name` that a run saves.
+    """
 
     name: str
     target: Any
 
     @staticmethod
     def of(given: object) -> "Plugin":
-        """Text is imported as `module:name`, from the usual places and then the current folder."""
+        """Wrap an object, or import the one that a string `module:name` refers to.
+
+        The current folder is added to `sys.path`, so the module may be a file there.
+        """
         if isinstance(given, Plugin):
             return given
         if not isinstance(given, str):
@@ -37,23 +44,28 @@ class Plugin(NamedTuple):
         # Last, so that no file there takes the place of an installed package.
         if (here := str(Path.cwd())) not in sys.path:
             sys.path.append(here)
-        found = blamed(f"{given} could not be imported", import_module, module)
-        return Plugin(
-            given, blamed(f"{given} was not found", reduce, getattr, path.split("."), found)
-        )
+        imported = blamed(f"{given} could not be imported", import_module, module)
+        target = blamed(f"{given} was not found", reduce, getattr, path.split("."), imported)
+        return Plugin(given, target)
 
     def make(self, method: str, domain: Domain) -> Any:
-        """The target if it is an object with `method`; else what it returns when called.
+        """Return the model or planner: the target itself if it has `method`, or what it makes.
 
-        A factory of models is given the domain. Any other is given it if it needs an argument.
+        `method` is "predict" for a model, and "plan" for a planner. A factory of models is always
+        called with the domain. A factory of planners gets it only if it needs an argument.
         """
         target = self.target
         if not callable(target) or (hasattr(target, method) and not inspect.isclass(target)):
             return target
-        needs = blamed(f"{self.name} is no factory", inspect.signature, target).parameters.values()
-        required = [p for p in needs if p.default is p.empty and "VAR" not in p.kind.name]
-        arguments = [domain] if required or method == "predict" else []
-        return blamed(f"{self.name}({'domain' * len(arguments)}) failed", target, *arguments)
+        signature = blamed(f"{self.name} is no factory", inspect.signature, target)
+        if method == "predict" or any(map(_is_required, signature.parameters.values())):
+            return blamed(f"{self.name}(domain) failed", target, domain)
+        return blamed(f"{self.name}() failed", target)
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and not variadic
 
 
 def is_plugin(name: object) -> bool:
@@ -62,19 +74,24 @@ def is_plugin(name: object) -> bool:
 
 
 def blamed(what: str, function: Callable[..., T], *arguments: Any, **options: Any) -> T:
-    """Call a user's code. What it raises becomes one line, with the place in that code."""
+    """Call a user's code, and turn any exception into a BreachError of one line.
+
+    The line starts with `what`, and ends with the file and line number in the user's code.
+    """
     try:
         return function(*arguments, **options)
+    except BreachError:
+        raise
     except (Exception, SystemExit) as error:
-        if isinstance(error, BreachError):
-            raise
-        frames = traceback.walk_tb(error.__traceback__)
-        own = [
-            f" (at {Path(frame.f_code.co_filename).name}, line {line})"
-            for frame, line in frames
-            if not frame.f_globals.get("__name__", "").startswith(_PACKAGES)
-        ]
-        raise BreachError(f"{what}: {type(error).__name__}: {error}{''.join(own[:1])}") from error
+        raise BreachError(f"{what}: {type(error).__name__}: {error}{_place(error)}") from error
+
+
+def _place(error: BaseException) -> str:
+    """The outermost line of the user's code in the traceback, or "" if there is none."""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if not frame.f_globals.get("__name__", "").startswith(_NOT_THE_USERS):
+            return f" (at {Path(frame.f_code.co_filename).name}, line {line})"
+    return ""
 
 
 class BreachError(InputError):
