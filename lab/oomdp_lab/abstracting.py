@@ -1,4 +1,4 @@
-"""Learning an abstraction from what a run has recorded, and showing it."""
+"""Learning an abstraction from a run's recorded transitions, and printing it."""
 
 import textwrap
 from collections.abc import Collection, Sequence
@@ -16,16 +16,16 @@ from oomdp_lab.runs.run import Run
 
 
 def abstract(run: Run | str | Path, output: str) -> Abstraction:
-    """The abstraction for an attribute, a term or "reward", or for several with commas between."""
+    """Learn the abstraction for an attribute, a term or "reward". Commas separate several."""
     run = run if isinstance(run, Run) else load_run(run)
-    transitions, words = _open(run)
-    return _learn(run, transitions, words.outputs(output))
+    transitions, vocabulary = _transitions_and_vocabulary(run)
+    return _learn(run, transitions, vocabulary.outputs(output))
 
 
 def for_goal(run: Run, goal: str) -> tuple[Wish, Abstraction]:
-    """A goal, and the abstraction for the player's position and whatever else the goal reads."""
-    transitions, words = _open(run)
-    wish, domain = words.goal(goal), run.checked.domain
+    """Parse `goal`, and learn the abstraction for the player's position and what the goal reads."""
+    transitions, vocabulary = _transitions_and_vocabulary(run)
+    wish, domain = vocabulary.goal(goal), run.checked.domain
     read = {a for clause in wish.clauses for a in clause.reads}
     read |= {Attribute(domain.player, name) for name in "xy"}
     outputs = [a for a in domain.attributes if a in read]
@@ -34,15 +34,19 @@ def for_goal(run: Run, goal: str) -> tuple[Wish, Abstraction]:
 
 
 def as_json(model: Abstraction) -> dict[str, Any]:
+    """Return the JSON of `oomdp abstract`."""
     terms, sources, samples, *_ = model.relevance
     data: dict[str, Any] = {"output": list(map(str, model.outputs)), "samples": samples}
     data["enough"] = not model.warning
     data |= {"terms": terms._asdict(), "sources": sources._asdict()}
     data["trees"] = {tree.title: tree.lines(model.domain) for tree in model.trees}
-    return data | ({"warning": model.warning} if model.warning else {})
+    if model.warning:
+        data["warning"] = model.warning
+    return data
 
 
 def as_text(model: Abstraction) -> str:
+    """Return the text of `oomdp abstract`."""
     terms, sources, samples, *_ = model.relevance
     first, *further = model.trees
     lines = [f"What becomes of {first.title}, from {samples:,} samples:", ""]
@@ -50,24 +54,26 @@ def as_text(model: Abstraction) -> str:
     if further:
         titles = ", ".join(str(output) for tree in further for output in tree.outputs)
         lines += [f"To foresee those answers it also predicts {titles}; --json has the trees.", ""]
-    for title, about, own in (
+    for title, source_names, term_names in (
         ("Matter", sources.direct, terms.direct),
         ("Matter indirectly", sources.indirect, terms.indirect),
         ("Do not matter", sources.irrelevant, terms.irrelevant),
         ("Too few samples to tell", sources.untold, ()),
     ):
-        if about or own:
-            lines.append(f"{title}: {', '.join(about) or 'no further class, but these terms'}")
+        if source_names or term_names:
+            named = ", ".join(source_names) or "no further class, but these terms"
+            lines.append(f"{title}: {named}")
             # A term's own spaces are hidden from the wrapper, so that none is cut in two.
-            listed = ", ".join(name.replace(" ", "\0") for name in own)
+            listed = ", ".join(name.replace(" ", "\0") for name in term_names)
             wrapped = textwrap.wrap(listed, 96, break_long_words=False, break_on_hyphens=False)
             lines += [f"    {line}".replace("\0", " ") for line in wrapped]
     return "\n".join([*lines, model.warning or ""]).strip()
 
 
-def _open(run: Run) -> tuple[list[Transition], Vocabulary]:
+def _transitions_and_vocabulary(run: Run) -> tuple[list[Transition], Vocabulary]:
     if not (transitions := recorded(run)):
-        task = " --task explore" * (run.settings.game not in WORLDS and run.checked.domain.rooms)
+        can_explore = run.settings.game not in WORLDS and run.checked.domain.rooms
+        task = " --task explore" if can_explore else ""
         raise InputError(
             f"{run.folder} has no recorded transitions; "
             f"make a run that has, with: oomdp train {run.settings.game}{task}"

@@ -2,51 +2,84 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple, cast
 
 from oomdp import InputError, Model, Obj, Outcome, State, Transition
 from oomdp_agents import KwikRmax
-from oomdp_lab.runs.episodes import Moment
+from oomdp_lab.runs.episodes import Episode, Moment
 from oomdp_lab.runs.playing import play, run_to_play
 from oomdp_lab.runs.rule_usage import rule_usage
 from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_SEED, check_range
+from oomdp_lab.views.wording import counted
 
-FRAMES, MAX_FRAMES = 4_000, 1_000_000
-PLAYER_TICKS, CLASS_TICKS, CLOSE_PIXELS = (1, 8, 16), 8, 2
+FRAMES = 4_000
+MAX_FRAMES = 1_000_000
+# The horizons, in ticks, at which the positions of the player and of other objects are scored.
+PLAYER_TICKS = 1, 8, 16
+CLASS_TICKS = 8
+# A predicted position is close if it is within this distance of the real one.
+CLOSE_PIXELS = 2
 # A game shows a reward or a death from this many ticks before its cause, to this many after.
-_EARLY_TICKS, _LATE_TICKS = 3, 80
-# Forecasts of more than one action start from one decision in so many.
-_STRIDE = 4
+_EARLY_TICKS = 3
+_LATE_TICKS = 80
+# A rollout of several actions starts from one decision in this many.
+_ROLLOUT_STRIDE = 4
 _EVENTS = "gains", "losses", "deaths"
 
 
 class _Decision(NamedTuple):
+    """The state with the agent's belief, and the transition that followed."""
+
     state: State
     transition: Transition
 
 
+class _RolloutStep(NamedTuple):
+    """The predicted `outcome` and the real `transition`, `ticks` after a rollout's start.
+
+    `known` is true if the model knew every action so far, and did not guess.
+    """
+
+    ticks: int
+    outcome: Outcome
+    transition: Transition
+    known: bool
+
+
+@dataclass
+class _EventCounts:
+    """How many events of one kind were real, how many were predicted, and how many were both."""
+
+    real: int = 0
+    predicted: int = 0
+    both: int = 0
+
+
 @dataclass
 class _Scores:
-    """Errors are in pixels; the player's are also `sure` if every action on the way was known.
+    """Errors of position, in pixels, and counts of events and actions.
 
-    `events` counts, by kind: real, predicted, and both.
+    `player` is by horizon, and `player_known` is its part from rollouts with no guess.
+    `known_but_wrong` counts the known actions whose every outcome misplaced the player.
     """
 
     player: dict[int, list[int]] = field(default_factory=lambda: {n: [] for n in PLAYER_TICKS})
-    sure: dict[int, list[int]] = field(default_factory=lambda: {n: [] for n in PLAYER_TICKS})
+    player_known: dict[int, list[int]] = field(
+        default_factory=lambda: {n: [] for n in PLAYER_TICKS}
+    )
     classes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    events: dict[str, list[int]] = field(default_factory=lambda: {k: [0, 0, 0] for k in _EVENTS})
+    events: dict[str, _EventCounts] = field(default_factory=lambda: defaultdict(_EventCounts))
     actions: int = 0
     known: int = 0
-    misplaced: int = 0
+    known_but_wrong: int = 0
 
 
 def check(run: Run | str | Path, *, frames: int = FRAMES, **options: Any) -> dict[str, Any]:
-    """Play `frames` frozen, and score the model's predictions of the actions that were taken.
+    """Play `frames` with the model frozen, and score its predictions for the actions taken.
 
     `options` are `play`'s. The result is the JSON of `oomdp check`.
     """
@@ -56,55 +89,56 @@ def check(run: Run | str | Path, *, frames: int = FRAMES, **options: Any) -> dic
     run = run_to_play(run, **{k: options.pop(k, None) for k in ("agent", "planner", "rules")})
     if not run.has_model:
         raise InputError(f"{run.settings.agent} learns values, and predicts nothing to check")
-    scores, left = _Scores(), frames
-    while left > 0:
-        decisions: list[_Decision] = []
-        models: list[Model] = []
-
-        def note(moment: Moment, seen: Any = decisions, models: Any = models) -> None:
-            actor = cast(KwikRmax, moment.agent)
-            models[:] = [actor.model]
-            state = actor.intent[0] if isinstance(actor, KwikRmax) else None
-            seen.append(_Decision(state or moment.transition.state, moment.transition))
-
-        left -= play(run, seed=seed, frames=left, onlookers=[note], **options)[0].frames
-        _score(scores, models[0], [d for d in decisions if d.transition.whole])
+    scores, frames_played = _Scores(), 0
+    while frames_played < frames:
+        episode, model, decisions = _play_episode(run, seed, frames - frames_played, options)
+        _score_episode(scores, model, decisions)
+        frames_played += episode.frames
         seed = (seed + 1) % (MAX_SEED + 1)
     usage = rule_usage(run)
     return {
         "plays_by": usage.plays_by,
         "summary": usage.summary,
-        "frames": frames - left,
+        "frames": frames_played,
         "player": {str(ticks): _summary(errors) for ticks, errors in scores.player.items()},
-        "player_known": {str(ticks): _summary(errors) for ticks, errors in scores.sure.items()},
+        "player_known": {str(n): _summary(errors) for n, errors in scores.player_known.items()},
         "classes": {cls: _summary(errors) for cls, errors in sorted(scores.classes.items())},
-        **{k: dict(zip(("real", "predicted", "both"), n)) for k, n in scores.events.items()},
+        **{kind: asdict(scores.events[kind]) for kind in _EVENTS},
         "actions": scores.actions,
         "known": scores.known,
-        "known_but_wrong": scores.misplaced,
+        "known_but_wrong": scores.known_but_wrong,
     }
 
 
 def as_text(found: dict[str, Any]) -> str:
-    def row(name: str, s: dict[str, Any]) -> str:
-        if not s["forecasts"]:
-            return f"  {name:<24}      no forecast"
-        return f"  {name:<24}{s['close']:>8.0%}{s['median_error']:>14g} px{s['forecasts']:>12,}"
+    """Return the text of `oomdp check`, from the result of `check`."""
 
-    head = f"{f'within {CLOSE_PIXELS} px':>12}{'median error':>15}{'forecasts':>12}"
+    def row(name: str, errors: dict[str, Any]) -> str:
+        if not errors["forecasts"]:
+            return f"  {name:<24}      no forecast"
+        close, error, count = errors["close"], errors["median_error"], errors["forecasts"]
+        return f"  {name:<24}{close:>8.0%}{error:>14g} px{count:>12,}"
+
+    def horizon_rows(by_horizon: dict[str, Any]) -> list[str]:
+        return [row(f"{counted(int(n), 'tick')} ahead", each) for n, each in by_horizon.items()]
+
+    header = f"{f'within {CLOSE_PIXELS} px':>12}{'median error':>15}{'forecasts':>12}"
     lines = [found["summary"]]
     if found["plays_by"] == "advantages":
         lines.append("The scores below are of the unused laws, and say nothing about its play.")
-    lines += [f"In {found['frames']:,} frames of fresh play:", f"{'The player':<24}{head}"]
-    lines += [row(_ahead(n), s) for n, s in found["player"].items()]
-    lines += ["The same, where it calls every action known"]
-    lines += [row(_ahead(n), s) for n, s in found["player_known"].items()]
-    lines += [f"What moves, {CLASS_TICKS} ticks ahead"] * bool(found["classes"])
-    lines += [row(cls, s) for cls, s in found["classes"].items()]
+    lines += [f"In {found['frames']:,} frames of fresh play:", f"{'The player':<24}{header}"]
+    lines += horizon_rows(found["player"])
+    lines += ["The same, where it calls every action known", *horizon_rows(found["player_known"])]
+    if found["classes"]:
+        lines.append(f"What moves, {CLASS_TICKS} ticks ahead")
+        lines += [row(cls, errors) for cls, errors in found["classes"].items()]
     for kind in _EVENTS:
         real, predicted, both = found[kind].values()
-        text = f"{both:,} of {real:,} were foreseen; {predicted - both:,} foreseen did not come"
-        lines += [f"{kind.capitalize()}: {text}"] * bool(real or predicted)
+        if real or predicted:
+            lines.append(
+                f"{kind.capitalize()}: {both:,} of {real:,} were foreseen; "
+                f"{predicted - both:,} foreseen did not come"
+            )
     known, wrong = found["known"], found["known_but_wrong"]
     lines.append(
         f"Known: {known:,} of {found['actions']:,} actions. In {wrong:,} of those "
@@ -113,99 +147,141 @@ def as_text(found: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _ahead(ticks: str) -> str:
-    return f"{ticks} tick{'s' * (ticks != '1')} ahead"
+def _play_episode(
+    run: Run, seed: int, frames: int, options: dict[str, Any]
+) -> tuple[Episode, Model, list[_Decision]]:
+    """Play one episode. Return it, the agent's model, and the decisions that ran to their end."""
+    decisions: list[_Decision] = []
+    model = cast(Model, run.checked)
+
+    def note(moment: Moment) -> None:
+        nonlocal model
+        agent = cast(KwikRmax, moment.agent)
+        model = agent.model
+        believed = agent.intent[0] if isinstance(agent, KwikRmax) else None
+        if moment.transition.whole:
+            decisions.append(_Decision(believed or moment.transition.state, moment.transition))
+
+    episode = play(run, seed=seed, frames=frames, onlookers=[note], **options)[0]
+    return episode, model, decisions
 
 
-def _score(scores: _Scores, model: Model, decisions: Sequence[_Decision]) -> None:
-    player, tick = model.domain.player, 0
-    real: dict[str, list[int]] = defaultdict(list)
-    foreseen: dict[str, list[int]] = defaultdict(list)
+def _score_episode(scores: _Scores, model: Model, decisions: Sequence[_Decision]) -> None:
+    tick = 0
+    real_ticks: dict[str, list[int]] = defaultdict(list)
+    predicted_ticks: dict[str, list[int]] = defaultdict(list)
     for i, (state, transition) in enumerate(decisions):
-        known, truth = model.predict(state, transition.action), transition.next_state.first(player)
-        scores.actions, scores.known = scores.actions + 1, scores.known + bool(known)
-        if known and truth and not any(o.ended for o in known) and not _interrupted(transition):
-            places = filter(None, (o.state.first(player) for o in known))
-            scores.misplaced += all(_apart(o, truth) > CLOSE_PIXELS for o in places)
+        known = model.predict(state, transition.action)
+        scores.actions += 1
+        if known:
+            scores.known += 1
+            if _misplaces_player(known, transition, model.domain.player):
+                scores.known_but_wrong += 1
         outcomes = known or model.guess(state, transition.action) or ()
-        died = sum(o.probability for o in outcomes if o.died) >= 0.5
-        for kind in _kinds(sum(o.probability * o.reward for o in outcomes), died):
-            foreseen[kind].append(tick)
-        for kind in _kinds(transition.reward, any(t.died for t in transition.ticks)):
-            real[kind].append(tick)
+        expected_reward = sum(o.probability * o.reward for o in outcomes)
+        likely_dies = sum(o.probability for o in outcomes if o.died) >= 0.5
+        for kind in _event_kinds(expected_reward, likely_dies):
+            predicted_ticks[kind].append(tick)
+        for kind in _event_kinds(transition.reward, any(t.died for t in transition.ticks)):
+            real_ticks[kind].append(tick)
         tick += len(transition.ticks)
-        if i % _STRIDE == 0:
-            _score_places(scores, model, decisions[i : i + max(PLAYER_TICKS)])
+        if i % _ROLLOUT_STRIDE == 0:
+            _score_positions(scores, model, decisions[i : i + max(PLAYER_TICKS)])
     for kind in _EVENTS:
-        counts = _matched(real[kind], foreseen[kind])
-        scores.events[kind] = [a + b for a, b in zip(scores.events[kind], counts)]
+        _match_events(scores.events[kind], real_ticks[kind], predicted_ticks[kind])
 
 
-def _score_places(scores: _Scores, model: Model, decisions: Sequence[_Decision]) -> None:
-    """Each horizon is scored at the end of the first action that reaches it."""
-    player, before = model.domain.player, 0
-    start = {o[:2]: o for o in decisions[0].transition.state.objects}
-    for ticks, outcome, transition, known in _chain(model, decisions):
-        truth = {o[:2]: o for o in transition.next_state.objects}
-        for o in (o for o in outcome.state.objects if o[:2] in truth):
-            error = _apart(o, truth[o[:2]])
-            for horizon in (n for n in PLAYER_TICKS if o.cls == player and before < n <= ticks):
-                scores.player[horizon].append(error)
-                scores.sure[horizon] += [error] * known
-            moved = o[:2] in start and (error or _apart(o, start[o[:2]]))
-            if o.cls != player and moved and before < CLASS_TICKS <= ticks:
-                scores.classes[o.cls].append(error)
-        before = ticks
+def _misplaces_player(outcomes: Sequence[Outcome], transition: Transition, player: str) -> bool:
+    """Return whether no outcome puts the player close to the real position."""
+    truth = transition.next_state.first(player)
+    if truth is None or _interrupted(transition) or any(o.ended for o in outcomes):
+        return False
+    predictions = filter(None, (outcome.state.first(player) for outcome in outcomes))
+    return all(_distance(predicted, truth) > CLOSE_PIXELS for predicted in predictions)
 
 
-def _chain(
-    model: Model, decisions: Sequence[_Decision]
-) -> Iterator[tuple[int, Outcome, Transition, bool]]:
-    """The ticks so far and the likeliest outcome of each action, each from the one before.
+def _score_positions(scores: _Scores, model: Model, decisions: Sequence[_Decision]) -> None:
+    """Score one rollout. Each horizon is scored at the end of the first action that reaches it."""
+    start = {(o.cls, o.id): o for o in decisions[0].transition.state.objects}
+    ticks_before = 0
+    for step in _rollout(model, decisions):
+        truth = {(o.cls, o.id): o for o in step.transition.next_state.objects}
+        for predicted in step.outcome.state.objects:
+            key = predicted.cls, predicted.id
+            if key not in truth:
+                continue
+            error = _distance(predicted, truth[key])
+            if predicted.cls == model.domain.player:
+                for horizon in (n for n in PLAYER_TICKS if ticks_before < n <= step.ticks):
+                    scores.player[horizon].append(error)
+                    if step.known:
+                        scores.player_known[horizon].append(error)
+            elif ticks_before < CLASS_TICKS <= step.ticks and key in start:
+                # A still object that is predicted to stay still would flatter the score.
+                stays_still = error == 0 and _distance(predicted, start[key]) == 0
+                if not stays_still:
+                    scores.classes[predicted.cls].append(error)
+        ticks_before = step.ticks
 
-    Last comes whether all have been known.
-    """
+
+def _rollout(model: Model, decisions: Sequence[_Decision]) -> Iterator[_RolloutStep]:
+    """Predict the decisions' actions open-loop, following the likeliest outcome that survives."""
     state, ticks, known = decisions[0].state, 0, True
     for _, transition in decisions:
         outcomes = model.predict(state, transition.action)
-        known = known and bool(outcomes)
-        outcomes = outcomes or model.guess(state, transition.action)
-        lives = [outcome for outcome in outcomes or () if not outcome.ended]
-        if not lives or _interrupted(transition) or ticks >= max(PLAYER_TICKS):
+        if not outcomes:
+            known = False
+            outcomes = model.guess(state, transition.action)
+        surviving = [outcome for outcome in outcomes or () if not outcome.ended]
+        if not surviving or _interrupted(transition) or ticks >= max(PLAYER_TICKS):
             return
-        outcome = max(lives, key=lambda o: o.probability)
-        state, ticks = outcome.state, ticks + len(transition.ticks)
-        yield ticks, outcome, transition, known
+        outcome = max(surviving, key=lambda o: o.probability)
+        state = outcome.state
+        ticks += len(transition.ticks)
+        yield _RolloutStep(ticks, outcome, transition, known)
         if outcome.final:
             return
 
 
 def _interrupted(transition: Transition) -> bool:
+    """Return whether a death, a change of screen or the episode's end has moved the player."""
     return transition.ended or any(t.died or any(t.crossed) for t in transition.ticks)
 
 
-def _kinds(reward: float, died: bool) -> list[str]:
+def _event_kinds(reward: float, died: bool) -> list[str]:
     return [kind for kind, holds in zip(_EVENTS, (reward > 0, reward < 0, died)) if holds]
 
 
-def _matched(real: list[int], foreseen: list[int]) -> tuple[int, int, int]:
-    """Each real event takes the latest forecast in its window. A run of spare ones is one."""
-    spare = list(foreseen)
+def _match_events(counts: _EventCounts, real: list[int], predicted: list[int]) -> None:
+    """Pair the ticks of real and predicted events, and add them to `counts`.
+
+    Each real event takes the latest prediction before it in its window, or else the next one.
+    Unmatched predictions on consecutive ticks count as one false alarm.
+    """
+    unmatched = list(predicted)
     for tick in real:
-        if near := [t for t in spare if tick - _LATE_TICKS <= t <= tick + _EARLY_TICKS]:
-            spare.remove(max(near, key=lambda t: (t <= tick, -abs(t - tick))))
-    both, ticks = len(foreseen) - len(spare), set(foreseen)
-    used = ticks.difference(spare)
-    false = sum(t - 1 not in ticks and t + 1 not in used for t in spare)
-    return len(real), both + false, both
+        if near := [t for t in unmatched if tick - _LATE_TICKS <= t <= tick + _EARLY_TICKS]:
+            unmatched.remove(max(near, key=lambda t: (t <= tick, -abs(t - tick))))
+    all_ticks = set(predicted)
+    matched_ticks = all_ticks.difference(unmatched)
+    false_alarms = [t for t in unmatched if t - 1 not in all_ticks and t + 1 not in matched_ticks]
+    matches = len(predicted) - len(unmatched)
+    counts.real += len(real)
+    counts.predicted += matches + len(false_alarms)
+    counts.both += matches
 
 
-def _apart(a: Obj, b: Obj) -> int:
-    """Between middles, on the axis where they differ more, to a whole pixel."""
+def _distance(a: Obj, b: Obj) -> int:
+    """Return the Chebyshev distance between two objects' centres, in whole pixels."""
     return max(abs(2 * (a.x - b.x) + a.w - b.w), abs(2 * (a.y - b.y) + a.h - b.h)) // 2
 
 
 def _summary(errors: list[int]) -> dict[str, Any]:
-    close = sum(error <= CLOSE_PIXELS for error in errors) / len(errors) if errors else None
-    middle = median(errors) if errors else None
-    return {"forecasts": len(errors), "close": close, "median_error": middle}
+    if not errors:
+        return {"forecasts": 0, "close": None, "median_error": None}
+    close = [error for error in errors if error <= CLOSE_PIXELS]
+    return {
+        "forecasts": len(errors),
+        "close": len(close) / len(errors),
+        "median_error": median(errors),
+    }

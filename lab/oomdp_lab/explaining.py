@@ -1,4 +1,4 @@
-"""One decision of frozen play: the action taken, those that lost, and the rules that decided."""
+"""Explaining one decision: the action taken, the alternatives, and the rules behind them."""
 
 import re
 from collections.abc import Iterator
@@ -16,13 +16,17 @@ from oomdp_lab.views.pictures import png
 from oomdp_lab.views.viewing import route
 from oomdp_perception.overlay import draw
 
-_SHOWN_RUNS, _SHOWN_REASONS = 6, 3
+# How many steps of a plan, and how many rules behind it, the text shows.
+_SHOWN_STEPS = 6
+_SHOWN_REASONS = 3
+# Values that differ by less than this are printed alike.
+_VALUE_TOLERANCE = 0.005
 
 
 def why(
     run: Run | str | Path, frame: int, *, image: str | Path | None = None, **options: Any
 ) -> dict[str, Any]:
-    """The decision in force at `frame` of the first episode that `play` gives with `options`.
+    """Explain the decision at `frame` of the first episode that `play` gives with `options`.
 
     For a frame of the idle start, that is the first decision.
     The result is the JSON of `oomdp why`. `image` names a PNG for the screen, with the plan on it.
@@ -37,7 +41,7 @@ def why(
         raise InputError(f"{run.settings.agent} does not decide by its printed rules; {fix}")
     if image is not None and Path(image).suffix.lower() != ".png":
         raise InputError(f"--image {image} must name a file that ends in .png")
-    last: list[Moment] = []
+    last: list[Moment] = []  # the moment of the decision, after the one before it
 
     def note(moment: Moment) -> None:
         if not last or last[-1].episode.frames <= frame:
@@ -81,40 +85,54 @@ def why(
 
 
 def as_text(found: dict[str, Any]) -> str:
-    lines = [f"At frame {found['frame']:,} it chose {found['action']}."]
+    """Return the text of `oomdp why`, from the result of `why`."""
+    action, options = found["action"], found["options"]
+    headline = f"At frame {found['frame']:,} it chose {action}."
     if found["choices"]:
-        return "\n".join([*lines, *_choice_lines(found["choices"], found["action"])])
+        return "\n".join([headline, *_choice_lines(found["choices"], action)])
+    chosen_first = sorted(options, key=lambda option: action not in option["actions"])
     if not found["searched"]:
-        lines[0] += (
+        headline += (
             " That was at random: the player is unseen, the game waits, or too little is known."
         )
-    options = sorted(found["options"], key=lambda option: found["action"] not in option["actions"])
-    if found["searched"] and options[0]["worth"] < found["options"][0]["worth"] - 0.005:
-        lines[0] += " Below, each action has a whole search to itself, which finds a little more."
-    lines += ["The best plan after each first action (worth 1 is a small reward now):"]
-    shown: dict[tuple[str, ...], str] = {}
+    elif chosen_first[0]["worth"] < options[0]["worth"] - _VALUE_TOLERANCE:
+        headline += " Below, each action has a whole search to itself, which finds a little more."
+    return "\n".join([headline, *_option_lines(chosen_first)])
+
+
+def _option_lines(options: list[dict[str, Any]]) -> Iterator[str]:
+    """Describe the best plan after each first action. The chosen action comes first."""
+    yield "The best plan after each first action (worth 1 is a small reward now):"
+    first_action_with: dict[tuple[str, ...], str] = {}
     for number, option in enumerate(options):
-        lines.append(
+        heading = (
             f"{' ' if number else '*'} {', '.join(option['actions'])}: "
             f"worth {option['worth']:.2f}, survives {option['survival']:.0%}"
         )
         dangers = [r for r in option["held"] if re.search(": .*(kills|dies)", r["rule"])]
-        reasons = [("", r) for r in option["reasons"][:_SHOWN_REASONS]]
-        reasons += [("if held, ", r) for r in dangers[:1]]
-        if (rules := tuple(when + r["rule"] for when, r in reasons)) in shown:
-            lines[-1] += f", by the rules of {shown[rules]}" if rules else ", and meets no rule"
+        reasons = [("", reason) for reason in option["reasons"][:_SHOWN_REASONS]]
+        reasons += [("if held, ", danger) for danger in dangers[:1]]
+        rules = tuple(prefix + reason["rule"] for prefix, reason in reasons)
+        if rules in first_action_with:
+            same = f"by the rules of {first_action_with[rules]}" if rules else "and meets no rule"
+            yield f"{heading}, {same}"
             continue
-        shown[rules] = option["actions"][0]
-        plan = [name + f" x{n}" * (n > 1) for name, n in option["plan"]]
-        plan[_SHOWN_RUNS:] = ["..."] * (len(plan) > _SHOWN_RUNS)
-        lines.append(f"    plan: {', '.join(plan)}")
-        lines += [
-            f"    {when}tick {r['tick']}, {r['chance']:.0%}: {r['rule']}" for when, r in reasons
-        ]
-    return "\n".join(lines)
+        first_action_with[rules] = option["actions"][0]
+        yield heading
+        yield f"    plan: {_plan_text(option['plan'])}"
+        for prefix, reason in reasons:
+            yield f"    {prefix}tick {reason['tick']}, {reason['chance']:.0%}: {reason['rule']}"
+
+
+def _plan_text(plan: list[tuple[str, int]]) -> str:
+    steps = [f"{name} x{repeats}" if repeats > 1 else name for name, repeats in plan]
+    if len(steps) > _SHOWN_STEPS:
+        steps[_SHOWN_STEPS:] = ["..."]
+    return ", ".join(steps)
 
 
 def _choice_lines(choices: list[dict[str, Any]], action: str) -> Iterator[str]:
+    """Describe each action's sum of advantages. `choices` has the best first."""
     if action not in choices[0]["actions"]:
         yield "That is not the best action now: it holds each choice a while, and a few are random."
     yield "The sum of the advantages that hold, for each action (worth 1 is a usual reward now):"

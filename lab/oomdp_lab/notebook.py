@@ -1,4 +1,4 @@
-"""What the notebooks show. Needs the `notebooks` extra."""
+"""The widgets, tables and pictures that the notebooks show. Needs the `notebooks` extra."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -33,6 +33,8 @@ __all__ = [
 
 
 class _Table(str):
+    """HTML that Jupyter displays as such."""
+
     def _repr_html_(self) -> str:
         return str(self)
 
@@ -47,19 +49,20 @@ def debug(
     start: int = 0,
     edits: str | Path | None = None,
 ) -> DetectionDebugger:
-    """The debugger on a game, a profile, a run, or a screenshot (or folder of them) of `game`.
+    """Open the debugger on a game, a profile, a run, or a screenshot (or a folder) of `game`.
 
-    A game gives `ticks` of random play from `seed`, and is drafted if it has no profile. A run
-    gives `ticks` of a training `episode`, from its tick `start`. Edits of the profile are saved as
-    they are made, to the file `edits`, and are read from there the next time. That is by default
-    the profile's own file if its path was given, and otherwise one in the folder `profiles`.
+    For a game, it shows `ticks` of random play from `seed`, and drafts a profile if there is none.
+    For a run, it shows `ticks` of a training `episode`, from that episode's tick `start`.
+
+    Each edit of the profile is saved at once to the file `edits`, and is loaded the next time.
+    That file defaults to the profile's own if its path was given, or else to one in `profiles/`.
     """
     frames, profile, file = open_source(source, game, ticks, seed, episode, start, edits)
     return DetectionDebugger(frames, profile, file=file)
 
 
 def scores(episodes: Sequence[Episode]) -> _Table:
-    """A row for each episode."""
+    """Return a table with a row for each episode."""
     header = "episode", "return", "frames", "actions", "screens crossed", "lives lost", "cut short"
     rows = [
         (i, f"{e.score:g}", e.frames, e.actions, e.screen, len(e.deaths), "yes" if e.cut else "no")
@@ -69,7 +72,7 @@ def scores(episodes: Sequence[Episode]) -> _Table:
 
 
 def planned(run: Run) -> Frame:
-    """The first frame of the run's task, with the frozen agent's plan drawn on it."""
+    """Return the first frame of the run's task, with the frozen agent's plan drawn on it."""
     with closing(AtariEnv(run.profile, task=run.settings.task)) as env:
         state, _ = env.reset(seed=0)
         rgb = env.console.screen()
@@ -80,9 +83,9 @@ def planned(run: Run) -> Frame:
 
 
 def knowledge(model: Model, state: State, xs: Sequence[int]) -> _Table:
-    """What the model says of each action, with the player of `state` moved to each of `xs`.
+    """Tabulate each action's predicted outcome, with the player of `state` at each x of `xs`.
 
-    Where it knows nothing, the cell also has the guess of its printed rules, if they make one.
+    Where the outcome is unknown, the cell shows the guess of the printed rules, if they make one.
     """
     player = state.first(model.domain.player)
 

@@ -1,4 +1,4 @@
-"""What goes with each name: of a game or small world, of a task, and of an agent."""
+"""Building envs, models and agents from the names of games, tasks and agents."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -27,7 +27,7 @@ Env = AtariEnv | World
 
 
 class SmallWorld(NamedTuple):
-    """Stands where a cartridge has its profile."""
+    """The name of a small world. It takes the place that an Atari game's profile has."""
 
     game: str
 
@@ -36,7 +36,7 @@ Game = Profile | SmallWorld
 
 
 class Task(NamedTuple):
-    """A task's defaults."""
+    """A task's default agent, training budget, and most idle frames at the start of an episode."""
 
     agent: str
     frames: int
@@ -46,10 +46,11 @@ class Task(NamedTuple):
 _TASKS = {
     "first-screen": Task("doormax", 30_000),
     "score": Task("dynamics", 400_000, 30),
-    # A model that generalises would soon call all known, and leave the odd corners unvisited.
+    # A model that generalises would soon consider every state known, and stop exploring.
     "explore": Task("rmax", 100_000),
 }
-_PLUGIN_STEPS = 3_000  # in a small world
+# The default budget of a user's own agent in a small world.
+_PLUGIN_STEPS = 3_000
 
 
 def _dynamics(domain: Domain) -> Model:
@@ -67,6 +68,7 @@ _MODELS: dict[str, Callable[[Domain], Model]] = {
 
 
 def find_game(name: str | Path) -> Game:
+    """Return the small world or the profile that a name or a path stands for."""
     world = str(name).strip().lower().replace("_", "-")
     if world in WORLDS:
         return SmallWorld(world)
@@ -74,7 +76,7 @@ def find_game(name: str | Path) -> Game:
 
 
 def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
-    """`game` is None for a cartridge that is yet to be discovered."""
+    """Return the defaults of `task`. `game` is None if its profile is yet to be discovered."""
     if task not in _TASKS:
         raise unknown_name("task", task, _TASKS)
     if agent == "random":
@@ -90,6 +92,7 @@ def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
 
 
 def open_env(game: Game, task: str, noops: int, console: ConsoleOptions, grow: bool = False) -> Env:
+    """Create the env. With `grow`, perception may add classes as it meets new sprites."""
     if isinstance(game, Profile):
         return AtariEnv(game, task=task, noops=noops, grow=grow, **asdict(console))
     options = asdict(console) | {"sticky": console.sticky or None, "noops": noops or None}
@@ -99,12 +102,14 @@ def open_env(game: Game, task: str, noops: int, console: ConsoleOptions, grow: b
 
 
 def domain_of(game: Game | Env) -> Domain:
+    """Return the classes, actions and terms of a game or an env."""
     if isinstance(game, SmallWorld):
         return WORLDS[game.game]().domain
     return game.profile.domain if isinstance(game, AtariEnv) else game.domain
 
 
 def new_model(agent: str | Plugin, game: Game) -> Learned:
+    """Create an untrained model of `game` for the named agent, or from a user's factory."""
     if isinstance(agent, Plugin):
         return cast(Learned, agent.make("predict", domain_of(game)))
     if isinstance(game, SmallWorld):
@@ -122,7 +127,9 @@ def make_agent(
     rng: Random | None = None,
     frozen: bool = False,
 ) -> Agent:
-    """The agent that `oomdp train` would run in `env`, or with `frozen`, that `oomdp play` would.
+    """Create the agent that `oomdp train` would run in `env`.
+
+    `frozen=True` means evaluation, as in `oomdp play`: the agent neither learns nor explores.
 
     `env` is a game or small world of this package, under any wrappers that leave its states alone.
     `model` defaults to a new one of the task's default kind, `planner` to the one that suits the

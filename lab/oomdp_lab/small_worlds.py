@@ -21,12 +21,12 @@ from oomdp_agents.lifting import Lifted
 from oomdp_agents.maxq import MaxqValues
 from oomdp_agents.q_learning import QTable
 
-# With several subjects the state space is vast, and each looks only this far.
+# With several controlled objects the state space is vast, so each plans over this many states.
 _STATES_A_SUBJECT = 40
 
 
 class Recipe(NamedTuple):
-    """How to make what an agent learns, and the steps that `train` gives it."""
+    """The factory of an agent's model or value table, and its default budget in steps."""
 
     model: Callable[[World], Learned]
     steps: int
@@ -45,30 +45,31 @@ def _stops(world: World) -> list[Vector]:
 
 
 def kool(world: World, d: int = 3) -> Kool:
+    """Create a KOOL model in which an effect may depend on at most `d` terms."""
     return Kool(world.domain, d, world.samples_to_know, world.judge if world.gives_reward else None)
 
 
-def _with_output(world: World) -> GoalWorld:
+def _goal_world(world: World) -> GoalWorld:
     if not isinstance(world, GoalWorld):
         raise InputError("this agent needs a world with an output: counter or blocks-world")
     return world
 
 
 def _cmp_tree(any_world: World) -> CmpTree:
-    world = _with_output(any_world)
+    world = _goal_world(any_world)
     return CmpTree(world.domain, world.features, lambda s: world.y(s.state), Schedule(world.stage))
 
 
 def _utree(any_world: World) -> UTree:
-    world = _with_output(any_world)
-    # Tested any sooner, its leaves split by luck. With 250 samples a leaf, a reward as rare as
-    # Blocks World's would hardly ever pass the test, so it keeps a whole task's.
+    world = _goal_world(any_world)
+    # With fewer samples before a test, leaves split by chance. A leaf keeps a whole task's samples,
+    # because with 250 a reward as rare as Blocks World's would hardly ever pass the test.
     schedule = Schedule(world.stage, 2 if isinstance(world, Counter) else 1, c=15_000, enough=100)
     return UTree(world.domain, world.features, world.discount, schedule)
 
 
 AGENTS = {
-    # Without optimism, values start at what wandering for ever is worth.
+    # Without optimism, values start at the return of wandering for ever.
     "q-learning": Recipe(lambda w: QTable(w.domain, _factors(w), 0.1, 0.6, -20.0), 400_000),
     "q-optimistic": Recipe(lambda w: QTable(w.domain, _factors(w), 1.0, 0.0, 0.0), 100_000),
     "rmax": Recipe(lambda w: Flat(w.domain, w.factors), 10_000),
@@ -84,12 +85,14 @@ AGENTS = {
 
 
 def recipe(agent: str) -> Recipe:
+    """Return the recipe of the named agent. Raise InputError if there is none."""
     if agent not in AGENTS:
         raise unknown_name("agent", agent, AGENTS)
     return AGENTS[agent]
 
 
 def default_agent(world: World) -> str:
+    """Return the name of the agent that `train` uses in `world` unless it is told another."""
     if isinstance(world, GoalWorld):
         return "cmp-tree"
     return "kool" if world.stochastic else "doormax"
@@ -98,6 +101,7 @@ def default_agent(world: World) -> str:
 def new_agent(
     model: Learned, world: World, rng: Random, *, frozen: bool, optimistic: bool | None = None
 ) -> Agent:
+    """Create the agent for `model`: a model-free one, or KWIK-Rmax with value iteration."""
     if isinstance(model, ModelFree):
         return model.agent(rng, frozen=frozen)
     valuation = Valuation(world.r_max, discount=world.discount)

@@ -12,7 +12,10 @@ from oomdp_lab.streams import tell
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Exit status: 0 done, 1 a seed failed, 2 bad input, 128 and the signal's number if stopped."""
+    """Run the command line, and return its exit status.
+
+    That is 0 for success, 1 if a seed failed, 2 for bad input, and 128 + n after signal n.
+    """
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A class may be named in letters that the terminal's encoding lacks.
@@ -24,7 +27,7 @@ def main(arguments: list[str] | None = None) -> int:
     except (KeyboardInterrupt, typer.Abort) as stop:
         return getattr(stop, "status", 130)
     except SystemExit as error:
-        # Typer's answer when the reader of `--help` has gone.
+        # Typer exits like this when the pipe that `--help` writes to has been closed.
         if isinstance(error.__context__, BrokenPipeError):
             return 0
         raise

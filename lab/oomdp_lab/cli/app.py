@@ -300,7 +300,7 @@ def benchmark(
 
 
 def _run(command: str, as_json: bool, *arguments: Any, **options: Any) -> dict[str, Any]:
-    """Run one of `commands`, print its result, and return that as data."""
+    """Call the function of this name in `commands`, print its result, and return its JSON."""
     try:
         with stdout_to_stderr():
             from oomdp_lab.cli import commands

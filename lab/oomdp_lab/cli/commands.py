@@ -1,4 +1,4 @@
-"""What each command does. Each returns its result twice: as JSON data, and as text."""
+"""The body of each command. Each returns its result both as JSON data and as text."""
 
 import shlex
 import sys
@@ -83,9 +83,10 @@ def train(game: str, out: Path | None, resume: bool, options: dict[str, Any]) ->
 
 def play(run: str, **options: Any) -> Result:
     loaded = load_run(run, agent=options.pop("agent"))
-    played, small = playing.play(loaded, **options), loaded.settings.game in WORLDS
+    played = playing.play(loaded, **options)
+    small_world = loaded.settings.game in WORLDS
     lines = [
-        f"Episode {i}: {_describe(episode, small)}{', cut off' * episode.cut}"
+        f"Episode {i}: {_describe(episode, small_world)}{', cut off' if episode.cut else ''}"
         for i, episode in enumerate(played, 1)
     ]
     if attempts := [episode for episode in played if isinstance(episode, Attempt)]:
@@ -181,6 +182,7 @@ def experiment(name: str, **options: Any) -> Result:
 
 
 def _train(run: Run) -> Result:
+    """Train an open run with a progress bar, and summarise how it went."""
     try:
         with training_progress(run) as onlooker:
             training.continue_run(run, [onlooker])
@@ -208,23 +210,25 @@ def _train(run: Run) -> Result:
         command = f"oomdp abstract {shlex.quote(str(run.folder))} --output {output}"
         text = f"Explored for {spent}. To see what matters: {command}"
     else:
-        whole = whole_returns(run.episodes, run.game)
-        best = (
-            f"Best return: {number(max(whole))}." if whole else "No episode was played to its end."
-        )
-        text = f"Trained for {spent}. {best}"
+        text = f"Trained for {spent}. "
+        if returns := whole_returns(run.episodes, run.game):
+            text += f"Best return: {number(max(returns))}."
+        else:
+            text += "No episode was played to its end."
     if warning := run.checked.warning:
         data["warning"], text = warning, f"Stopped after {spent}."
         print(warning, file=sys.stderr)
-    report = "; open report.html there" * (run.folder / "report.html").exists()
-    return data, f"{text}\nThe run is in {run.folder}{report}"
+    text += f"\nThe run is in {run.folder}"
+    if (run.folder / "report.html").exists():
+        text += "; open report.html there"
+    return data, text
 
 
-def _describe(episode: Episode, small: bool = False) -> str:
-    if small:
-        return f"return {number(episode.score)} in {episode.actions:,} steps"
-    spent = f"{episode.frames:,} frames and {episode.actions:,} actions"
-    return (
-        f"return {number(episode.score)} in {spent}"
-        + f", ending on screen {episode.screen}" * bool(episode.screen)
-    )
+def _describe(episode: Episode, small_world: bool = False) -> str:
+    text = f"return {number(episode.score)} in "
+    if small_world:
+        return text + f"{episode.actions:,} steps"
+    text += f"{episode.frames:,} frames and {episode.actions:,} actions"
+    if episode.screen:
+        text += f", ending on screen {episode.screen}"
+    return text

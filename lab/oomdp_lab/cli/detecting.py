@@ -24,24 +24,26 @@ from oomdp_roms.profile import Profile, load_profile
 Result = tuple[dict[str, Any], str]
 
 
-class _Shot(NamedTuple):
+class _Screenshot(NamedTuple):
+    """One frame to read. `position` is its index in a stack, or None if the file has only one."""
+
     source: Source
     path: Path
-    place: int | None  # in a stack of frames
+    position: int | None
 
 
 def detect(
     game: str, images: Sequence[Path], overlay: Path | None
 ) -> Iterator[Result | InputError]:
-    """For each frame in these files and folders, its objects or the reason for refusing it."""
+    """Yield the objects of each frame in these files and folders, or the reason for refusing it."""
     appearance = _with_edges(load_profile(game))
     detector = Detector(appearance)
-    for shot in _shots(images):
+    for shot in _screenshots(images):
         if isinstance(shot, InputError):
             yield shot
             continue
-        source, path, place = shot
-        name = str(path) if place is None else f"{path}[{place}]"
+        source, path, position = shot
+        name = str(path) if position is None else f"{path}[{position}]"
         try:
             frame = read_frame(source, appearance, name=name)
         except InputError as error:
@@ -50,7 +52,7 @@ def detect(
         found = detector.detect(frame)
         if overlay:
             overlay.mkdir(parents=True, exist_ok=True)
-            stem = path.stem if place is None else f"{path.stem}-{place}"
+            stem = path.stem if position is None else f"{path.stem}-{position}"
             files = (f"{stem}.boxes{f'-{n}' if n > 1 else ''}.png" for n in count(1))
             target = next(overlay / file for file in files if not (overlay / file).exists())
             write_image(target, draw(frame, found))
@@ -64,30 +66,30 @@ def detect(
             + "".join(f" {name}={value}" for name, value in d.attrs)
             for d in found
         ]
-        where = {"image": str(path)} | ({} if place is None else {"frame": place})
+        where = {"image": str(path)} | ({} if position is None else {"frame": position})
         yield where | {"objects": objects}, "\n".join([f"{name}:", *lines])
 
 
-def _shots(paths: Sequence[Path], *, top: bool = True) -> Iterator[_Shot | InputError]:
+def _screenshots(paths: Sequence[Path], *, top: bool = True) -> Iterator[_Screenshot | InputError]:
     for path in paths:
         try:
             if top and path.is_dir():
-                yield from _shots(files_in(path), top=False)
+                yield from _screenshots(files_in(path), top=False)
             else:
                 frames = frames_in(path)
-                for place, source in enumerate(frames):
-                    yield _Shot(source, path, place if len(frames) > 1 else None)
+                for position, source in enumerate(frames):
+                    yield _Screenshot(source, path, position if len(frames) > 1 else None)
         except InputError as error:
             yield InputError(f"{path} {error}")
 
 
 def _with_edges(profile: Profile) -> Appearance:
-    """A profile without `screen.edges` gets them from random play, as a new draft does."""
+    """Return the profile's appearance, with `screen.edges` measured in random play if missing."""
     appearance, screen = profile.appearance, profile.appearance.screen
     if screen.edges is not None or profile.game not in roms_at_hand():
         return appearance
     with closing(Emulator(profile.game)) as console:
         if console.screen().shape[:2] != (screen.height, screen.width):
-            return appearance  # it describes a user's own env
+            return appearance  # The profile describes a user's own env.
         edges = film_edges(record(console, FRAMES, Random(0)))
     return replace(appearance, screen=replace(screen, edges=edges))

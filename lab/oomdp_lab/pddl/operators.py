@@ -8,12 +8,13 @@ from oomdp.core.conditions import Condition, cover
 from oomdp.core.state import Value
 
 MAX_STATES = 20_000
+# The name of the attribute that joins an object's x and y. No real attribute has an empty name.
 PLACE = ""
 Ending = Literal["goes on", "goal", "lost"]
 
 
 class Fact(NamedTuple):
-    """An object's `attribute` has this `value`. Its x and y together are its `PLACE`."""
+    """A ground atom: the object `cls` `id` has this `value` for `attribute`."""
 
     cls: str
     id: int
@@ -31,7 +32,7 @@ class Effect(NamedTuple):
 
 
 class Operator(NamedTuple):
-    """An `action` where some facts are `true` and some `false`."""
+    """An `action`, the facts that must be `true` and `false` before it, and its outcomes."""
 
     action: int
     true: tuple[Fact, ...]
@@ -52,8 +53,9 @@ class Task(NamedTuple):
 
 
 def task_of(model: Model, start: State) -> Task:
-    """In a reachable state, an operator applies only if the model knows its action to do just that.
+    """Build the planning task over the states that `model` can reach from `start`.
 
+    An operator applies in a reachable state only if the model predicts exactly its effects there.
     An action that changes nothing has no operator.
     """
     states, moves = _explore(model, start)
@@ -66,11 +68,15 @@ def task_of(model: Model, start: State) -> Task:
         return tuple(fact for fact in facts if bits & bit[fact])
 
     operators = []
-    for (action, effects), where in moves.items():
-        needed, own = sum({bit[f] for e in effects for f in e.deletes}), set(where)
-        others = [v for i, v in enumerate(vectors) if v & needed == needed and i not in own]
-        wide = cover((Condition(vectors[i]) for i in where), others)
-        for short in dict.fromkeys(condition.shorten(others, len(facts)) for condition in wide):
+    for (action, effects), indices in moves.items():
+        # A precondition must hold in these states, and in no other that has the deleted facts.
+        needed = sum({bit[fact] for effect in effects for fact in effect.deletes})
+        positives = set(indices)
+        negatives = [
+            v for i, v in enumerate(vectors) if v & needed == needed and i not in positives
+        ]
+        covering = cover((Condition(vectors[i]) for i in indices), negatives)
+        for short in dict.fromkeys(each.shorten(negatives, len(facts)) for each in covering):
             true, false = named(short.bits | needed), named(short.mask & ~short.bits)
             operators.append(Operator(action, true, false, effects))
     return Task(facts, list(named(vectors[0])), sorted(operators, key=lambda op: op.action))
@@ -79,7 +85,10 @@ def task_of(model: Model, start: State) -> Task:
 def _explore(
     model: Model, start: State
 ) -> tuple[list[State], dict[tuple[int, tuple[Effect, ...]], list[int]]]:
-    """The reachable states, and by an action and its effects, the numbers of the states."""
+    """Search breadth-first for the reachable states.
+
+    Return them, and for each action and set of effects, the indices of the states where it occurs.
+    """
     states, seen = [model.believe(start, None)], set[State]()
     seen.add(states[0])
     moves: dict[tuple[int, tuple[Effect, ...]], list[int]] = {}
@@ -99,9 +108,15 @@ def _explore(
 
 
 def _effect(before: set[Fact], outcome: Outcome) -> Effect:
-    """An end is the goal unless it costs."""
-    after, good = set(_facts(outcome.state)), outcome.reward >= 0 and not outcome.died
-    ending: Ending = "goes on" if not outcome.ended else "goal" if good else "lost"
+    """Describe an outcome as changes of facts. An end with no death or penalty is the goal."""
+    ending: Ending
+    if not outcome.ended:
+        ending = "goes on"
+    elif outcome.reward >= 0 and not outcome.died:
+        ending = "goal"
+    else:
+        ending = "lost"
+    after = set(_facts(outcome.state))
     deletes, adds = (tuple(sorted(facts, key=repr)) for facts in (before - after, after - before))
     return Effect(outcome.probability, deletes, adds, ending)
 

@@ -17,7 +17,7 @@ _MILLIONTHS = 10**6
 
 
 class Files(NamedTuple):
-    """The two texts. `actions` has the number of each operator's action, by its name."""
+    """The text of the two files. `actions` maps each operator's name to its action's index."""
 
     domain: str
     problem: str
@@ -26,7 +26,7 @@ class Files(NamedTuple):
 
 
 class _Names:
-    """Gives each thing a name of its own, in PDDL's letters."""
+    """Gives each thing a unique name that is valid in PDDL."""
 
     def __init__(self) -> None:
         self._names: dict[Hashable, str] = {}
@@ -44,14 +44,19 @@ class _Names:
 
 
 def files_of(task: Task, domain: Domain, title: str, rules: Sequence[str]) -> Files:
-    """The model's printed `rules` head the domain, as comments."""
-    names, constants, predicates = _Names(), dict[str, dict[str, None]](), dict[str, None]()
-    atoms, title = dict[Fact, str](), names.of("title", title, "learned")
+    """Write `task` as PDDL. The model's printed `rules` head the domain, as comments."""
+    names = _Names()
+    title = names.of("title", title, "learned")
+    # Dicts serve as ordered sets here, so that the same model always gives the same text.
+    constants: dict[str, dict[str, None]] = {}
+    predicates: dict[str, None] = {}
+    atoms: dict[Fact, str] = {}
     for fact in task.facts:
         cls, number, attribute, value = fact
         kind, thing = names.of(("class", cls), cls), names.of(("object", cls, number), cls, number)
         predicate = names.of(("attribute", cls, attribute), cls, attribute or "at")
-        sort, shown = "cell" if attribute == PLACE else "value", re.sub(r"-(?=\d)", "m", str(value))
+        sort = "cell" if attribute == PLACE else "value"
+        shown = re.sub(r"-(?=\d)", "m", str(value))  # A minus sign would be lost from the name.
         constant = names.of((sort, repr(value)), sort, shown)
         constants.setdefault(kind, {})[thing] = constants.setdefault(sort, {})[constant] = None
         predicates[f"({predicate} ?o - {kind} ?v - {sort})"] = None
@@ -61,18 +66,20 @@ def files_of(task: Task, domain: Domain, title: str, rules: Sequence[str]) -> Fi
         return [*(atoms[fact] for fact in true), *(f"(not {atoms[fact]})" for fact in false)]
 
     def effect(each: Effect) -> str:
-        ends = ["(not (playing))"] * (each.ending != "goes on") + ["(done)"] * (
-            each.ending == "goal"
-        )
-        return _all([*literals(each.adds, each.deletes), *ends])
+        parts = literals(each.adds, each.deletes)
+        if each.ending != "goes on":
+            parts.append("(not (playing))")
+        if each.ending == "goal":
+            parts.append("(done)")
+        return _all(parts)
 
     actions, schemas = {}, []
     for i, op in enumerate(task.operators, 1):
         actions[name := names.of(("operator", i), domain.name(op.action), i)] = op.action
-        # The chances are rounded down, and what is left over is that of no change.
+        # Probabilities are rounded down, and PPDDL takes the remainder to mean no change.
         changes = [e for e in op.effects if e.adds or e.deletes or e.ending != "goes on"]
-        chances = (int(e.probability * _MILLIONTHS) / _MILLIONTHS for e in changes)
-        branches = "".join(f"\n      {p:.6f} {effect(e)}" for p, e in zip(chances, changes))
+        probabilities = (int(e.probability * _MILLIONTHS) / _MILLIONTHS for e in changes)
+        branches = "".join(f"\n      {p:.6f} {effect(e)}" for p, e in zip(probabilities, changes))
         schemas += [
             f"  (:action {name}",
             "    :parameters ()",
@@ -82,13 +89,15 @@ def files_of(task: Task, domain: Domain, title: str, rules: Sequence[str]) -> Fi
             else f"    :effect {effect(op.effects[0])})",
         ]
     probabilistic = any(len(op.effects) > 1 for op in task.operators)
-    needs = ":strips :typing :negative-preconditions" + " :probabilistic-effects" * probabilistic
+    requirements = ":strips :typing :negative-preconditions"
+    if probabilistic:
+        requirements += " :probabilistic-effects"
     lines = [
         "; The operators hold in the states that can be reached from the problem's first one.",
         "; They follow from what was learned:",
         *(f";   {rule.encode('unicode_escape').decode()}" for rule in rules),
         f"(define (domain {title})",
-        f"  (:requirements {needs})",
+        f"  (:requirements {requirements})",
         f"  (:types {' '.join(constants)})",
         "  (:constants",
         *(f"    {' '.join(each)} - {kind}" for kind, each in constants.items()),

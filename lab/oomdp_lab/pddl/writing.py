@@ -22,13 +22,13 @@ def write_pddl(
 ) -> dict[str, int]:
     """Write what `model` knows, and the problem of getting from `start` to a rewarded end.
 
-    Returns the number of each operator's action, by its name. No file is overwritten.
+    Returns the index of each operator's action, by the operator's name. No file is overwritten.
     """
     return _write(model, start, Path(folder), name).actions
 
 
 def export(run: Run, folder: Path) -> Files:
-    """A small world's run, from its first state for the run's seed."""
+    """Write a small world's run as PDDL. The problem starts as the run's seed starts the world."""
     game, agent = run.settings.game, run.settings.agent
     if game not in WORLDS:
         raise InputError(

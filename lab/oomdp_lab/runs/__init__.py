@@ -1,1 +1,1 @@
-"""Run folders: training into them, playing from them, and what they hold."""
+"""Training and evaluating runs, and the folders in which they are saved."""

@@ -1,8 +1,7 @@
-"""Running one episode, and the record that it leaves."""
+"""Running one episode, and recording its statistics."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from itertools import product
 from random import Random
 from typing import Any, Literal, NamedTuple
 
@@ -11,13 +10,14 @@ import msgspec
 from oomdp import State, Transition
 from oomdp.core.model import Learned
 from oomdp.core.relations import relation
+from oomdp.core.transition import Vector
 from oomdp.dynamics.platformer.rooms import name as room_name
 from oomdp_agents import Agent, KwikRmax, Planner, episode
 from oomdp_lab.recipes import Env, Game, make_agent
 from oomdp_roms import AtariEnv, Profile
 
-# A life may be taken away this many ticks after the contact that cost it.
-_DYING = 48
+# A game may take a life up to this many ticks after the contact that caused it.
+_DEATH_DELAY_TICKS = 48
 MAX_TIMELINE_POINTS = 128
 Ending = Literal["whole", "cut", "unknown"]
 
@@ -38,7 +38,7 @@ class Death(msgspec.Struct, frozen=True):
 
 
 class Point(NamedTuple):
-    """An episode's return and screen after `frame` of its frames."""
+    """An episode's return and count of screens crossed, after `frame` frames."""
 
     frame: int
     score: float
@@ -46,14 +46,18 @@ class Point(NamedTuple):
 
 
 class Episode(msgspec.Struct, frozen=True):
-    """`screen` counts the screens crossed in the direction of progress, or else to the right.
+    """The statistics of one episode.
 
-    `first_gain` is the frame by which the first positive reward had come. In a small world a
-    frame is a step. An episode is `cut` if a budget or a signal stopped it before the game or its
-    own time limit did, so its return is not the game's score.
+    `score` is the return. `frames` counts emulator frames, or steps in a small world.
+    `screen` counts the screens crossed in the profile's direction of progress, or else rightwards.
+    `first_gain` is the frame by which the first positive reward had come.
 
-    On a cartridge, `timeline` has a point for each change of return or screen, thinned evenly in
-    time to `MAX_TIMELINE_POINTS`, and one for the end. It and `cut` are set at the end.
+    `cut` is true if a budget or a signal stopped the episode before it was over.
+    Its return is then not the game's score.
+
+    In an Atari game, `timeline` has a point for each change of return or screen, and one for the
+    end. It is thinned evenly in time to at most `MAX_TIMELINE_POINTS`.
+    `cut` and `timeline` are filled in only when the episode ends.
     """
 
     score: float = msgspec.field(name="return", default=0.0)
@@ -71,7 +75,7 @@ class Episode(msgspec.Struct, frozen=True):
 
 
 class Moment(NamedTuple):
-    """What an onlooker is shown after each action. `episode` is the record so far."""
+    """What each onlooker receives after an action. `episode` holds the statistics so far."""
 
     transition: Transition
     info: dict[str, Any]
@@ -80,10 +84,11 @@ class Moment(NamedTuple):
 
 
 Onlooker = Callable[[Moment], None]
+"""A callback that is called after every action of an episode."""
 
 
 def totals(episodes: Sequence[Episode]) -> dict[str, Any]:
-    """The JSON that `train` and `play` print. Timelines are left to `episodes.jsonl`."""
+    """Return the JSON that `train` and `play` print. It leaves out the timelines."""
     records = msgspec.to_builtins(list(episodes))
     return {
         "frames": sum(e.frames for e in episodes),
@@ -93,10 +98,10 @@ def totals(episodes: Sequence[Episode]) -> dict[str, Any]:
 
 
 def endings(episodes: Sequence[Episode], game: Game) -> list[Ending]:
-    """How each of a run's episodes ended.
+    """Return how each of a run's episodes ended.
 
-    A cartridge's episodes with no timeline were saved before cuts were marked. Training stopped
-    in the last of those, so unless that reached the time limit, its ending is unknown.
+    The earliest runs saved neither timelines nor cuts. Training stopped during the last such
+    episode, so its ending is unknown unless it reached the time limit.
     """
     found: list[Ending] = ["cut" if episode.cut else "whole" for episode in episodes]
     if isinstance(game, Profile):
@@ -107,7 +112,7 @@ def endings(episodes: Sequence[Episode], game: Game) -> list[Ending]:
 
 
 def whole_returns(episodes: Sequence[Episode], game: Game) -> list[float]:
-    """The returns that are the game's own scores, in order."""
+    """Return the returns of the episodes that were played to their end, in order."""
     return [e.score for e, ending in zip(episodes, endings(episodes, game)) if ending == "whole"]
 
 
@@ -123,49 +128,87 @@ def run_episode(
     agent: Agent | None = None,
     planner: Planner | None = None,
 ) -> Moment:
-    """Play until the episode ends, `frames` run out or `stop` says so. Returns the last moment.
+    """Play until the episode ends, `frames` run out or `stop()` is true. Return the last moment.
 
-    Without an `agent`, the one that goes with the model plays, with `planner` if one is given.
+    Unless it is `frozen`, the agent updates `model` as it plays.
+    `agent` defaults to the one that suits the model, with `planner` if that is given.
     """
     agent = agent or make_agent(env, model, planner=planner, rng=rng, frozen=frozen)
-    dx, dy = (env.profile.heading if isinstance(env, AtariEnv) else None) or (1, 0)
-    player = model.domain.player
-    record, in_sight = Episode(), deque[State](maxlen=_DYING)
-    timeline: list[Point] = []
-    room_last_seen = None
+    heading = env.profile.heading if isinstance(env, AtariEnv) else None
+    statistics = _Statistics(model.domain.player, heading or (1, 0))
     options = None if frames is None else {"frames": frames}
     for transition, info in episode(env, agent, rng.getrandbits(32), options):
-        screen, deaths = record.screen, record.deaths
-        room, room_after = _believed_rooms(agent)
-        for tick in transition.ticks:
-            screen += tick.crossed[0] * dx + tick.crossed[1] * dy
-            if any(tick.crossed):
-                room = room_after
-            if tick.died and in_sight:
-                deaths += _death(in_sight, player, screen, room_last_seen)
-                in_sight.clear()
-            elif tick.state.first(player):
-                in_sight.append(tick.state)
-                room_last_seen = room
-        spent = info.get("frames", record.actions + 1)
-        gain = record.first_gain or (spent if transition.reward > 0 else None)
-        score = record.score + transition.reward
-        if transition.reward or screen != record.screen:
-            _extend(timeline, Point(spent, score, screen))
-        record = Episode(score, spent, record.actions + 1, screen, gain, deaths)
-        moment = Moment(transition, info, agent, record)
+        statistics.add(transition, info, agent)
+        moment = Moment(transition, info, agent, statistics.episode)
         for onlooker in onlookers:
             onlooker(moment)
         if stop():
             break
-    if not timeline or timeline[-1].frame < record.frames:
-        _extend(timeline, Point(record.frames, record.score, record.screen))
-    record = msgspec.structs.replace(
-        record,
+    finished = msgspec.structs.replace(
+        moment.episode,
         cut=_is_cut(env, moment, frames),
-        timeline=tuple(timeline) if isinstance(env, AtariEnv) else (),
+        timeline=statistics.final_timeline() if isinstance(env, AtariEnv) else (),
     )
-    return moment._replace(episode=record)
+    return moment._replace(episode=finished)
+
+
+class _Statistics:
+    """Accumulates an `Episode` from its transitions."""
+
+    def __init__(self, player: str, heading: Vector) -> None:
+        self.episode = Episode()
+        self._player, self._heading = player, heading
+        self._timeline: list[Point] = []
+        # The latest states in which the player was visible, and the room of the last of them.
+        self._sightings: deque[State] = deque(maxlen=_DEATH_DELAY_TICKS)
+        self._room: str | None = None
+
+    def add(self, transition: Transition, info: dict[str, Any], agent: Agent) -> None:
+        before = self.episode
+        screen, deaths = before.screen, before.deaths
+        room, room_after = _believed_rooms(agent)
+        for tick in transition.ticks:
+            if any(tick.crossed):
+                screen += tick.crossed[0] * self._heading[0] + tick.crossed[1] * self._heading[1]
+                room = room_after
+            if tick.died and self._sightings:
+                deaths += (self._death(screen),)
+                self._sightings.clear()
+            elif tick.state.first(self._player):
+                self._sightings.append(tick.state)
+                self._room = room
+        actions = before.actions + 1
+        frames = info.get("frames", actions)
+        score = before.score + transition.reward
+        first_gain = before.first_gain
+        if not first_gain and transition.reward > 0:
+            first_gain = frames
+        if transition.reward or screen != before.screen:
+            _extend(self._timeline, Point(frames, score, screen))
+        self.episode = Episode(score, frames, actions, screen, first_gain, deaths)
+
+    def final_timeline(self) -> tuple[Point, ...]:
+        end = Point(self.episode.frames, self.episode.score, self.episode.screen)
+        if not self._timeline or self._timeline[-1].frame < end.frame:
+            _extend(self._timeline, end)
+        return tuple(self._timeline)
+
+    def _death(self, screen: int) -> Death:
+        touched: set[str] = set()
+        for state in reversed(self._sightings):
+            if touched := _touched_classes(state, self._player):
+                break
+        player = self._sightings[-1].all(self._player)[0]
+        return Death(screen, player.x, player.y, tuple(sorted(touched)), self._room)
+
+
+def _touched_classes(state: State, player_class: str) -> set[str]:
+    return {
+        other.cls
+        for player in state.all(player_class)
+        for other in state.objects
+        if other is not player and relation(player, other) == "on"
+    }
 
 
 def _is_cut(env: Env, last: Moment, budget_frames: int | None) -> bool:
@@ -173,11 +216,12 @@ def _is_cut(env: Env, last: Moment, budget_frames: int | None) -> bool:
         return not last.transition.ended
     if budget_frames is None or last.episode.frames < budget_frames:
         return False
-    return budget_frames < (env.profile.frame_limit if isinstance(env, AtariEnv) else env.max_steps)
+    time_limit = env.profile.frame_limit if isinstance(env, AtariEnv) else env.max_steps
+    return budget_frames < time_limit
 
 
 def _extend(timeline: list[Point], point: Point) -> None:
-    """Add `point`. Too long a timeline keeps the last point of each equal span of frames."""
+    """Append `point`. If that makes too many, keep the last point of each equal span of frames."""
     timeline.append(point)
     if len(timeline) > MAX_TIMELINE_POINTS:
         span_frames = 2 * point.frame // MAX_TIMELINE_POINTS + 1
@@ -197,12 +241,3 @@ def _believed_rooms(agent: Agent) -> tuple[str | None, str | None]:
         return None
 
     return room_of(agent.intent[0]), room_of(agent.state)
-
-
-def _death(states: Sequence[State], cls: str, screen: int, room: str | None) -> tuple[Death, ...]:
-    def touched(state: State) -> set[str]:
-        pairs = product(state.all(cls), state.objects)
-        return {o.cls for player, o in pairs if o is not player and relation(player, o) == "on"}
-
-    on = next(filter(None, map(touched, reversed(states))), ())
-    return tuple(Death(screen, p.x, p.y, tuple(sorted(on)), room) for p in states[-1].all(cls)[:1])

@@ -1,4 +1,4 @@
-"""Reading and writing the files of a folder so that no finished result is ever lost."""
+"""Atomic writes, checked reads, and the lock that gives a folder one writer."""
 
 import json
 import os
@@ -20,11 +20,13 @@ T = TypeVar("T")
 
 
 class Versioned(msgspec.Struct):
+    """A stored file that begins with the version of its format."""
+
     format: int
 
 
 def write_atomically(path: Path, content: bytes | Path) -> None:
-    """Give `path` these bytes, or a copy of that file. If it fails, `path` is as it was."""
+    """Write bytes, or a copy of another file, to `path`. On failure, `path` is unchanged."""
     draft = path.with_name(f".{path.name[-200:]}.part")
     try:
         with draft.open("wb") as file:
@@ -45,12 +47,12 @@ def write_atomically(path: Path, content: bytes | Path) -> None:
 
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
-    """Hold `folder`, making it if need be, and refuse any other process that wants it.
+    """Create `folder` if need be, and lock it against other processes for the block.
 
-    The system frees the lock when a process dies. Bad input found before anything was written
-    leaves no folder behind.
+    The operating system frees the lock when a process dies.
+    If the block raises InputError before it has written anything, the new folder is removed.
     """
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    created = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK, blocking=False)
     try:
@@ -62,12 +64,12 @@ def sole_writer(folder: Path) -> Iterator[None]:
     try:
         yield
     except InputError:
-        if made and is_vacant(folder):
+        if created and is_vacant(folder):
             # Windows refuses to remove a file that is locked.
             lock.release()
             with suppress(OSError):
                 (folder / _LOCK).unlink(missing_ok=True)
-                for path in made:
+                for path in created:
                     path.rmdir()
         raise
     finally:
@@ -75,7 +77,7 @@ def sole_writer(folder: Path) -> Iterator[None]:
 
 
 def is_vacant(folder: Path) -> bool:
-    """Whether new results can go in `folder` without overwriting anything."""
+    """Return whether results can be written to `folder` without overwriting anything."""
     if not folder.is_dir():
         return not folder.exists()
     leftovers = (_LOCK, CHECKPOINT_STAGING, ".run.json.part", ".experiment.json.part")
@@ -83,7 +85,7 @@ def is_vacant(folder: Path) -> bool:
 
 
 def read_json(path: Path, kind: type[T], newest: int | None = None) -> T:
-    """The file as a `kind`. One with a format above `newest` is refused."""
+    """Decode a JSON file as `kind`. Raise InputError if its format is above `newest`."""
     content = read_bytes(path)
     try:
         data = json.loads(content)
@@ -95,6 +97,7 @@ def read_json(path: Path, kind: type[T], newest: int | None = None) -> T:
 
 
 def read_bytes(path: Path) -> bytes:
+    """Read a file of at most `MAX_BYTES`, without the byte order mark that an editor may add."""
     if not path.is_file():
         raise damaged(path, "it is missing")
     if path.stat().st_size > MAX_BYTES:
@@ -103,4 +106,5 @@ def read_bytes(path: Path) -> bytes:
 
 
 def damaged(path: Path, cause: object) -> InputError:
+    """Return the error for a stored file that cannot be read."""
     return InputError(f"{path} is damaged ({cause}); restore it, or start afresh in another folder")

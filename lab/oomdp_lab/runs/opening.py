@@ -1,4 +1,4 @@
-"""From a user's options to the run that they name: a new one, or one to resume."""
+"""Turning the options of `train` into a new run, or into a saved run to resume."""
 
 import re
 from collections.abc import Iterator
@@ -31,36 +31,28 @@ class NoDraftError(InputError):
 def open_run(
     game: str | Path | Profile, out: str | Path | None, resume: bool, options: dict[str, Any]
 ) -> Iterator[Run]:
-    """The run, with its folder held against other writers.
+    """Yield the run to train, with its folder locked against other writers.
 
-    With the option `discover`, a shipped profile is ignored and one is drafted.
-    If bad input shows before a new run has finished an episode, nothing of it is left behind.
+    An option of None counts as not given.
+    If bad input is found before a new run has finished an episode, the run is removed.
     """
-    given = {name: value for name, value in options.items() if value is not None}
-    plugins = {"agent": Plugin.of(given["agent"])} if is_plugin(given.get("agent")) else {}
-    if (planner := given.pop("planner", DEFAULT_PLANNER)) != DEFAULT_PLANNER:
-        plugins["planner"] = Plugin.of(planner)
-    given |= {key: given[key].lower() for key in {"task", "agent"} & given.keys() - plugins.keys()}
-    given |= {key: plugin.name for key, plugin in plugins.items()}
-    given |= {"rom": str(Path(given["rom"]).absolute())} if "rom" in given else {}
+    given, plugins = _given_options(options)
     name, found = resolve_game(game, given.get("discover", False))
     settings = _settings(name, found, given, game)
     folder = Path(out or _default_folder(settings))
-    # A run that was begun when `contact` was every game's default goes on under that name.
-    if resume and not (out or "agent" in given or folder.exists()):
-        earlier = _default_folder(msgspec.structs.replace(settings, agent=FORMER_AGENT))
-        folder = earlier if earlier.exists() else folder
-    # Before the lock, so that none is put among a user's files; and after, since it may be late.
+    # A stored run's default folder may be named after the agent's former name.
+    if resume and not out and "agent" not in given and not folder.exists():
+        former = _default_folder(msgspec.structs.replace(settings, agent=FORMER_AGENT))
+        if former.exists():
+            folder = former
+    # Checking first keeps the lock file out of a folder that holds a user's other files.
     _check_folder(folder, resume)
     with sole_writer(folder):
+        # Another process may have written to the folder before we got the lock.
         _check_folder(folder, resume)
         if resume and holds_run(folder) and has_checkpoint(folder):
             run = _reopen(folder, {"game": name} | given, plugins)
-            if (
-                isinstance(found, Profile)
-                and not isinstance(game, Profile)
-                and Path(game).is_file()
-            ):
+            if isinstance(found, Profile) and isinstance(game, str | Path) and Path(game).is_file():
                 _check_same_profile(run, found, game)
             yield run
             return
@@ -68,13 +60,32 @@ def open_run(
         try:
             yield run
         except InputError:
-            for file in () if run.episodes else FILES:
-                (folder / file).unlink(missing_ok=True)
+            if not run.episodes:
+                for file in FILES:
+                    (folder / file).unlink(missing_ok=True)
             raise
 
 
+def _given_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Plugin]]:
+    """Return the options that were given, as `Settings` stores them, and the user's plug-ins."""
+    given = {name: value for name, value in options.items() if value is not None}
+    plugins = {}
+    if is_plugin(given.get("agent")):
+        plugins["agent"] = Plugin.of(given["agent"])
+    if (planner := given.pop("planner", DEFAULT_PLANNER)) != DEFAULT_PLANNER:
+        plugins["planner"] = Plugin.of(planner)
+    for key in ("task", "agent"):
+        if key in given and key not in plugins:
+            given[key] = given[key].lower()
+    for key, plugin in plugins.items():
+        given[key] = plugin.name
+    if "rom" in given:
+        given["rom"] = str(Path(given["rom"]).absolute())
+    return given, plugins
+
+
 def resolve_game(game: str | Path | Profile, discover: bool) -> tuple[str, Game | None]:
-    """The game's own name, and its profile or small world; None where a profile must be drafted."""
+    """Return the game's name, and its profile or small world, or None if it needs discovery."""
     try:
         found = game if isinstance(game, Profile) else find_game(game)
     except NoProfileError as error:
@@ -102,16 +113,15 @@ def check_budget(frames: int, game: Game | None) -> None:
 def _settings(name: str, game: Game | None, given: dict[str, Any], named: object) -> Settings:
     """`named` is the game as the user gave it, which may be an id with settings of its own."""
     task = given.get("task", "score")
-    defaults = {"game": name, "task": task} | task_defaults(
-        game, task, given.get("agent")
-    )._asdict()
-    settings = Settings(**defaults | given)
+    defaults = task_defaults(game, task, given.get("agent"))._asdict()
+    settings = Settings(**{"game": name, "task": task} | defaults | given)
     console = replace(settings.console, sticky=given.get("sticky")).resolved(named)
     return msgspec.structs.replace(settings, **asdict(console) | {"sticky": console.sticky or 0.0})
 
 
-def _default_folder(s: Settings) -> Path:
-    return Path("runs", re.sub(r"[^\w-]+", "-", f"{s.game}-{s.task}-{s.agent}-{s.seed}"))
+def _default_folder(settings: Settings) -> Path:
+    name = f"{settings.game}-{settings.task}-{settings.agent}-{settings.seed}"
+    return Path("runs", re.sub(r"[^\w-]+", "-", name))
 
 
 def _check_folder(folder: Path, resume: bool) -> None:
@@ -127,16 +137,19 @@ def _new(folder: Path, settings: Settings, game: Game, plugins: dict[str, Plugin
     return Run(folder, settings, game, model, plugins=plugins)
 
 
-def _discover(s: Settings) -> Profile:
-    check_budget(s.frames, None)
-    frames = min(max(s.frames // 2, MIN_FRAMES), FRAMES)
+def _discover(settings: Settings) -> Profile:
+    check_budget(settings.frames, None)
+    frames = min(max(settings.frames // 2, MIN_FRAMES), FRAMES)
     try:
-        return discover(s.game, frames=frames, seed=s.seed, **asdict(s.console)).profile
+        return discover(
+            settings.game, frames=frames, seed=settings.seed, **asdict(settings.console)
+        ).profile
     except InputError as error:
         raise NoDraftError(str(error)) from error
 
 
 def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin]) -> Run:
+    """Load a run to resume. Of the `given` options, only the budget and the ROM may differ."""
     run = read_run(folder, ("progress",), plugins.get("agent"))
     run.plugins = plugins
     if is_plugin(env := run.settings.env) and "env" not in given:
@@ -149,19 +162,20 @@ def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin]) -> 
             f"--frames is {given['frames']:,}, and {folder} has used {run.frames:,} already; "
             "give the total that it should reach"
         )
-    movable = {name: given.pop(name) for name in ("frames", "rom") if name in given}
+    changeable = {name: given.pop(name) for name in ("frames", "rom") if name in given}
     for name, value in given.items():
         if value != (saved := getattr(run.settings, name)):
             raise InputError(
                 f"{folder} was trained with {name} {'unset' if saved is None else saved}, "
                 f"not {value}; resume with the same, or start another run"
             )
-    run.settings = msgspec.structs.replace(run.settings, **movable)
+    run.settings = msgspec.structs.replace(run.settings, **changeable)
     return run
 
 
 def _check_same_profile(run: Run, given: Profile, path: str | Path) -> None:
-    if given.appearance.has_sprites:  # Training has added to the run's copy.
+    """Refuse to resume `run` with a profile other than the one that it was trained with."""
+    if given.appearance.has_sprites:  # Training may have added classes to the run's copy.
         given = grown(given, run.profile.appearance)
     own, other = (
         p.summary() | {"looks": (p.appearance.classes, p.appearance.screen.visible)}

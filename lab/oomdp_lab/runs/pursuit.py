@@ -14,9 +14,13 @@ from oomdp_agents.planner import Step
 from oomdp_lab.recipes import Env
 from oomdp_lab.runs.episodes import Episode, Moment, Onlooker, run_episode
 
-_FRAMES, _PATIENCE, _TRIES = 3_600, 5, 30
-# With no heuristic, the search may have to look at every place on the screen.
-_BUDGET = 10_000
+_DEFAULT_FRAMES = 3_600
+# A player who has not moved for more than this many actions gets a random one.
+_MAX_STUCK_ACTIONS = 5
+# Once a plan has been found, the search may fail this many times in a row before it gives up.
+_MAX_FAILED_SEARCHES = 30
+# With no heuristic, the search may have to expand every position on the screen.
+_SEARCH_BUDGET = 10_000
 
 
 class Attempt(Episode, frozen=True):
@@ -26,40 +30,48 @@ class Attempt(Episode, frozen=True):
     why: str | None = None
 
 
-class _NoWay(Exception):
-    pass
+class _NoPlanError(Exception):
+    """The search has given up on the goal."""
 
 
-class _GivingUp:
-    """A search that gives up if it finds no way at the start, or none several times running.
+class _GoalPlanner:
+    """A forward search that gives up if it finds no plan at the start, or none for a long time.
 
-    A surprise can leave the player somewhere odd, from where any action brings him back, and what
-    bars the way may move on. Some games do not draw him at first, and a wrong prediction can hold
-    him in place; then any action is tried.
+    It retries because an unpredicted outcome can leave the player in a state that the model does
+    not know, and because an obstacle may move away.
+    It acts at random while the player is not drawn, or is held in place by a wrong prediction.
     """
 
     def __init__(self, search: ForwardSearch) -> None:
-        self._search, self._tries = search, 0
-        self._stuck = 0
-        self._last: Obj | None = None
+        self._search = search
+        self._failures_left = 0
+        self._stuck_actions = 0
+        self._last_player: Obj | None = None
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         player = state.first(model.domain.player)
-        self._stuck, self._last = (self._stuck + 1) * (player == self._last), player
-        if player is None or self._stuck > _PATIENCE:
+        self._stuck_actions = self._stuck_actions + 1 if player == self._last_player else 0
+        self._last_player = player
+        if player is None or self._stuck_actions > _MAX_STUCK_ACTIONS:
             return Plan((Step(rng.randrange(model.domain.action_count)),))
         plan = self._search.plan(model, state, rng, optimistic=optimistic)
-        self._tries = _TRIES if plan.complete else self._tries - 1
-        if self._tries < 0:
-            raise _NoWay
-        return plan if plan.complete else Plan(_waits(model, state)[:1] or plan.steps[:1])
+        if plan.complete:
+            self._failures_left = _MAX_FAILED_SEARCHES
+            return plan
+        if self._failures_left == 0:
+            raise _NoPlanError
+        self._failures_left -= 1
+        return Plan(_waiting_steps(model, state)[:1] or plan.steps[:1])
 
 
-def _waits(model: Model, state: State) -> tuple[Step, ...]:
-    """The actions that are known to leave things as they are, more likely than not."""
-    actions = range(model.domain.action_count)
-    outcomes = ((action, o) for action in actions for o in model.predict(state, action) or ())
-    return tuple(Step(action) for action, o in outcomes if o.state == state and o.probability > 0.5)
+def _waiting_steps(model: Model, state: State) -> tuple[Step, ...]:
+    """Return the actions that are known to leave the state unchanged, more likely than not."""
+    return tuple(
+        Step(action)
+        for action in range(model.domain.action_count)
+        for outcome in model.predict(state, action) or ()
+        if outcome.state == state and outcome.probability > 0.5
+    )
 
 
 def pursue(
@@ -71,29 +83,29 @@ def pursue(
     frames: int | None = None,
 ) -> Attempt:
     """Play until the goal holds after an action, no plan leads to it, or the episode is over."""
-    search = ForwardSearch(Reach(wish.holds), budget=_BUDGET, min_retry_probability=0.1)
-    agent = KwikRmax(model, _GivingUp(search), rng, frozen=True)
+    search = ForwardSearch(Reach(wish.holds), budget=_SEARCH_BUDGET, min_retry_probability=0.1)
+    agent = KwikRmax(model, _GoalPlanner(search), rng, frozen=True)
     record, reached, why = Episode(), False, "the episode ended first"
 
     def watch(moment: Moment) -> None:
         nonlocal record, reached
         record, transition = moment.episode, moment.transition
-        # After a crossing the scene is another screen's, and the goal was not set there.
+        # The goal refers to this screen, so a state of the next one cannot satisfy it.
         reached = transition.crossed == NOWHERE and wish.holds(transition.next_state)
 
-    shown = [*onlookers, watch]
     try:
         run_episode(
             env,
             model,
             rng,
-            shown,
+            [*onlookers, watch],
             frozen=True,
-            frames=frames or _FRAMES,
+            frames=frames or _DEFAULT_FRAMES,
             stop=lambda: reached,
             agent=agent,
         )
-    except _NoWay:
+    except _NoPlanError:
         why = "the abstraction knows no way there"
-    why += f". {model.warning}" if model.warning else ""
+    if model.warning:
+        why += f". {model.warning}"
     return Attempt(**msgspec.structs.asdict(record), reached=reached, why=None if reached else why)

@@ -1,4 +1,4 @@
-"""A run's latest transitions, tick by tick: JSON Lines in gzip, after a line with the format."""
+"""A run's latest transitions, stored as gzipped JSON Lines after a line with the format."""
 
 import gzip
 import zlib
@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,13 +18,16 @@ from oomdp_lab.runs.files import Versioned
 from oomdp_lab.runs.run import TRANSITIONS_FILE, Run
 
 FORMAT = 1
-MAX_TRANSITIONS, MAX_TEXT = 20_000, 64 << 20
+MAX_TRANSITIONS = 20_000
+MAX_TEXT = 64 << 20  # bytes before compression
 # Lines are compressed once, a block at a time, and dropped a block at a time. A checkpoint then
 # only has to join the blocks, which gzip reads as one stream.
 _BLOCKS = 80
 
 
 class _Line(msgspec.Struct, array_like=True):
+    """One transition. Each tick has its objects, reward, loss of a life, and screen crossing."""
+
     episode: int
     objects: tuple[Obj, ...]
     action: int
@@ -33,47 +37,68 @@ class _Line(msgspec.Struct, array_like=True):
     whole: bool
 
 
+class _Block(NamedTuple):
+    """Compressed lines, with their number and their size in bytes before compression."""
+
+    data: bytes
+    lines: int
+    size: int
+
+
 class Recorder:
-    """An onlooker that adds to what a run has recorded, and forgets the oldest past the bounds."""
+    """An onlooker that appends to a run's recording, and drops the oldest lines past the limits."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._blocks: deque[tuple[bytes, int, int]] = deque()
-        self._open: list[bytes] = []
-        self._open_size = self._count = self._size = 0
+        self._blocks: deque[_Block] = deque()
+        self._pending: list[bytes] = []  # lines that are not yet in a block
+        self._pending_size = 0
+        self._total_lines = 0
+        self._total_size = 0
         for line in _read(run):
             self._add(line)
 
     def __call__(self, moment: Moment) -> None:
-        state, action, ticks, *flags = moment.transition
-        plain = [(t.state.objects, float(t.reward), t.died, t.crossed) for t in ticks]
-        self._add(_Line(len(self._run.episodes), state.objects, action, plain, *map(bool, flags)))
+        transition = moment.transition
+        line = _Line(
+            episode=len(self._run.episodes),
+            objects=transition.state.objects,
+            action=transition.action,
+            ticks=[(t.state.objects, float(t.reward), t.died, t.crossed) for t in transition.ticks],
+            ended=bool(transition.ended),
+            truncated=bool(transition.truncated),
+            whole=bool(transition.whole),
+        )
+        self._add(line)
 
     def to_bytes(self) -> bytes:
         """Return the content of the recording's file."""
         header = _compressed([msgspec.json.encode(Versioned(FORMAT)) + b"\n"])
-        parts = [header, *(block for block, _, _ in self._blocks), _compressed(self._open)]
-        return b"".join(parts)
+        blocks = [block.data for block in self._blocks]
+        return b"".join([header, *blocks, _compressed(self._pending)])
 
     def _add(self, line: _Line) -> None:
         text = msgspec.json.encode(line) + b"\n"
-        self._open.append(text)
-        self._count, self._size = self._count + 1, self._size + len(text)
-        self._open_size += len(text)
-        if len(self._open) >= MAX_TRANSITIONS // _BLOCKS or self._open_size >= MAX_TEXT // _BLOCKS:
-            self._blocks.append((_compressed(self._open), len(self._open), self._open_size))
-            self._open, self._open_size = [], 0
-        while self._count > MAX_TRANSITIONS or self._size > MAX_TEXT:
-            _, count, size = self._blocks.popleft()
-            self._count, self._size = self._count - count, self._size - size
+        self._pending.append(text)
+        self._pending_size += len(text)
+        self._total_lines += 1
+        self._total_size += len(text)
+        lines, size = len(self._pending), self._pending_size
+        if lines >= MAX_TRANSITIONS // _BLOCKS or size >= MAX_TEXT // _BLOCKS:
+            self._blocks.append(_Block(_compressed(self._pending), lines, size))
+            self._pending, self._pending_size = [], 0
+        while self._total_lines > MAX_TRANSITIONS or self._total_size > MAX_TEXT:
+            oldest = self._blocks.popleft()
+            self._total_lines -= oldest.lines
+            self._total_size -= oldest.size
 
 
 def recorded(run: Run) -> list[Transition]:
-    """The transitions that a run has kept, oldest first."""
+    """Return the transitions that a run has recorded, oldest first."""
     known: dict[Obj, Obj] = {}
 
     def state(objects: tuple[Obj, ...]) -> State:
-        # Most objects stay as they are, and one copy of each takes a tenth of the memory.
+        # Most objects do not change between ticks, so sharing them takes a tenth of the memory.
         return State(tuple([known.setdefault(o, o) for o in objects]))
 
     transitions = []
@@ -93,6 +118,7 @@ def _read(run: Run) -> Iterator[_Line]:
             found = msgspec.json.decode(file.readline(1_000), type=Versioned).format
             if found <= FORMAT:
                 lines = _lines(file, run.checked.domain)
+                # Release 0.1 could be killed with lines of an episode that it had not saved.
                 yield from (line for line in lines if line.episode < len(run.episodes))
                 return
     except (OSError, EOFError, zlib.error, ValueError, msgspec.DecodeError) as error:
@@ -101,19 +127,22 @@ def _read(run: Run) -> Iterator[_Line]:
 
 
 def _lines(file: gzip.GzipFile, domain: Domain) -> Iterator[_Line]:
-    decoder, left = msgspec.json.Decoder(_Line), MAX_TEXT
-    needs = {
+    """Decode each line, and raise ValueError for one that does not fit `domain`."""
+    decoder, bytes_left = msgspec.json.Decoder(_Line), MAX_TEXT
+    required_attributes = {
         cls: {a.name for a in domain.attributes if a.cls == cls} - {"x", "y"}
         for cls in domain.classes
     }
-    while text := file.readline(left + 1):
-        if (left := left - len(text)) < 0:
+    while text := file.readline(bytes_left + 1):
+        if (bytes_left := bytes_left - len(text)) < 0:
             raise ValueError(f"it holds over {MAX_TEXT >> 20} MiB")
         line = decoder.decode(text)
         if not line.ticks or not 0 <= line.action < domain.action_count:
             raise ValueError("it holds an action that is not this game's")
         for o in chain(line.objects, *(tick[0] for tick in line.ticks)):
-            if o.cls not in needs or not needs[o.cls].issubset(name for name, _ in o.attrs):
+            if o.cls not in required_attributes or not required_attributes[o.cls].issubset(
+                name for name, _ in o.attrs
+            ):
                 raise ValueError("it holds an object that is not this game's")
         yield line
 

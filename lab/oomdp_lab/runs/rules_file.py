@@ -1,4 +1,4 @@
-"""All that a run has learned as a TOML file, which a person can edit and `play` can use."""
+"""A run's rulebook as a TOML file, which a person can edit and `play` can use."""
 
 import re
 import warnings
@@ -20,11 +20,12 @@ from oomdp_lab.runs.run import Run
 from oomdp_roms import Profile, parse_profile
 from oomdp_roms.fields import convert, parse_toml
 
+# The rulebook's lists of entries, in the order in which they are written.
 _LISTS: tuple[str, ...] = "advantages", "rules", "moves", "solids", "shots", "meters", "motions"
 _LISTS += "places", "primitives", "floors", "cycles", "tested"
-# Under these keys are the game's own names, which may differ by case alone.
-_NAMES = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
-_NAMES |= {"action", "form", "carrying", "steady", "frames", "map"}
+# The values of these keys are the game's own names, in which letter case matters.
+_CASE_SENSITIVE = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
+_CASE_SENSITIVE |= {"action", "form", "carrying", "steady", "frames", "map"}
 _HEADER = """All that was learned of {game}. Edit it, and then: oomdp play RUN --rules FILE
 Comments are not read. Distances are in pixels, times in ticks, and y grows downwards.
 Of a trigger's rules, the first that fits holds. If none fits a tried class, nothing happens."""
@@ -46,7 +47,7 @@ def write_rules(run: Run, path: str | Path) -> None:
         raise InputError(f"{path} exists already; remove it, or choose another --out")
     if blocked := next((parent for parent in path.parents if parent.is_file()), None):
         raise InputError(f"{blocked} is a file, and not a folder; choose another --out")
-    content = _text(simulated.rulebook, run.profile).encode()
+    content = _toml_text(simulated.rulebook, run.profile).encode()
     if len(content) > MAX_BYTES:
         cause = f"the rules take over {MAX_BYTES >> 20} MiB, which --rules would refuse to read"
         raise InputError(f"{cause}; `oomdp rules --json` prints them")
@@ -55,14 +56,14 @@ def write_rules(run: Run, path: str | Path) -> None:
 
 
 def with_rules(run: Run, path: str | Path) -> Run:
-    """A run whose model is the file's and nothing else. It sees by the file's profile, if any."""
+    """Return a copy of `run` with the file's model, and with the file's profile if it has one."""
     path, profile = Path(path), run.profile
     if not path.is_file():
         raise InputError(f"--rules {path} is not a file; write one with `oomdp rules RUN --out`")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MiB, so it is not a file of rules")
     try:
-        data = _lowered(parse_toml(path.read_text(encoding="utf-8-sig")))
+        data = _lower_case(parse_toml(path.read_text(encoding="utf-8-sig")))
         if "classes" in data:
             raise ValueError("is a profile; write a file of rules with `oomdp rules RUN --out`")
         if text := convert(data.pop("learned", {}), _Learned, "learned").profile:
@@ -102,14 +103,17 @@ def _warn_of_unused_edits(run: Run, book: Rulebook, path: Path) -> None:
 
 
 class _Learned(msgspec.Struct, forbid_unknown_fields=True):
+    """The file's last table, which holds the text of the profile."""
+
     profile: str = ""
 
 
-def _text(book: Rulebook, profile: Profile) -> str:
+def _toml_text(book: Rulebook, profile: Profile) -> str:
     def table(value: object) -> str:
         data = msgspec.to_builtins(value, enc_hook=np.generic.item, order="deterministic")
         return "".join(
-            f"{tomlkit.key(k).as_string()} = {_value(v)}\n" for k, v in _given(data).items()
+            f"{tomlkit.key(k).as_string()} = {_toml_value(v)}\n"
+            for k, v in _without_nulls(data).items()
         )
 
     def comment(text: str) -> str:
@@ -125,28 +129,34 @@ def _text(book: Rulebook, profile: Profile) -> str:
             if book.advantages and key not in ("advantages", "moves"):
                 words = f"UNUSED: {words}"
             parts.append(f"{comment(words)}[[{key}]]\n{table(entry)}")
-    parts += [f"[body]\n{table(book.body)}"]
-    parts += [f"[gravity]\n{table(book.gravity)}"] if book.gravity else []
+    parts.append(f"[body]\n{table(book.body)}")
+    if book.gravity:
+        parts.append(f"[gravity]\n{table(book.gravity)}")
     if book.each_tick:
         parts.append(f"[each_tick]\n{table(book.each_tick)}")
     parts += [f"[[layouts]]\n{table(layout)}" for layout in book.layouts]
-    parts += [f"[map]\n{table(book.map)}"] if book.map else []
+    if book.map:
+        parts.append(f"[map]\n{table(book.map)}")
     parts += [f"[tried.{on}]\n{table(counts)}" for on, counts in book.tried.items()]
-    # The maps have a table of their own, since top-level keys would have to precede the rules.
-    maps = {"walls": book.walls, "ways": book.ways}
-    parts += ["[cells]\n" + "".join(f"{key} = {_rows(rows)}\n" for key, rows in maps.items())]
+    # The grids have a table of their own, since top-level keys would have to precede the rules.
+    grids = {"walls": book.walls, "ways": book.ways}
+    parts += ["[cells]\n" + "".join(f"{key} = {_toml_rows(rows)}\n" for key, rows in grids.items())]
     text = tomlkit.string(profile.text, multiline=True, literal="'''" not in profile.text)
     return "\n".join([*parts, f"[learned]\nprofile = {text.as_string()}\n"])
 
 
-def _given(value: Any) -> Any:
-    """TOML has no null, so such a value is left to its default. In a list it can only be last."""
+def _without_nulls(value: Any) -> Any:
+    """Drop None values, which TOML cannot write. They are defaults, and come last in a list."""
     if isinstance(value, dict):
-        return {k: _given(v) for k, v in value.items() if v is not None}
-    return [_given(v) for v in value if v is not None] if isinstance(value, list | tuple) else value
+        return {k: _without_nulls(v) for k, v in value.items() if v is not None}
+    return (
+        [_without_nulls(v) for v in value if v is not None]
+        if isinstance(value, list | tuple)
+        else value
+    )
 
 
-def _value(value: object) -> str:
+def _toml_value(value: object) -> str:
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update(value)
@@ -154,17 +164,19 @@ def _value(value: object) -> str:
     return str(tomlkit.item(value).as_string())
 
 
-def _rows(rows: tuple[str, ...]) -> str:
+def _toml_rows(rows: tuple[str, ...]) -> str:
     return "[\n" + "".join(f'    "{row}",\n' for row in rows) + "]"
 
 
 class _Cells(msgspec.Struct, forbid_unknown_fields=True):
+    """The table that holds the rulebook's two grids."""
+
     walls: tuple[str, ...] = ()
     ways: tuple[str, ...] = ()
 
 
 def _rulebook(data: dict[str, Any]) -> Rulebook:
-    """Each entry is converted alone first, so that an error can name it."""
+    """Convert the file's tables. Each entry is tried alone first, so that an error can name it."""
     for key in _LISTS:
         kind, entries = get_args(get_type_hints(Rulebook)[key])[0], data.get(key)
         for number, entry in enumerate(entries if isinstance(entries, list) else (), 1):
@@ -177,14 +189,16 @@ def _rulebook(data: dict[str, Any]) -> Rulebook:
     return convert(msgspec.structs.asdict(cells) | data, Rulebook)
 
 
-def _lowered(value: Any) -> Any:
+def _lower_case(value: Any) -> Any:
+    """Put keys and keywords in lower case, so that a file may spell them either way."""
     if isinstance(value, dict):
         spelt: dict[str, str] = {}
         for key in value:
             if (first := spelt.setdefault(key.lower(), key)) != key:
                 raise ValueError(f"has both {first!r} and {key!r}; spell them alike, or keep one")
-        names = _NAMES | {"when"} if "worth" in spelt else _NAMES  # An advantage names classes.
-        return {k.lower(): v if k.lower() in names else _lowered(v) for k, v in value.items()}
+        # The terms of an advantage contain the names of classes.
+        names = _CASE_SENSITIVE | {"when"} if "worth" in spelt else _CASE_SENSITIVE
+        return {k.lower(): v if k.lower() in names else _lower_case(v) for k, v in value.items()}
     if isinstance(value, list):
-        return [_lowered(item) for item in value]
+        return [_lower_case(item) for item in value]
     return value.lower() if isinstance(value, str) else value

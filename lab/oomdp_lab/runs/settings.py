@@ -5,15 +5,21 @@ import msgspec
 from oomdp import InputError
 from oomdp_roms.options import ConsoleOptions
 
-MAX_SEED, MAX_FRAMES = 2**32 - 1, 10**9
+MAX_SEED = 2**32 - 1
+MAX_FRAMES = 10**9
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`frames` is the budget. `rom` and `env` are as the user gave them.
+    """The options of `oomdp train`, with their defaults filled in.
 
-    A `mode` or `difficulty` of None is the game's default. A user's `agent` or `planner` is
-    named as `module:name`, which is never imported on the word of a run's folder.
+    `frames` is the training budget, in emulator frames or in a small world's steps.
+    `sticky` is the probability that a frame repeats the previous frame's action.
+    `noops` is the most idle frames at the start of an episode.
+    A `mode` or `difficulty` of None is the game's default.
     With `discover`, the profile is drafted even if one is shipped.
+
+    A user's `agent` or `planner` is named as `module:name`.
+    That module is never imported just because a run's folder names it.
     """
 
     game: str
@@ -40,5 +46,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def check_range(option: str, value: int, least: int, most: int) -> None:
+    """Raise InputError, naming `option`, unless `value` is from `least` to `most`."""
     if not least <= value <= most:
         raise InputError(f"{option} is {value}; give {least:,} to {most:,}")

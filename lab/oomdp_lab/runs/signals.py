@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-_STOPS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 # A wrapper such as `timeout` sends one signal twice: to the process, and to its group.
-_ECHO_SECONDS = 0.1
+_DUPLICATE_SECONDS = 0.1
 
 
 class Stopped(KeyboardInterrupt):
@@ -23,16 +23,16 @@ class Stopped(KeyboardInterrupt):
 
 @contextmanager
 def deferred_stop() -> Iterator[Callable[[], bool]]:
-    """Hold a signal until the block ends, so that no half-updated model is ever saved.
+    """Defer a stop signal until the block ends, so that no half-updated model is ever saved.
 
-    Yields a test of whether one has come. A second signal raises `Stopped` at once, which is the
-    way out of a user's env that hangs.
+    Yields a function that returns whether a signal has arrived.
+    A second signal raises `Stopped` at once, so that a user can leave an env that hangs.
     """
     received: list[tuple[int, float]] = []
 
     def note(number: int) -> None:
         received.append((number, time.monotonic()))
-        if received[-1][1] - received[0][1] > _ECHO_SECONDS:
+        if received[-1][1] - received[0][1] > _DUPLICATE_SECONDS:
             raise Stopped(number)
 
     with _handled(note):
@@ -43,12 +43,13 @@ def deferred_stop() -> Iterator[Callable[[], bool]]:
 
 @contextmanager
 def raising_stop() -> Iterator[None]:
-    """Turn a signal into `Stopped`, so that workers and temporary files are cleared up."""
-    first: list[float] = []
+    """Raise `Stopped` on a stop signal, so that workers and temporary files are cleaned up."""
+    raised_at: float | None = None
 
     def stop(number: int) -> None:
-        if not first or time.monotonic() - first[0] > _ECHO_SECONDS:
-            first[:] = [time.monotonic()]
+        nonlocal raised_at
+        if raised_at is None or time.monotonic() - raised_at > _DUPLICATE_SECONDS:
+            raised_at = time.monotonic()
             raise Stopped(number)
 
     with _handled(stop):
@@ -60,11 +61,15 @@ def _handled(handler: Callable[[int], None]) -> Iterator[None]:
     def handle(number: int, _: FrameType | None) -> None:
         handler(number)
 
-    main = threading.current_thread() is threading.main_thread()
     # `nohup` ignores SIGHUP on purpose, and a benchmark's worker leaves Ctrl-C to its parent.
-    spared = ("SIGHUP", "SIGINT") if multiprocessing.parent_process() else ("SIGHUP",)
-    wanted = [s for s in _STOPS if s.name not in spared or signal.getsignal(s) != signal.SIG_IGN]
-    previous = {s: signal.signal(s, handle) for s in wanted if main}
+    may_stay_ignored = ("SIGHUP", "SIGINT") if multiprocessing.parent_process() else ("SIGHUP",)
+    previous = {}
+    # Python lets only the main thread set a handler.
+    if threading.current_thread() is threading.main_thread():
+        for stop in _STOP_SIGNALS:
+            if stop.name in may_stay_ignored and signal.getsignal(stop) == signal.SIG_IGN:
+                continue
+            previous[stop] = signal.signal(stop, handle)
     try:
         yield
     finally:

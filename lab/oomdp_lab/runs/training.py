@@ -1,4 +1,4 @@
-"""Training a run, from nothing or from its last checkpoint."""
+"""Training a run, from scratch or from its last checkpoint."""
 
 import shlex
 import time
@@ -19,17 +19,20 @@ from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.recording import Recorder
 from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.signals import deferred_stop
-from oomdp_lab.views.atlas import Cartographer
-from oomdp_lab.views.moments import MomentKeeper
-from oomdp_lab.views.sprites import gather
+from oomdp_lab.views.atlas import AtlasRecorder
+from oomdp_lab.views.moments import EventRecorder
+from oomdp_lab.views.sprites import collect_sprites
 from oomdp_roms import AtariEnv
 
-# An attempt at one screen is given up after this long. It is cheaper to start again than to
-# try every unknown move in a dead end.
+# An attempt to cross one screen is truncated after this long. Starting again is cheaper than
+# trying every unknown action in a dead end.
 _ATTEMPT_FRAMES = 600
+# A model that never stops learning has learned the crossing after this many clean ones in a row.
 _STREAK_EPISODES = 20
-# Longer than any game's opening sequence.
+# The player must be seen within this time, which is longer than any game's opening sequence.
 _UNSEEN_FRAMES = 2_400
+# A small world's episodes take less time than saving does, so it is saved only this often.
+_CHECKPOINT_SECONDS = 1
 
 
 def train(
@@ -44,7 +47,8 @@ def train(
 
     `options` are those of `oomdp train`: task, agent, planner, frames, seed, sticky, noops, mode,
     difficulty, discover, rom and env. `agent` and `planner` may be factories or objects.
-    A game with no profile is discovered first, out of the same frames.
+    A game with no profile is discovered first, and those frames count against the budget.
+    Each of the `onlookers` is called after every action, with a `Moment`.
     Ctrl-C or SIGTERM saves the run and then raises KeyboardInterrupt.
     """
     with open_run(game, out, resume, options) as run:
@@ -53,52 +57,61 @@ def train(
 
 
 def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
-    """Train until the task is learned or the frames are spent, with a checkpoint an episode."""
-    s, model = run.settings, run.checked
-    run.planner()  # asks for a missing one before anything is written
+    """Train until the task is learned or the budget is spent, saving after each episode."""
+    settings, model = run.settings, run.checked
+    run.planner()  # A missing plug-in must be reported before anything is written.
     recorder = Recorder(run)
-    env = open_env(run.game, s.task, s.noops, s.console, grow=model.open_classes)
-    whole_game = isinstance(env, AtariEnv) and s.task == "score"
-    sighting = _PlayerCheck(
-        model.domain.player, env.profile.tick if isinstance(env, AtariEnv) else 0
+    env = open_env(
+        run.game, settings.task, settings.noops, settings.console, grow=model.open_classes
     )
-    sprites: list[Onlooker] = [partial(gather, run.sprites, model.domain.player)] * whole_game
-    if whole_game and run.simulated:
-        sprites += MomentKeeper(run.sprites, run.simulated), Cartographer(run.atlas, run.simulated)
-    growing = [partial(_follow_profile, run, env)] if isinstance(env, AtariEnv) else []
-    onlookers = [*growing, sighting, recorder, *sprites, *onlookers]
+    is_atari = isinstance(env, AtariEnv)
+    gets_report = is_atari and settings.task == "score"
+    tick_frames = env.profile.tick if isinstance(env, AtariEnv) else 0
+    player_check = _PlayerCheck(model.domain.player, tick_frames)
+    built_in: list[Onlooker] = [player_check, recorder]
+    if isinstance(env, AtariEnv):
+        built_in.insert(0, partial(_follow_profile, run, env))
+    if gets_report:
+        built_in += _picture_collectors(run)
     with closing(env), deferred_stop() as interrupted:
         _checkpoint(run, None)
-        saved = time.monotonic()
-        while not (run.solved or model.warning or interrupted()) and run.frames < s.frames:
+        saved_at = time.monotonic()
+        while not (run.solved or model.warning or interrupted()) and run.frames < settings.frames:
             # Each episode has a generator of its own, so a resumed run repeats an unbroken one.
-            rng = Random(f"train {s.seed} {len(run.episodes)}")
-            left = s.frames - run.frames
-            if s.task == "first-screen":
-                left = min(left, s.noops + _ATTEMPT_FRAMES)
+            rng = Random(f"train {settings.seed} {len(run.episodes)}")
+            frames_left = settings.frames - run.frames
+            if settings.task == "first-screen":
+                frames_left = min(frames_left, settings.noops + _ATTEMPT_FRAMES)
             last = run_episode(
                 env,
                 model,
                 rng,
-                onlookers,
+                [*built_in, *onlookers],
                 frozen=False,
-                frames=left,
+                frames=frames_left,
                 stop=interrupted,
                 planner=run.planner(),
             )
             run.episodes.append(last.episode)
-            run.solved = s.task == "first-screen" and _learned_crossing(run, last)
-            # A small world's episodes take less time than saving does.
-            if isinstance(env, AtariEnv) or time.monotonic() - saved > 1:
+            run.solved = settings.task == "first-screen" and _learned_crossing(run, last)
+            if is_atari or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                 _checkpoint(run, recorder)
-                saved = time.monotonic()
+                saved_at = time.monotonic()
         _checkpoint(run, recorder)
-        if whole_game:
+        if gets_report:
             from oomdp_lab.views.report import write_report  # matplotlib takes a second to import
 
             write_report(run)
-    if sighting.frames and not sighting.seen:
-        warnings.warn(sighting.message, InputWarning, stacklevel=2)
+    if player_check.frames and not player_check.seen:
+        warnings.warn(player_check.message, InputWarning, stacklevel=2)
+
+
+def _picture_collectors(run: Run) -> list[Onlooker]:
+    """Return the onlookers that keep pictures in `run`, for its report."""
+    collectors: list[Onlooker] = [partial(collect_sprites, run.sprites, run.checked.domain.player)]
+    if model := run.simulated:
+        collectors += EventRecorder(run.sprites, model), AtlasRecorder(run.atlas, model)
+    return collectors
 
 
 def _follow_profile(run: Run, env: AtariEnv, _: Moment) -> None:
@@ -120,8 +133,10 @@ def _checkpoint(run: Run, recorder: Recorder | None) -> None:
 class _PlayerCheck:
     """An onlooker that stops training if the profile never finds the player."""
 
-    def __init__(self, player: str, tick: int) -> None:
-        self.player, self._tick, self.seen, self.frames = player, tick, False, 0
+    def __init__(self, player: str, tick_frames: int) -> None:
+        self.player, self._tick_frames = player, tick_frames
+        self.seen = False
+        self.frames = 0
 
     @property
     def message(self) -> str:
@@ -135,19 +150,19 @@ class _PlayerCheck:
             return
         ticks = moment.transition.ticks
         self.seen = any(tick.state.first(self.player) for tick in ticks)
-        self.frames += len(ticks) * self._tick
+        self.frames += len(ticks) * self._tick_frames
         if not self.seen and self.frames >= _UNSEEN_FRAMES:
             raise InputError(self.message)
 
 
 def _learned_crossing(run: Run, last: Moment) -> bool:
-    """Crossed with nothing lost, no surprise, and nothing unknown that was worth a try.
+    """Return whether the last episode crossed the screen with no loss and no model update.
 
-    A stochastic or simulated model learns from every action, so we ask it for a long streak.
+    A stochastic or simulated model is updated by every action, so it needs a streak instead.
     """
     clean = [episode.screen > 0 and episode.score >= 0 for episode in run.episodes]
     assert isinstance(last.agent, KwikRmax)
     guidance = last.agent.model.guidance()
     if guidance.stochastic or guidance.simulated:
-        return clean[-_STREAK_EPISODES:] == [True] * _STREAK_EPISODES
+        return len(clean) >= _STREAK_EPISODES and all(clean[-_STREAK_EPISODES:])
     return clean[-1] and not last.agent.updates

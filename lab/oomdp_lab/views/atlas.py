@@ -13,12 +13,17 @@ from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
 
-MAX_PICTURES, _MAX_VISITS = 400, 1_000
-_COLUMNS, _SHRINK, _LABEL_PIXELS = 12, 2, 36
+MAX_PICTURES = 400
+_MAX_VISITS = 1_000
+# A room's picture keeps one pixel in this many, along each axis.
+_SHRINK = 2
+# The drawing has this many rooms in a line, with this much space above each for its name.
+_COLUMNS = 12
+_LABEL_PIXELS = 36
 
 
 class Visit(NamedTuple):
-    """A `room`'s key, with the `side` and `level` of the port that he came in by."""
+    """A `room`'s key, with the `side` and the row (`level`) at which the player entered it."""
 
     room: Vector
     side: int
@@ -26,7 +31,7 @@ class Visit(NamedTuple):
 
 
 class Atlas(msgspec.Struct):
-    """`pictures` are by a room's name on the map. The episode of the `route` had this `score`."""
+    """A PNG for each room's name, and the `route` by which training reached its best `score`."""
 
     pictures: dict[str, bytes] = {}
     route: list[Visit] = []
@@ -34,15 +39,18 @@ class Atlas(msgspec.Struct):
 
 
 class Drawing(NamedTuple):
-    """In pixels of the screen: its `size`, each room's corner, name and picture, and the lines."""
+    """The layout of the map, in the game's pixels.
+
+    `rooms` has each room's top left corner, name and picture. `lines` draw the route.
+    """
 
     size: Vector
     rooms: list[tuple[Vector, str, bytes | None]]
     lines: list[list[tuple[float, float]]]
 
 
-class Cartographer:
-    """An onlooker that adds to an `Atlas`."""
+class AtlasRecorder:
+    """An onlooker that adds the pictures of new rooms, and any better route, to an `Atlas`."""
 
     def __init__(self, atlas: Atlas, model: Simulated) -> None:
         self._atlas, self._model = atlas, model
@@ -68,7 +76,7 @@ class Cartographer:
 
 
 def drawing(atlas: Atlas, model: Simulated, screen: Vector) -> Drawing | None:
-    """None if the map has only one room. A long row of rooms goes on in the next line."""
+    """Lay out the map, wrapping long rows of rooms. Return None if it has only one room."""
     world, (width, height) = model.rulebook.map, screen
     if world is None or len(world.rooms) < 2:
         return None
@@ -84,7 +92,7 @@ def drawing(atlas: Atlas, model: Simulated, screen: Vector) -> Drawing | None:
     }
 
     def point(room: Vector, side: int, level: int) -> tuple[float, float]:
-        """A side of -1 is that of no port."""
+        """Return where an entrance is drawn. A side of -1 stands for the middle of the room."""
         x, y = corners[room]
         ends = (width, level), (0, level), (width / 2, height), (width / 2, 0)
         dx, dy = ends[side] if side >= 0 else (width / 2, world.level or height / 2)
@@ -93,6 +101,7 @@ def drawing(atlas: Atlas, model: Simulated, screen: Vector) -> Drawing | None:
     lines = []
     for visit, after in pairwise([*atlas.route, None]):
         if visit and visit.room in corners:
+            # The player leaves by the side opposite to the next entrance, whose number is side ^ 1.
             exit = (after.side ^ 1, after.level) if after else (-1, 0)
             start, end = point(*visit), point(visit.room, *exit)
             middle = corners[visit.room][0] + width / 2

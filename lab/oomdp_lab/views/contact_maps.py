@@ -18,7 +18,7 @@ COLOURS |= {"pays": "lime", "carries": "cyan", "supports": "deepskyblue"}
 
 
 def contact_maps(model: Simulated, sprites: dict[str, Sprite]) -> dict[str, bytes]:
-    """A PNG, in the game's own pixels, for each kind that has a known effect."""
+    """Return a PNG, in the game's own pixels, for each kind of object that has a known effect."""
     player = sizes(sprites).get(model.domain.player)
     if player is None or model.rulebook.gravity is None:
         return {}
@@ -35,7 +35,7 @@ def contact_maps(model: Simulated, sprites: dict[str, Sprite]) -> dict[str, byte
 
 
 def _effects(book: Rulebook, kind: str, sprite: Sprite, player: Vector) -> np.ndarray:
-    """An RGBA layer for the sprite, coloured by what happens with the player's feet there."""
+    """Return an RGBA layer for the sprite, coloured by the effect of the player's feet there."""
     from oomdp.dynamics.platformer import depths as d  # numba is slow to import
 
     (cls, form), (w, h) = class_and_form(kind), player
@@ -43,12 +43,14 @@ def _effects(book: Rulebook, kind: str, sprite: Sprite, player: Vector) -> np.nd
     cells = d.cells(rules, tuple(e for e in book.tested if e.of == cls), form, frozenset())
     columns = dict(zip(COLOURS, (d.KILLS, d.DROPS, d.COSTS, d.BLOCKS, d.PAYS, d.HOLDS)))
     layer = np.zeros((sprite.h + 2 * MARGIN, sprite.w + 2 * MARGIN, 4))
-    # A carrier is met in the air, by the head; all else stands on the ground.
+    # The player meets a carrier, such as a vine, in the air. Other objects stand on the ground.
     carrier = any(rule.carries or rule.catches for rule in rules)
     tops = [r.depth[2] for r in rules if r.depth and r.form == form and "airborne" not in r.when]
     ground = len(layer) if carrier else MARGIN + min(sprite.h, max(tops, default=1)) - 1
+    # A carrier's picture marks the player's middle, which is half a body above the feet.
+    feet_offset = h // 2 if carrier else 0
     for row, column in np.ndindex(min(ground + 1, len(layer)), layer.shape[1]):
-        x, feet = column - MARGIN, row - MARGIN + 1 + h // 2 * carrier
+        x, feet = column - MARGIN, row - MARGIN + 1 + feet_offset
         across = d.cell_along(x + w / 2, sprite.w + w / 2 - x, sprite.w + w)
         down = d.cell_along(feet, sprite.h + h - feet, sprite.h + h)
         if min(across, down) < 0:
@@ -59,5 +61,6 @@ def _effects(book: Rulebook, kind: str, sprite: Sprite, player: Vector) -> np.nd
         if row == ground and cells[d.STANDING_ON, across, d.MIDDLE, [d.KNOWN, d.HOLDS]].min() > 0.5:
             effects = ["supports"]
         if effects:
-            layer[row : row + 1 + (row == ground), column] = to_rgba(COLOURS[effects[0]], 0.75)
+            thickness = 2 if row == ground else 1
+            layer[row : row + thickness, column] = to_rgba(COLOURS[effects[0]], 0.75)
     return layer

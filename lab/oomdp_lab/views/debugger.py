@@ -18,7 +18,7 @@ from oomdp_perception.inspection import Inspection
 from oomdp_perception.overlay import AXES_MARGIN_PIXELS, Image, draw, with_axes
 from oomdp_roms import Profile, parse_profile
 
-SCALE = 3, 2
+SCALE = 3, 2  # screen pixels for each of the game's, across and down
 _STATE, _TERRAIN = "agent's state", "terrain"
 _VIEWS = _STATE, _TERRAIN, "colour mask", "clusters", "merged boxes", "objects"
 
@@ -26,7 +26,7 @@ _VIEWS = _STATE, _TERRAIN, "colour mask", "clusters", "merged boxes", "objects"
 class DetectionDebugger:
     """A slider over frames, what the agent sees in each and why, and the profile to edit.
 
-    `profile` is the last sound one that was typed. With a `file`, every edit is saved there.
+    `profile` is the last valid one that was typed. With a `file`, every edit is saved there.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class DetectionDebugger:
         if not frames:
             raise InputError("there are no frames to debug; pass those of `record`")
         self.frames, self.profile, self._file = frames, profile, file
-        self._sight, self._asked = Sight(frames, profile), False
+        self._sight, self._pixel_chosen = Sight(frames, profile), False
         height, width = frames[0].rgb.shape[:2]
         style = {"description_width": "initial"}
         wide, narrow = ({"style": style, "layout": {"width": w}} for w in ("200px", "105px"))
@@ -56,17 +56,17 @@ class DetectionDebugger:
         for control in (self.frame, self.cls, self.show):
             control.observe(self._refresh, "value")
         for control in (self.x, self.y):
-            control.observe(self._ask, "value")
+            control.observe(self._choose_pixel, "value")
         self.picture.on_msg(self._click)
         self.text.observe(self._edit, "value")
         self._refresh()
-        self._say_where()
+        self._show_save_path()
         if file and (unfinished := file.unfinished()) is not None:
             self.text.value = unfinished
 
     @property
     def state(self) -> State:
-        """What the agent is given at the slider's frame, under the edited profile."""
+        """The agent's observation at the slider's frame, under the edited profile."""
         return self._sight.state(self.frame.value)
 
     def _repr_mimebundle_(self, **options: object) -> object:
@@ -83,28 +83,28 @@ class DetectionDebugger:
         x, y = ((at[k] - margin) // n for k, margin, n in zip("xy", AXES_MARGIN_PIXELS, SCALE))
         if 0 <= x <= self.x.max and 0 <= y <= self.y.max:
             self.x.value, self.y.value = x, y
-            self._ask()
+            self._choose_pixel()
 
-    def _ask(self, _: object = None) -> None:
-        self._asked = True
+    def _choose_pixel(self, _: object = None) -> None:
+        self._pixel_chosen = True
         self._refresh()
 
     def _edit(self, _: object) -> None:
-        """Take the edited profile if it is sound; otherwise say why, and keep the last one."""
+        """Use the edited profile if it is valid. Otherwise show the error, and keep the last."""
         problems = []
         try:
-            self._take(parse_profile(self.text.value))
+            self._use_profile(parse_profile(self.text.value))
         except InputError as error:
             problems.append(str(error))
         try:
             if self._file:
-                self._file.save(self.text.value, sound=not problems)
+                self._file.save(self.text.value, valid=not problems)
         except InputError as error:
             problems.append(str(error))
         self.problem.value = "<br>".join(map(_red, problems))
-        self._say_where()
+        self._show_save_path()
 
-    def _take(self, profile: Profile) -> None:
+    def _use_profile(self, profile: Profile) -> None:
         if profile.game != self.profile.game:
             raise InputError(f"game: these frames are of {self.profile.game}; put that back")
         sight = Sight(self.frames, profile)
@@ -116,7 +116,7 @@ class DetectionDebugger:
             self.cls.value = chosen if chosen in classes else classes[place]
         self._refresh()
 
-    def _say_where(self) -> None:
+    def _show_save_path(self) -> None:
         if not self._file:
             self.saved.value = "Edits are not saved; they are in <code>profile.text</code>."
         else:
@@ -133,9 +133,9 @@ class DetectionDebugger:
         else:
             image = self._image(state, inspection, cls)
             self.terms.value = _rows(self._summary(state))
-            self.notes.value = _rows(self._answers(state, inspection, cls))
+            self.notes.value = _rows(self._diagnosis(state, inspection, cls))
             self.objects.value = objects_table(state, cls)
-        self.picture.png = png(with_axes(image, SCALE, pixel if self._asked else None))
+        self.picture.png = png(with_axes(image, SCALE, pixel if self._pixel_chosen else None))
         self.text.heading = f"[classes.{cls}]"
 
     def _image(self, state: State, inspection: Inspection, cls: str) -> Image:
@@ -162,9 +162,9 @@ class DetectionDebugger:
         changes = ", ".join(differences(frame.state, state))
         return [*rows, ("objects", f"{changes}, since recorded" if changes else "as recorded")]
 
-    def _answers(self, state: State, inspection: Inspection, cls: str) -> list[tuple[str, str]]:
+    def _diagnosis(self, state: State, inspection: Inspection, cls: str) -> list[tuple[str, str]]:
         pixel, x, y = ["click the picture to ask about one"], self.x.value, self.y.value
-        if self._asked:
+        if self._pixel_chosen:
             pixel = inspection.why(x, y)
             under = (o for o in state.objects if 0 <= x - o.x < o.w and 0 <= y - o.y < o.h)
             pixel += [f"in the body of {o.cls} {o.id}" for o in under]

@@ -1,4 +1,4 @@
-"""Frames kept in training for the report: where rules were set off, and before each death."""
+"""Frames that training keeps for the report: where a rule applied, and before each death."""
 
 from collections import deque
 from typing import NamedTuple
@@ -12,29 +12,36 @@ from oomdp_lab.views.pictures import png
 from oomdp_lab.views.sprites import Sprite
 from oomdp_perception.overlay import Image
 
-KEPT_DEATHS, _MAX_SIGHTINGS, _FRAMES_A_RULE = 12, 600, 3
-# Ticks before the usual cause of death. The tick at which the life goes is shown after them.
+KEPT_DEATHS = 12
+_MAX_SIGHTINGS = 600
+_FRAMES_A_RULE = 3
+# A strip shows the frames this many ticks before the likely cause of a death, and then the death.
 LEAD_TICKS = 8, 4, 0
-_LATE_TICKS, _UNKNOWN_DELAY_TICKS, _PATCH_PIXELS = 80, 20, 56
-# A class's name never starts like these.
-_SIGHTING, _DEATH = " (sighting) ", " (death) "
+# The longest delay from a cause to the loss of a life, and the one assumed until a rule gives it.
+_MAX_DELAY_TICKS = 80
+_DEFAULT_DELAY_TICKS = 20
+_PATCH_PIXELS = 56
+# Prefixes of keys among a run's sprites. No class's name starts with a space.
+_SIGHTING = " (sighting) "
+_DEATH = " (death) "
 
 
 class LastMoments(NamedTuple):
-    """The death's number in the run, and frames side by side that are `ticks` before it."""
+    """A strip of the frames `ticks` before a death. `number` counts the run's deaths from 1."""
 
     number: int
     ticks: list[int]
     png: bytes
 
 
-class MomentKeeper:
-    """An onlooker that adds to a run's `sprites`."""
+class EventRecorder:
+    """An onlooker that adds pictures of deaths and of rules' triggers to a run's `sprites`."""
 
     def __init__(self, sprites: dict[str, Sprite], model: Simulated) -> None:
         self._sprites, self._model = sprites, model
-        self._screens: deque[Image] = deque(maxlen=_LATE_TICKS + LEAD_TICKS[0] + 1)
-        self._unanswered = 0  # ticks since the last choice that he made with the stick answering
+        self._screens: deque[Image] = deque(maxlen=_MAX_DELAY_TICKS + LEAD_TICKS[0] + 1)
+        # Ticks since the last decision at which the player still responded to the joystick.
+        self._uncontrolled_ticks = 0
         self._sightings = sum(key.startswith(_SIGHTING) for key in sprites)
 
     def __call__(self, moment: Moment) -> None:
@@ -42,10 +49,11 @@ class MomentKeeper:
             self._screens.clear()
         state = moment.agent.intent[0] if isinstance(moment.agent, KwikRmax) else None
         stance = state and self._model.rulebook.gravity and self._model.scene(state).stance
-        self._unanswered *= not (stance and stance.answered)
+        if stance and stance.answered:
+            self._uncontrolled_ticks = 0
         for screen, tick in zip(moment.info["screens"], moment.transition.ticks):
             self._screens.append(screen)
-            self._unanswered += 1
+            self._uncontrolled_ticks += 1
             if tick.died:
                 self._keep_death()
         for cause, bits, at in self._model.sightings:
@@ -54,14 +62,21 @@ class MomentKeeper:
                 self._sprites[key] = _sprite(_patch(self._screens[-1], at))
                 self._sightings += 1
 
+    def _ticks_since_cause(self) -> int:
+        """Estimate how many ticks ago the death that has just shown was caused."""
+        book = self._model.rulebook
+        if book.gravity:  # A platformer's rules have no delays.
+            return max(self._uncontrolled_ticks - LEAD_TICKS[0], 0)
+        deadly = [rule for rule in book.rules if rule.kills]
+        # A meter's level is visible in any frame, but a contact only in the frame where it happens.
+        deadly = [rule for rule in deadly if rule.on in ("touch", "leaves")] or deadly
+        if not deadly:
+            return _DEFAULT_DELAY_TICKS
+        return max(deadly, key=lambda rule: rule.kills * rule.count).delay
+
     def _keep_death(self) -> None:
-        rules = [rule for rule in self._model.rulebook.rules if rule.kills]
-        # A meter's level shows in any frame, and a contact only in its own.
-        rules = [rule for rule in rules if rule.on in ("touch", "leaves")] or rules
-        usual = max(rules, key=lambda r: r.kills * r.count).delay if rules else _UNKNOWN_DELAY_TICKS
-        if self._model.rulebook.gravity:  # Its rules have no delays.
-            usual = max(self._unanswered - LEAD_TICKS[0], 0)
-        ticks = [*(min(usual + lead, len(self._screens) - 1) for lead in LEAD_TICKS), 0]
+        delay = self._ticks_since_cause()
+        ticks = [*(min(delay + lead, len(self._screens) - 1) for lead in LEAD_TICKS), 0]
         gap = np.full((len(self._screens[-1]), 2, 3), 255, np.uint8)
         strip = np.hstack([part for n in ticks for part in (gap, self._screens[-1 - n])][1:])
         number = max((death.number for death in last_moments(self._sprites)), default=0) + 1
@@ -71,7 +86,7 @@ class MomentKeeper:
 
 
 def last_moments(sprites: dict[str, Sprite]) -> list[LastMoments]:
-    """Of the latest deaths, oldest first."""
+    """Return the strips of the latest deaths, oldest first."""
     found = []
     for key in (key for key in sprites if key.startswith(_DEATH)):
         number, *ticks = map(int, key.removeprefix(_DEATH).split())
@@ -80,7 +95,7 @@ def last_moments(sprites: dict[str, Sprite]) -> list[LastMoments]:
 
 
 def frames_behind(sprites: dict[str, Sprite], model: Simulated) -> dict[str, list[bytes]]:
-    """By a rule's printed line, pictures of ticks at which its trigger and terms held."""
+    """Map each rule's printed line to pictures of ticks at which its trigger and terms held."""
     from oomdp.dynamics.credit import Cause  # numba is slow to import
     from oomdp.dynamics.describe import sentence
     from oomdp.dynamics.evidence import rule_of
@@ -94,6 +109,7 @@ def frames_behind(sprites: dict[str, Sprite], model: Simulated) -> dict[str, lis
 
 
 def _patch(screen: Image, at: tuple[float, float] | None) -> Image:
+    """Crop a square around `at`, within the screen. With no position, keep the whole screen."""
     if at is None:
         return screen
     ends = screen.shape[1] - _PATCH_PIXELS, screen.shape[0] - _PATCH_PIXELS

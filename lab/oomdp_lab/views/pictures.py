@@ -1,4 +1,4 @@
-"""Frames that show themselves in Jupyter."""
+"""Encoding images, and frames that display themselves in Jupyter."""
 
 import io
 import zlib
@@ -13,12 +13,14 @@ from oomdp_perception.overlay import Image, draw
 
 
 def png(image: Image) -> bytes:
+    """Encode an RGB image as a PNG."""
     buffer = io.BytesIO()
     PIL.Image.fromarray(image).save(buffer, "PNG", compress_level=3)
     return buffer.getvalue()
 
 
 def packed(rgb: Image) -> bytes:
+    """Compress an image's pixels quickly, to keep many frames in memory."""
     return zlib.compress(rgb.tobytes(), 1)
 
 

@@ -1,6 +1,6 @@
 """The report's plots, as PNGs. Each is as wide as a phone, so its text is never shrunk.
 
-No name from a profile is drawn here, as the font may lack its letters; the page's captions have it.
+Names from a profile are left to the page's captions, since the font may lack their letters.
 """
 
 import io
@@ -26,7 +26,7 @@ _STYLES = {
 
 
 class Span(NamedTuple):
-    """An episode in its run: its `number` from 1, and the frames spent before its `start`."""
+    """An episode with its `number`, counted from 1, and the run's frame at its `start`."""
 
     number: int
     start: int
@@ -35,7 +35,7 @@ class Span(NamedTuple):
 
 
 def learning_curve(spans: Sequence[Span]) -> Figure:
-    """The return of each whole episode, at the frame where it ended."""
+    """Plot the return of each whole episode, at the frame where it ended."""
     figure, axes = _by_frame(spans, "return of the episode")
     whole = [s for s in spans if s.ending == "whole"]
     ends, returns = [s.start + s.episode.frames for s in whole], [s.episode.score for s in whole]
@@ -44,25 +44,25 @@ def learning_curve(spans: Sequence[Span]) -> Figure:
 
 
 def timelines(spans: Sequence[Span], field: Literal["score", "screen"]) -> Figure:
-    """The return or the screen within each episode, with a mark at its end."""
+    """Plot the return or the screen within each episode, with a mark at its end."""
     figure, axes = _by_frame(spans, "return so far" if field == "score" else "screen")
     for ending, (colour, marker, label) in _STYLES.items():
-        own = [s for s in spans if s.ending == ending]
-        for _, start, episode, _ in own:
+        matching = [s for s in spans if s.ending == ending]
+        for _, start, episode, _ in matching:
             end = Point(episode.frames, episode.score, episode.screen)
             points = [Point(0, 0, 0), *(episode.timeline or [end])]
             xs, ys = [start + p.frame for p in points], [getattr(p, field) for p in points]
             style, steps = ("-", "steps-post") if episode.timeline else (":", "default")
             axes.plot(xs, ys, style, drawstyle=steps, color=colour, linewidth=1.2)
-        if own:
-            ends = [s.start + s.episode.frames for s in own]
-            values = [getattr(s.episode, field) for s in own]
+        if matching:
+            ends = [s.start + s.episode.frames for s in matching]
+            values = [getattr(s.episode, field) for s in matching]
             axes.plot(ends, values, marker, color=colour, markersize=5, label=label)
     return _finished(figure, axes)
 
 
 def death_map(deaths: Sequence[Death], screen: Screen, background: bytes | None) -> Figure:
-    """A cross for each death, over the PNG `background` if there is one."""
+    """Draw a cross for each death, over the PNG `background` if there is one."""
     figure, axes = _new()
     if background:
         picture = PIL.Image.open(io.BytesIO(background))
@@ -73,7 +73,7 @@ def death_map(deaths: Sequence[Death], screen: Screen, background: bytes | None)
     axes.plot(xs, ys, "X", color="red", markeredgecolor="white", markersize=9, clip_on=False)
     axes.set(xlabel="player's x (pixels from the left)", xlim=(0, screen.width))
     axes.set(ylabel="player's y (pixels from the top)", ylim=(screen.height, 0))
-    axes.set_aspect(0.5)  # the console's pixels are twice as wide as high
+    axes.set_aspect(0.5)  # The console's pixels are twice as wide as they are high.
     return figure
 
 

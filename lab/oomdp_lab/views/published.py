@@ -1,4 +1,4 @@
-"""Other people's scores, to stand beside a run's. `docs/results.md` says how each was checked."""
+"""Published scores that the report lists. `docs/results.md` says how each was checked."""
 
 from typing import NamedTuple
 

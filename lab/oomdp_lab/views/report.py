@@ -1,4 +1,4 @@
-"""A run's report: one HTML file that needs nothing else. `report.html.jinja` has its words."""
+"""A run's report: one self-contained HTML file, whose text is in `report.html.jinja`."""
 
 from base64 import b64encode
 from collections import Counter

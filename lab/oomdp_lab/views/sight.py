@@ -1,4 +1,4 @@
-"""What an agent with a profile sees in recorded frames, and the same in words."""
+"""The states that a profile yields for recorded frames, and their description as text."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from oomdp_roms import Profile
 
 
 class Sight:
-    """Runs an `Observer` through the frames in order, as far as has been asked."""
+    """Runs an `Observer` through the frames in order, lazily, and keeps each state."""
 
     def __init__(self, frames: Sequence[Frame], profile: Profile) -> None:
         self._frames, self._profile, self._states = frames, profile, list[State]()
@@ -24,21 +24,21 @@ class Sight:
             if frame.opening or frame.alone:
                 self._observer.reset()
             if frame.opening:
-                self._look(frame.opening)
-            self._states.append(self._look(frame))
+                self._observe(frame.opening)
+            self._states.append(self._observe(frame))
         return self._states[number]
 
     def inspection(self, number: int) -> Inspection:
         rgb = self._frames[number].rgb
         return Inspection(rgb, self._profile.appearance, detector=self._detector)
 
-    def _look(self, frame: Frame) -> State:
+    def _observe(self, frame: Frame) -> State:
         frames = frame.latest(self._observer.frames_needed)
         return self._observer.look(frames, self._profile.tick).state
 
 
 def differences(recorded: State, seen: State) -> list[str]:
-    """The objects that one state has and the other lacks, by class. Ids are not compared."""
+    """Count by class the objects that only one of the states has, ignoring their ids."""
     then, now = (Counter(o._replace(id=0) for o in s.objects) for s in (recorded, seen))
     return [
         f"{sign}{count} {cls}"
@@ -48,7 +48,7 @@ def differences(recorded: State, seen: State) -> list[str]:
 
 
 def objects_table(state: State, first: str) -> str:
-    """Every object with its velocity, those of the class `first` at the top."""
+    """Return an HTML table of the objects and their velocities, with the class `first` on top."""
     rows = [
         (
             *o[:6],

@@ -1,4 +1,4 @@
-"""From a name or a path to the frames and the profile that the debugger opens."""
+"""Finding the frames and the profile that the debugger opens for a name or a path."""
 
 from pathlib import Path
 
@@ -28,7 +28,10 @@ def open_source(
     start: int,
     edits: str | Path | None,
 ) -> tuple[list[Frame], Profile, ProfileFile]:
-    """See `oomdp_lab.notebook.debug`. The profile has the edits that were saved."""
+    """Return the frames, the profile with its saved edits, and the file of those edits.
+
+    The arguments are those of `oomdp_lab.notebook.debug`.
+    """
     if isinstance(source, str | Path):
         path = Path(source).expanduser()
         if holds_run(path):
@@ -51,7 +54,7 @@ def open_source(
 def _profiles(
     game: str | Path | Profile, edits: str | Path | None
 ) -> tuple[Profile, Profile, ProfileFile]:
-    """The profile that `game` names, the same with its saved edits, and the file of those."""
+    """Return the profile that `game` names, the same with its saved edits, and their file."""
     if not isinstance(game, Profile) and Path(game).suffix:
         game = Path(game).expanduser()
         edits = edits or game
@@ -73,7 +76,10 @@ def _screenshots(path: Path, appearance: Appearance) -> list[Frame]:
 
 
 def _screenshot(shot: Source, name: str, appearance: Appearance) -> Frame:
-    """A refusal may be the profile's fault, so a picture of the native size is shown with it."""
+    """Read a screenshot. One of the native size is kept even if the profile refuses it.
+
+    The fault may lie with the profile, which the user has opened the debugger to correct.
+    """
     try:
         return Frame(read_frame(shot, appearance, name=name), State(()), [name], alone=True)
     except InputError as refusal:

@@ -1,4 +1,4 @@
-"""Showing play as it happens: drawn tick by tick, for a window or a video."""
+"""Drawing play tick by tick, for a window or a video."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -13,6 +13,8 @@ from oomdp_perception.overlay import Image, draw
 
 
 class Sink(Protocol):
+    """Anything that takes a stream of images, such as a window or a video."""
+
     def show(self, image: Image) -> None: ...
 
 
@@ -43,7 +45,7 @@ class Screening:
 
 
 def relations(domain: Domain, state: State) -> list[str]:
-    """The relations that hold between the player and other objects, as text."""
+    """List the relations that hold between the player and other objects, as text."""
     player = state.first(domain.player)
     if player is None:
         return []
@@ -52,7 +54,7 @@ def relations(domain: Domain, state: State) -> list[str]:
 
 
 def route(model: Model, state: State | None, steps: Sequence[Step]) -> list[tuple[float, float]]:
-    """Where the player's centre is expected to be, tick by tick, as he follows `steps`."""
+    """Return the predicted position of the player's centre at each tick of the plan `steps`."""
     points = []
     for step in steps:
         player = state and state.first(model.domain.player)

@@ -1,11 +1,13 @@
-"""Numbers as people read them."""
+"""Formatting numbers for people to read."""
 
 
 def number(value: float) -> str:
-    """With thousands marked, two decimals at most, and never an exponent."""
+    """Format `value` with thousands separators, at most two decimals, and no exponent."""
     return f"{value:z,.2f}".rstrip("0").removesuffix(".")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """Such as "1 episode" or "2,000 frames"."""
-    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
+    """Return a count with its noun, such as "1 episode" or "2,000 frames"."""
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,} {noun}"
