@@ -50,7 +50,7 @@ def test_the_demo_prints_rules_and_writes_a_video(oomdp):
 
 @pytest.mark.parametrize("env", ["foreign_envs:Plain-v0", "ALE/Pitfall-v5"])
 def test_the_same_seed_gives_the_same_run_in_any_env(oomdp, first_screen, env):
-    result = oomdp(*TRAIN, "--env", env, "--json").json
+    result = oomdp(*TRAIN, "--env", env, "--sticky", 0, "--json").json
     assert result["frames"] == sum(e["frames"] for e in result["episodes"]) == first_screen.frames
     assert files("run") == files(first_screen.folder)
 

@@ -52,7 +52,7 @@ def test_a_full_disk_keeps_the_old_video(oomdp, first_screen, name):
     good = Path(name).read_bytes()
     with disk_full_at(20_000):
         printed = oomdp("play", first_screen.folder, "--video", name)
-    printed.refused(name, "space")
+    printed.refused(name, "make room")
     assert [path.read_bytes() for path in Path().iterdir()] == [good]
 
 
