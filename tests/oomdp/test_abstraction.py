@@ -114,7 +114,7 @@ def test_play_says_whether_the_goal_was_reached_and_changes_no_file(oomdp, taxi)
 def test_on_one_screen_reward_may_be_put_down_to_a_place_and_goals_are_reached(tmp_path):
     run = train("freeway", frames=10_000, out=tmp_path)
     assert "chicken.y" in abstract(run, "reward").relevance.sources.direct
-    assert play(run, goal="chicken.y <= 100")[0].reached
+    assert all(attempt.reached for attempt in play(run, goal="chicken.y <= 100", episodes=4))
 
 
 def test_nothing_is_dismissed_while_the_output_is_unexplained():

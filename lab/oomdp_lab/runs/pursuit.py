@@ -18,7 +18,8 @@ _DEFAULT_FRAMES = 3_600
 # A player who has not moved for more than this many actions gets a random one.
 _MAX_STUCK_ACTIONS = 5
 # Once a plan has been found, the search may fail this many times in a row before it gives up.
-_MAX_FAILED_SEARCHES = 30
+# In Freeway, recovering from one collision takes over 30 actions.
+_MAX_FAILED_SEARCHES = 150
 # With no heuristic, the search may have to expand every position on the screen.
 _SEARCH_BUDGET = 10_000
 
