@@ -23,7 +23,7 @@ from oomdp_lab.benchmarking.checking import SUITES
 from oomdp_lab.experiments.workers import Failure, Workers
 from oomdp_perception import Observer
 from oomdp_perception.overlay import draw
-from oomdp_perception.sprites.compiled import MAX_SPRITE_HEIGHT, MAX_SPRITE_WIDTH
+from oomdp_perception.sprites.unions import MAX_SPRITE_HEIGHT, MAX_SPRITE_WIDTH
 from oomdp_roms import discover
 from oomdp_roms.console import Emulator
 

@@ -1,6 +1,6 @@
 """Frames to tracked objects."""
 
-from oomdp_perception.appearance import Appearance, Look, Screen
+from oomdp_perception.appearance import Appearance, ClassSpec, Screen
 from oomdp_perception.detection import Detection
 from oomdp_perception.detector import Detector
 from oomdp_perception.observer import Observer
@@ -9,9 +9,9 @@ from oomdp_perception.tracking.tracker import Scene, Tracker
 
 __all__ = [
     "Appearance",
+    "ClassSpec",
     "Detection",
     "Detector",
-    "Look",
     "Observer",
     "Scene",
     "Screen",

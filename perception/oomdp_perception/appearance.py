@@ -1,6 +1,7 @@
 """What a game looks like: the `[screen]` and `[classes.NAME]` tables of its profile.
 
-Spans (`rows`, `columns`) include both ends. Sizes are [width, height].
+Spans (`rows`, `columns`) include both ends. Sizes are [width, height], in pixels.
+Each check raises a ValueError whose message begins with the key that is wrong.
 """
 
 import re
@@ -16,15 +17,16 @@ MAX_SIDE = 320  # more than the console draws; the cost of preparing a line grow
 MAX_SHAPES = 256
 MAX_COLOURS = 254  # A pixel's label is one byte, and two labels are reserved.
 # The keys that only a search by colour masks reads.
-_MASK_KEYS = (
+_MASK_KEYS: tuple[str, ...] = (
     *("unlisted", "needs", "top", "gap", "apart", "ignore", "unless", "centre", "rigid"),
     *("centred", "mark", "crown", "slip", "line", "variants"),
 )
+_SPRITE_KEYS = ("still", "scenery")
 _RESERVED = ("class", "x", "y", "w", "h", "anchor")  # every object is reported with these
 
 
 def parse_colour(text: str, field: str = "colour") -> tuple[int, int, int]:
-    """Red, green and blue of a "#RRGGBB" in any letter case."""
+    """Return the red, green and blue of "#RRGGBB". An error names the key `field`."""
     if not re.fullmatch(r"#[0-9a-fA-F]{6}", text):
         raise ValueError(f'{field}: {text!r} is not a colour; write "#RRGGBB", such as "#E46F6F"')
     return int(text[1:3], 16), int(text[3:5], 16), int(text[5:], 16)
@@ -46,7 +48,7 @@ def _check_inside(span: Pair | None, limit: int, field: str) -> None:
 
 
 class _Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
+    """A table of a profile. Its fields are the table's keys."""
 
 
 class Backdrop(_Table, frozen=True, kw_only=True):
@@ -69,7 +71,8 @@ class Edge(_Table, frozen=True, kw_only=True):
     columns: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        if not len(self.between) == len({parse_colour(c, "between") for c in self.between}) == 2:
+        distinct = {parse_colour(colour, "between") for colour in self.between}
+        if len(self.between) != 2 or len(distinct) != 2:
             raise ValueError("between: an edge lies between two; list two different colours")
 
 
@@ -87,19 +90,21 @@ class Scroll(_Table, frozen=True, kw_only=True):
 
 
 class Meter(_Table, frozen=True, kw_only=True):
-    """A bar. Its value is the pixels of its colours, unbroken, from `start` on."""
+    """A bar. Its value is the length in pixels of the run of its colours that begins at `start`."""
 
     colours: tuple[str, ...]
     start: Pair
     towards: Literal["right", "left", "up", "down"] = "right"
 
     def __post_init__(self) -> None:
-        if not [parse_colour(colour, "colours") for colour in self.colours]:
+        for colour in self.colours:
+            parse_colour(colour, "colours")
+        if not self.colours:
             raise ValueError('colours: is empty; list at least one, such as ["#E46F6F"]')
 
 
 class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The frame as a whole."""
+    """The `[screen]` table, which describes the frame as a whole."""
 
     width: int
     height: int
@@ -136,10 +141,20 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def visible(self) -> Pair:
+        """The first and last column in which the game draws."""
         return self.columns or (0, self.width - 1)
 
+    @property
+    def all_rows(self) -> Pair:
+        return 0, self.height - 1
 
-class Shape(_Table, frozen=True, kw_only=True):
+    @property
+    def rows_of_play(self) -> Pair:
+        """The first and last row of the `field`, or of the whole frame if there is none."""
+        return self.field or self.all_rows
+
+
+class BoxTests(_Table, frozen=True, kw_only=True):
     """What a class and its variants share: tests of a box, and the body that goes with it."""
 
     rows: Pair | None = None
@@ -159,7 +174,7 @@ class Shape(_Table, frozen=True, kw_only=True):
             raise ValueError("min_size: larger than max_size; lower it, or raise max_size")
 
 
-class Variant(Shape, frozen=True, kw_only=True):
+class Variant(BoxTests, frozen=True, kw_only=True):
     """One form of a class. An object takes the first variant whose tests it passes."""
 
     attrs: dict[str, Value] = {}
@@ -170,7 +185,8 @@ class Variant(Shape, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         _check_positive(self.mark, "mark")
-        for name in sorted(self.attrs.keys() & _RESERVED):
+        if taken := self.attrs.keys() & _RESERVED:
+            name = min(taken)
             raise ValueError(f"attrs: every object has {name!r} already; choose another name")
 
 
@@ -188,8 +204,8 @@ class Line(_Table, frozen=True, kw_only=True):
             )
 
 
-class Look(Shape, frozen=True, kw_only=True):
-    """How to find one class. `docs/perception.md` explains each key."""
+class ClassSpec(BoxTests, frozen=True, kw_only=True):
+    """A `[classes.NAME]` table: how to find one class. `docs/perception.md` explains each key."""
 
     colours: tuple[str, ...]
     unlisted: bool = False  # it also has every colour that the profile does not name
@@ -216,18 +232,29 @@ class Look(Shape, frozen=True, kw_only=True):
 
     @property
     def is_sprite(self) -> bool:
+        """Whether the class is found by segmenting the frame, and not by colour masks."""
         return bool(self.shapes) or self.unmatched
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check_sprite()
+        self._check_colours()
+        self._check_numbers()
+        self._check_mark()
+        self._check_rows()
+
+    def _check_colours(self) -> None:
         if not (self.colours or self.unlisted or self.unmatched):
             raise ValueError('colours: is empty; list at least one, such as ["#E46F6F"]')
         own = {parse_colour(colour, "colours") for colour in self.colours}
-        named = [("needs", c) for shape in (self, *self.variants) for c in shape.needs]
-        for field, colour in named + ([("mark", self.mark)] if self.mark is not None else []):
+        named = [("needs", colour) for tests in (self, *self.variants) for colour in tests.needs]
+        if self.mark is not None:
+            named.append(("mark", self.mark))
+        for field, colour in named:
             if parse_colour(colour, field) not in own:
                 raise ValueError(f"{field}: {colour!r} is not among colours; add it there")
+
+    def _check_numbers(self) -> None:
         _check_span(self.columns, "columns")
         _check_positive((self.min_pixels,), "min_pixels")
         _check_positive((self.flicker,), "flicker")
@@ -236,10 +263,14 @@ class Look(Shape, frozen=True, kw_only=True):
         for field, n in (("gap", min(self.gap)), ("crown", self.crown), ("linger", self.linger)):
             if n < 0:
                 raise ValueError(f"{field}: {n} is negative; use 0 or more")
+
+    def _check_mark(self) -> None:
         if self.mark is None and (self.crown or any(v.mark or v.heavier for v in self.variants)):
             raise ValueError("mark: crown and the variants' tests of it need one; name its colour")
         if self.mark and not (self.body and self.variants):
             raise ValueError("mark: places a body by a variant's offset; add body and variants")
+
+    def _check_rows(self) -> None:
         for i, rows in enumerate(variant.rows for variant in self.variants):
             if rows and self.rows and (rows[1] < self.rows[0] or self.rows[1] < rows[0]):
                 fix = f"overlap {list(self.rows)}"
@@ -256,13 +287,12 @@ class Look(Shape, frozen=True, kw_only=True):
             parse_outline(text)
         if len(self.shapes) > MAX_SHAPES:
             raise ValueError(f"shapes: lists {len(self.shapes)}; use at most {MAX_SHAPES}")
-        for key in _MASK_KEYS if self.is_sprite else ("still", "scenery"):
+        if self.is_sprite:
+            forbidden, fix = _MASK_KEYS, "has no use beside shapes; remove it"
+        else:
+            forbidden, fix = _SPRITE_KEYS, "needs shapes; add them"
+        for key in forbidden:
             if getattr(self, key) not in (None, False, (), (0, 0)):
-                fix = (
-                    "has no use beside shapes; remove it"
-                    if self.is_sprite
-                    else "needs shapes; add them"
-                )
                 raise ValueError(f"{key}: {fix}")
 
 
@@ -270,24 +300,26 @@ class Appearance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A screen and its classes, listed from front to back."""
 
     screen: Screen
-    classes: dict[str, Look]
+    classes: dict[str, ClassSpec]
     meters: dict[str, Meter] = {}
 
     @property
     def has_sprites(self) -> bool:
         """Whether frames are cut into sprites and terrain."""
-        return any(look.is_sprite for look in self.classes.values())
+        return any(spec.is_sprite for spec in self.classes.values())
 
     def __post_init__(self) -> None:
         for name, meter in self.meters.items():
             for at, side in zip(meter.start, (self.screen.width, self.screen.height)):
                 _check_inside((at, at), side, f"meters.{name}.start")
-        for name in [name for name, look in self.classes.items() if look.unmatched][1:]:
-            raise ValueError(f"classes.{name}.unmatched: an earlier class has it; keep only one")
+        unmatched = [name for name, spec in self.classes.items() if spec.unmatched]
+        if len(unmatched) > 1:
+            key = f"classes.{unmatched[1]}.unmatched"
+            raise ValueError(f"{key}: an earlier class has it; keep only one")
         earlier: set[str] = set()
-        for name, look in self.classes.items():
-            _check_fit(look, self.screen, f"classes.{name}")
-            for other in look.unless:
+        for name, spec in self.classes.items():
+            _check_fit(spec, self.screen, f"classes.{name}")
+            for other in spec.unless:
                 if other not in earlier:
                     cause = f"classes.{name}.unless: {other!r} is not an earlier class"
                     raise ValueError(f"{cause}; check its spelling, or list it above this one")
@@ -297,33 +329,33 @@ class Appearance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"classes: {cause}; use fewer")
 
 
-def count_colours(screen: Screen, classes: dict[str, Look]) -> int:
+def count_colours(screen: Screen, classes: dict[str, ClassSpec]) -> int:
     """How many different colours the background and the classes name."""
-    colours = [colour for look in classes.values() for colour in look.colours]
+    colours = [colour for spec in classes.values() for colour in spec.colours]
     colours += [backdrop.colour for backdrop in screen.background]
     return len({colour.lower() for colour in colours})
 
 
-def _check_fit(look: Look, screen: Screen, at: str) -> None:
-    """Every place and distance of a class must be possible on the screen."""
+def _check_fit(spec: ClassSpec, screen: Screen, at: str) -> None:
+    """Check that every place and distance of the class at the key `at` fits on the screen."""
     width, height = screen.width, screen.height
-    _check_inside(look.columns, width, f"{at}.columns")
-    for i, (x, y, w, h) in enumerate(look.ignore):
+    _check_inside(spec.columns, width, f"{at}.columns")
+    for i, (x, y, w, h) in enumerate(spec.ignore):
         _check_inside((x, x + w - 1), width, f"{at}.ignore[{i}]")
         _check_inside((y, y + h - 1), height, f"{at}.ignore[{i}]")
-    if look.slip:
-        _check_inside((look.slip[0], look.slip[0]), height, f"{at}.slip")
-    for field, point in (("centre", look.centre), ("line.pivot", look.line and look.line.pivot)):
+    if spec.slip:
+        _check_inside((spec.slip[0], spec.slip[0]), height, f"{at}.slip")
+    for field, point in (("centre", spec.centre), ("line.pivot", spec.line and spec.line.pivot)):
         if point and not (0 <= point[0] <= width and 0 <= point[1] <= height):
             raise ValueError(f"{at}.{field}: is outside the screen; stay in {width}x{height}")
-    sizes = {"crown": (0, look.crown), "slip": look.slip and (0, look.slip[1])}
-    variants = {f"variants[{i}].": variant for i, variant in enumerate(look.variants)}
-    shapes: dict[str, Shape] = {"": look, **variants}
-    for path, shape in shapes.items():
-        _check_inside(shape.rows, height, f"{at}.{path}rows")
-        if shape.top is not None:
-            _check_inside((shape.top, shape.top), height, f"{at}.{path}top")
-        sizes |= {f"{path}min_size": shape.min_size, f"{path}body": shape.body}
+    sizes = {"crown": (0, spec.crown), "slip": spec.slip and (0, spec.slip[1])}
+    variants = {f"variants[{i}].": variant for i, variant in enumerate(spec.variants)}
+    tables: dict[str, BoxTests] = {"": spec, **variants}
+    for path, table in tables.items():
+        _check_inside(table.rows, height, f"{at}.{path}rows")
+        if table.top is not None:
+            _check_inside((table.top, table.top), height, f"{at}.{path}top")
+        sizes |= {f"{path}min_size": table.min_size, f"{path}body": table.body}
     sizes |= {f"{path}offset": variant.offset for path, variant in variants.items()}
     for field, size in sizes.items():
         if size and (abs(size[0]) > width or abs(size[1]) > height):

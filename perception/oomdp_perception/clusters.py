@@ -14,9 +14,10 @@ def find_clusters(mask: Image) -> tuple[Box, ...]:
 
 
 def find_all_clusters(mask: Image) -> tuple[Box, ...]:
-    """The same, with those that lie in another's holes."""
+    """Like `find_clusters`, but with the clusters that lie in another's holes too."""
     stats = cv2.connectedComponentsWithStats(mask, ltype=cv2.CV_16U)[2]
-    return tuple(sorted(map(tuple, stats[1:, :4].tolist())))
+    _background, *clusters = stats.tolist()
+    return tuple(sorted((x, y, w, h) for x, y, w, h, _area in clusters))
 
 
 def merge(boxes: Iterable[Box], gap: tuple[int, int]) -> tuple[Box, ...]:

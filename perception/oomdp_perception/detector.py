@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oomdp.core.errors import InputError
-from oomdp_perception.appearance import Appearance, parse_colour
-from oomdp_perception.detection import Box, Candidate, Detection, Image, top_speed
-from oomdp_perception.masks.finder import Finder, Survey
+from oomdp_perception.appearance import Appearance, ClassSpec, parse_colour
+from oomdp_perception.detection import SPRITE_SPEED, Box, Candidate, Detection, Image, top_speed
+from oomdp_perception.masks.finder import MaskFinder, MaskResult
 from oomdp_perception.palette import UNLISTED, Palette
 from oomdp_perception.scenery import BGR, Scenery
 
 if TYPE_CHECKING:
-    from oomdp_perception.sprites.finder import Found
+    from oomdp_perception.sprites.finder import SpriteFrame
 
 __all__ = ["Detection", "Detector", "Stages"]
 
@@ -28,39 +28,35 @@ class Stages(NamedTuple):
 
 
 class Detector:
-    """Finds the classes of an `Appearance`. The answer depends on the one frame alone."""
+    """Finds the classes of an `Appearance`. The answer depends only on the frames that are given.
+
+    A class with `shapes` is found as a sprite, and any other by masks of its colours.
+    `frames_needed` is how many consecutive frames it takes to see every class that flickers.
+    """
 
     def __init__(self, appearance: Appearance) -> None:
         self.appearance = appearance
-        screen, looks = appearance.screen, appearance.classes
+        screen, specs = appearance.screen, appearance.classes
         self._shape = screen.height, screen.width, 3
         self._scenery = Scenery(appearance)
         self._rows = self._scenery.rows
-        # Finding one of these shows that red and blue are the right way round.
-        self._witnesses = {
-            cls
-            for cls, look in looks.items()
-            if not (look.unlisted or look.is_sprite)
-            and all(r != b for r, _, b in map(parse_colour, look.colours))
-        }
-        self._palette = Palette(
-            [c for look in looks.values() for c in look.colours]
-            + [backdrop.colour for backdrop in screen.background],
-            UNLISTED,
-        )
-        self._finders = [
-            Finder(cls, look, screen, self._palette, self._rows.start)
-            for cls, look in looks.items()
-            if not look.is_sprite
+        self._proves_rgb = {cls for cls, spec in specs.items() if _proves_rgb_order(spec)}
+        colours = [colour for spec in specs.values() for colour in spec.colours]
+        colours += [backdrop.colour for backdrop in screen.background]
+        self._palette = Palette(colours, UNLISTED)
+        self._mask_finders = [
+            MaskFinder(cls, spec, screen, self._palette, self._rows.start)
+            for cls, spec in specs.items()
+            if not spec.is_sprite
         ]
-        self._order = {cls: number for number, cls in enumerate(looks)}
-        self._flicker = {cls: look.flicker for cls, look in looks.items()}
+        self._order = {cls: number for number, cls in enumerate(specs)}
+        self._flicker = {cls: spec.flicker for cls, spec in specs.items()}
         self.frames_needed = max(self._flicker.values(), default=1)
-        self._sprites = None
+        self._sprite_finder = None
         if appearance.has_sprites:
             from oomdp_perception.sprites.finder import SpriteFinder  # numba is slow to import
 
-            self._sprites = SpriteFinder(appearance)
+            self._sprite_finder = SpriteFinder(appearance)
 
     def detect(self, rgb: Image) -> tuple[Detection, ...]:
         """The objects in an (H, W, 3) frame: by class as in the profile, then left to right.
@@ -68,126 +64,162 @@ class Detector:
         A frame in BGR order is refused if the profile has a `background`. Nothing else about the
         picture is checked: pass any that is not straight from the emulator through `read_frame`.
         """
-        return self.survey([rgb])[0]
+        return self.detect_latest([rgb])
 
     def detect_latest(self, frames: Sequence[Image]) -> tuple[Detection, ...]:
         """The objects in the last of consecutive frames, and those that flickered out of it."""
-        return self.survey(frames)[0]
+        detections, _ = self.detect_with_sprites(frames)
+        return detections
 
-    def survey(
-        self, frames: Sequence[Image], trusted: bool = False
-    ) -> tuple[tuple[Detection, ...], list["Found"]]:
-        """`detect_latest`, and the sprites of each frame that was looked at, the last first.
+    def detect_with_sprites(
+        self, frames: Sequence[Image], check_bgr: bool = True
+    ) -> tuple[tuple[Detection, ...], list["SpriteFrame"]]:
+        """The result of `detect_latest`, and the sprites of each frame used, the newest first.
 
-        `trusted` frames are not checked for BGR order.
+        The list is empty if the profile has no sprite class.
         """
-        frames = frames[-self.frames_needed :]
-        for frame in frames:
+        newest_first = frames[-self.frames_needed :][::-1]
+        for frame in newest_first:
             self._check(frame)
-        sprites = [self._sprites.find(frame) for frame in frames[::-1]] if self._sprites else []
-        found = self._by_masks(frames[-1]) if self._finders else []
-        if sprites:
+        found = self._detect_by_masks(newest_first[0]) if self._mask_finders else []
+        sprites = []
+        if self._sprite_finder:
+            sprites = [self._sprite_finder.find(frame) for frame in newest_first]
             order = self._order
-            found += [d for verdict in sprites[0].verdicts for d in verdict.detections]
+            found += sprites[0].detections
             found.sort(key=lambda d: (order[d.cls], d.x))
-        sure = trusted or any(d.cls in self._witnesses for d in found)
-        if not sure and self._scenery.complete and self._is_bgr(frames[-1], sprites):
+        if check_bgr and self._is_bgr(newest_first[0], found, sprites):
             raise InputError(f"the frame {BGR}")
-        for age, frame in enumerate(frames[-2::-1], 1):
-            older = [d for v in sprites[age].verdicts for d in v.detections] if sprites else []
-            if finders := [finder for finder in self._finders if finder.look.flicker > age]:
-                labels = self._labels(frame)
-                older += [d for finder in finders for d in finder.survey(labels).detections]
-            seen = set(found)
-            fresh = [d for d in older if self._flicker[d.cls] > age and d not in seen]
-            # A sprite that has stayed where it was is not the one that has gone.
-            moved = list(seen.difference(older)) if sprites and fresh else found
-            found += _unmatched(fresh, moved, age) if fresh else ()
+        for age in range(1, len(newest_first)):
+            found += self._flickered_out(
+                newest_first[age], sprites[age] if sprites else None, age, found
+            )
         return tuple(found), sprites
-
-    def _by_masks(self, rgb: Image) -> list[Detection]:
-        labels = self._labels(rgb)
-        found: list[Detection] = []
-        for finder in self._finders:
-            look = finder.look
-            if (look.unless and _rival(finder, found)) or (
-                look.needs and not finder.possible(labels)
-            ):
-                continue
-            survey = finder.survey(labels)
-            if survey.partial:
-                found += [c.detection for c in _settle(finder, survey, found) if c.detection]
-            else:
-                found += survey.detections
-        return found
-
-    def _is_bgr(self, rgb: Image, sprites: list["Found"]) -> bool:
-        """Sprites are known in any colours, so BGR shows only in terrain's being unlisted."""
-        listed = sprites and self._sprites and self._sprites.in_listed_colours(sprites[0])
-        return not listed and self._scenery.is_bgr(rgb)
 
     def explain(self, rgb: Image) -> dict[str, Stages]:
         """The steps by which `detect` reaches its answer, for each class."""
         detections, labels = self.detect(rgb), self._labels(rgb)
         stages: dict[str, Stages] = {}
-        for finder in self._finders:
-            survey = finder.survey(labels)
-            front = [d for d in detections if d.cls in stages]
-            candidates = _settle(finder, survey, front)
-            if rival := _rival(finder, front):
-                reason = f"unless: the frame has a {rival}"
-                candidates = tuple(Candidate(c.box, None, reason) for c in candidates)
-            (left, top), (height, width) = survey.corner, survey.patch.shape
-            mask = np.zeros(self._shape[:2], np.bool_)
-            mask[top : top + height, left : left + width] = survey.patch
-            clusters = tuple(sorted((x + left, y + top, w, h) for x, y, w, h in survey.clusters))
-            stages[finder.cls] = Stages(mask, clusters, candidates)
-        if self._sprites:
-            stages |= {cls: Stages(*steps) for cls, steps in self._sprites.explain(rgb).items()}
+        for finder in self._mask_finders:
+            in_front = [d for d in detections if d.cls in stages]
+            stages[finder.cls] = self._mask_stages(finder, labels, in_front)
+        if self._sprite_finder:
+            for cls, steps in self._sprite_finder.explain(rgb).items():
+                stages[cls] = Stages(*steps)
         return {cls: stages[cls] for cls in self._order}
 
+    def _detect_by_masks(self, rgb: Image) -> list[Detection]:
+        """The objects of the mask classes. Each class may depend on those in front of it."""
+        labels = self._labels(rgb)
+        found: list[Detection] = []
+        for finder in self._mask_finders:
+            spec = finder.spec
+            if spec.unless and _excluding_class(spec, found):
+                continue
+            if spec.needs and not finder.has_needed_colours(labels):
+                continue
+            result = finder.find(labels)
+            if result.partial:
+                found += [c.detection for c in _placed_behind(finder, result, found) if c.detection]
+            else:
+                found += result.detections
+        return found
+
+    def _flickered_out(
+        self, rgb: Image, sprites: "SpriteFrame | None", age: int, found: list[Detection]
+    ) -> list[Detection]:
+        """The objects of a frame, `age` frames before the newest, that are not in `found`."""
+        older = sprites.detections if sprites else []
+        if finders := [finder for finder in self._mask_finders if finder.spec.flicker > age]:
+            labels = self._labels(rgb)
+            older += [d for finder in finders for d in finder.find(labels).detections]
+        known = set(found)
+        missing = [d for d in older if self._flicker[d.cls] > age and d not in known]
+        if not missing:
+            return []
+        # A sprite that has stayed where it was cannot be where a missing one has moved to.
+        destinations = list(known.difference(older)) if sprites else found
+        return _out_of_reach(missing, destinations, age)
+
+    def _is_bgr(self, rgb: Image, found: list[Detection], sprites: list["SpriteFrame"]) -> bool:
+        """Whether the frame's red and blue are swapped. The cheap evidence is tried first."""
+        if not self._scenery.complete or any(d.cls in self._proves_rgb for d in found):
+            return False
+        # Sprites are recognised in any colours, so finding one proves nothing.
+        if self._sprite_finder and self._sprite_finder.in_listed_colours(sprites[0]):
+            return False
+        return self._scenery.is_bgr(rgb)
+
+    def _mask_stages(self, finder: MaskFinder, labels: bytes, in_front: list[Detection]) -> Stages:
+        result = finder.find(labels)
+        candidates = _placed_behind(finder, result, in_front)
+        if excluding := _excluding_class(finder.spec, in_front):
+            reason = f"unless: the frame has a {excluding}"
+            candidates = tuple(Candidate(c.box, None, reason) for c in candidates)
+        (left, top), (height, width) = result.corner, result.patch.shape
+        mask = np.zeros(self._shape[:2], np.bool_)
+        mask[top : top + height, left : left + width] = result.patch
+        clusters = tuple(sorted((x + left, y + top, w, h) for x, y, w, h in result.clusters))
+        return Stages(mask, clusters, candidates)
+
     def _labels(self, rgb: Image) -> bytes:
+        """The palette's label of each pixel in the classes' rows, in reading order."""
         return self._palette.labels(rgb[self._rows]).tobytes()
 
     def _check(self, rgb: Image) -> None:
-        fix = "pass uint8 RGB of {}, or what read_frame makes of a screenshot"
         if not isinstance(rgb, np.ndarray):
-            raise InputError(f"the frame is a {type(rgb).__name__}; {fix.format(self._shape)}")
-        if rgb.shape != self._shape or rgb.dtype != np.uint8:
+            cause = f"the frame is a {type(rgb).__name__}"
+        elif rgb.shape != self._shape or rgb.dtype != np.uint8:
             cause = f"the frame is {rgb.dtype} of shape {rgb.shape}"
-            raise InputError(f"{cause}; {fix.format(self._shape)}")
+        else:
+            return
+        fix = f"pass uint8 RGB of {self._shape}, or what read_frame makes of a screenshot"
+        raise InputError(f"{cause}; {fix}")
 
 
-def _unmatched(older: list[Detection], newer: list[Detection], frames: int) -> list[Detection]:
-    """Those of `older` that could not have gone to any of `newer` in so many frames."""
+def _proves_rgb_order(spec: ClassSpec) -> bool:
+    """Whether finding this class shows that red and blue are the right way round."""
+    if spec.unlisted or spec.is_sprite:
+        return False
+    return all(red != blue for red, _, blue in map(parse_colour, spec.colours))
+
+
+def _out_of_reach(older: list[Detection], newer: list[Detection], frames: int) -> list[Detection]:
+    """Those of `older` that could not have moved to any of `newer` in so many frames."""
     # Sprites of one class that take turns to be drawn may pass close by, in different colours.
-    boxes: dict[tuple[str, object], list[Box]] = {}
+    alike: dict[tuple[str, object], list[Detection]] = {}
     for d in newer:
-        boxes.setdefault((d.cls, dict(d.attrs).get("colour")), []).append(d[1:5])
-    left = []
+        alike.setdefault((d.cls, dict(d.attrs).get("colour")), []).append(d)
+    unmatched = []
     for d in older:
         colour = dict(d.attrs).get("colour")
-        reach = frames * (top_speed(d.w, d.h) if colour else 3)
-        x0, y0, x1, y1 = d.x - reach, d.y - reach, d.x + d.w + reach, d.y + d.h + reach
-        for x, y, w, h in boxes.get((d.cls, colour), ()):
-            if y0 - h < y < y1 and x0 - w < x < x1:
+        reach = frames * (top_speed(d.w, d.h) if colour else SPRITE_SPEED)
+        left, right = d.x - reach, d.x + d.w + reach
+        top, bottom = d.y - reach, d.y + d.h + reach
+        for other in alike.get((d.cls, colour), ()):
+            if top - other.h < other.y < bottom and left - other.w < other.x < right:
                 break
         else:
-            left.append(d)
-    return left
+            unmatched.append(d)
+    return unmatched
 
 
-def _rival(finder: Finder, front: list[Detection]) -> str | None:
-    for detection in front:
-        if detection.cls in finder.look.unless:
+def _excluding_class(spec: ClassSpec, in_front: list[Detection]) -> str | None:
+    """A class among `spec.unless` that the frame has, if there is one."""
+    for detection in in_front:
+        if detection.cls in spec.unless:
             return detection.cls
     return None
 
 
-def _settle(finder: Finder, survey: Survey, front: list[Detection]) -> tuple[Candidate, ...]:
-    return tuple(
-        Candidate(c.box, finder.judge.slide(c.detection, c.box, front))
-        if c.detection and c.detection.partial
-        else c
-        for c in survey.candidates
-    )
+def _placed_behind(
+    finder: MaskFinder, result: MaskResult, in_front: list[Detection]
+) -> tuple[Candidate, ...]:
+    """The candidates, with each partial object's body moved under whatever hides it."""
+    candidates = []
+    for candidate in result.candidates:
+        box, detection, _ = candidate
+        if detection and detection.partial:
+            candidate = Candidate(box, finder.judge.slide_behind(detection, box, in_front))
+        candidates.append(candidate)
+    return tuple(candidates)

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 Image = NDArray[np.uint8]
 # A console pixel is about twice as wide as it is high.
 SCALE = 4, 2
-_LINE = 17
+_CAPTION_LINE_PIXELS = 17
+_CAPTION_MARGIN_PIXELS = 8
 # Labels for more objects of one class than this would hide the picture.
 _MAX_LABELLED = 8
 AXES_MARGIN_PIXELS = 32, 20  # at the left and the top
@@ -22,6 +23,8 @@ _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 
 
 class Boxed(Protocol):
+    """Anything with a class and a box, such as a `Detection` or an `Obj`."""
+
     @property
     def cls(self) -> str: ...
     @property
@@ -41,13 +44,14 @@ def draw(
     path: Sequence[tuple[float, float]] = (),
     scale: tuple[int, int] = SCALE,
 ) -> Image:
-    """An enlarged RGB copy of `frame`: a box an object, `path`, and `caption` beneath.
+    """An enlarged RGB copy of `frame`, with the objects' boxes, `path`, and `caption` beneath.
 
-    Each box is labelled, but of a numerous class only the first is, with the count.
+    Each box is labelled with its class. Of a numerous class only the first is, with the count.
     """
     sx, sy = scale
     height, width = frame.shape[0] * sy, frame.shape[1] * sx
-    image = np.zeros((height + _LINE * len(caption) + 8 * bool(caption), width, 3), np.uint8)
+    below = _CAPTION_LINE_PIXELS * len(caption) + _CAPTION_MARGIN_PIXELS if caption else 0
+    image = np.zeros((height + below, width, 3), np.uint8)
     image[:height] = cv2.resize(frame, (width, height), interpolation=cv2.INTER_NEAREST)
     objects = list(objects)
     counts, labelled = Counter(o.cls for o in objects), set[str]()
@@ -64,7 +68,7 @@ def draw(
         points = (np.array(path) * (sx, sy)).astype(np.int32)
         cv2.polylines(image, [points], False, _WHITE, 2, cv2.LINE_AA)
     for row, line in enumerate(caption, 1):
-        _write(image, line, 8, height + row * _LINE, _WHITE)
+        _write(image, line, _CAPTION_MARGIN_PIXELS, height + row * _CAPTION_LINE_PIXELS, _WHITE)
     return image
 
 
@@ -86,11 +90,13 @@ def with_axes(image: Image, scale: tuple[int, int], pixel: tuple[int, int] | Non
 
 
 def _colour(cls: str) -> tuple[int, ...]:
+    """A pale colour that is the same for a class in every picture."""
     hue = zlib.crc32(cls.encode()) % 360 / 360
     return tuple(round(255 * c) for c in colorsys.hsv_to_rgb(hue, 0.45, 1))
 
 
 def _write(image: Image, text: str, x: int, y: int, colour: tuple[int, ...]) -> None:
+    """Draw text on `image` in place, with a shadow so that it shows on any background."""
     for shift, ink in ((1, _BLACK), (0, colour)):
         origin = (x + shift, y + shift)
         cv2.putText(image, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink, 1, cv2.LINE_AA)

@@ -1,4 +1,4 @@
-"""The one pass over a frame's pixels: from RGB to small numbers, one for each known colour."""
+"""Labelling a frame's pixels: from RGB to one small number for each known colour."""
 
 from collections.abc import Iterable
 
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from oomdp_perception.appearance import parse_colour
 from oomdp_perception.detection import Image
 
-UNLISTED = 255
+UNLISTED = 255  # the label of a colour that the profile does not name
 
 
 class Palette:
-    """Numbers colours from 1; every other colour is `other`.
+    """Labels `colours` from 1 upwards, and gives every other colour the label `other`.
 
     Colours are compared in 16 bits (5 red, 6 green, 5 blue), which keeps the table in cache.
     """
@@ -32,14 +32,14 @@ class Palette:
         return self._labels[colour.lower()]
 
     def labels(self, rgb: Image) -> Image:
-        """(H, W) labels of an (H, W, 3) image."""
+        """The (H, W) labels of an (H, W, 3) image."""
         if _WIDE_LUT:
             return np.asarray(cv2.LUT(_pack(rgb), self._table), np.uint8)
         return self._table.take(_pack(rgb))
 
 
 def _has_wide_lut() -> bool:
-    """Newer OpenCV looks up 16-bit codes, in half of numpy's time."""
+    """Whether OpenCV can look up 16-bit codes. Newer versions can, in half of numpy's time."""
     try:
         cv2.LUT(np.zeros((1, 1), np.uint16), np.zeros(1 << 16, np.uint8))
     except cv2.error:

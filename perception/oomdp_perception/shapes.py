@@ -13,11 +13,12 @@ Size = tuple[int, int, int]
 """A width, a height and a number of pixels."""
 MAX_SIDE_PIXELS = 64
 # An outline of fewer pixels, like a plain rectangle, could be anything's.
-_TELLING_PIXELS = 12
+_DISTINCTIVE_PIXELS = 12
+_ROW = re.compile(r"(?P<row>[.#]+)(?:\*(?P<repeats>[1-9]\d?))?")
 
 
 class Outline(NamedTuple):
-    """Pixel (x, y) is bit `64 * y + x` of `bits`."""
+    """The set of a sprite's pixels, without colours. Pixel (x, y) is bit `64 * y + x` of `bits`."""
 
     w: int
     h: int
@@ -32,16 +33,21 @@ class Outline(NamedTuple):
 
     @property
     def pixels(self) -> int:
+        """The number of pixels that are set."""
         return self.bits.bit_count()
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self.w, self.h
 
     @property
     def size(self) -> Size:
         return self.w, self.h, self.bits.bit_count()
 
     @property
-    def telling(self) -> bool:
-        """Whether it is enough to know a thing by, in any colour."""
-        return _TELLING_PIXELS <= self.pixels < self.w * self.h
+    def is_distinctive(self) -> bool:
+        """Whether the outline alone identifies an object, whatever its colours."""
+        return _DISTINCTIVE_PIXELS <= self.pixels < self.w * self.h
 
     @property
     def rungs(self) -> int:
@@ -56,7 +62,7 @@ class Outline(NamedTuple):
         return Outline.of(self.mask()[:, ::-1])
 
     def overlap(self, other: "Outline") -> float:
-        """Pixels in both over pixels in either, with their top left corners together."""
+        """The intersection over union of two outlines, with their top left corners together."""
         return (self.bits & other.bits).bit_count() / (self.bits | other.bits).bit_count()
 
     def likeness(self, other: "Outline") -> float:
@@ -64,18 +70,17 @@ class Outline(NamedTuple):
         return size_likeness(self.size, other.size)
 
     def text(self) -> str:
+        """The outline as a profile writes it."""
         rows = ("".join(".#"[pixel] for pixel in row) for row in self.mask().tolist())
         repeats = ((row, len(list(same))) for row, same in groupby(rows))
-        return "/".join(row + f"*{n}" * (n > 1) for row, n in repeats)
+        return "/".join(f"{row}*{n}" if n > 1 else row for row, n in repeats)
 
 
 @cache
 def parse_outline(text: str) -> Outline:
-    """Raises ValueError, beginning with the profile's key, if `text` is no outline."""
-    parts = [
-        re.fullmatch(r"([.#]+)(?:\*([1-9]\d?))?", part) for part in "".join(text.split()).split("/")
-    ]
-    rows = [part[1] for part in parts if part for _ in range(int(part[2] or 1))]
+    """Read an outline as a profile writes it. A ValueError begins with the profile's key."""
+    parts = [_ROW.fullmatch(part) for part in "".join(text.split()).split("/")]
+    rows = [part["row"] for part in parts if part for _ in range(int(part["repeats"] or 1))]
     if not all(parts) or len(set(map(len, rows))) > 1:
         fix = 'write rows of equal length in # and . with / between, such as ".#./###*2"'
         raise ValueError(f"shapes: {text[:30]!r} is not a shape; {fix}")
@@ -89,10 +94,12 @@ def parse_outline(text: str) -> Outline:
 
 @lru_cache(1 << 14)
 def size_likeness(one: Size, other: Size) -> float:
+    """From 0 to 1: how near two sizes are in width, height and number of pixels."""
     (w, h, pixels), (other_w, other_h, other_pixels) = one, other
     sides = _ratio(w + 1, other_w + 1) * _ratio(h + 1, other_h + 1)
     return float(sides * _ratio(pixels, other_pixels) ** 0.5)
 
 
 def _ratio(a: int, b: int) -> float:
+    """The smaller over the larger."""
     return a / b if a < b else b / a

@@ -71,12 +71,12 @@ def _enough_for(states: list[State], profile: Profile) -> dict[str, int]:
     """The most objects of each class in one state, and room for those that better play brings."""
     tallies = [Counter(o.cls for o in state.objects) for state in states]
     counts = {}
-    for cls, look in profile.appearance.classes.items():
+    for cls, spec in profile.appearance.classes.items():
         seen = [tally[cls] for tally in tallies]
         most = max(seen)
-        if min(seen) and max(look.min_size) > 1:
+        if min(seen) and max(spec.min_size) > 1:
             # What is always there may be a row of bricks: one object until it is broken.
-            most = max(most, *(_pieces(o, look.min_size) for o in states[0].all(cls)))
+            most = max(most, *(_pieces(o, spec.min_size) for o in states[0].all(cls)))
         counts[cls] = most + max(_SPARE_SLOTS, int(most * _SPARE_SHARE))
     return counts | {profile.player: 1}
 

@@ -39,7 +39,7 @@ def profile_text(
         "",
         "[macros]  # every position of the joystick: random play cannot show that one is useless",
     ]
-    ways = {press.title(): _WAYS[way] for press, way in findings.control.ways.items()}
+    ways = {press.title(): _WAYS[way] for press, way in findings.control.directions.items()}
     for name, holds in macros(findings.control).items():
         parts = (f'{{ press = "{press}", frames = {n} }}' for press, n in holds)
         note = (
@@ -51,8 +51,8 @@ def profile_text(
     lines += ["", "[screen]", *_screen_lines(findings.appearance.screen)]
     for name, meter in findings.appearance.meters.items():
         lines += ["", f"[meters.{name}]", *key_lines(meter)]
-    for cls, look in findings.appearance.classes.items():
-        lines += ["", f"[classes.{cls}]  # {findings.notes[cls]}", *key_lines(look)]
+    for cls, spec in findings.appearance.classes.items():
+        lines += ["", f"[classes.{cls}]  # {findings.notes[cls]}", *key_lines(spec)]
     return "\n".join([*lines, ""])
 
 
@@ -64,9 +64,9 @@ def macros(control: Control) -> dict[str, list[tuple[str, int]]]:
     for press, name in names.items():
         held = f"{press}+fire".removeprefix("+")
         found[f"{name}Fire"] = [(held, TICK // 2), (press or "nothing", TICK // 2)]
-    for press, way in control.ways.items():
+    for press, way in control.directions.items():
         axis = abs(way[1])
-        if control.speed[axis] > max(control.player.main[axis] / 2, _FAST_PIXELS):
+        if control.speed[axis] > max(control.player.main.extent[axis] / 2, _FAST_PIXELS):
             for name, n in (("Nudge", 1), ("Tap", 2)):
                 found[name + names[press]] = [(press, n), ("nothing", TICK - n)]
     return found

@@ -13,7 +13,7 @@ from oomdp.core.errors import unknown_name
 from oomdp.core.relations import RELATIONS
 from oomdp.core.state import Value
 from oomdp.core.transition import Vector
-from oomdp_perception.appearance import Appearance, Look, Meter, Screen
+from oomdp_perception.appearance import Appearance, ClassSpec, Meter, Screen
 from oomdp_roms.cartridge import canonical, find_cartridge
 from oomdp_roms.fields import convert, parse_toml
 from oomdp_roms.macros import MAX_MACRO_FRAMES, Hold, buttons_of, joystick
@@ -100,7 +100,7 @@ class Profile:
         )
 
     def summary(self) -> dict[str, Any]:
-        """Every key but the looks of classes, by its name in the file and in JSON's types."""
+        """Every key but the specs of classes, by its name in the file and in JSON's types."""
         screen = self.appearance.screen
         macros = [
             [name, [[joystick(h.press), h.frames] for h in m]] for name, m in self.macros.items()
@@ -167,17 +167,19 @@ def _build(data: dict[str, Any], text: str) -> Profile:
         fix = "upgrade oomdp-atari" if data["format"] > FORMAT else f"write format = {FORMAT}"
         raise ValueError(f"format is {data['format']}, and this version reads 1 to {FORMAT}; {fix}")
     file = convert(data, _File)
-    looks = {name: convert(look, Look, f"classes.{name}") for name, look in file.classes.items()}
+    specs = {
+        name: convert(spec, ClassSpec, f"classes.{name}") for name, spec in file.classes.items()
+    }
     macros = {n: convert(m, tuple[Hold, ...], f"macros.{n}") for n, m in file.macros.items()}
     game = find_cartridge(file.game)
-    if not looks:
+    if not specs:
         raise ValueError("classes is empty; add a [classes.NAME] table for the player")
-    if file.player not in looks:
-        raise unknown_name("player", file.player, looks)
+    if file.player not in specs:
+        raise unknown_name("player", file.player, specs)
     for key in ("unmatched", "scenery"):
-        if getattr(looks[file.player], key):
+        if getattr(specs[file.player], key):
             raise ValueError(f"classes.{file.player}.{key}: cannot be so for the player; remove it")
-    _check_attrs(file.player, looks[file.player])
+    _check_attrs(file.player, specs[file.player])
     progress = file.progress and file.progress.lower()
     if progress is not None and progress not in _HEADINGS:
         raise unknown_name("progress", progress, _HEADINGS)
@@ -196,7 +198,7 @@ def _build(data: dict[str, Any], text: str) -> Profile:
             raise ValueError(f"macros.{name} lasts {frames} frames; use at most {MAX_MACRO_FRAMES}")
     heading = _HEADINGS.get(progress or "")
     appearance = Appearance(
-        file.screen, looks, {n: convert(m, Meter, f"meters.{n}") for n, m in file.meters.items()}
+        file.screen, specs, {n: convert(m, Meter, f"meters.{n}") for n, m in file.meters.items()}
     )
     wait_for_landing = file.wait_for_landing
     if wait_for_landing is None:
@@ -215,10 +217,10 @@ def _build(data: dict[str, Any], text: str) -> Profile:
     )
 
 
-def _check_attrs(player: str, look: Look) -> None:
+def _check_attrs(player: str, spec: ClassSpec) -> None:
     """Rules read each of the player's attributes in every state."""
-    names = {name for variant in look.variants for name in variant.attrs}
-    for i, variant in enumerate(look.variants):
+    names = {name for variant in spec.variants for name in variant.attrs}
+    for i, variant in enumerate(spec.variants):
         if lacking := sorted(names.difference(variant.attrs)):
             at = f"classes.{player}.variants[{i}].attrs"
             raise ValueError(f"{at}: lacks {lacking[0]!r}; give each variant the same attributes")

@@ -44,13 +44,13 @@ def grown(profile: Profile, appearance: Appearance) -> Profile:
         document["wait_for_landing"] = True
     classes: Any = document["classes"]
     before = profile.appearance.classes
-    for cls, look in appearance.classes.items():
+    for cls, spec in appearance.classes.items():
         if cls in before:
             for key in ("colours", "shapes"):
-                for value in getattr(look, key)[len(getattr(before[cls], key)) :]:
+                for value in getattr(spec, key)[len(getattr(before[cls], key)) :]:
                     classes[cls][key].append(value)
         else:
-            classes[cls] = tomlkit.parse("\n".join(key_lines(look))).unwrap()
+            classes[cls] = tomlkit.parse("\n".join(key_lines(spec))).unwrap()
     return parse_profile(tomlkit.dumps(document))
 
 

@@ -13,7 +13,7 @@ from oomdp import InputError
 from oomdp_lab import load_run, play, recorded, train
 from oomdp_perception import Observer
 from oomdp_perception.shapes import Outline, parse_outline
-from oomdp_perception.sprites.growth import KEEP_AFTER_LOOKS
+from oomdp_perception.sprites.growth import KEEP_AFTER_OBSERVATIONS
 from oomdp_roms import AtariEnv, discover, load_profile, parse_profile
 from oomdp_roms.writing import grown
 from pacman_mazes import mazes
@@ -120,7 +120,7 @@ def test_motion_is_in_the_worlds_frame():
 
 def test_a_new_sprite_gets_a_class_and_the_profile_keeps_its_comments():
     observer = Observer(PROFILE.appearance, "hero", grow=True)
-    for x in range(KEEP_AFTER_LOOKS + 6):
+    for x in range(KEEP_AFTER_OBSERVATIONS + 6):
         state = observer.look([frame((HERO, 41, 50, BLUE), (BAT, 61 + x, 70, GREEN))]).state
     assert [o.cls for o in state.objects] == ["hero", "thing1"]
     later = grown(PROFILE, observer.appearance)
@@ -133,7 +133,7 @@ def test_a_pose_that_was_learned_with_a_fringe_does_not_bring_its_colour():
     observer = Observer(PROFILE.appearance, "hero", grow=True)
     for _ in range(3):
         observer.reset()
-        for _ in range(KEEP_AFTER_LOOKS + 2):
+        for _ in range(KEEP_AFTER_OBSERVATIONS + 2):
             observer.look([frame((HERO, 41, 50, RED), ("#", 46, 51, GREEN))])
     hero = observer.appearance.classes["hero"]
     assert len(hero.shapes) == 3 and hero.colours == ("#FF0000",)

@@ -1,200 +1,216 @@
-"""From trails to classes: sprites that turn into one another are poses of one thing."""
+"""From tracklets to candidate classes: sprites that turn into one another are one class."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from oomdp_perception.discovery.trails import Sighting, Trail
+from oomdp_perception.discovery.tracklets import PlacedSprite, Tracklet
 from oomdp_perception.shapes import Outline
-from oomdp_perception.sprites.segments import Sprite
+from oomdp_perception.sprites.segments import SpriteImage
 
-# Two sprites are linked if this share of the changes of each, or more, is to the other's family.
+# Two sets of sprites are joined if this share of one's changes, or more, is to or from the other.
 _LINK_SHARE = 0.12
+# A sprite that only moves says little about poses, so this many moves count as one change.
+_MOVES_A_CHANGE = 8
+# Other colours are a look-alike's if they show beside the usual ones for this share of their time.
 _BESIDE_SHARE = 0.3
-# A colour is another's if others are drawn in it so many times as much.
+# A colour belongs to other families if they are drawn in it this many times as much.
 _FOREIGN_TIMES = 5
-_RARE_TICKS, _LASTING_TICKS = 3, 8
+# A count is taken for chance unless it is more than one part in this many.
+CHANCE_ONE_IN = 20
+# A family is lively if it moves or changes pose in more than one tick of this many.
+_LIVELY_ONE_IN = 25
+_MIN_SPRITE_TICKS = 3
+LASTING_TICKS = 8
+
+ColourSet = frozenset[int]
 
 
 class Family:
-    """A class in the making: its trails, and the ticks for which each of their sprites was seen."""
+    """A candidate class: its tracklets, and the ticks for which each of its sprites was seen.
 
-    def __init__(self, trails: Sequence[Trail], sprites: Counter[Sprite]) -> None:
-        self.trails, self.sprites, self.ticks = list(trails), sprites, sprites.total()
+    `ticks` is their sum, so a family of two objects that are always in sight has twice the film's.
+    """
+
+    def __init__(self, tracklets: Sequence[Tracklet], sprites: Counter[SpriteImage]) -> None:
+        self.tracklets, self.sprites, self.ticks = list(tracklets), sprites, sprites.total()
 
     @staticmethod
     def joined(families: Sequence["Family"]) -> "Family":
-        sprites = sum((family.sprites for family in families), Counter[Sprite]())
-        return Family([trail for family in families for trail in family.trails], sprites)
+        sprites = sum((family.sprites for family in families), Counter[SpriteImage]())
+        return Family([each for family in families for each in family.tracklets], sprites)
 
     @cached_property
     def outlines(self) -> Counter[Outline]:
+        """The ticks for which it was seen in each outline."""
         found = Counter[Outline]()
         for sprite, ticks in self.sprites.items():
             found[sprite.outline] += ticks
         return found
 
     @cached_property
-    def colours(self) -> set[int]:
-        """The commonest colour of each of its sprites."""
-        return {next(iter(sprite.colours)) for sprite in self.sprites}
+    def main(self) -> Outline:
+        """Its commonest outline."""
+        [(outline, _)] = self.outlines.most_common(1)
+        return outline
 
     @cached_property
-    def coats(self) -> Counter[frozenset[int]]:
+    def colours(self) -> set[int]:
+        """The commonest colour of each of its sprites."""
+        return {sprite.main_colour for sprite in self.sprites}
+
+    @cached_property
+    def colour_sets(self) -> Counter[ColourSet]:
         """The ticks for which it was seen in each set of colours."""
-        found = Counter[frozenset[int]]()
+        found = Counter[ColourSet]()
         for sprite, ticks in self.sprites.items():
             found[frozenset(sprite.colours)] += ticks
         return found
 
-    def pixels_in(self, colour: int) -> int:
-        """Summed over the ticks."""
-        return sum(ticks * sprite.colours.get(colour, 0) for sprite, ticks in self.sprites.items())
+    @cached_property
+    def usual_colours(self) -> ColourSet:
+        [(colours, _)] = self.colour_sets.most_common(1)
+        return colours
 
     @cached_property
-    def main(self) -> Outline:
-        return self.outlines.most_common(1)[0][0]
-
-    @cached_property
-    def travellers(self) -> list[Trail]:
-        return [trail for trail in self.trails if trail.travels]
+    def travellers(self) -> list[Tracklet]:
+        return [tracklet for tracklet in self.tracklets if tracklet.travels]
 
     @cached_property
     def moves(self) -> bool:
         """Whether it spends a fair part of its time travelling. A chance link does not count."""
-        return 20 * sum(t.end - t.start for t in self.travellers) > self.ticks
+        return CHANCE_ONE_IN * sum(each.duration for each in self.travellers) > self.ticks
 
     @cached_property
     def lively(self) -> bool:
         """Whether it often moves or changes pose. A label stays put even as the view scrolls."""
-        return 25 * sum(len(trail.steps) for trail in self.trails) > self.ticks
+        return _LIVELY_ONE_IN * sum(len(each.steps) for each in self.tracklets) > self.ticks
 
     @cached_property
     def blocky(self) -> bool:
+        """Whether it is mostly made of whole playfield cells."""
         sightings = self.sightings()
-        return 2 * sum(seen.blocky for _, seen in sightings) > len(sightings)
+        return 2 * sum(placed.blocky for _, placed in sightings) > len(sightings)
 
     @cached_property
     def lasts(self) -> bool:
         """Whether it mostly stays a while, as a spark or a ripple does not."""
-        durations = [trail.end - trail.start for trail in self.trails]
-        return 2 * sum(d for d in durations if d >= _LASTING_TICKS) > sum(durations)
+        durations = [tracklet.duration for tracklet in self.tracklets]
+        return 2 * sum(d for d in durations if d >= LASTING_TICKS) > sum(durations)
 
     @cached_property
     def axes(self) -> tuple[bool, bool]:
-        """Whether it moves across, and whether up or down."""
-        steps = [step for trail in self.travellers for step in trail.steps]
-        across, down = (sum(bool(step[axis]) for step in steps) for axis in (1, 2))
-        return 20 * across > down, 20 * down > across
+        """Whether it moves across, and whether it moves up or down."""
+        steps = [step for tracklet in self.travellers for step in tracklet.steps]
+        across = sum(step.dx != 0 for step in steps)
+        down = sum(step.dy != 0 for step in steps)
+        return CHANCE_ONE_IN * across > down, CHANCE_ONE_IN * down > across
 
-    def sightings(self, trails: Iterable[Trail] | None = None) -> list[tuple[int, Sighting]]:
-        chosen = self.trails if trails is None else trails
+    def pixels_in(self, colour: int) -> int:
+        """Its pixels of one colour, summed over the ticks."""
+        return sum(ticks * sprite.colours.get(colour, 0) for sprite, ticks in self.sprites.items())
+
+    def sightings(
+        self, tracklets: Iterable[Tracklet] | None = None
+    ) -> list[tuple[int, PlacedSprite]]:
+        """The changes that show one of its sprites, in `tracklets` or else in all its own."""
         return [
-            (tick, s) for trail in chosen for tick, s in trail.changes if s.sprite in self.sprites
+            (tick, placed)
+            for tracklet in (self.tracklets if tracklets is None else tracklets)
+            for tick, placed in tracklet.changes
+            if placed.sprite in self.sprites
         ]
 
-    def at(self, tick: int) -> list[Sighting]:
-        return [trail.at(tick) for trail in self.trails if trail.start <= tick < trail.end]
+    def at(self, tick: int) -> list[PlacedSprite]:
+        """Its objects at one tick."""
+        return [each.at(tick) for each in self.tracklets if each.start <= tick < each.end]
 
     def counts(self, ticks: int) -> list[int]:
-        """How many there are at each tick."""
+        """How many objects it has at each of the film's `ticks`."""
         changes = [0] * (ticks + 1)
-        for trail in self.trails:
-            changes[trail.start] += 1
-            changes[trail.end] -= 1
-        total = 0
-        return [total := total + change for change in changes[:-1]]
+        for tracklet in self.tracklets:
+            changes[tracklet.start] += 1
+            changes[tracklet.end] -= 1
+        return list(accumulate(changes[:-1]))
 
 
-def find_families(trails: Sequence[Trail]) -> list[Family]:
-    """Sprites that are alike or follow one another, as families, the most seen first."""
-    ticks, links = Counter[Sprite](), Counter[tuple[Sprite, Sprite]]()
-    for trail in trails:
-        for seen, duration in trail.spans():
-            ticks[seen.sprite] += duration
-        links.update((a.sprite, b.sprite) for (_, a), (_, b) in pairwise(trail.changes))
-    sets = DisjointSet(sprite for sprite, n in ticks.most_common() if n >= _RARE_TICKS)
-    first: dict[tuple[Outline, int], Sprite] = {}
-    for sprite in list(sets):
-        for outline in (sprite.outline, sprite.outline.mirrored()):
-            sets.merge(sprite, first.setdefault((outline, next(iter(sprite.colours))), sprite))
+def find_families(tracklets: Sequence[Tracklet]) -> list[Family]:
+    """Group the sprites that are alike or turn into one another. The most seen family is first."""
+    ticks, links = Counter[SpriteImage](), Counter[tuple[SpriteImage, SpriteImage]]()
+    for tracklet in tracklets:
+        for _, placed, duration in tracklet.spans():
+            ticks[placed.sprite] += duration
+        links.update((a.sprite, b.sprite) for (_, a), (_, b) in pairwise(tracklet.changes))
+    sets = DisjointSet(sprite for sprite, n in ticks.most_common() if n >= _MIN_SPRITE_TICKS)
+    _merge_alike(sets)
     _merge_linked(sets, links)
-    members: dict[Sprite, tuple[list[Trail], Counter[Sprite]]] = {}
+
+    sprites_by_root: dict[SpriteImage, Counter[SpriteImage]] = {}
     for sprite in sets:
-        members.setdefault(sets[sprite], ([], Counter()))[1][sprite] = ticks[sprite]
-    for trail in trails:
-        votes = Counter[Sprite]()
-        for seen, duration in trail.spans():
-            if seen.sprite in sets:
-                votes[sets[seen.sprite]] += duration
-        for root, _ in votes.most_common(1):
-            members[root][0].append(trail)
-    return sorted((Family(*each) for each in members.values() if each[0]), key=lambda f: -f.ticks)
+        sprites_by_root.setdefault(sets[sprite], Counter())[sprite] = ticks[sprite]
+    tracklets_by_root: dict[SpriteImage | None, list[Tracklet]] = {}
+    for tracklet in tracklets:
+        tracklets_by_root.setdefault(_usual_root(tracklet, sets), []).append(tracklet)
+    return _most_seen_first(
+        Family(tracklets_by_root[root], sprites)
+        for root, sprites in sprites_by_root.items()
+        if root in tracklets_by_root
+    )
 
 
 def merge_recoloured(families: Sequence[Family]) -> list[Family]:
     """Join the families whose usual outline another has too, in other colours."""
     sets = DisjointSet(families)
-    for a in families:
-        for b in families:
-            shared = max(b.outlines[a.main], b.outlines[a.main.mirrored()]) if a.main.telling else 0
-            if 20 * shared > b.ticks:
-                sets.merge(a, b)
-    groups: dict[Family, list[Family]] = {}
     for family in families:
-        groups.setdefault(sets[family], []).append(family)
-    return sorted(map(Family.joined, groups.values()), key=lambda family: -family.ticks)
+        if not family.main.is_distinctive:
+            continue
+        mirrored = family.main.mirrored()
+        for other in families:
+            shared_ticks = max(other.outlines[family.main], other.outlines[mirrored])
+            if CHANCE_ONE_IN * shared_ticks > other.ticks:
+                sets.merge(family, other)
+    by_root: dict[Family, list[Family]] = {}
+    for family in families:
+        by_root.setdefault(sets[family], []).append(family)
+    return _most_seen_first(map(Family.joined, by_root.values()))
 
 
 def split_look_alikes(family: Family, ticks: int) -> list[Family]:
-    """The family in its usual colours, then those of it that show beside that one in others.
+    """The family in its usual colours, and then those of it that show beside that one in others.
 
-    Cars of one outline are one family if most of each is black, whatever their paint.
+    Cars of one outline begin as one family if most of each is black, whatever their paint.
     """
-    usual = family.coats.most_common(1)[0][0]
-    shown, beside = [False] * ticks, Counter[frozenset[int]]()
-    spans = [
-        (frozenset(seen.sprite.colours), tick, duration)
-        for trail in family.trails
-        for (tick, _), (seen, duration) in zip(trail.changes, trail.spans())
-    ]
-    for coat, tick, duration in spans:
-        if coat == usual:
-            shown[tick : tick + duration] = [True] * duration
-    for coat, tick, duration in spans:
-        beside[coat] += sum(shown[tick : tick + duration])
-    # A shadow has fewer colours than its owner, and an overlap has more: neither is another coat.
-    paints = {
-        colour
-        for coat, n in family.coats.items()
-        if coat - usual and usual - coat and beside[coat] >= max(_BESIDE_SHARE * n, _LASTING_TICKS)
-        for colour in coat - usual
-    }
+    usual, foreign = family.usual_colours, _look_alike_colours(family, ticks)
 
-    def is_other(sprite: Sprite) -> bool:
-        return not (paints.isdisjoint(sprite.colours) or usual.issubset(sprite.colours))
+    def is_look_alike(sprite: SpriteImage) -> bool:
+        return not foreign.isdisjoint(sprite.colours) and not usual.issubset(sprite.colours)
 
-    sides: list[tuple[list[Trail], Counter[Sprite]]] = [([], Counter()), ([], Counter())]
+    own_sprites, other_sprites = Counter[SpriteImage](), Counter[SpriteImage]()
     for sprite, n in family.sprites.items():
-        sides[is_other(sprite)][1][sprite] = n
-    for trail in family.trails:
-        other = sum(duration for seen, duration in trail.spans() if is_other(seen.sprite))
-        sides[2 * other > trail.end - trail.start][0].append(trail)
-    return [Family(*side) for side in sides] if all(map(all, sides)) else [family]
+        (other_sprites if is_look_alike(sprite) else own_sprites)[sprite] = n
+    own_tracklets: list[Tracklet] = []
+    other_tracklets: list[Tracklet] = []
+    for tracklet in family.tracklets:
+        as_other = sum(n for _, placed, n in tracklet.spans() if is_look_alike(placed.sprite))
+        (other_tracklets if 2 * as_other > tracklet.duration else own_tracklets).append(tracklet)
+    if own_sprites and other_sprites and own_tracklets and other_tracklets:
+        return [Family(own_tracklets, own_sprites), Family(other_tracklets, other_sprites)]
+    return [family]
 
 
 def without_fringes(family: Family, others: Sequence[Family]) -> Family:
-    """Less its sprites that are only itself with something of `others` stuck to it.
+    """The family, less the sprites that are only itself with something of `others` stuck to it.
 
     Their colours would let those others pass for it.
     """
-    usual = family.coats.most_common(1)[0][0]
+    usual = family.usual_colours
+    unusual = {colour for colours in family.colour_sets for colour in colours - usual}
     foreign = {
         colour
-        for colour in {colour for coat in family.coats for colour in coat - usual}
+        for colour in unusual
         if sum(other.pixels_in(colour) for other in others)
         > _FOREIGN_TIMES * family.pixels_in(colour)
     }
@@ -203,25 +219,74 @@ def without_fringes(family: Family, others: Sequence[Family]) -> Family:
         for sprite, ticks in family.sprites.items()
         if foreign.isdisjoint(sprite.colours) or not usual.issubset(sprite.colours)
     }
-    return Family(family.trails, Counter(own))
+    return Family(family.tracklets, Counter(own))
 
 
-def _merge_linked(sets: DisjointSet, links: Counter[tuple[Sprite, Sprite]]) -> None:
-    """Again and again, join each set to the larger one that it most often turns into."""
+def _most_seen_first(families: Iterable[Family]) -> list[Family]:
+    return sorted(families, key=lambda family: -family.ticks)
+
+
+def _usual_root(tracklet: Tracklet, sets: DisjointSet) -> SpriteImage | None:
+    """The root of the set whose sprites the tracklet shows for longest; None if all are rare."""
+    votes = Counter[SpriteImage]()
+    for _, placed, duration in tracklet.spans():
+        if placed.sprite in sets:
+            votes[sets[placed.sprite]] += duration
+    return max(votes, key=lambda root: votes[root], default=None)
+
+
+def _look_alike_colours(family: Family, ticks: int) -> set[int]:
+    """The colours of those of its objects that are often in sight together with the usual one."""
+    usual = family.usual_colours
+    spans = [
+        (frozenset(placed.sprite.colours), tick, duration)
+        for tracklet in family.tracklets
+        for tick, placed, duration in tracklet.spans()
+    ]
+    usual_shows = [False] * ticks
+    for colours, tick, duration in spans:
+        if colours == usual:
+            usual_shows[tick : tick + duration] = [True] * duration
+    ticks_beside = Counter[ColourSet]()
+    for colours, tick, duration in spans:
+        ticks_beside[colours] += sum(usual_shows[tick : tick + duration])
+    found: set[int] = set()
+    for colours, n in family.colour_sets.items():
+        # A shadow has fewer colours than its owner, and an overlap more. Neither is a look-alike.
+        differs_both_ways = colours - usual and usual - colours
+        if differs_both_ways and ticks_beside[colours] >= max(_BESIDE_SHARE * n, LASTING_TICKS):
+            found |= colours - usual
+    return found
+
+
+def _merge_alike(sets: DisjointSet) -> None:
+    """Join the sprites that have the same main colour, and the same outline or its mirror image."""
+    first_with: dict[tuple[Outline, int], SpriteImage] = {}
+    for sprite in list(sets):
+        for outline in (sprite.outline, sprite.outline.mirrored()):
+            sets.merge(sprite, first_with.setdefault((outline, sprite.main_colour), sprite))
+
+
+def _merge_linked(sets: DisjointSet, links: Counter[tuple[SpriteImage, SpriteImage]]) -> None:
+    """Join each set to the larger one that it most often turns into, until none is left to join."""
     links = Counter({(a, b): n for (a, b), n in links.items() if a in sets and b in sets})
     while True:
-        total, between = Counter[Sprite](), Counter[tuple[Sprite, Sprite]]()
-        for (a, b), n in links.items():
-            a, b = sets[a], sets[b]
-            if a is not b:
-                between.update({(a, b): n, (b, a): n})
-            # A sprite that only moves says nothing about poses.
-            total.update({a: n, b: n} if a is not b else {a: n / 8})
-        best: dict[Sprite, Sprite] = {}
+        changes: dict[SpriteImage, float] = dict.fromkeys(sets, 0)
+        between = Counter[tuple[SpriteImage, SpriteImage]]()
+        for (one, other), n in links.items():
+            a, b = sets[one], sets[other]
+            if a is b:
+                changes[a] += n / _MOVES_A_CHANGE
+                continue
+            between[a, b] += n
+            between[b, a] += n
+            changes[a] += n
+            changes[b] += n
+        joins: dict[SpriteImage, SpriteImage] = {}
         for (a, b), n in between.most_common():
-            if n >= max(2, _LINK_SHARE * total[a]) and total[a] <= total[b]:
-                best.setdefault(a, b)
-        if not best:
+            if n >= max(2, _LINK_SHARE * changes[a]) and changes[a] <= changes[b]:
+                joins.setdefault(a, b)
+        if not joins:
             return
-        for a, b in best.items():
+        for a, b in joins.items():
             sets.merge(a, b)

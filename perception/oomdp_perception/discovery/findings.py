@@ -1,7 +1,7 @@
-"""Everything that one film shows."""
+"""Running the steps of discovery on one film, and gathering what they find."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from oomdp.core.errors import InputError
-from oomdp_perception.appearance import Appearance, Backdrop, Edge, Look, Pair, Screen
+from oomdp_perception.appearance import Appearance, Backdrop, ClassSpec, Edge, Pair, Screen
+from oomdp_perception.detection import Box
 from oomdp_perception.discovery.control import SURE, Control, find_controls, moves_with_view
+from oomdp_perception.discovery.describing import describe
 from oomdp_perception.discovery.families import (
     Family,
     find_families,
@@ -18,206 +20,270 @@ from oomdp_perception.discovery.families import (
     split_look_alikes,
     without_fringes,
 )
-from oomdp_perception.discovery.film import TICK, Film
+from oomdp_perception.discovery.film import TICK, Film, last_frame
 from oomdp_perception.discovery.layout import find_field, find_meters, find_scroll
-from oomdp_perception.discovery.roles import (
-    MOVER,
-    PLAYFIELD,
-    SCENERY,
-    STILL,
-    describe,
-    is_part,
-    role,
-)
-from oomdp_perception.discovery.sightings import separate, sight, still_colours
-from oomdp_perception.discovery.trails import Sighting, link
+from oomdp_perception.discovery.roles import Role, is_part, role_of
+from oomdp_perception.discovery.sightings import find_sightings, separate_overlaps, still_colours
+from oomdp_perception.discovery.tracklets import PlacedSprite, link
 from oomdp_perception.screenshots.alignment import find_edges
-from oomdp_perception.sprites.segments import name
+from oomdp_perception.sprites.segments import SpriteImage, colour_name
 
-PLAYER, STRANGER = "player", "stranger"
+PLAYER, STRANGER, TWIN = "player", "stranger", "twin"
 MAX_DRAFTED_CLASSES = 32
+# A family that is seen for fewer ticks is rare, and is not taken for the player.
 _RARE_TICKS = 60
+# A sprite within this many pixels of a limit counts as being at it.
 _EDGE_PIXELS = 12
+# An object that wraps comes back within this many ticks, and this many rows of where it left.
+_WRAP_TICKS, _WRAP_ROWS = 12, 3
 _EXAMPLES = 6
 
 
 class Findings(NamedTuple):
-    """`notes` describe each class, and `examples` are frames that show it.
-
-    `displays` are the boxes outside the field of play, where the score and the meters are.
-    """
+    """What discovery found in one film."""
 
     appearance: Appearance
     control: Control
-    notes: dict[str, str]
-    examples: dict[str, list[int]]
-    displays: tuple[tuple[int, int, int, int], ...]
-    doubts: list[str]
+    notes: dict[str, str]  # a description of each class, for a person to read
+    examples: dict[str, list[int]]  # for each class, the numbers of some frames that show it
+    displays: tuple[Box, ...]  # the parts of the screen outside the field, with score and meters
+    doubts: list[str]  # sentences on what may be wrong
+
+
+class _Class(NamedTuple):
+    """A family that has become a class."""
+
+    family: Family
+    role: Role
 
 
 def study(film: Film, game: str) -> Findings:
-    """Raises InputError, with the reason, if the film shows no player."""
-    background = tuple(Backdrop(colour=name(colour)) for colour in film.colours)
-    screen = Screen(
-        film.width, film.height, film.columns, False, False, background, blocks=film.blocks()
-    )
-    screen = replace(screen, still_colours=still_colours(film, screen))
-    groups = sight(film, screen)
+    """Discover the game's appearance. Raises InputError if the film shows no player."""
+    screen = _plain_screen(film)
+    groups = find_sightings(film, screen)
+    # Tracklets of groups that may still be overlaps are good enough to find the field by.
     rough = link(groups.ticks, film.starts)
     field = find_field(film, rough)
-    moving = {seen.sprite for trail in rough if trail.travels for _, seen in trail.changes}
-    sightings = separate(groups, field, moving)
+    moving = {placed.sprite for each in rough if each.travels for _, placed in each.changes}
+    sightings = separate_overlaps(groups, field, moving)
     families = find_families(link(sightings.ticks, film.starts))
+
     scroll, shifts = find_scroll(film, field)
-    controls = find_controls(
-        film, [f for f in families if f.ticks >= _RARE_TICKS and f.lively], shifts
-    )
+    candidates = [family for family in families if family.ticks >= _RARE_TICKS and family.lively]
+    controls = find_controls(film, candidates, shifts)
     if not controls:
         raise InputError(
             f"{game}: nothing on the screen answers the joystick in {len(film):,} frames, as in a "
             "first-person or board game; try more --frames, or write a profile by hand"
         )
-    player, others = _cast(film, controls[0].player, families)
-    named, roles = _name(film, player, others, shifts, Counter(trail.end for trail in rough))
-    looks = {n: describe(f, roles[n], sightings.ages, player=f is player) for n, f in named.items()}
-    looks = _apart_from_twins(looks, player, (film.width, film.height))
-    movers = [looks[n] for n in named if roles[n] == MOVER]
-    flicker = sorted(look.flicker for look in movers)[len(movers) // 2]
-    looks[STRANGER] = Look(colours=(), unmatched=True, flicker=flicker, linger=0)
-    notes = {n: _note(film, family, roles[n], looks[n]) for n, family in named.items()}
-    notes |= dict.fromkeys(looks.keys() - notes.keys(), "looks like the player, but stays put")
-    notes[STRANGER] = "any other sprite, until training gives it a class"
-    examples = {n: _examples(named[n]) if n in named else [] for n in looks}
+    player, others = _player_and_others(film, controls[0].player, families)
+    endings = Counter(tracklet.end for tracklet in rough)
+    classes = _name_classes(player, _assign_roles(film, player, others, shifts, endings))
+    specs = _specs(film, classes, sightings.ages)
+
     wrap = not scroll and any(_wraps(family, film.columns) for family in others if family.moves)
     screen = replace(screen, wrap=wrap, edges=film_edges(film), field=field, scroll=scroll)
-    meters = {f"bar{i}": meter for i, meter in enumerate(find_meters(film, field), 1)}
-    bands = (0, 0, film.width, field[0]), (0, field[1] + 1, film.width, film.height - field[1] - 1)
+    meters = {f"bar{number}": meter for number, meter in enumerate(find_meters(film, field), 1)}
     return Findings(
-        Appearance(screen, looks, meters),
-        controls[0],
-        {n: notes[n] for n in looks},
-        examples,
-        tuple(band for band in bands if band[3]),
-        _doubts(film, named, controls),
+        appearance=Appearance(screen, specs, meters),
+        control=controls[0],
+        notes={cls: _note(film, cls, classes, spec) for cls, spec in specs.items()},
+        examples={cls: _examples(classes[cls].family) if cls in classes else [] for cls in specs},
+        displays=_displays(film, field),
+        doubts=_doubts(film, classes, controls),
     )
 
 
 def film_edges(film: Film) -> tuple[Edge, ...]:
+    """`screen.edges` for the film's game."""
     return find_edges([film.picture(frame) for frame in film.sampled[::3]])
 
 
-def _cast(film: Film, player: Family, families: Sequence[Family]) -> tuple[Family, list[Family]]:
-    """The player, with his shapes in other colours unless those show beside him; and the rest."""
-    rest = [family for family in families if family is not player]
-    player, *others = split_look_alikes(player, film.ticks)
-    present, own = player.counts(film.ticks), [player]
-    for family in rest:
-        alike = family.main.telling and family.main in player.outlines
-        beside = (
-            sum(n for n, shown in zip(family.counts(film.ticks), present) if shown) if alike else 0
-        )
-        (own if alike and 2 * beside < family.ticks else others).append(family)
+def _plain_screen(film: Film) -> Screen:
+    """The keys of `[screen]` that cutting frames into sprites needs."""
+    screen = Screen(
+        film.width,
+        film.height,
+        columns=film.columns,
+        rooms=False,
+        background=tuple(Backdrop(colour=colour_name(colour)) for colour in film.colours),
+        blocks=film.blocks(),
+    )
+    return replace(screen, still_colours=still_colours(film, screen))
+
+
+def _player_and_others(
+    film: Film, controlled: Family, families: Sequence[Family]
+) -> tuple[Family, list[Family]]:
+    """The player's whole family, and the rest.
+
+    A family of the player's shape in other colours is the player too, unless both show at once.
+    """
+    player, *others = split_look_alikes(controlled, film.ticks)
+    in_sight, own = player.counts(film.ticks), [player]
+    for family in families:
+        if family is controlled:
+            continue
+        if family.main.is_distinctive and family.main in player.outlines:
+            beside = sum(n for n, shown in zip(family.counts(film.ticks), in_sight) if shown)
+            if 2 * beside < family.ticks:
+                own.append(family)
+                continue
+        others.append(family)
     return without_fringes(Family.joined(own), others), merge_recoloured(others)
 
 
-def _name(
+def _assign_roles(
     film: Film,
     player: Family,
     others: Sequence[Family],
     shifts: NDArray[np.int64],
-    ends: Counter[int],
-) -> tuple[dict[str, Family], dict[str, str]]:
-    """The families that become classes, and their roles, by name."""
-    kinds = {
-        family: role(film, family, player, ends, moves_with_view(film, family, shifts))
+    endings: Counter[int],
+) -> dict[Family, Role]:
+    """The roles of those of `others` that become classes, in the same order."""
+    found = {
+        family: role_of(film, family, player, endings, moves_with_view(film, family, shifts))
         for family in others
     }
-    taken = {c for f in (player, *others) if kinds.get(f, MOVER) == MOVER for c in f.colours}
-    for family in (family for family, kind in kinds.items() if kind == PLAYFIELD):
-        kinds[family] = None if taken.isdisjoint(family.colours) else SCENERY
-    kept = [family for family in others if kinds[family]][: MAX_DRAFTED_CLASSES - 1]
-    things = [family for family in kept if kinds[family] != SCENERY and not family.blocky]
-    kinds |= {f: SCENERY for f in things if any(is_part(f, whole) for whole in things)}
-    named, roles = {PLAYER: player}, {PLAYER: MOVER}
-    for kind in (MOVER, STILL, SCENERY):
-        for number, family in enumerate((f for f in kept if kinds[f] == kind), 1):
-            named[f"{kind}{number}"], roles[f"{kind}{number}"] = family, kind
-    return named, roles
+    movers = [player, *(family for family in others if found[family] == Role.MOVER)]
+    moving_colours = {colour for family in movers for colour in family.colours}
+    roles: dict[Family, Role] = {}
+    for family, role in found.items():
+        if role == Role.PLAYFIELD:
+            # It needs a class only to keep it from passing for a mover of its colour.
+            role = None if moving_colours.isdisjoint(family.colours) else Role.SCENERY
+        if role and len(roles) < MAX_DRAFTED_CLASSES - 1:
+            roles[family] = role
+    objects = [f for f, role in roles.items() if role != Role.SCENERY and not f.blocky]
+    for family in objects:
+        if any(is_part(family, whole) for whole in objects):
+            roles[family] = Role.SCENERY
+    return roles
 
 
-def _apart_from_twins(looks: dict[str, Look], player: Family, size: Pair) -> dict[str, Look]:
-    """Confine the player to his columns or rows, if a copy of him stands outside them."""
-    idle = [t for t in player.trails if not t.travels and t.end - t.start > _RARE_TICKS]
+def _name_classes(player: Family, roles: dict[Family, Role]) -> dict[str, _Class]:
+    """The classes from front to back, each named by its role and a number."""
+    classes = {PLAYER: _Class(player, Role.MOVER)}
+    for role in (Role.MOVER, Role.STILL, Role.SCENERY):
+        families = [family for family in roles if roles[family] == role]
+        for number, family in enumerate(families, 1):
+            classes[f"{role}{number}"] = _Class(family, role)
+    return classes
+
+
+def _specs(
+    film: Film, classes: dict[str, _Class], ages: Mapping[SpriteImage, Counter[int]]
+) -> dict[str, ClassSpec]:
+    """The profile's classes: those found, the player's twin if it has one, and the stranger."""
+    specs = {
+        cls: describe(family, role, ages, is_player=cls == PLAYER)
+        for cls, (family, role) in classes.items()
+    }
+    if limits := _limits_apart_from_twin(film, classes[PLAYER].family):
+        specs[TWIN] = specs[PLAYER]
+        specs[PLAYER] = replace(specs[PLAYER], **limits)
+    flickers = sorted(specs[cls].flicker for cls in classes if classes[cls].role == Role.MOVER)
+    median_flicker = flickers[len(flickers) // 2]
+    specs[STRANGER] = ClassSpec(colours=(), unmatched=True, flicker=median_flicker, linger=0)
+    return specs
+
+
+def _limits_apart_from_twin(film: Film, player: Family) -> dict[str, Pair]:
+    """The `columns` or `rows` that the player keeps to, if a still copy stands outside them."""
+    idle = [t for t in player.tracklets if not t.travels and t.duration > _RARE_TICKS]
     own, copies = player.sightings(player.travellers), player.sightings(idle)
-    for axis, key in enumerate(("columns", "rows") if own else ()):
-        middles = sorted(_middle(seen, axis) for _, seen in own)
-        first, last = middles[0] - _EDGE_PIXELS, middles[-1] + _EDGE_PIXELS
-        if not player.axes[axis] and any(not first <= _middle(s, axis) <= last for _, s in copies):
-            span = max(first, 0), min(last, size[axis] - 1)
-            return looks | {PLAYER: replace(looks[PLAYER], **{key: span}), "twin": looks[PLAYER]}
-    return looks
-
-
-def _middle(seen: Sighting, axis: int) -> int:
-    return seen.box[axis] + seen.box[axis + 2] // 2
-
-
-def _examples(family: Family) -> list[int]:
-    ticks = sorted(
-        {tick for tick, seen in family.sightings() if seen.sprite.outline == family.main}
-    )
-    return [TICK * (tick + 1) - 1 for tick in ticks[:: len(ticks) // _EXAMPLES + 1]]
-
-
-def _note(film: Film, family: Family, kind: str, look: Look) -> str:
-    ways = {(True, False): "moves across", (False, True): "moves up and down"}
-    what = {STILL: "stays put", SCENERY: "is no object of its own, and is left to the terrain"}
-    counts = family.counts(film.ticks)
-    note = what.get(kind) or ways.get(family.axes, "moves in every direction")
-    note += f"; seen {sum(map(bool, counts)) / film.ticks:.0%} of the time"
-    return (
-        note
-        + f", up to {max(counts)} at once" * (max(counts) > 1)
-        + "; flickers" * (look.flicker > 1)
-    )
+    if not own:
+        return {}
+    for axis, (key, side) in enumerate((("columns", film.width), ("rows", film.height))):
+        middles = [placed.middle[axis] for _, placed in own]
+        first, last = min(middles) - _EDGE_PIXELS, max(middles) + _EDGE_PIXELS
+        copy_outside = any(not first <= placed.middle[axis] <= last for _, placed in copies)
+        if copy_outside and not player.axes[axis]:
+            return {key: (max(first, 0), min(last, side - 1))}
+    return {}
 
 
 def _wraps(family: Family, columns: Pair) -> bool:
     """Whether it keeps leaving by one side and turning up, on the same row, at the other."""
+    first, last = columns
 
-    def side(seen: Sighting) -> int:
-        x, _, w, _ = seen.box
-        return (x + w > columns[1] - _EDGE_PIXELS) - (x < columns[0] + _EDGE_PIXELS)
-
-    ends = [(t.end, t.changes[-1][1]) for t in family.travellers if side(t.changes[-1][1])]
-    starts = [t.changes[0] for t in family.travellers]
-    back = sum(
-        any(
-            side(new) == -side(old) and abs(new.y - old.y) <= 3 and abs(start - end) <= 12
-            for start, new in starts
+    def side(placed: PlacedSprite) -> int:
+        """-1 at the left edge, 1 at the right, and 0 at neither or both."""
+        at_left, at_right = (
+            placed.x < first + _EDGE_PIXELS,
+            placed.x + placed.w > last - _EDGE_PIXELS,
         )
-        for end, old in ends
-    )
-    return back >= 3 and 2 * back > len(ends)
+        if at_left == at_right:
+            return 0
+        return 1 if at_right else -1
+
+    leaving = [tracklet for tracklet in family.travellers if side(tracklet.last)]
+    entries = [(each.start, each.first.y, side(each.first)) for each in family.travellers]
+    returned = 0
+    for tracklet in leaving:
+        row, opposite = tracklet.last.y, -side(tracklet.last)
+        if any(
+            at == opposite
+            and abs(y - row) <= _WRAP_ROWS
+            and abs(tick - tracklet.end) <= _WRAP_TICKS
+            for tick, y, at in entries
+        ):
+            returned += 1
+    return returned >= 3 and 2 * returned > len(leaving)
 
 
-def _doubts(film: Film, named: dict[str, Family], controls: list[Control]) -> list[str]:
-    best, doubts = controls[0], []
-    if best.evidence < SURE or not best.ways:
+def _displays(film: Film, field: Pair) -> tuple[Box, ...]:
+    """The bands of the screen above and below the field."""
+    first, last = field
+    bands = (0, first), (last + 1, film.height - last - 1)
+    return tuple((0, top, film.width, rows) for top, rows in bands if rows)
+
+
+def _examples(family: Family) -> list[int]:
+    """The numbers of a few frames, spread over the film, that show it in its usual pose."""
+    usual = family.main
+    ticks = sorted({tick for tick, placed in family.sightings() if placed.sprite.outline == usual})
+    return [last_frame(tick) for tick in ticks[:: len(ticks) // _EXAMPLES + 1]]
+
+
+def _note(film: Film, cls: str, classes: dict[str, _Class], spec: ClassSpec) -> str:
+    """A description of one class, for a person to read."""
+    if cls == STRANGER:
+        return "any other sprite, until training gives it a class"
+    if cls == TWIN:
+        return "looks like the player, but stays put"
+    family, role = classes[cls]
+    by_role = {
+        Role.STILL: "stays put",
+        Role.SCENERY: "is no object of its own, and is left to the terrain",
+    }
+    by_axes = {(True, False): "moves across", (False, True): "moves up and down"}
+    note = by_role.get(role) or by_axes.get(family.axes, "moves in every direction")
+    counts = family.counts(film.ticks)
+    note += f"; seen {np.count_nonzero(counts) / film.ticks:.0%} of the time"
+    if max(counts) > 1:
+        note += f", up to {max(counts)} at once"
+    if spec.flicker > 1:
+        note += "; flickers"
+    return note
+
+
+def _doubts(film: Film, classes: dict[str, _Class], controls: list[Control]) -> list[str]:
+    """Sentences on what may be wrong with the draft."""
+    best, *rivals = controls
+    doubts = []
+    if best.evidence < SURE or not best.directions:
         doubts.append("The player answers the joystick only faintly, and may be the wrong object.")
-    for cls, family in named.items():
-        if cls != PLAYER and any(rival.player.main in family.outlines for rival in controls[1:]):
+    for cls, (family, _) in classes.items():
+        if cls != PLAYER and any(rival.player.main in family.outlines for rival in rivals):
             doubts.append(
                 f"{cls} answers the joystick too: it may follow the player, or be part of it."
             )
-    counts = named[PLAYER].counts(film.ticks)
-    if 2 * sum(map(bool, counts)) < film.ticks:
+    if 2 * np.count_nonzero(classes[PLAYER].family.counts(film.ticks)) < film.ticks:
         doubts.append("The player was in sight less than half the time; it may have other forms.")
-    if rare := [cls for cls, family in named.items() if family.ticks < _RARE_TICKS]:
+    if rare := [cls for cls, (family, _) in classes.items() if family.ticks < _RARE_TICKS]:
         doubts.append(f"Seen for under {_RARE_TICKS * TICK} frames: {', '.join(rare)}.")
-    if len(named) == MAX_DRAFTED_CLASSES:
+    if len(classes) == MAX_DRAFTED_CLASSES:
         doubts.append(f"Only the {MAX_DRAFTED_CLASSES} commonest classes are kept.")
-    return [
-        *doubts,
-        "What random play did not reach, such as later levels, gets classes in training.",
-    ]
+    doubts.append("What random play did not reach, such as later levels, gets classes in training.")
+    return doubts

@@ -1,147 +1,197 @@
 """The sprites of each tick of a film, with those that flickered out of its last frame."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from oomdp_perception.appearance import Look, Pair, Screen
+from oomdp_perception.appearance import ClassSpec, Pair, Screen
 from oomdp_perception.detection import top_speed
-from oomdp_perception.discovery.film import TICK, Film
-from oomdp_perception.discovery.trails import Sighting, is_near
+from oomdp_perception.discovery.film import TICK, Film, last_frame
+from oomdp_perception.discovery.tracklets import PlacedSprite, is_near
 from oomdp_perception.shapes import Outline
-from oomdp_perception.sprites.compiled import CELL_PIXELS, GROUP
-from oomdp_perception.sprites.growth import KEEP_AFTER_LOOKS, with_piece
-from oomdp_perception.sprites.recognition import Kind, Piece, Recogniser
-from oomdp_perception.sprites.segments import Segmenter, Sprite, name
+from oomdp_perception.sprites.growth import KEEP_AFTER_OBSERVATIONS, with_piece
+from oomdp_perception.sprites.recognition import Piece, Recogniser, Template
+from oomdp_perception.sprites.runs import CELL_PIXELS, NO_GROUP
+from oomdp_perception.sprites.segments import Pixels, Segmenter, SpriteImage, colour_name
 
+# A colour is still if its runs that moved are under this share of all, and under this many a frame.
 _MOVED_SHARE, _MOVED_RUNS_A_FRAME = 0.1, 1.0
+# A colour that is joined to a moving one in this share of its runs is part of that sprite.
 _ATTACHED_SHARE = 0.9
-_MAX_FLICKERING = 80
-_MAX_CATALOGUED = 600
+# These two bound the time that a busy game takes.
+_MAX_FLICKERING_SPRITES = 80
+_MAX_ROUGH_CLASSES = 600
 
 
 class Sightings(NamedTuple):
-    """`ages` counts, for each sprite, how many frames before a tick's last it was drawn."""
+    """The sprites of each tick.
 
-    ticks: list[list[Sighting]]
-    ages: dict[Sprite, Counter[int]]
+    `ages` counts, for each sprite, how many frames before a tick's last it was drawn.
+    """
+
+    ticks: list[list[PlacedSprite]]
+    ages: dict[SpriteImage, Counter[int]]
 
 
 def still_colours(film: Film, screen: Screen) -> tuple[str, ...]:
     """The colours whose small patches are playfield, or lie where they lay a while ago.
 
-    A run counts as moved only if both its ends have, since a sprite may hide one. Digits may share
-    a sprite's colour and outweigh it, so the moved runs must be few as well as a small share.
-    A colour that is nearly always joined to one that moves is part of that sprite.
+    A run counts as moved only if both its ends have, since a sprite may hide one.
+    Digits may share a sprite's colour and outweigh it, so the moved runs must be few as well as a
+    small share.
     """
     segmenter, total, moved = Segmenter(screen), Counter[int](), Counter[int]()
-    before: set[tuple[int, int, int]] = set()
-    groups: list[Counter[int]] = []
+    groups: list[Counter[int]] = []  # the rows of runs that each group has in each colour
+    earlier_ends: set[tuple[int, int, int]] = set()
     for pixels in film.samples:
         runs = segmenter.segment(pixels).runs
-        bands = runs[runs[:, GROUP] >= 0].tolist()
-        now, by_group = [], dict[int, Counter[int]]()
-        for top, left, right, colour, group, bottom in bands:
-            now += [(y, left, right, colour) for y in range(top, bottom)]
-            by_group.setdefault(group, Counter())[colour] += bottom - top
+        by_group: dict[int, Counter[int]] = defaultdict(Counter)
+        ends: set[tuple[int, int, int]] = set()
+        for top, bottom, left, right, colour, group in runs[runs["group"] != NO_GROUP].tolist():
+            by_group[group][colour] += bottom - top
+            total[colour] += bottom - top
+            off_grid = left % CELL_PIXELS and right % CELL_PIXELS
+            for y in range(top, bottom):
+                both_ends = (y, left, colour), (y, right, colour)
+                ends.update(both_ends)
+                if off_grid and earlier_ends.isdisjoint(both_ends):
+                    moved[colour] += 1
         groups += by_group.values()
-        for y, left, right, colour in now:
-            total[colour] += 1
-            moved[colour] += all(
-                x % CELL_PIXELS and (y, x, colour) not in before for x in (left, right)
-            )
-        before = {(y, x, colour) for y, left, right, colour in now for x in (left, right)}
+        earlier_ends = ends
     most = _MOVED_RUNS_A_FRAME * len(film.samples)
-    still = {c for c, n in total.items() if moved[c] < min(_MOVED_SHARE * n, most)}
+    still = {colour for colour, n in total.items() if moved[colour] < min(_MOVED_SHARE * n, most)}
     attached = Counter[int]()
     for colours in groups:
-        attached.update({} if still.issuperset(colours) else colours)
-    return tuple(sorted({name(c) for c in still if attached[c] < _ATTACHED_SHARE * total[c]}))
+        if not still.issuperset(colours):
+            attached.update(colours)
+    free = {colour for colour in still if attached[colour] < _ATTACHED_SHARE * total[colour]}
+    return tuple(sorted(set(map(colour_name, free))))
 
 
-def sight(film: Film, screen: Screen) -> Sightings:
-    """Every group of every tick. Equal groups share one `Sprite`."""
-    segmenter, sprites = Segmenter(screen), dict[int, Sprite]()
-    known: dict[tuple[int, int, int], Sighting] = {}
-    counts: list[Counter[Sighting]] = [Counter() for _ in range(TICK)]
+def find_sightings(film: Film, screen: Screen) -> Sightings:
+    """Every group of pixels in every tick. Equal groups share one `SpriteImage`."""
+    reader = _FrameReader(screen)
+    counts_by_age = [Counter[PlacedSprite]() for _ in range(TICK)]
     ticks = []
     for tick in range(film.ticks):
-        found: dict[Sighting, None] = {}
-        for age in range(TICK):
-            segments = segmenter.segment(film.pixels(TICK * (tick + 1) - 1 - age))
-            frame: dict[Sighting, None] = {}
-            for number, (key, x, y, _, _, blocky) in enumerate(segments.groups):
-                if (seen := known.get((key, x, y))) is None:
-                    if key not in sprites:
-                        sprites[key] = segments.sprite(number)
-                    seen = known[key, x, y] = Sighting(sprites[key], x, y, bool(blocky))
-                frame[seen] = None
-            fresh = [s for s in frame if s not in found]
+        found: dict[PlacedSprite, None] = {}
+        for age, counts in enumerate(counts_by_age):
+            frame = reader.read(film.pixels(last_frame(tick) - age))
+            fresh = [placed for placed in frame if placed not in found]
             if age and fresh:
-                moved = [s for s in found if s not in frame][:_MAX_FLICKERING]
-                fresh = [s for s in fresh if not any(_is_same(s, m, age) for m in moved)]
-            counts[age].update(fresh)
+                moved = [placed for placed in found if placed not in frame]
+                moved = moved[:_MAX_FLICKERING_SPRITES]
+                fresh = [a for a in fresh if not any(_may_have_moved(a, b, age) for b in moved)]
+            counts.update(fresh)
             found |= dict.fromkeys(fresh)
         ticks.append(list(found))
-    ages: dict[Sprite, Counter[int]] = {}
-    for age, counter in enumerate(counts):
-        for seen, n in counter.items():
-            ages.setdefault(seen.sprite, Counter())[age] += n
+    ages: dict[SpriteImage, Counter[int]] = {}
+    for age, counts in enumerate(counts_by_age):
+        for placed, n in counts.items():
+            ages.setdefault(placed.sprite, Counter())[age] += n
     return Sightings(ticks, ages)
 
 
-def separate(sightings: Sightings, field: Pair, moving: set[Sprite]) -> Sightings:
-    """The sightings in the `field`, with groups cut up where they are of sprites seen alone.
+def separate_overlaps(sightings: Sightings, field: Pair, moving: set[SpriteImage]) -> Sightings:
+    """The sightings in the `field`, with each group cut up if it is of sprites also seen alone.
 
-    Playfield is left as it is unless it is `moving`.
+    Playfield is left whole unless it is among the `moving` sprites.
     """
+    first, last = field
     ticks = [
-        [s for s in tick if field[0] <= s.y + s.sprite.outline.h // 2 <= field[1]]
+        [placed for placed in tick if first <= placed.y + placed.sprite.outline.h // 2 <= last]
         for tick in sightings.ticks
     ]
     counts = Counter(s.sprite for tick in ticks for s in tick if not s.blocky or s.sprite in moving)
-    alone = {sprite.outline for sprite in counts}
-    recogniser = _catalogue(counts, alone)
-    shared = {(s.outline, s.pixels.tobytes()): s for s in sightings.ages}
+    parts = _parts_of_overlaps(counts, sightings)
     ages = {sprite: Counter(counter) for sprite, counter in sightings.ages.items()}
-    parts: dict[Sprite, list[tuple[Sprite, int, int]]] = {}
+    for sprite, its_parts in parts.items():
+        for part in its_parts:
+            ages.setdefault(part.sprite, Counter()).update(sightings.ages[sprite])
+    return Sightings([_cut_up(tick, parts) for tick in ticks], ages)
+
+
+class _FrameReader:
+    """Cuts frames into placed sprites. What it has seen before is given as the same object."""
+
+    def __init__(self, screen: Screen) -> None:
+        self._segmenter = Segmenter(screen)
+        self._sprites: dict[int, SpriteImage] = {}
+        self._placed: dict[tuple[int, int, int], PlacedSprite] = {}
+
+    def read(self, pixels: Pixels) -> dict[PlacedSprite, None]:
+        """The frame's sprites, as an ordered set."""
+        segments, known = self._segmenter.segment(pixels), self._placed
+        frame: dict[PlacedSprite, None] = {}
+        for number, (key, x, y, _, _, blocky) in enumerate(segments.groups):
+            if (placed := known.get((key, x, y))) is None:
+                if key not in self._sprites:
+                    self._sprites[key] = segments.sprite(number)
+                placed = known[key, x, y] = PlacedSprite(self._sprites[key], x, y, bool(blocky))
+            frame[placed] = None
+        return frame
+
+
+def _parts_of_overlaps(
+    counts: Counter[SpriteImage], sightings: Sightings
+) -> dict[SpriteImage, list[PlacedSprite]]:
+    """The parts of each counted sprite that is several objects, placed relative to its corner."""
+    seen_alone = {sprite.outline for sprite in counts}
+    recogniser = _rough_classes(counts, seen_alone)
+    # A part that equals a known sprite must be that very object, since sprites compare by identity.
+    known = {(sprite.outline, sprite.pixels.tobytes()): sprite for sprite in sightings.ages}
+    parts: dict[SpriteImage, list[PlacedSprite]] = {}
     for sprite in counts:
-        pieces = _pieces(recogniser, sprite, alone) if len(sprite.colours) > 1 else []
-        for x, y, part, *_ in pieces if len(pieces) > 1 else ():
-            part = shared.setdefault((part.outline, part.pixels.tobytes()), part)
-            parts.setdefault(sprite, []).append((part, x, y))
-            ages.setdefault(part, Counter()).update(sightings.ages[sprite])
-    for tick in ticks:
-        if cut := [s for s in tick if s.sprite in parts]:
-            tick[:] = [s for s in tick if s.sprite not in parts]
-            tick += [Sighting(p, s.x + x, s.y + y) for s in cut for p, x, y in parts[s.sprite]]
-    return Sightings(ticks, ages)
+        if len(sprite.colours) == 1 or len(pieces := _pieces(recogniser, sprite, seen_alone)) == 1:
+            continue
+        for piece in pieces:
+            key = piece.sprite.outline, piece.sprite.pixels.tobytes()
+            part = PlacedSprite(known.setdefault(key, piece.sprite), piece.x, piece.y)
+            parts.setdefault(sprite, []).append(part)
+    return parts
 
 
-def _pieces(recogniser: Recogniser, sprite: Sprite, alone: set[Outline]) -> list[Piece]:
-    """Cars that share their black wheels are whole things: a true part is also seen `alone`."""
-    pieces = recogniser.parse(sprite, False, False)
-    if len(pieces) > 1 and alone.isdisjoint(piece.sprite.outline for piece in pieces):
+def _cut_up(
+    tick: list[PlacedSprite], parts: dict[SpriteImage, list[PlacedSprite]]
+) -> list[PlacedSprite]:
+    """The tick's sprites that are one object, followed by the parts of the others."""
+    whole, cut = [], []
+    for placed in tick:
+        if placed.sprite not in parts:
+            whole.append(placed)
+            continue
+        for part in parts[placed.sprite]:
+            cut.append(PlacedSprite(part.sprite, placed.x + part.x, placed.y + part.y))
+    return whole + cut
+
+
+def _pieces(recogniser: Recogniser, sprite: SpriteImage, seen_alone: set[Outline]) -> list[Piece]:
+    """The sprite's pieces, unless none is ever seen alone, as with a car and its black wheels."""
+    pieces = recogniser.parse(sprite)
+    if len(pieces) > 1 and seen_alone.isdisjoint(piece.sprite.outline for piece in pieces):
         return [Piece(0, 0, sprite)]
     return pieces
 
 
-def _catalogue(counts: Counter[Sprite], alone: set[Outline]) -> Recogniser:
-    """Rough classes, made as in training, from the commonest sprites down."""
-    looks: dict[str, Look] = {}
-    recogniser = Recogniser(looks)
-    common: Sequence[tuple[Sprite, int]] = counts.most_common(_MAX_CATALOGUED)
-    for sprite, _ in (pair for pair in common if pair[1] >= KEEP_AFTER_LOOKS // 2):
-        for piece in _pieces(recogniser, sprite, alone):
-            # Things of one shape must be told apart by colour here, to be cut from one another.
-            if piece.cls and recogniser.kinds[piece.cls].share(piece.sprite) < 0.5:
+def _rough_classes(counts: Counter[SpriteImage], seen_alone: set[Outline]) -> Recogniser:
+    """A recogniser of classes that are grown as in training, from the commonest sprites down."""
+    specs: dict[str, ClassSpec] = {}
+    recogniser = Recogniser(specs)
+    for sprite, count in counts.most_common(_MAX_ROUGH_CLASSES):
+        if count < KEEP_AFTER_OBSERVATIONS // 2:
+            break
+        for piece in _pieces(recogniser, sprite, seen_alone):
+            # Objects of one shape must be told apart by colour here, to be cut from one another.
+            if piece.cls and recogniser.templates[piece.cls].share(piece.sprite) < 0.5:
                 piece = piece._replace(cls=None)
-            looks = with_piece(looks, piece, _MAX_CATALOGUED)
-            cls = piece.cls or next(reversed(looks))
-            recogniser.kinds[cls] = Kind.of(cls, looks[cls])
+            specs = with_piece(specs, piece, _MAX_ROUGH_CLASSES)
+            cls = piece.cls or next(reversed(specs))
+            recogniser.templates[cls] = Template.of(cls, specs[cls])
     return recogniser
 
 
-def _is_same(a: Sighting, b: Sighting, frames: int) -> bool:
-    shared = not a.sprite.colours.keys().isdisjoint(b.sprite.colours)
-    return shared and is_near(a, b, frames * top_speed(*a.sprite.outline[:2]))
+def _may_have_moved(a: PlacedSprite, b: PlacedSprite, frames: int) -> bool:
+    """Whether `a` could have become `b` in so many frames."""
+    if a.sprite.colours.keys().isdisjoint(b.sprite.colours):
+        return False
+    outline = a.sprite.outline
+    return is_near(a, b, frames * top_speed(outline.w, outline.h))

@@ -14,15 +14,18 @@ from numpy.typing import NDArray
 from oomdp_perception.appearance import Edge
 from oomdp_perception.detection import Image
 
-_STEADY_SHARE = 0.75  # of frames
+_STEADY_SHARE = 0.75  # A profile lists the edges that this share of frames have.
 _MIN_EDGE_PIXELS = 2
 _MIN_RESTORED_EDGES = 2
 _RESTORED_PER_LOST = 2
 
-Crossing = tuple[int, int, int]  # the colour before, the colour after, and the first line of that
+_LineEdge = tuple[int, int, int]
+"""The colour before an edge, the colour after it, and the row or column at which that begins."""
 
 
 class _Axis(NamedTuple):
+    """An edge's key for one axis, and the words for what may have been done along it."""
+
     key: str
     flipped: str
     shifted: str
@@ -38,14 +41,14 @@ class Alignment(NamedTuple):
     """How a frame lies against a profile's edges."""
 
     faults: tuple[str, ...]  # such as "mirrored"; none if the frame is in place
-    share: float  # of the edges, those that it shows once put right; 0 if there are none
+    share: float  # the share of the edges that it shows once put right; 0 if there are none
 
 
 def find_edges(frames: Sequence[Image]) -> tuple[Edge, ...]:
     """`screen.edges` for a game, from a hundred or so RGB frames spread over its play."""
     lines: dict[tuple[int, int], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for axis in range(2):
-        counts = Counter(c for frame in frames for c in _crossings(frame.swapaxes(0, axis)))
+        counts = Counter(c for frame in frames for c in _edge_lengths(frame.swapaxes(0, axis)))
         for (before, after, line), count in sorted(counts.items()):
             if count >= _STEADY_SHARE * len(frames):
                 lines[before, after][axis].append(line)
@@ -59,16 +62,15 @@ def align(frame: Image, edges: Sequence[Edge]) -> Alignment:
     """What has been done to a clean, native frame, as far as `edges` can tell."""
     faults, shown, total = [], 0, 0
     for i, axis in enumerate(_AXES):
-        expected = [
-            (int(edge.between[0][1:], 16), int(edge.between[1][1:], 16), line)
-            for edge in edges
-            for line in getattr(edge, axis.key)
-        ]
+        expected = []
+        for edge in edges:
+            before, after = (int(colour.removeprefix("#"), 16) for colour in edge.between)
+            expected += [(before, after, line) for line in getattr(edge, axis.key)]
         lines = frame.swapaxes(0, i)
         matches = np.stack([_matches(lines, expected), _matches(lines[::-1], expected)])
         flipped, shift = _best_move(matches)
         if flipped:
-            faults.append(axis.flipped + " and shifted" * bool(shift))
+            faults.append(f"{axis.flipped} and shifted" if shift else axis.flipped)
         elif shift:
             faults.append(axis.shifted)
         shown += int(np.count_nonzero(matches[flipped, shift]))
@@ -76,10 +78,11 @@ def align(frame: Image, edges: Sequence[Edge]) -> Alignment:
     return Alignment(tuple(faults), shown / max(total, 1))
 
 
-def _crossings(lines: Image) -> dict[Crossing, int]:
-    """The pixels at which one colour gives way to another, from each line to the next."""
+def _edge_lengths(lines: Image) -> dict[_LineEdge, int]:
+    """The number of pixels at which one colour gives way to another, from each line to the next."""
     codes = lines.astype(np.int64) @ np.array([1 << 16, 1 << 8, 1])
     line, at = np.nonzero(codes[:-1] != codes[1:])
+    # Each edge is packed into one number, since counting those is fast.
     keys = (line + 1) << 48 | codes[line, at] << 24 | codes[line + 1, at]
     keys, counts = np.unique(keys, return_counts=True)
     return {
@@ -89,10 +92,10 @@ def _crossings(lines: Image) -> dict[Crossing, int]:
     }
 
 
-def _matches(lines: Image, expected: list[Crossing]) -> NDArray[np.float64]:
-    """(shifts, edges): each edge's length in pixels, that many lines further on, going round."""
+def _matches(lines: Image, expected: list[_LineEdge]) -> NDArray[np.float64]:
+    """A (shifts, edges) array: the length in pixels of each expected edge, at each cyclic shift."""
     lengths: dict[tuple[int, int], NDArray[np.float64]] = defaultdict(lambda: np.zeros(len(lines)))
-    for (before, after, line), pixels in _crossings(lines).items():
+    for (before, after, line), pixels in _edge_lengths(lines).items():
         lengths[before, after][line] = pixels
     matches = np.zeros((len(lines), len(expected)))
     for i, (before, after, line) in enumerate(expected):
@@ -101,14 +104,15 @@ def _matches(lines: Image, expected: list[Crossing]) -> NDArray[np.float64]:
 
 
 def _best_move(matches: NDArray[np.float64]) -> tuple[int, int]:
-    """The flip and shift that clearly fit better than none, or (0, 0)."""
+    """From (flips, shifts, edges), the flip and shift that clearly beat none, or else (0, 0)."""
     # A wall outweighs the strokes of a digit, but no one edge outweighs all the others.
     weights = np.sqrt(matches)
     as_given = weights[0, 0]
-    gained = weights * (as_given == 0)
-    restored, lost = gained.sum(axis=2), (as_given * (weights == 0)).sum(axis=2)
+    gained = np.where(as_given == 0, weights, 0)
+    restored = gained.sum(axis=2)
+    lost = np.where(weights == 0, as_given, 0).sum(axis=2)
     clear = np.count_nonzero(gained, axis=2) >= _MIN_RESTORED_EDGES
     gain = np.where(clear & (restored > _RESTORED_PER_LOST * lost), restored - lost, 0)
-    gain[:, 0] += 0.5  # in a tie, a flip alone is likelier than a shift
+    gain[:, 0] += 0.5  # In a tie, a flip alone is likelier than a shift.
     flipped, shift = np.unravel_index(gain.argmax(), gain.shape)
     return int(flipped), int(shift)

@@ -1,4 +1,7 @@
-"""Frames in numpy arrays and `.npy` files. Errors leave out the source's name."""
+"""Frames in numpy arrays and `.npy` files.
+
+An error's message lacks its subject, so that the caller can put the source's name before it.
+"""
 
 from pathlib import Path
 from tokenize import TokenError
@@ -38,7 +41,7 @@ def split_frames(array: NDArray[Any]) -> list[NDArray[Any]]:
 
 
 def to_rgb(array: NDArray[Any]) -> Image:
-    """(H, W, 3) pixels of one frame, whose channels come last or first."""
+    """One frame as (H, W, 3) uint8. Its channels may come last or first."""
     frame, *others = split_frames(array)
     if others:
         raise InputError(f"is a stack of {len(array)} frames; pass one frame at a time")

@@ -1,4 +1,7 @@
-"""From a file, a PIL image or an array to RGB pixels. Errors leave out the source's name."""
+"""From a file, a PIL image or an array to RGB pixels.
+
+An error's message lacks its subject, so that the caller can put the source's name before it.
+"""
 
 import re
 import warnings
@@ -25,15 +28,15 @@ Source = str | Path | PIL.Image.Image | NDArray[Any]
 
 _FORMATS = ("PNG", "BMP", "JPEG", "GIF", "WEBP", "TIFF", "PPM")
 _ARRAY_SUFFIX = ".npy"
-_COARSEST_STEP_AT_90 = 24  # in JPEG's table of brightness at quality 90
+_COARSEST_STEP_AT_90 = 24  # the largest entry of JPEG's quantisation table for luma, at quality 90
 
 
 class Decoded(NamedTuple):
-    """(H, W, 3) pixels. Alpha is dropped, and grey is repeated in each channel."""
+    """An image's (H, W, 3) pixels. Alpha is dropped, and grey is repeated in each channel."""
 
     pixels: Image
     jpeg: bool = False
-    below_90: bool = False  # the JPEG's quality
+    below_90: bool = False  # whether it is a JPEG of a quality below 90
 
 
 def decode(source: Source) -> Decoded:
@@ -45,7 +48,7 @@ def decode(source: Source) -> Decoded:
             return Decoded(to_rgb(source))
         if isinstance(source, PIL.Image.Image):
             return _from_image(source)
-        path = _file(Path(source))
+        path = _checked_file(Path(source))
         if path.suffix.lower() == _ARRAY_SUFFIX:
             return Decoded(to_rgb(load_array(path)))
         with PIL.Image.open(path, formats=_FORMATS) as image:
@@ -57,7 +60,7 @@ def frames_in(path: Path) -> Sequence[Source]:
     if path.suffix.lower() != _ARRAY_SUFFIX:
         return [path]
     with _reading():
-        return split_frames(load_array(_file(path)))
+        return split_frames(load_array(_checked_file(path)))
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -65,7 +68,8 @@ def files_in(folder: Path) -> list[Path]:
     suffixes = {s for s, kind in PIL.Image.registered_extensions().items() if kind in _FORMATS}
     suffixes.add(_ARRAY_SUFFIX)
     with _reading():
-        named = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
+        visible = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    named = [path for path in visible if path.suffix.lower() in suffixes]
     if not named:
         raise InputError("is a folder with no images directly in it; name the one that has them")
     return sorted(named, key=_natural_order)
@@ -78,6 +82,7 @@ def _natural_order(path: Path) -> tuple[list[int | str], str]:
 
 @contextmanager
 def _reading() -> Iterator[None]:
+    """Turn whatever goes wrong in reading an image into an InputError."""
     try:
         # Pillow warns of large images, of odd metadata and of dropping alpha: all dealt with here.
         with warnings.catch_warnings(action="ignore"):
@@ -95,7 +100,8 @@ def _reading() -> Iterator[None]:
         raise InputError(f"is cut short or damaged ({error}); save it again") from None
 
 
-def _file(path: Path) -> Path:
+def _checked_file(path: Path) -> Path:
+    """Return `path`, once it is known to be a regular file that is not empty."""
     if path.is_dir():
         raise InputError(f"is a folder; name the images in it, such as {path / '*.png'}")
     if not path.exists():

@@ -6,47 +6,44 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.state import Attributes
-from oomdp_perception.appearance import Appearance, Look, Pair
-from oomdp_perception.detection import Box, Candidate, Detection, Image, anchor_of
-from oomdp_perception.masks.bodies import centred
+from oomdp_perception.appearance import Appearance, ClassSpec, Pair
+from oomdp_perception.detection import Box, Candidate, Detection, Image, anchor_of, centred_start
 from oomdp_perception.shapes import Mask, Outline
 from oomdp_perception.sprites.recognition import Piece, Recogniser, is_ladder
-from oomdp_perception.sprites.segments import Segmenter, Segments, Sprite, code, name, pack
+from oomdp_perception.sprites.segments import (
+    Segmenter,
+    Segments,
+    SpriteImage,
+    colour_code,
+    colour_name,
+    pack,
+)
 
 _CACHE_ENTRIES = 1 << 14
-# A pose keeps its class's body if it is this like the first pose in size.
-_SAME_BODY = 0.3
+# A pose's body is placed by matching the first pose, if their sizes have at least this likeness.
+_SAME_BODY_LIKENESS = 0.3
 # What is left when a known sprite is cut out of a group, or hidden, is mostly a few stray pixels.
 _STRAY_PIXELS = 8
 
 
 class Verdict(NamedTuple):
-    """What one group is. `novel` has its pieces that the profile does not describe exactly.
+    """What one group of pixels is."""
 
-    `reason` says in words what it was taken for.
-    """
-
-    reason: str
+    reason: str  # in words, what it was taken for
     detections: tuple[Detection, ...] = ()
-    novel: tuple[Piece, ...] = ()
-    icon: str | None = None
+    novel: tuple[Piece, ...] = ()  # its pieces that the profile does not describe exactly
+    icon: str | None = None  # the class that it stands for, if it lies outside the field of play
 
 
-class _Part(NamedTuple):
-    """An object's box within its group. Its body is at `offset` from that, or else centred."""
-
-    cls: str
-    box: Box
-    attrs: Attributes
-    size: Pair
-    offset: Pair | None
-
-
-class Found(NamedTuple):
+class SpriteFrame(NamedTuple):
     """A frame's segments, with a verdict for each of their groups."""
 
     segments: Segments
     verdicts: list[Verdict]
+
+    @property
+    def detections(self) -> list[Detection]:
+        return [detection for verdict in self.verdicts for detection in verdict.detections]
 
     @property
     def icons(self) -> dict[str, int]:
@@ -55,159 +52,208 @@ class Found(NamedTuple):
         return {cls: shown.count(cls) for cls in shown}
 
 
+class _Unplaced(NamedTuple):
+    """An object whose `box` is relative to its group's corner."""
+
+    cls: str
+    box: Box
+    attrs: Attributes
+    body_size: Pair
+    body_offset: Pair | None  # from the box's corner; None if the body is centred on the box
+
+
 class SpriteFinder:
-    """Sprites repeat from frame to frame and from place to place, so verdicts are remembered."""
+    """Finds the sprite classes in frames.
+
+    Sprites repeat from frame to frame and from place to place, so verdicts are cached.
+    """
 
     def __init__(self, appearance: Appearance) -> None:
-        self._screen, self._looks = appearance.screen, appearance.classes
-        self._segmenter, self._recogniser = Segmenter(self._screen), Recogniser(self._looks)
-        self._field = self._screen.field or (0, self._screen.height - 1)
-        self._stranger = next((cls for cls, look in self._looks.items() if look.unmatched), None)
-        self._confined = {
-            cls: (look.columns or (0, self._screen.width), look.rows or (0, self._screen.height))
-            for cls, look in self._looks.items()
-            if look.shapes and (look.rows or look.columns)
+        screen, specs = appearance.screen, appearance.classes
+        self._specs, self._columns, self._field = specs, screen.visible, screen.rows_of_play
+        self._segmenter, self._recogniser = Segmenter(screen), Recogniser(specs)
+        self._unmatched_class = next((cls for cls, spec in specs.items() if spec.unmatched), None)
+        self._regions = {
+            cls: (spec.columns or (0, screen.width), spec.rows or (0, screen.height))
+            for cls, spec in specs.items()
+            if spec.shapes and (spec.rows or spec.columns)
         }
-        self._known = {c for kind in self._recogniser.kinds.values() for c in kind.colours}
-        self._listed = self._known | {code(b.colour) for b in self._screen.background}
-        self._placed: dict[tuple[int, int, int], Verdict] = {}
-        self._parsed: dict[tuple[object, ...], tuple[Verdict, list[_Part]]] = {}
+        templates = self._recogniser.templates.values()
+        self._class_colours = {colour for template in templates for colour in template.colours}
+        background = {colour_code(backdrop.colour) for backdrop in screen.background}
+        self._listed_colours = self._class_colours | background
+        self._by_place: dict[tuple[int, int, int], Verdict] = {}
+        self._by_context: dict[tuple[object, ...], tuple[Verdict, list[_Unplaced]]] = {}
 
-    def find(self, rgb: Image) -> Found:
-        segments, placed = self._segmenter.segment(pack(rgb)), self._placed
-        for cache in (placed, self._parsed):
+    def find(self, rgb: Image) -> SpriteFrame:
+        """Segment a frame, and judge each of its groups."""
+        segments, by_place = self._segmenter.segment(pack(rgb)), self._by_place
+        for cache in (by_place, self._by_context):
             if len(cache) > _CACHE_ENTRIES:
                 cache.clear()
         verdicts = []
         for number, (key, x, y, _, _, _) in enumerate(segments.groups):
-            if (verdict := placed.get((key, x, y))) is None:
-                verdict = placed[key, x, y] = self._judge(segments, number)
+            if (verdict := by_place.get((key, x, y))) is None:
+                verdict = by_place[key, x, y] = self._judge(segments, number)
             verdicts.append(verdict)
-        return Found(segments, verdicts)
+        return SpriteFrame(segments, verdicts)
 
-    def in_listed_colours(self, found: Found) -> bool:
+    def in_listed_colours(self, frame: SpriteFrame) -> bool:
         """Whether a sample of the frame's pixels all have colours that the profile names."""
-        return self._listed.issuperset(found.segments.pixels[5::23, 5::31].ravel().tolist())
+        sample = frame.segments.pixels[5::23, 5::31]
+        return self._listed_colours.issuperset(sample.ravel().tolist())
 
     def explain(self, rgb: Image) -> dict[str, tuple[Mask, tuple[Box, ...], tuple[Candidate, ...]]]:
         """For each class: its colours' pixels, the groups that have any, and their verdicts."""
-        (segments, verdicts), steps = self.find(rgb), {}
+        segments, verdicts = self.find(rgb)
         sprites = [segments.sprite(number) for number in range(len(verdicts))]
-        for cls, look in self._looks.items():
-            colours, candidates = set(map(code, look.colours)), []
+        steps = {}
+        for cls, spec in self._specs.items():
+            if not spec.is_sprite:
+                continue
+            colours, candidates = set(map(colour_code, spec.colours)), []
             for (_, x, y, w, h, _), sprite, verdict in zip(segments.groups, sprites, verdicts):
-                own = [Candidate(d[1:5], d) for d in verdict.detections if d.cls == cls]
-                if not own and colours & sprite.colours.keys():
-                    own = [Candidate((x, y, w, h), None, verdict.reason)]
-                candidates += own
-            if look.is_sprite:
-                boxes = tuple(candidate.box for candidate in candidates)
-                steps[cls] = np.isin(segments.pixels, list(colours)), boxes, tuple(candidates)
+                if own := [Candidate(d.box, d) for d in verdict.detections if d.cls == cls]:
+                    candidates += own
+                elif colours & sprite.colours.keys():
+                    candidates.append(Candidate((x, y, w, h), None, verdict.reason))
+            boxes = tuple(candidate.box for candidate in candidates)
+            steps[cls] = np.isin(segments.pixels, list(colours)), boxes, tuple(candidates)
         return steps
 
     def _judge(self, segments: Segments, number: int) -> Verdict:
+        """The verdict on one group, with its objects placed in the frame."""
         key, x, y, w, h, blocky = segments.groups[number]
-        first, last = self._screen.visible
-        clipped = x <= first or x + w > last
-        barred = self._barred(x + w // 2, y + h // 2) if self._confined else ()
-        in_field = self._field[0] <= y + h // 2 <= self._field[1]
+        (first_column, last_column), (first_row, last_row) = self._columns, self._field
+        clipped = x <= first_column or x + w > last_column
+        barred = self._barred_classes(x + w // 2, y + h // 2) if self._regions else ()
+        in_field = first_row <= y + h // 2 <= last_row
+        # This is all that the group's place contributes to what it is taken for.
         context = key, bool(blocky), clipped, barred, in_field
-        if (known := self._parsed.get(context)) is None:
+        if (known := self._by_context.get(context)) is None:
             sprite = segments.sprite(number)
-            known = self._parse(sprite, *context[1:4]) if in_field else (self._display(sprite), [])
-            self._parsed[context] = known
-        verdict, parts = known
-        if not parts:
+            if in_field:
+                known = self._parse(sprite, bool(blocky), clipped, barred)
+            else:
+                known = self._judge_display(sprite), []
+            self._by_context[context] = known
+        verdict, objects = known
+        if not objects:
             return verdict
-        return Verdict(verdict.reason, tuple([self._place(p, x, y) for p in parts]), verdict.novel)
+        detections = tuple([self._place(each, x, y) for each in objects])
+        return Verdict(verdict.reason, detections, verdict.novel)
 
-    def _display(self, sprite: Sprite) -> Verdict:
-        kinds = self._recogniser.kinds.values() if sprite.outline.telling else ()
-        icon = next((kind.cls for kind in kinds if sprite.outline in kind.poses), None)
-        return Verdict(f"a display, outside the field {list(self._field)}", icon=icon)
+    def _judge_display(self, sprite: SpriteImage) -> Verdict:
+        """The verdict on a group outside the field. A class's pose there is an icon."""
+        reason = f"a display, outside the field {list(self._field)}"
+        if sprite.outline.is_distinctive:
+            for template in self._recogniser.templates.values():
+                if sprite.outline in template.poses:
+                    return Verdict(reason, icon=template.cls)
+        return Verdict(reason)
 
     def _parse(
-        self, sprite: Sprite, blocky: bool, clipped: bool, barred: tuple[str, ...]
-    ) -> tuple[Verdict, list[_Part]]:
-        """The verdict on a group wherever it is, and the objects that it has to be given."""
-        pieces, parts, novel = self._recogniser.parse(sprite, blocky, clipped, barred), [], []
+        self, sprite: SpriteImage, blocky: bool, clipped: bool, barred: tuple[str, ...]
+    ) -> tuple[Verdict, list[_Unplaced]]:
+        """The verdict on a group in the field, and its objects, which are yet to be placed."""
+        pieces = self._recogniser.parse(sprite, blocky, clipped, barred)
+        objects, novel = [], []
         for piece in pieces:
-            if piece.cls is None and not self._is_thing(piece, blocky, len(pieces) > 1):
+            if piece.cls is None and not self._is_new_object(piece, blocky, len(pieces) > 1):
                 continue
-            if not clipped and len(pieces) == 1 and not self._describes(piece):
+            if not clipped and len(pieces) == 1 and not self._is_described(piece):
                 novel.append(piece)
-            cls = piece.cls or self._stranger
-            if cls and not self._looks[cls].scenery and _fits(piece, self._looks[cls]):
-                parts.append(self._part(cls, piece))
-        taken = [piece.cls for piece in pieces if piece.cls] or [part.cls for part in parts]
-        reason = f"taken for {' and '.join(taken)}"
-        if not parts:
-            reason += ", but is scenery or fails its tests of size"
-        if not taken:
-            reason = "terrain" if blocky else "too small to be anything new"
-        if barred:
-            reason += f"; outside the rows or columns of {' and '.join(barred)}"
-        return Verdict(reason, novel=tuple(novel)), parts
+            cls = piece.cls or self._unmatched_class
+            if cls and not self._specs[cls].scenery and _passes_size_tests(piece, self._specs[cls]):
+                objects.append(self._unplaced(cls, piece))
+        return Verdict(_reason(pieces, objects, blocky, barred), novel=tuple(novel)), objects
 
-    def _describes(self, piece: Piece) -> bool:
+    def _is_described(self, piece: Piece) -> bool:
         """Whether the piece's class has its very outline, and all its colours."""
-        kind = self._recogniser.kinds.get(piece.cls or "")
-        return piece.exact and kind is not None and kind.colours.issuperset(piece.sprite.colours)
+        if piece.cls is None or not piece.exact:
+            return False
+        return self._recogniser.templates[piece.cls].colours.issuperset(piece.sprite.colours)
 
-    def _barred(self, x: int, y: int) -> tuple[str, ...]:
+    def _barred_classes(self, x: int, y: int) -> tuple[str, ...]:
         """The classes whose rows or columns leave out this pixel."""
         return tuple(
             cls
-            for cls, (columns, rows) in self._confined.items()
-            if not (columns[0] <= x <= columns[1] and rows[0] <= y <= rows[1])
+            for cls, ((left, right), (top, bottom)) in self._regions.items()
+            if not (left <= x <= right and top <= y <= bottom)
         )
 
-    def _is_thing(self, piece: Piece, blocky: bool, left_over: bool) -> bool:
-        """Whether a sprite of no class is neither terrain nor a scrap of a known one."""
+    def _is_new_object(self, piece: Piece, blocky: bool, left_over: bool) -> bool:
+        """Whether a piece of no class is neither terrain nor a scrap of a known sprite."""
         if blocky:
             return is_ladder(piece.sprite.outline)
-        scrap = left_over or self._known.issuperset(piece.sprite.colours)
-        return piece.sprite.outline.pixels >= (_STRAY_PIXELS if scrap else 2)
+        may_be_scrap = left_over or self._class_colours.issuperset(piece.sprite.colours)
+        return piece.sprite.outline.pixels >= (_STRAY_PIXELS if may_be_scrap else 2)
 
-    def _part(self, cls: str, piece: Piece) -> _Part:
-        outline, size = piece.sprite.outline, self._looks[cls].body
-        main = self._recogniser.kinds[cls].poses[0] if piece.cls else outline
-        offset: Pair | None = None if size else (0, 0)
-        if piece.exact and main[:2] == size and outline.likeness(main) >= _SAME_BODY:
-            offset = _registered(outline, main)
-        attrs = ("colour", name(next(iter(piece.sprite.colours)))), ("pose", piece.pose)
-        return _Part(cls, (piece.x, piece.y, *outline[:2]), attrs, size or outline[:2], offset)
+    def _unplaced(self, cls: str, piece: Piece) -> _Unplaced:
+        outline, body_size = piece.sprite.outline, self._specs[cls].body
+        box = piece.x, piece.y, outline.w, outline.h
+        attrs = ("colour", colour_name(piece.sprite.main_colour)), ("pose", piece.pose)
+        if body_size is None:
+            return _Unplaced(cls, box, attrs, outline.extent, (0, 0))
+        offset = None
+        if piece.exact:
+            usual = self._recogniser.templates[cls].poses[0]
+            if usual.extent == body_size and outline.likeness(usual) >= _SAME_BODY_LIKENESS:
+                offset = _best_offset(outline, usual)
+        return _Unplaced(cls, box, attrs, body_size, offset)
 
-    def _place(self, part: _Part, left: int, top: int) -> Detection:
-        cls, (x, y, w, h), attrs, (width, height), offset = part
+    def _place(self, unplaced: _Unplaced, left: int, top: int) -> Detection:
+        """The detection of an object whose group has its corner at `left`, `top`."""
+        cls, (x, y, w, h), attrs, (width, height), offset = unplaced
         x, y = x + left, y + top
         if offset:
-            body = x + offset[0], y + offset[1], width, height
+            dx, dy = offset
+            body = x + dx, y + dy, width, height
         else:
-            across = centred(x, w, width, self._screen.visible)
-            body = across, centred(y, h, height, self._field), width, height
+            body_x = centred_start(x, w, width, self._columns)
+            body_y = centred_start(y, h, height, self._field)
+            body = body_x, body_y, width, height
         return Detection(cls, x, y, w, h, attrs, anchor_of(body), body)
 
 
-def _fits(piece: Piece, look: Look) -> bool:
-    w, h, _ = outline = piece.sprite.outline
-    most = look.max_size or (w, h)
-    sized = look.min_size[0] <= w <= most[0] and look.min_size[1] <= h <= most[1]
-    return sized and outline.pixels >= look.min_pixels
+def _reason(
+    pieces: list[Piece], objects: list[_Unplaced], blocky: bool, barred: tuple[str, ...]
+) -> str:
+    """In words, what a group was taken for."""
+    classes = [piece.cls for piece in pieces if piece.cls] or [each.cls for each in objects]
+    if not classes:
+        reason = "terrain" if blocky else "too small to be anything new"
+    else:
+        reason = f"taken for {' and '.join(classes)}"
+        if not objects:
+            reason += ", but is scenery or fails its tests of size"
+    if barred:
+        reason += f"; outside the rows or columns of {' and '.join(barred)}"
+    return reason
+
+
+def _passes_size_tests(piece: Piece, spec: ClassSpec) -> bool:
+    outline = piece.sprite.outline
+    min_w, min_h = spec.min_size
+    max_w, max_h = spec.max_size or outline.extent
+    fits = min_w <= outline.w <= max_w and min_h <= outline.h <= max_h
+    return fits and outline.pixels >= spec.min_pixels
 
 
 @lru_cache(_CACHE_ENTRIES)
-def _registered(pose: Outline, main: Outline) -> tuple[int, int]:
-    """From the corner of `pose` to that of `main`, when it is laid where it fits best."""
-    if pose[:2] == main[:2]:
+def _best_offset(pose: Outline, usual: Outline) -> Pair:
+    """From the corner of `pose` to that of `usual`, when `usual` is laid where it fits best."""
+    if pose.extent == usual.extent:
         return 0, 0
-    from skimage.registration import phase_cross_correlation
+    from skimage.registration import phase_cross_correlation  # It is slow to import.
 
-    canvases = np.zeros((2, 2 * (pose.h + main.h), 2 * (pose.w + main.w)))
-    for canvas, outline in zip(canvases, (pose, main)):
+    canvases = np.zeros((2, 2 * (pose.h + usual.h), 2 * (pose.w + usual.w)))
+    for canvas, outline in zip(canvases, (pose, usual)):
         canvas[: outline.h, : outline.w] = outline.mask()
     (dy, dx), *_ = phase_cross_correlation(*canvases, normalization=None)
-    # The shorter of the two stays within the longer, so an equal side is never moved.
-    spare = pose.w - main.w, pose.h - main.h
-    x, y = (int(np.clip(d, min(s, 0), max(s, 0))) for d, s in zip((dx, dy), spare))
-    return x, y
+    return _within(dx, pose.w - usual.w), _within(dy, pose.h - usual.h)
+
+
+def _within(offset: float, spare: int) -> int:
+    """Clip an offset so that, of two sides that differ by `spare`, one stays inside the other."""
+    return int(np.clip(offset, min(spare, 0), max(spare, 0)))

@@ -1,4 +1,4 @@
-"""Adding to a profile's classes what has been seen often enough."""
+"""Adding to a profile's classes the sprites that have been seen often enough."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -6,13 +6,13 @@ from itertools import count, islice
 
 from msgspec.structs import replace
 
-from oomdp_perception.appearance import MAX_COLOURS, Appearance, Look, count_colours
-from oomdp_perception.sprites.recognition import MOST_SHARE, Kind, Piece, Recogniser
-from oomdp_perception.sprites.segments import Sprite, code, name
+from oomdp_perception.appearance import MAX_COLOURS, Appearance, ClassSpec, count_colours
+from oomdp_perception.sprites.recognition import FRINGED_SHARE, Piece, Recogniser, Template
+from oomdp_perception.sprites.segments import SpriteImage, colour_code, colour_name
 
 MAX_CLASSES, MAX_POSES = 64, 24
-# The looks in which a sprite must show before it is kept. Fewer would keep chance overlaps.
-KEEP_AFTER_LOOKS = 12
+# A sprite is kept once it has shown in this many observations. Fewer would keep chance overlaps.
+KEEP_AFTER_OBSERVATIONS = 12
 _NEW_CLASS = "thing"
 
 
@@ -22,25 +22,17 @@ class Growth:
     def __init__(self) -> None:
         self._counts: Counter[bytes] = Counter()
 
-    def see(self, appearance: Appearance, novel: Iterable[Piece]) -> Appearance:
-        """Count one look's novel pieces. Returns `appearance` itself unless it has grown."""
-        looks = appearance.classes
-        for key, piece in {p.sprite.pixels.tobytes(): p for p in novel}.items():
+    def update(self, appearance: Appearance, novel: Iterable[Piece]) -> Appearance:
+        """Count one observation's novel pieces. Returns `appearance` itself unless it has grown."""
+        specs = appearance.classes
+        distinct = {piece.sprite.pixels.tobytes(): piece for piece in novel}
+        for key, piece in distinct.items():
             self._counts[key] += 1
-            if self._counts[key] == KEEP_AFTER_LOOKS and not _is_fringed(piece, looks):
-                # Another piece of this look may have made its class a moment ago.
-                again = piece.cls is None and Recogniser(looks).parse(piece.sprite, False, False)
-                looks = with_piece(looks, again[0] if again and len(again) == 1 else piece)
-        if looks == appearance.classes or count_colours(appearance.screen, looks) > MAX_COLOURS:
+            if self._counts[key] == KEEP_AFTER_OBSERVATIONS and not _is_fringed(piece, specs):
+                specs = with_piece(specs, _recognised_again(piece, specs))
+        if specs == appearance.classes or count_colours(appearance.screen, specs) > MAX_COLOURS:
             return appearance
-        return replace(appearance, classes=looks)
-
-
-def _is_fringed(piece: Piece, looks: Mapping[str, Look]) -> bool:
-    """Whether it is a known pose whose few other pixels are of something stuck to it."""
-    if piece.cls is None or not piece.exact:
-        return False
-    return Kind.of(piece.cls, looks[piece.cls]).share(piece.sprite) >= MOST_SHARE
+        return replace(appearance, classes=specs)
 
 
 def free_names(classes: Collection[str], limit: int = MAX_CLASSES) -> list[str]:
@@ -51,31 +43,45 @@ def free_names(classes: Collection[str], limit: int = MAX_CLASSES) -> list[str]:
 
 
 def with_piece(
-    looks: Mapping[str, Look], piece: Piece, limit: int = MAX_CLASSES
-) -> dict[str, Look]:
-    """`looks`, with the piece's outline and colours in its class, or in a new one."""
+    specs: Mapping[str, ClassSpec], piece: Piece, limit: int = MAX_CLASSES
+) -> dict[str, ClassSpec]:
+    """A copy of `specs` that has the piece: in its class, or in a new one if `limit` allows."""
     if piece.cls is not None:
-        return {**looks, piece.cls: with_sprite(looks[piece.cls], piece.sprite, piece.exact)}
-    if not (names := free_names(looks, limit)):
-        return dict(looks)
-    like = next(
-        (look for look in looks.values() if look.unmatched), Look(colours=(), unmatched=True)
-    )
-    new = Look(
-        colours=tuple(map(name, piece.sprite.colours)),
+        # A piece with a new outline was recognised by its colours, so any new one is a fringe.
+        extend = _with_colours if piece.exact else _with_outline
+        return {**specs, piece.cls: extend(specs[piece.cls], piece.sprite)}
+    if not (names := free_names(specs, limit)):
+        return dict(specs)
+    new = ClassSpec(
+        colours=tuple(map(colour_name, piece.sprite.colours)),
         shapes=(piece.sprite.outline.text(),),
-        flicker=like.flicker,
-        linger=like.linger,
     )
-    return {**looks, names[0]: new}
+    if unmatched := next((spec for spec in specs.values() if spec.unmatched), None):
+        new = replace(new, flicker=unmatched.flicker, linger=unmatched.linger)
+    return {**specs, names[0]: new}
 
 
-def with_sprite(look: Look, sprite: Sprite, known_outline: bool) -> Look:
-    """A new outline brings no colour, since it was told by its colours and may have a fringe."""
-    if known_outline:
-        own = set(map(code, look.colours))
-        return replace(
-            look, colours=(*look.colours, *(name(c) for c in sprite.colours if c not in own))
-        )
-    shapes = dict.fromkeys((*look.shapes, sprite.outline.text()))
-    return replace(look, shapes=tuple(shapes)) if len(shapes) <= MAX_POSES else look
+def _is_fringed(piece: Piece, specs: Mapping[str, ClassSpec]) -> bool:
+    """Whether it is a known pose whose few other pixels are of something stuck to it."""
+    if piece.cls is None or not piece.exact:
+        return False
+    return Template.of(piece.cls, specs[piece.cls]).share(piece.sprite) >= FRINGED_SHARE
+
+
+def _recognised_again(piece: Piece, specs: Mapping[str, ClassSpec]) -> Piece:
+    """The piece, with the class that another of the same observation may just have made for it."""
+    if piece.cls is not None:
+        return piece
+    pieces = Recogniser(specs).parse(piece.sprite)
+    return pieces[0] if len(pieces) == 1 else piece
+
+
+def _with_colours(spec: ClassSpec, sprite: SpriteImage) -> ClassSpec:
+    known = set(map(colour_code, spec.colours))
+    new = [colour_name(colour) for colour in sprite.colours if colour not in known]
+    return replace(spec, colours=(*spec.colours, *new))
+
+
+def _with_outline(spec: ClassSpec, sprite: SpriteImage) -> ClassSpec:
+    shapes = tuple(dict.fromkeys((*spec.shapes, sprite.outline.text())))
+    return replace(spec, shapes=shapes) if len(shapes) <= MAX_POSES else spec

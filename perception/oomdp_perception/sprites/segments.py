@@ -1,4 +1,4 @@
-"""A frame as terrain and sprites, before any class is known."""
+"""A frame as terrain and groups of pixels, before any class is known."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,65 +12,79 @@ from oomdp_perception.appearance import Screen, parse_colour
 from oomdp_perception.clusters import find_clusters, merge
 from oomdp_perception.detection import Image
 from oomdp_perception.shapes import Mask, Outline
-from oomdp_perception.sprites import compiled
+from oomdp_perception.sprites.grouping import RUN_PAIR, segment
+from oomdp_perception.sprites.runs import BLOCK, RUN, colour_counts, crop
 
 Pixels = NDArray[np.uint32]
-"""(H, W) colours as 0xFFRRGGBB, with 0 for none."""
-# In columns and rows. What lay in front of a sprite has left gaps between its parts.
+"""(H, W) colour codes: 0xFFRRGGBB, with 0 for none."""
+Group = tuple[int, int, int, int, int, int]
+"""The fields of `grouping.GROUP`: hash, x, y, w, h and blocky."""
+# In columns and rows. Whatever lay in front of a sprite has left gaps between its parts.
 _PIECE_GAP = (2, 4)
+# Bounds for each pixel of a frame, which size the scratch arrays.
+_MAX_RUNS, _MAX_PAIRS = 2, 6
 
 
 def pack(rgb: Image) -> Pixels:
+    """The colour code of each pixel of an RGB frame."""
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA).view(np.uint32)[..., 0]
 
 
-def code(colour: str) -> int:
+def colour_code(colour: str) -> int:
+    """From "#RRGGBB" to 0xFFRRGGBB."""
     return int.from_bytes([0xFF, *parse_colour(colour)], "big")
 
 
-def name(colour: int) -> str:
-    return f"#{colour & 0xFFFFFF:06X}"
+def colour_name(code: int) -> str:
+    """From 0xFFRRGGBB to "#RRGGBB"."""
+    return f"#{code & 0xFFFFFF:06X}"
 
 
-class Sprite:
-    """Some pixels, cropped to their box. `colours` counts them by colour, the commonest first."""
+class SpriteImage:
+    """A sprite's pixels, cropped to their box. `colours` counts them, the commonest first."""
 
     __slots__ = ("colours", "outline", "pixels")
 
     def __init__(self, pixels: Pixels) -> None:
         self.pixels, self.outline = pixels, Outline.of(pixels != 0)
-        self.colours: dict[int, int] = dict(compiled.colour_counts(pixels.ravel()).tolist())
+        self.colours: dict[int, int] = dict(colour_counts(pixels.ravel()).tolist())
 
-    def pieces(self, mask: Mask) -> Iterator[tuple[int, int, "Sprite"]]:
-        """The parts of it inside `mask` that lie apart, each with its x and y."""
+    @property
+    def main_colour(self) -> int:
+        return next(iter(self.colours))
+
+    def pieces(self, mask: Mask) -> Iterator[tuple[int, int, "SpriteImage"]]:
+        """The separate parts of the sprite that lie inside `mask`, each after its x and y."""
         for x, y, w, h in merge(find_clusters(mask.view(np.uint8)), _PIECE_GAP):
-            yield x, y, Sprite((self.pixels * mask)[y : y + h, x : x + w])
+            yield x, y, SpriteImage((self.pixels * mask)[y : y + h, x : x + w])
 
 
 class Segments(NamedTuple):
-    """`groups` are `[hash, x, y, w, h, blocky]`. A blocky one is made of whole playfield cells."""
+    """A frame, its runs, and its groups. `grouping` defines the terms."""
 
     pixels: Pixels
     runs: Array
-    groups: list[list[int]]
+    groups: list[Group]
 
-    def sprite(self, number: int) -> Sprite:
-        return Sprite(compiled.crop(self.runs, number, *self.groups[number][1:5]))
+    def sprite(self, number: int) -> SpriteImage:
+        """The pixels of the group with this number."""
+        _, x, y, w, h, _ = self.groups[number]
+        return SpriteImage(crop(self.runs, number, x, y, w, h))
 
 
 class Segmenter:
-    """Cuts frames of one screen into segments."""
+    """Cuts the frames of one game into segments."""
 
     def __init__(self, screen: Screen) -> None:
-        everywhere = 0, screen.height - 1
-        blocks = [(code(b.colour), *(b.rows or everywhere)) for b in screen.blocks]
-        self._blocks = np.array(blocks, np.int64).reshape(-1, 3)
-        self._scratch = np.empty((2 * screen.height * screen.width, 6), np.int64)
-        self._still = np.array([code(colour) for colour in screen.still_colours], np.int64)
-        self._behind = code(screen.background[0].colour) if screen.background else 0
+        blocks = [(colour_code(b.colour), *(b.rows or screen.all_rows)) for b in screen.blocks]
+        self._blocks = np.array(blocks, BLOCK)
+        self._backdrop = colour_code(screen.background[0].colour) if screen.background else 0
+        self._still_colours = np.array([colour_code(c) for c in screen.still_colours], np.int64)
+        area = screen.height * screen.width
+        self._scratch = np.empty(_MAX_RUNS * area, RUN), np.empty(_MAX_PAIRS * area, RUN_PAIR)
 
     def segment(self, pixels: Pixels) -> Segments:
-        runs, groups = compiled.segment(
-            pixels, self._blocks, self._behind, self._still, self._scratch
+        runs, groups = segment(
+            pixels, self._blocks, self._backdrop, self._still_colours, *self._scratch
         )
         return Segments(pixels, runs, groups.tolist())

@@ -1,55 +1,128 @@
-"""The map of terrain, kept up to date from look to look."""
+"""The map of terrain, which is kept up to date from one observation to the next."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from oomdp.core.jit import Array
+from oomdp.core.jit import Array, Record, inlined, uncounted
 from oomdp.core.state import Terrain
 from oomdp_perception.appearance import Pair, Screen
 from oomdp_perception.detection import Detection, Image
-from oomdp_perception.sprites import compiled
-from oomdp_perception.sprites.finder import Found
+from oomdp_perception.sprites.finder import SpriteFrame
+from oomdp_perception.sprites.runs import NO_GROUP, RUN, SPRITE_BIT
 from oomdp_perception.sprites.segments import Segmenter, pack
 
-_NO_RUNS = np.zeros((0, 6), np.int64), np.zeros(0, np.bool_)
+_NOTHING_PAINTED = np.zeros(0, RUN), np.zeros(0, np.bool_)
 
 
 class TerrainMap:
-    """`terrain` is one episode's, as far as it has been seen."""
+    """`terrain` is the colour behind the objects at each pixel, as far as it has been seen."""
 
     def __init__(self, screen: Screen) -> None:
         self.terrain: Terrain | None = None
-        self._field = screen.field or (0, screen.height - 1)
+        self._field = screen.rows_of_play
         self._map = np.zeros((screen.height, screen.width), np.uint32)
-        self._painted, self._segmenter = _NO_RUNS, Segmenter(screen)
+        self._painted = _NOTHING_PAINTED
+        self._segmenter = Segmenter(screen)
 
     def clear(self) -> None:
-        """Forget the last screen's, which would else show behind this one's objects."""
-        self._map[:], self._painted = 0, _NO_RUNS
+        """Forget the previous screen, which would else show behind the new one's objects."""
+        self._map[:] = 0
+        self._painted = _NOTHING_PAINTED
 
-    def update(self, found: Found, shift: Pair) -> None:
-        """Take a look's last frame, before which the view has moved by `shift` pixels."""
-        first, last = self._field
-        if scrolled := any(shift):
+    def update(self, frame: SpriteFrame, shift: Pair) -> None:
+        """Paint the newest frame. The view has moved by `shift` pixels since the one before."""
+        scrolled = any(shift)
+        if scrolled:
+            (first, last), (dx, dy) = self._field, shift
             field = self._map[first : last + 1]
-            field[:] = np.roll(field, (-shift[0], -shift[1]), (1, 0))
-            self._painted = _NO_RUNS
-        hides = np.array([bool(verdict.detections) for verdict in found.verdicts], np.bool_)
-        self._paint(found.segments.runs, hides, scrolled)
+            field[:] = np.roll(field, (-dy, -dx), axis=(0, 1))
+            self._painted = _NOTHING_PAINTED
+        is_object = np.array([bool(verdict.detections) for verdict in frame.verdicts], np.bool_)
+        self._repaint(frame.segments.runs, is_object, scrolled)
 
     def update_behind(self, rgb: Image, detections: Sequence[Detection]) -> None:
-        """Take a look's last frame in a profile of mask classes, which knows objects by boxes."""
+        """Paint the newest frame of a profile of mask classes, which knows objects by boxes."""
         segments = self._segmenter.segment(pack(rgb))
         boxed = np.zeros(self._map.shape, np.bool_)
-        for each in detections:
-            boxed[max(each.y, 0) : each.y + each.h, max(each.x, 0) : each.x + each.w] = True
-        hides = [
+        for d in detections:
+            boxed[max(d.y, 0) : d.y + d.h, max(d.x, 0) : d.x + d.w] = True
+        is_object = [
             boxed[y + h // 2, x + w // 2] or not blocky for _, x, y, w, h, blocky in segments.groups
         ]
-        self._paint(segments.runs, np.array(hides, np.bool_), scrolled=False)
+        self._repaint(segments.runs, np.array(is_object, np.bool_), scrolled=False)
 
-    def _paint(self, runs: Array, hides: Array, scrolled: bool) -> None:
-        if compiled.paint(self._map, runs, hides, *self._painted, *self._field) or scrolled:
-            self.terrain = Terrain(self._map.shape[1], len(self._map), self._map.tobytes())
-        self._painted = runs, hides
+    def _repaint(self, runs: Array, is_object: Array, scrolled: bool) -> None:
+        changed = _paint(self._map, runs, is_object, *self._painted, *self._field)
+        if changed or scrolled:
+            height, width = self._map.shape
+            self.terrain = Terrain(width, height, self._map.tobytes())
+        self._painted = runs, is_object
+
+
+@uncounted
+def _paint(
+    terrain: Array,
+    runs: Array,
+    is_object: Array,
+    old_runs: Array,
+    was_object: Array,
+    first_row: int,
+    last_row: int,
+) -> bool:
+    """Bring these rows of `terrain` up to date in place, and return whether they changed.
+
+    `is_object` says of each group whether it hides the terrain.
+    `old_runs` and `was_object` are those of the previous call, whose work is not done again.
+    """
+    changed, j = False, 0
+    for i in range(len(runs)):
+        run = runs[i]
+        while j < len(old_runs) and (old_runs[j].top, old_runs[j].left) < (run.top, run.left):
+            j += 1
+        if j < len(old_runs) and _is_same(old_runs[j], run) and not _hides(old_runs[j], was_object):
+            continue
+        hides, colour = _hides(run, is_object), np.uint32(run.colour | SPRITE_BIT)
+        for y in range(max(run.top, first_row), min(run.bottom, last_row + 1)):
+            if hides:
+                changed |= _guess_hidden(terrain, y, run.left, run.right)
+            else:
+                changed |= _fill(terrain, y, run.left, run.right, colour)
+    return changed
+
+
+@inlined
+def _hides(run: Record, is_object: Array) -> bool:
+    return bool(run.group != NO_GROUP and is_object[run.group])
+
+
+@inlined
+def _is_same(a: Record, b: Record) -> bool:
+    """Whether two runs cover the same pixels in the same colour."""
+    same_rows = a.top == b.top and a.bottom == b.bottom
+    return bool(same_rows and a.left == b.left and a.right == b.right and a.colour == b.colour)
+
+
+@inlined
+def _guess_hidden(terrain: Array, y: int, left: int, right: int) -> bool:
+    """Give the colour on their left to pixels never seen, and return whether there were any."""
+    changed = False
+    for x in range(max(left, 1), right):
+        if terrain[y, x] == 0 and terrain[y, x - 1]:
+            terrain[y, x] = terrain[y, x - 1]
+            changed = True
+    return changed
+
+
+@inlined
+def _fill(terrain: Array, y: int, left: int, right: int, colour: np.uint32) -> bool:
+    """Set these pixels to `colour`, and return whether any had another."""
+    # With no branch in it, and unsigned indices, this loop is vectorised.
+    differs = np.uint32(0)
+    for x in range(np.uint64(left), np.uint64(right)):
+        differs |= terrain[y, x] ^ colour
+    if not differs:
+        return False
+    for x in range(left, right):
+        terrain[y, x] = colour
+    return True

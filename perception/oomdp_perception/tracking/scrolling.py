@@ -1,4 +1,8 @@
-"""How far the view has moved between two looks."""
+"""How far the view has moved between two observations.
+
+Each edge between two colours votes for every shift at which the earlier frame had the same edge.
+A tally is an array of `TALLY_SIZE`: the votes for each shift in order, then the number of edges.
+"""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -8,60 +12,62 @@ from numpy.typing import NDArray
 
 from oomdp.core.jit import Array, compiled
 from oomdp_perception.appearance import Pair
-from oomdp_perception.sprites.compiled import CELL_PIXELS
+from oomdp_perception.sprites.runs import CELL_PIXELS
 from oomdp_perception.sprites.segments import Pixels
 
 MAX_SHIFT_PIXELS = 16
 _SHIFTS = np.arange(-MAX_SHIFT_PIXELS, MAX_SHIFT_PIXELS + 1)
-VOTES = len(_SHIFTS) + 1
+EDGE_COUNT = len(_SHIFTS)  # the index of the number of edges in a tally
+TALLY_SIZE = EDGE_COUNT + 1
 # Of the shifts that fit a repeating pattern equally, the smallest wins.
 _PREFERENCE = 1 - np.abs(_SHIFTS) / (10 * MAX_SHIFT_PIXELS)
 
 
-def votes(before: Pixels, now: Pixels, rows: Pair, axis: int) -> NDArray[np.int64]:
-    """The edges in `rows` that each shift along x (0) or y (1) explains, and then their number."""
-    return _shift_votes(before, now, *rows, axis, MAX_SHIFT_PIXELS)
-
-
-def best_shift(counts: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """From (..., votes): the picture's shift in pixels, and the share of edges that it explains."""
-    shifts, shares = _winners(counts.reshape(-1, VOTES), _PREFERENCE)
-    return shifts.reshape(counts.shape[:-1]), shares.reshape(counts.shape[:-1])
-
-
 def view_shift(before: Pixels, now: Pixels, bands: Iterable[Pair], axis: int) -> int:
-    """Pixels that the view has moved by along `axis`: the picture moves the other way."""
-    counts = reduce(np.add, [votes(before, now, rows, axis) for rows in bands])
-    return -int(best_shift(counts)[0])
+    """The pixels by which the view has moved along `axis`. The picture moves the other way."""
+    tally = reduce(np.add, [tally_shifts(before, now, *rows, axis) for rows in bands])
+    shift, _ = best_shift(tally)
+    return -int(shift)
 
 
-@compiled
-def _shift_votes(before: Array, now: Array, first: int, last: int, axis: int, reach: int) -> Array:
-    """How many of the edges in these rows of `now` were in `before` at each shift along `axis`.
+def best_shift(tallies: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """For each tally: the picture's shift in pixels, and the share of edges that it explains.
 
-    Entry `reach + s` is for a picture that has moved by s pixels. The last is the number of edges.
+    The shift is 0 unless one explains over half of the edges. Tallies lie along the last axis.
     """
-    votes, (height, width) = np.zeros(2 * reach + 2, np.int64), now.shape
-    dx, dy = 1 - axis, axis
-    # Playfield is the same over a cell's width, and mostly over two rows.
-    for y in range(max(first, dy), last + 1, 2 - axis):
-        for x in range(dx, width, 1 + (CELL_PIXELS - 1) * axis):
-            a, b = now[y - dy, x - dx], now[y, x]
-            if a == b:
-                continue
-            votes[-1] += 1
-            for s in range(-reach, reach + 1):
-                u, v = x - s * dx, y - s * dy
-                if dx <= u < width and dy <= v < height:
-                    votes[reach + s] += before[v, u] == b and before[v - dy, u - dx] == a
-    return votes
+    shifts, shares = _winners(tallies.reshape(-1, TALLY_SIZE), _PREFERENCE)
+    return shifts.reshape(tallies.shape[:-1]), shares.reshape(tallies.shape[:-1])
 
 
 @compiled
-def _winners(counts: Array, preference: Array) -> tuple[Array, Array]:
-    shifts, shares = np.zeros(len(counts), np.int64), np.zeros(len(counts))
-    for n, row in enumerate(counts):
-        shares[n] = row[:-1].max() / max(row[-1], 1)
-        if shares[n] > 0.5:
-            shifts[n] = (row[:-1] * preference).argmax() - MAX_SHIFT_PIXELS
+def tally_shifts(before: Array, now: Array, first: int, last: int, axis: int) -> Array:
+    """The tally of rows `first` to `last` of `now`, for shifts along x (`axis` 0) or y (1)."""
+    tally = np.zeros(TALLY_SIZE, np.int64)
+    height, width = now.shape
+    dx, dy = 1 - axis, axis
+    # Playfield is the same over a cell's width, and mostly over two rows, so some are skipped.
+    row_step, column_step = (2, 1) if axis == 0 else (1, CELL_PIXELS)
+    for y in range(max(first, dy), last + 1, row_step):
+        for x in range(dx, width, column_step):
+            previous, colour = now[y - dy, x - dx], now[y, x]
+            if previous == colour:
+                continue
+            tally[EDGE_COUNT] += 1
+            for shift in range(-MAX_SHIFT_PIXELS, MAX_SHIFT_PIXELS + 1):
+                old_x, old_y = x - shift * dx, y - shift * dy
+                if not (dx <= old_x < width and dy <= old_y < height):
+                    continue
+                if before[old_y, old_x] == colour and before[old_y - dy, old_x - dx] == previous:
+                    tally[MAX_SHIFT_PIXELS + shift] += 1
+    return tally
+
+
+@compiled
+def _winners(tallies: Array, preference: Array) -> tuple[Array, Array]:
+    shifts, shares = np.zeros(len(tallies), np.int64), np.zeros(len(tallies))
+    for i, tally in enumerate(tallies):
+        votes = tally[:EDGE_COUNT]
+        shares[i] = votes.max() / max(tally[EDGE_COUNT], 1)
+        if shares[i] > 0.5:
+            shifts[i] = (votes * preference).argmax() - MAX_SHIFT_PIXELS
     return shifts, shares

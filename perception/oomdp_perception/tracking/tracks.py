@@ -1,162 +1,216 @@
-"""Following the objects of one class from update to update."""
+"""Following the objects of one class from update to update. Times are in frames."""
 
 from oomdp.core.state import Obj
 from oomdp_perception.detection import Detection, top_speed
 
 Velocity = tuple[float, float]
+"""Pixels a frame, in x and y."""
 
-_WINDOW = 4  # frames that a velocity is averaged over, since slow things move every few frames
-_REACH = 12  # pixels from where it was expected within which an object is still itself
-_CROWD, _SHUFFLE = 12, 6
+# A velocity is averaged over this many frames, since slow objects move only every few frames.
+_VELOCITY_FRAMES = 4
+# A detection matches a track within this many pixels of its prediction, plus one for each frame.
+_GATE_PIXELS = 12
+# More detections of one class than this are a crowd, such as the dots in a maze.
+_CROWD_OBJECTS = 12
+# In a crowd, a track that was at rest matches only within this many pixels.
+_CROWD_GATE_PIXELS = 6
 _AT_REST = 0.0, 0.0
 
 
 class Track:
-    """One object. `wrap` is the width at which x starts again from 0, or 0 for none."""
+    """One object over time. `wrap` is the width at which x starts again from 0, or 0 for none.
 
-    __slots__ = ("_path", "_wrap", "born", "last", "obj", "seen", "velocity")
+    `obj` is the object as the state has it, and `detection` is its latest detection.
+    """
+
+    __slots__ = ("_path", "_wrap", "detection", "first_seen", "last_seen", "obj", "velocity")
 
     def __init__(self, number: int, found: Detection, now: int, wrap: int) -> None:
         x, y, w, h = found.body
         self.obj = Obj(found.cls, number, x % wrap if wrap else x, y, w, h, found.attrs)
-        self.last, self.born, self.seen, self._wrap = found, now, now, wrap
+        self.detection = found
+        self.first_seen = self.last_seen = now
         self.velocity: Velocity = _AT_REST
-        self._path = [(now, *found.anchor)]  # recent anchors, with x not wrapped
+        self._wrap = wrap
+        self._path = [(now, *found.anchor)]  # recent times and anchors, with x not wrapped
 
-    def miss(self, found: Detection, now: int) -> float:
-        """How far `found` is from where this object should be by `now`."""
-        (vx, vy), (x, y), elapsed = self.velocity, self.last.anchor, now - self.seen
+    def error(self, found: Detection, now: int) -> float:
+        """The Manhattan distance in pixels from where this object should be by `now` to `found`."""
+        vx, vy = self.velocity
+        x, y = self.detection.anchor
         new_x, new_y = found.anchor
-        dx = self._short(new_x - x) if self._wrap else new_x - x
+        elapsed = now - self.last_seen
+        dx = self._shortest(new_x - x) if self._wrap else new_x - x
         return abs(dx - vx * elapsed) + abs(new_y - y - vy * elapsed)
 
-    def see(self, found: Detection, now: int) -> None:
-        path, obj = self._path, self.obj
+    def update(self, found: Detection, now: int) -> None:
+        """Take `found` as this object, and update its place and velocity."""
+        path, obj, wrap = self._path, self.obj, self._wrap
         x, y = found.anchor
-        if self._wrap:
-            x = path[-1][1] + self._short(x - path[-1][1])
+        if wrap:
+            _, last_x, _ = path[-1]
+            x = last_x + self._shortest(x - last_x)
         path.append((now, x, y))
-        while now - path[1][0] >= _WINDOW:
+        # The oldest point is dropped once the time of the next one is far enough back.
+        while now - path[1][0] >= _VELOCITY_FRAMES:
             del path[0]
         then, x0, y0 = path[0]
         self.velocity = (x - x0) / (now - then), (y - y0) / (now - then)
-        if found is not self.last or obj[2:4] != found.body[:2]:
-            x, y, w, h = found.body
+        x, y, w, h = found.body
+        if found is not self.detection or obj.x != x or obj.y != y:
             attrs = obj.attrs if found.partial else found.attrs
-            self.obj = Obj(obj.cls, obj.id, x % self._wrap if self._wrap else x, y, w, h, attrs)
-        self.last, self.seen = found, now
+            self.obj = Obj(obj.cls, obj.id, x % wrap if wrap else x, y, w, h, attrs)
+        self.detection, self.last_seen = found, now
 
-    def rest(self, now: int) -> None:
-        """Record that it was seen where it is, with no motion, up to `now`."""
+    def rest_until(self, now: int) -> None:
+        """Record that the object was seen where it is, with no motion, up to `now`."""
+        oldest, _, _ = self._path[0]
         _, x, y = self._path[-1]
-        self._path, self.seen = [(max(now - _WINDOW, self._path[0][0]), x, y), (now, x, y)], now
+        self._path = [(max(now - _VELOCITY_FRAMES, oldest), x, y), (now, x, y)]
+        self.last_seen = now
 
     def coast(self, now: int) -> None:
-        """Move it on, unseen, at the velocity that it had."""
-        (vx, vy), (x, y, _, _), elapsed = self.velocity, self.last.body, now - self.seen
+        """Move the object on, unseen, at the velocity that it had."""
+        vx, vy = self.velocity
+        x, y, _, _ = self.detection.body
+        elapsed = now - self.last_seen
         x, y = x + round(vx * elapsed), y + round(vy * elapsed)
         self.obj = self.obj._replace(x=x % self._wrap if self._wrap else x, y=y)
 
-    def _short(self, dx: int) -> int:
+    def _shortest(self, dx: int) -> int:
+        """A move in x, taken the shorter way round the screen."""
         wrap = self._wrap
         return (dx + wrap // 2) % wrap - wrap // 2
 
 
-class Group:
-    """The tracks of one class. If it `shoots`, a small one may start at any speed."""
+class ClassTracks:
+    """The tracks of one class. An unseen one is kept for `linger` frames.
 
-    def __init__(self, linger: int, wrap: int, shoots: bool = False) -> None:
+    With `may_be_shots`, a thin object may start at any speed up to `top_speed`.
+    """
+
+    def __init__(self, linger: int, wrap: int, may_be_shots: bool = False) -> None:
         self.tracks: list[Track] = []
         self.objects: list[Obj] = []
         self.velocities: dict[tuple[str, int], Velocity] = {}
-        self.still = 0  # how many had not been moving before the latest update
-        self.upset = 0  # how many of those it moved or lost
-        self._linger, self._wrap, self._shoots = linger, wrap, shoots
-        self._count = self._now = 0
-        self._resting: list[Detection] | None = None  # what is seen while nothing moves
+        self.still = 0  # how many objects were at rest before the latest update
+        self.disturbed = 0  # how many of those have moved or vanished in it
+        self._linger, self._wrap, self._may_be_shots = linger, wrap, may_be_shots
+        self._next_id = self._now = 0
+        # While nothing moves, the same detections come again and need no matching.
+        self._resting: list[Detection] | None = None
 
     def update(self, found: list[Detection], now: int) -> None:
+        """Match the class's detections at the time `now` to its tracks, and update every field."""
         before, self._now = self._now, now
         if found == self._resting:
-            self.still, self.upset = len(found), 0
+            self.still, self.disturbed = len(found), 0
             return
         if self._resting is not None:
             for track in self.tracks:
-                track.rest(before)
+                track.rest_until(before)
         # A new track has no velocity yet, which does not show that it stands still.
         still = [
-            (t, t.last.anchor)
+            (t, t.detection.anchor)
             for t in self.tracks
-            if t.velocity == _AT_REST and t.seen == before >= t.born + _WINDOW
+            if t.velocity == _AT_REST and t.last_seen == before >= t.first_seen + _VELOCITY_FRAMES
         ]
         self._assign(self._distinct(found), before, now)
-        self.still, self.upset = len(still), 0
+        self.still, self.disturbed = len(still), 0
         for track, anchor in still:
-            self.upset += track.seen != now or track.last.anchor != anchor
-        self.objects, self.velocities, at_rest = [], {}, True
+            if track.last_seen != now or track.detection.anchor != anchor:
+                self.disturbed += 1
+        self.objects, self.velocities, self._resting = [], {}, found
         for track in self.tracks:
-            self.objects.append(track.obj)
-            self.velocities[track.obj[:2]] = track.velocity
-            at_rest = at_rest and track.seen == now and track.velocity == _AT_REST
-        self._resting = found if at_rest else None
+            obj = track.obj
+            self.objects.append(obj)
+            self.velocities[obj.cls, obj.id] = track.velocity
+            if track.last_seen != now or track.velocity != _AT_REST:
+                self._resting = None
 
     def _distinct(self, found: list[Detection]) -> list[Detection]:
-        """From left to right, with the two ends of an object that wraps counted once."""
+        """The detections from left to right, with both ends of an object that wraps as one."""
         if len(found) < 2:
             return found
-        wrap = self._wrap
-        places = {(d.body[0] % wrap if wrap else d.body[0], d.body[1]): d for d in found}
-        return [places[place] for place in sorted(places)]
-
-    def _match_shots(self, new: dict[int, Detection], before: int, now: int) -> None:
-        """A shot seen once has no velocity yet, and may be far along its row or column by now."""
-        for track in self.tracks:
-            x, y, w, h = track.last.body
-            for j, d in new.items() if track.born == track.seen == before else ():
-                apart = sorted((abs(d.body[0] - x), abs(d.body[1] - y)))
-                if apart[0] <= 1 and apart[1] <= (now - before) * top_speed(w, h):
-                    track.see(new.pop(j), now)
-                    break
-
-    def _pairs(
-        self, new: dict[int, Detection], reach: int, now: int
-    ) -> list[tuple[float, int, int]]:
-        """Each unmatched track's `miss` of a detection, if within `reach`, and their numbers."""
-        pairs, rows = [], [(d.anchor[1], j) for j, d in new.items()]
-        for i, track in enumerate(self.tracks):
-            if track.seen != now:
-                row = track.last.anchor[1] + track.velocity[1] * (now - track.seen)
-                top, bottom = row - reach, row + reach
-                for y, j in rows:
-                    if top <= y <= bottom and (distance := track.miss(new[j], now)) <= reach:
-                        pairs.append((distance, i, j))
-        return sorted(pairs)
+        wrap, by_place = self._wrap, {}
+        for detection in found:
+            x, y, _, _ = detection.body
+            by_place[x % wrap if wrap else x, y] = detection
+        return [by_place[place] for place in sorted(by_place)]
 
     def _assign(self, found: list[Detection], before: int, now: int) -> None:
+        """Match detections to tracks. Then drop the tracks long unseen, and start new ones."""
         tracks = self.tracks
-        if len(tracks) == len(found) == 1 and tracks[0].seen == before:
-            tracks[0].see(found[0], now)  # the only one there is, however far it went
+        if len(tracks) == len(found) == 1 and tracks[0].last_seen == before:
+            tracks[0].update(found[0], now)  # It is the only one there is, however far it went.
             return
-        new = dict(enumerate(found))
-        if len(found) > _CROWD:
-            # Comparing every pair is slow, and most of a crowd stand still.
-            places = {d.body: j for j, d in new.items()}
-            for track in tracks:
-                if track.velocity == _AT_REST and track.last.body in places:
-                    track.see(new.pop(places.pop(track.last.body)), now)
-        for distance, i, j in self._pairs(new, _REACH + now - before, now) if new else ():
-            # In a crowd, one that vanishes must not be taken for a neighbour that reappears.
-            rooted = len(found) > _CROWD and tracks[i].velocity == _AT_REST and distance > _SHUFFLE
-            if j in new and tracks[i].seen != now and not (rooted and tracks[i].born < before):
-                tracks[i].see(new.pop(j), now)
-        if self._shoots and new:
-            self._match_shots(new, before, now)
+        # Each step of matching removes the detections that it has used.
+        unmatched = dict(enumerate(found))
+        crowded = len(found) > _CROWD_OBJECTS
+        if crowded:
+            self._match_unmoved(unmatched, now)
+        if unmatched:
+            self._match_nearest(unmatched, before, now, crowded)
+        if unmatched and self._may_be_shots:
+            self._match_shots(unmatched, before, now)
         self.tracks = []
         for track in tracks:
-            if now - track.seen <= self._linger:
+            if now - track.last_seen <= self._linger:
                 self.tracks.append(track)
-                if track.seen != now:
+                if track.last_seen != now:
                     track.coast(now)
-        for detection in new.values():
-            self.tracks.append(Track(self._count, detection, now, self._wrap))
-            self._count += 1
+        for detection in unmatched.values():
+            self.tracks.append(Track(self._next_id, detection, now, self._wrap))
+            self._next_id += 1
+
+    def _match_unmoved(self, unmatched: dict[int, Detection], now: int) -> None:
+        """Match by equal place. Most of a crowd stand still, and comparing every pair is slow."""
+        number_at = {detection.body: number for number, detection in unmatched.items()}
+        for track in self.tracks:
+            if track.velocity == _AT_REST and track.detection.body in number_at:
+                track.update(unmatched.pop(number_at.pop(track.detection.body)), now)
+
+    def _match_nearest(
+        self, unmatched: dict[int, Detection], before: int, now: int, crowded: bool
+    ) -> None:
+        """Match greedily, from the least error upwards."""
+        for error, index, number in self._gated_pairs(unmatched, _GATE_PIXELS + now - before, now):
+            track = self.tracks[index]
+            if number not in unmatched or track.last_seen == now:
+                continue
+            # In a crowd, one that vanishes must not be taken for a neighbour that reappears.
+            rooted = crowded and track.velocity == _AT_REST and track.first_seen < before
+            if not (rooted and error > _CROWD_GATE_PIXELS):
+                track.update(unmatched.pop(number), now)
+
+    def _gated_pairs(
+        self, unmatched: dict[int, Detection], gate: int, now: int
+    ) -> list[tuple[float, int, int]]:
+        """The error, track's index and detection's number of each pair within `gate`, sorted."""
+        pairs = []
+        rows = [(detection.anchor[1], number) for number, detection in unmatched.items()]
+        for index, track in enumerate(self.tracks):
+            if track.last_seen == now:
+                continue
+            # Comparing rows first is cheaper than working out each error.
+            (_, y), (_, vy) = track.detection.anchor, track.velocity
+            predicted_row = y + vy * (now - track.last_seen)
+            top, bottom = predicted_row - gate, predicted_row + gate
+            for row, number in rows:
+                if top <= row <= bottom and (error := track.error(unmatched[number], now)) <= gate:
+                    pairs.append((error, index, number))
+        return sorted(pairs)
+
+    def _match_shots(self, unmatched: dict[int, Detection], before: int, now: int) -> None:
+        """Match tracks seen only once. A shot may by now be far along its row or column."""
+        for track in self.tracks:
+            if not track.first_seen == track.last_seen == before:
+                continue
+            x, y, w, h = track.detection.body
+            reach = (now - before) * top_speed(w, h)
+            for number, detection in unmatched.items():
+                new_x, new_y, _, _ = detection.body
+                sideways, along = sorted((abs(new_x - x), abs(new_y - y)))
+                if sideways <= 1 and along <= reach:
+                    track.update(unmatched.pop(number), now)
+                    break
