@@ -4,6 +4,7 @@ from dataclasses import replace
 from random import Random
 
 from oomdp import Model, State
+from oomdp.config import Config
 from oomdp.core.transition import Vector
 from oomdp_agents.forward import ForwardSearch
 from oomdp_agents.goals import Direction
@@ -22,7 +23,7 @@ def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planne
     pace, stochastic, simulated = model.guidance()
     where = model.domain.player, heading, size
     if simulated:
-        return _ByBody(heading)
+        return _ByBody(heading, simulated.config)
     if pace is None:
         if not model.domain.rooms:
             return ValueIteration(Valuation(r_max=1.0), _UNGUIDED_STATES)
@@ -39,12 +40,16 @@ class _ByBody:
     where it offers them, and else by a receding horizon.
     """
 
-    def __init__(self, heading: Vector | None) -> None:
+    def __init__(self, heading: Vector | None, config: Config) -> None:
         from oomdp_agents.beam.planner import RecedingHorizon
         from oomdp_agents.greedy import Greedy  # numba is slow to import
-        from oomdp_agents.platformer.planner import Crossing
+        from oomdp_agents.platformer.planner import SpaceTimeAStar
 
-        self.steered, self.falling, self.greedy = RecedingHorizon(), Crossing(heading), Greedy()
+        self.steered, self.falling, self.greedy = (
+            RecedingHorizon(),
+            SpaceTimeAStar(heading, config),
+            Greedy(),
+        )
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         simulated = model.guidance().simulated

@@ -59,11 +59,12 @@ def why(
     from oomdp_agents.beam import planner as receding
     from oomdp_agents.greedy import choices  # numba is slow to import
     from oomdp_agents.platformer import explanation as routing
+    from oomdp_agents.platformer.view import view_of
 
     if policy := simulated.policy(False):
         found = []
-    elif simulated.scene(state).stance:
-        found = routing.options(simulated, state, run.profile.heading)
+    elif view := view_of(simulated, state):
+        found = routing.options(view, run.profile.heading, simulated.config)
     else:
         found = explanation.options(receding.RecedingHorizon(), simulated.forecast(state))
     action = actor.model.domain.name(last[-1].transition.action)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from oomdp.config import Config
 from oomdp.core.domain import Domain
 from oomdp.core.state import State
 from oomdp.core.transition import Vector
@@ -12,8 +13,8 @@ if TYPE_CHECKING:
     from oomdp.dynamics.belief import Scene
     from oomdp.dynamics.events import Sighting
     from oomdp.dynamics.forecast import Forecast
-    from oomdp.dynamics.platformer import outlook as modes
-    from oomdp.dynamics.platformer.laws import Laws
+    from oomdp.dynamics.platformer.forecast import RoomForecast
+    from oomdp.dynamics.platformer.simulator.laws import Laws
     from oomdp.dynamics.rulebook import Rulebook
     from oomdp.values.policy import Policy
 
@@ -22,7 +23,11 @@ class Simulated(Protocol):
     """A model whose laws and rules a compiled search can run."""
 
     domain: Domain
-    rulebook: "Rulebook"
+    config: Config
+
+    @property
+    def rulebook(self) -> "Rulebook":
+        """All that it has learned."""
 
     @property
     def sightings(self) -> "list[Sighting]":
@@ -52,7 +57,7 @@ class Simulated(Protocol):
     def steering_ticks(self) -> int:
         """How many ticks of flight have shown whether the stick steers him."""
 
-    def outlook(self, state: State) -> "modes.Outlook":
+    def outlook(self, state: State) -> "RoomForecast":
         """`forecast`, for a player under gravity."""
 
 

@@ -9,8 +9,11 @@ from oomdp.core.jit import Array
 from oomdp.core.state import Obj, State, Terrain
 from oomdp.core.transition import Tick, Vector
 from oomdp.dynamics import tracks as tr
-from oomdp.dynamics.platformer.laws import Laws
-from oomdp.dynamics.platformer.stance import Stance, crossed_stance, first_stance, next_stance
+from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
+from oomdp.dynamics.platformer.filter.update import first_belief, next_belief
+from oomdp.dynamics.platformer.percept import Percept
+from oomdp.dynamics.platformer.rooms import RoomMap
+from oomdp.dynamics.platformer.simulator.laws import Laws
 from oomdp.dynamics.rulebook import CELLS, SIDES
 from oomdp.dynamics.simulator import AT, BODY, FACING, GLIDING, STEP, cell, steer
 from oomdp.dynamics.tables import LAG, PUSH, Tables
@@ -52,7 +55,7 @@ class Scene:
     losses: int = 0
     lost: bool = False
     entered: int = 0
-    stance: Stance | None = None
+    stance: PlatformerBelief | None = None
     objects: Sequence[Obj] = ()
     history: History = field(default_factory=History)
 
@@ -67,6 +70,22 @@ class Scene:
             return np.array([-1e3, -1e3, 0, 0])
         return np.array([self.body[AT], self.body[AT + 1], self.player.w, self.player.h])
 
+    @property
+    def percept(self) -> Percept:
+        """What the platformer's filter is told of this tick."""
+        return Percept(
+            tick=self.tick,
+            action=self.action,
+            player=self.player,
+            ticks_unseen=self.unseen,
+            player_box=self.box,
+            player_moved=any(self.step or ()),
+            tracks=self.tracks,
+            terrain=self.terrain,
+            entered_tick=self.entered,
+            ticks_since_reward=self.dry,
+        )
+
     def reverses(self, axis: int, way: tuple[float, float]) -> bool:
         """Whether going this way turns him round, which may take a tick with no wall to blame."""
         return bool(self.step and self.step[axis] * way[axis] < 0)
@@ -77,18 +96,26 @@ class Scene:
         return [(2 * axis + int(way[axis] < 0), column, row) for axis in (0, 1) if way[axis]]
 
 
-def first_scene(tables: Tables, laws: Laws | None, state: State) -> Scene:
+def first_scene(tables: Tables, laws: Laws | None, room_map: RoomMap | None, state: State) -> Scene:
     """Nothing in it has been seen to appear, so nothing is taken to come from the player."""
     scene = _see(tables, Scene(), state, np.zeros(BODY))
     scene.tracks[:, tr.ORIGIN], scene.tracks[:, tr.VX : tr.VY + 1] = tr.ELSEWHERE, 0
-    return replace(scene, stance=first_stance(laws, scene, state)) if laws else scene
+    return (
+        replace(scene, stance=first_belief(laws, room_map, scene.percept, state)) if laws else scene
+    )
 
 
 def next_scene(
-    tables: Tables, laws: Laws | None, before: Scene, action: int, tick: Tick, first: bool
+    tables: Tables,
+    laws: Laws | None,
+    room_map: RoomMap | None,
+    before: Scene,
+    action: int,
+    tick: Tick,
+    first: bool,
 ) -> Scene:
     """`first` says that the tick begins its action."""
-    if crossed := any(tick.crossed):
+    if any(tick.crossed):
         before = replace(before, tracks=before.tracks[:0], refusals=(), entered=before.tick + 1)
     body, move = before.body.copy(), tables.move_of[action]
     law = tables.moves[move].tolist()
@@ -113,17 +140,10 @@ def next_scene(
         )
     tracks, loss = now.tracks, tick.died or tick.reward < 0
     stirred = bool(((tracks[:, tr.RESTED] == 0) & (tracks[:, tr.AGE] > 0)).any())
-    stance, moved = None, any(step or ())
-    if laws and before.stance and crossed:
-        stance = crossed_stance(laws, before.stance, now, tick, action, first)
-    elif laws and before.stance:
-        stance = next_stance(laws, before.stance, now, tick, action, first)
-    elif laws:
-        stance = first_stance(laws, now, tick.state, before.entered)
-    return replace(
+    moved = any(step or ())
+    now = replace(
         now,
         entered=before.entered,
-        stance=stance,
         history=before.history.after(
             tables.domain.pressed(action), now.body[:2].tolist(), moved, tick.state.view
         ),
@@ -136,6 +156,11 @@ def next_scene(
         losses=before.losses + loss,
         lost=loss or (before.lost and not tick.reward),
     )
+    if laws is None:
+        return now
+    if before.stance is None:
+        return replace(now, stance=first_belief(laws, room_map, now.percept, tick.state))
+    return replace(now, stance=next_belief(laws, room_map, before.stance, now.percept, tick, first))
 
 
 def _gliding(tables: Tables, before: Scene, body: Array, step: tuple[float, float] | None) -> Array:

@@ -21,11 +21,13 @@ from oomdp.dynamics.events import Sighting
 from oomdp.dynamics.evidence import Evidence
 from oomdp.dynamics.forecast import TICKS, Forecast
 from oomdp.dynamics.learner import Learner
-from oomdp.dynamics.platformer.knowledge import Knowledge
-from oomdp.dynamics.platformer.laws import Laws
-from oomdp.dynamics.platformer.learner import Learner as ModesLearner
-from oomdp.dynamics.platformer.outlook import Outlook
-from oomdp.dynamics.platformer.prediction import Passage
+from oomdp.dynamics.platformer.evidence import PlatformerEvidence
+from oomdp.dynamics.platformer.forecast import RoomForecast, forecast_room
+from oomdp.dynamics.platformer.learner import PlatformerLearner
+from oomdp.dynamics.platformer.rollout import PlatformerRollout
+from oomdp.dynamics.platformer.rooms import RoomMap
+from oomdp.dynamics.platformer.simulator.laws import Laws
+from oomdp.dynamics.platformer.tries import new_try_counts
 from oomdp.dynamics.prediction import Course
 from oomdp.dynamics.rulebook import FORMAT, Rulebook
 from oomdp.dynamics.simulator import AT, cell
@@ -60,7 +62,7 @@ class Dynamics(Model):
 
     def __init__(self, domain: Domain, config: Config | None = None) -> None:
         self.config = config or Config()
-        self.domain, self.rulebook = domain, Rulebook(format=FORMAT)
+        self.domain, self._book = domain, Rulebook(format=FORMAT)
         self._evidence, self._fitted = Evidence(), 0
         self._values: Values | None = Values()
         self._policy: tuple[object, Policy] | None = None
@@ -68,17 +70,31 @@ class Dynamics(Model):
         self._tables: Tables | None = None
         self._laws: Laws | None = None
         self._forecast: Forecast | None = None
-        self._outlook: Outlook | None = None
+        self._outlook: RoomForecast | None = None
         self._learner: Learner | None = None
-        self._knowledge: Knowledge | None = None
-        self._modes: ModesLearner | None = None
+        self._knowledge: PlatformerEvidence | None = None
+        self._modes: PlatformerLearner | None = None
         self._followed: tuple[Transition, list[Scene]] | None = None
+
+    @property
+    def rulebook(self) -> Rulebook:
+        """The laws and rules, with the current map."""
+        book = self._book
+        if book.map and self._knowledge and book.map is not self._knowledge.room_map:
+            return msgspec.structs.replace(book, map=self._knowledge.room_map)
+        return book
+
+    @rulebook.setter
+    def rulebook(self, book: Rulebook) -> None:
+        self._book, self._laws = book, None
+        if book.map and self._knowledge:
+            self._knowledge.room_map = book.map
 
     @property
     def tables(self) -> Tables:
         tables = self._tables
-        if tables is None or tables.book is not self.rulebook or tables.domain is not self.domain:
-            tables = self._tables = Tables(self.rulebook, self.domain)
+        if tables is None or tables.book is not self._book or tables.domain is not self.domain:
+            tables = self._tables = Tables(self._book, self.domain)
         return tables
 
     @property
@@ -91,8 +107,7 @@ class Dynamics(Model):
         over = transition.ended or transition.truncated
         died = any(tick.died for tick in transition.ticks)
         # Laws fitted to the advantages' blunders make the search timid, and cost time.
-        if not (values and values.turns.greedy):
-            self._observe(transition, scenes)
+        need_refit = not (values and values.turns.greedy) and self._observe(transition, scenes)
         if values:
             values.learn(self.domain, scenes[0], transition)
         if self._learner and (over or (values and values.turns.greedy)):
@@ -103,12 +118,12 @@ class Dynamics(Model):
         due = fresh >= min(max(evidence.ticks // 10, least), most) or (fresh and (over or died))
         # From a draft, which has no rooms, gravity is slow and gains little; see docs/models.md.
         if self._knowledge is None and self.domain.rooms and evidence.rises.are_jumps():
-            self._knowledge, self._values, due = Knowledge(), None, True
-            self._knowledge.map.level = evidence.rises.level
+            self._knowledge, self._values, due = PlatformerEvidence(), None, True
+            self._knowledge.room_map = RoomMap(level=evidence.rises.level)
         if due:
             self.rulebook = evidence.fit(self.domain, bool(self._knowledge))
             self._fitted = evidence.ticks
-        self._fit_rest(bool(due), over)
+        self._fit_rest(bool(due), over, need_refit)
         self._modes = None if over else self._modes
         return True
 
@@ -117,26 +132,29 @@ class Dynamics(Model):
         self.rulebook = self._evidence.fit(self.domain, bool(self._knowledge))
         self._fit_rest(True, True)
 
-    def _fit_rest(self, due: bool, over: bool) -> None:
+    def _fit_rest(self, due: bool, over: bool, need_refit: bool = False) -> None:
         if self._values and (due or over):
             advantages = self._values.advantages() if self._values.turns.won else ()
             self.rulebook = msgspec.structs.replace(self.rulebook, advantages=advantages)
-        if self._knowledge and (due or (self._modes and self._modes.journal.revised)):
+        if self._knowledge and (due or need_refit):
             self.rulebook = self._knowledge.fit(self.domain, self.rulebook)
-            if self._modes:
-                self._modes.journal.revised = False
 
-    def _observe(self, transition: Transition, scenes: list[Scene]) -> None:
-        """Add a transition's ticks to the evidence of laws and rules."""
+    def _observe(self, transition: Transition, scenes: list[Scene]) -> bool:
+        """Add a transition's ticks to the evidence. True if the platformer needs a refit."""
+        need_refit = False
         learner = self._learner = self._learner or Learner(self._evidence, scenes[0])
         self._evidence.lengths[transition.action] = len(transition.ticks)
         for before, now, tick in zip(scenes, scenes[1:], transition.ticks):
             last = now is scenes[-1]
             tick = tick._replace(reward=self._evidence.clock.observe(tick.reward))
             learner.learn(self.tables, before, now, tick, transition.ended and last)
-            if self._knowledge and self.laws:
-                self._modes = self._modes or ModesLearner(self._knowledge, self.laws)
-                self._modes.learn(self.laws, before, now, tick, before is scenes[0], last)
+            if self._knowledge and (laws := self.laws):
+                self._modes = self._modes or PlatformerLearner(self._knowledge, laws)
+                if before.stance and now.stance:
+                    need_refit |= self._modes.learn(
+                        laws, before.stance, now.stance, tick, first=before is scenes[0], last=last
+                    )
+        return need_refit
 
     def policy(self, training: bool) -> Policy | None:
         values, last = self._values if training else None, self._policy
@@ -152,24 +170,23 @@ class Dynamics(Model):
 
     @property
     def laws(self) -> Laws | None:
-        laws = self._laws
-        if laws is None or laws.book is not self.rulebook or laws.domain is not self.domain:
-            laws = self._laws = Laws(self.rulebook, self.domain) if self.rulebook.gravity else None
-        return laws
+        if self._book.gravity and (self._laws is None or self._laws.domain is not self.domain):
+            self._laws = Laws(self._book, self.domain, self.config.platformer)
+        return self._laws
 
     @property
     def tried(self) -> Array:
-        return self._knowledge.tried if self._knowledge else Knowledge().tried
+        return self._knowledge.try_counts if self._knowledge else new_try_counts()
 
     @property
     def steering_ticks(self) -> int:
-        return self._knowledge.facts.of("measure", "steers").total() if self._knowledge else 0
+        return self._knowledge.steering_ticks if self._knowledge else 0
 
-    def outlook(self, state: State) -> Outlook:
-        laws, scene, last = self.laws, self.scene(state), self._outlook
-        assert laws
-        if last is None or last.scene is not scene or last.laws is not laws:
-            last = self._outlook = Outlook(laws, self.tables.motions, scene)
+    def outlook(self, state: State) -> RoomForecast:
+        laws, belief, last = self.laws, self.scene(state).stance, self._outlook
+        assert laws and belief
+        if last is None or last.belief is not belief or last.laws is not laws:
+            last = self._outlook = forecast_room(laws, self.tables.motions, belief)
         return last
 
     def predict(self, state: State, action: int) -> Outcomes | None:
@@ -206,13 +223,15 @@ class Dynamics(Model):
         places = [course.body[AT : AT + 2] for course in self.follow(state, action)]
         return tuple((round(x - places[0][0]), round(y - places[0][1])) for x, y in places[1:])
 
-    def _passage(self, state: State, action: int) -> Passage | None:
+    def _passage(self, state: State, action: int) -> PlatformerRollout | None:
         """Where a course from `state` starts, if the player is under gravity."""
         self.domain.check(action)
-        if isinstance(state.belief, Passage):
+        if isinstance(state.belief, PlatformerRollout):
             return state.belief
         return (
-            Passage.start(self.outlook(state)) if self.laws and self.scene(state).stance else None
+            PlatformerRollout.start(self.outlook(state))
+            if self.laws and self.scene(state).stance
+            else None
         )
 
     def follow(self, state: State, action: int) -> list[Course]:
@@ -231,7 +250,7 @@ class Dynamics(Model):
         if after is None:
             self._learner = self._modes = self._followed = None
             self._in_turns = False
-        scene = self._scenes(after)[-1] if after else first_scene(self.tables, self.laws, state)
+        scene = self._scenes(after)[-1] if after else self._first_scene(state)
         return State(state.objects, scene)
 
     def forecast(self, state: State) -> Forecast:
@@ -273,7 +292,7 @@ class Dynamics(Model):
         """
         if ReleasedRooms.saved_as(saved):
             old = msgspec.convert(saved, ReleasedRooms)
-            self._knowledge, self._values = old.knowledge(self.domain, sizes or {}), None
+            self._knowledge, self._values = old.evidence(self.domain, sizes or {}), None
             book = Rulebook(format=FORMAT, motions=old.laws_of_motion())
             self.rulebook = self._knowledge.fit(self.domain, book)
             return
@@ -292,9 +311,9 @@ class Dynamics(Model):
         if self._values:
             self._values.check(self.domain)
         if found.knowledge:
-            self._knowledge = Knowledge()
+            self._knowledge = PlatformerEvidence()
             self._knowledge.restore(found.knowledge, self.domain)
-            self._knowledge.map = self.rulebook.map or self._knowledge.map
+            self._knowledge.room_map = self._book.map or RoomMap()
 
     def _migrate(self, old: Released, played: Sequence[Transition]) -> None:
         domain, state = self.domain, None
@@ -313,11 +332,10 @@ class Dynamics(Model):
         self.rulebook, self._fitted = evidence.fit(domain), evidence.ticks
 
     def scene(self, state: State) -> Scene:
-        return (
-            state.belief
-            if isinstance(state.belief, Scene)
-            else first_scene(self.tables, self.laws, state)
-        )
+        return state.belief if isinstance(state.belief, Scene) else self._first_scene(state)
+
+    def _first_scene(self, state: State) -> Scene:
+        return first_scene(self.tables, self.laws, self.rulebook.map, state)
 
     def _scenes(self, transition: Transition) -> list[Scene]:
         """The scene that a transition starts from, and then that of each of its ticks."""
@@ -327,10 +345,9 @@ class Dynamics(Model):
         # A caller who keeps no beliefs still hands over an episode's transitions in order.
         if self._learner and self._followed and self._followed[0].next_state is transition.state:
             scenes = self._followed[1][-1:]
+        model = self.tables, self.laws, self.rulebook.map
         for i, tick in enumerate(transition.ticks):
-            scenes.append(
-                next_scene(self.tables, self.laws, scenes[-1], transition.action, tick, not i)
-            )
+            scenes.append(next_scene(*model, scenes[-1], transition.action, tick, not i))
         self._followed = transition, scenes
         return scenes
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from oomdp.dynamics.platformer.rooms import Map
+from oomdp.dynamics.platformer.rooms import RoomMap
 
 Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Pixels = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
@@ -319,7 +319,7 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
     no contact, exit or meter accounts for. If there are `advantages`, the agent acts on them.
 
     Without `gravity` the player is always steered, by `moves`. With it he has modes, and moves by
-    `primitives`. A layout's number is its place in `layouts`. The `map` grows in place.
+    `primitives`. A layout's number is its place in `layouts`.
     """
 
     format: int
@@ -342,5 +342,5 @@ class Rulebook(_Entry, frozen=True, kw_only=True):
     tested: tuple[Tested, ...] = ()
     cycles: tuple[Cycle, ...] = ()
     layouts: tuple[Layout, ...] = ()
-    map: Map | None = None
+    map: RoomMap | None = None
     each_tick: TickReward | None = None

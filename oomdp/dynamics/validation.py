@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from oomdp.core.domain import Domain
 from oomdp.core.errors import InputError, unknown_name
 from oomdp.dynamics.platformer.depths import CARRYING, POSTURES
-from oomdp.dynamics.platformer.rooms import LONGEST_STRIDE, PRIZE, Map
+from oomdp.dynamics.platformer.rooms import LONGEST_STRIDE, PRIZE, RoomMap
 from oomdp.dynamics.rulebook import (
     CELLS,
     FORMAT,
@@ -83,7 +83,7 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
     return replace(book, body=replace(book.body, ticks=ticks), tried=tried, **lists)
 
 
-def _check_map(world: Map) -> None:
+def _check_map(world: RoomMap) -> None:
     for key in (key for key in world.rooms if not re.fullmatch(r"-?\d{1,6} -?\d{1,6}", key)):
         fix = 'write two whole numbers, such as "3 0"'
         raise InputError(f"map.rooms: {key[:40]!r} is no place; {fix}")
@@ -91,8 +91,8 @@ def _check_map(world: Map) -> None:
         if not (level.isdecimal() and all(0 < n <= LONGEST_STRIDE for n in votes)):
             fix = f"give a row, and numbers of rooms from 1 to {LONGEST_STRIDE}"
             raise InputError(f"map.strides: {level[:40]!r}: {fix}")
-    for key, entry in world.entries.items():
-        if any(c.to != PRIZE and c.to[0] not in range(4) for c in entry.crossings):
+    for key, entry in world.entrances.items():
+        if any(c.to != PRIZE and c.to[0] not in range(4) for c in entry.traversals):
             raise InputError(f"map.entries: {key[:80]!r}: an exit is a side from 0 to 3, and a row")
 
 

@@ -9,9 +9,11 @@ import pytest
 from msgspec.structs import replace
 
 from oomdp import Dynamics
-from oomdp.dynamics.platformer import physics
-from oomdp.dynamics.platformer import world as wd
-from oomdp.dynamics.platformer.laws import Laws, carried_over
+from oomdp.config import Config
+from oomdp.dynamics.paths import PATH
+from oomdp.dynamics.platformer.simulator.body import SUPPORTED, new_body
+from oomdp.dynamics.platformer.simulator.laws import Laws, ObjectPaths, transfer_body
+from oomdp.dynamics.platformer.simulator.step import run_tick
 from oomdp_lab import check, check_model, load_run, play, train, why, write_rules
 from oomdp_lab.runs.rules_file import with_rules
 from oomdp_roms import AtariEnv
@@ -153,16 +155,17 @@ def test_it_still_goes_on_after_an_edit(shipped, edit):
 def test_it_keeps_its_flight_when_the_laws_are_fitted_again(shipped):
     book, domain = shipped.model.rulebook, shipped.model.domain
     fewer = replace(book, primitives=tuple(p for p in book.primitives if p.action == "JumpRight"))
-    courses = np.zeros((0, 2, 6)), np.zeros((0, 2), np.int8), np.zeros(0, bool)
+    paths, presence = np.zeros((0, 2), PATH), np.zeros((0, 2), np.int8)
+    nothing = ObjectPaths([], paths, presence, np.zeros(0, bool), np.zeros(0))
     old, new = (
-        Laws(b, domain).world([], courses, None, frozenset(), (8, 21)) for b in (book, fewer)
+        Laws(b, domain, Config().platformer).world(nothing, None, frozenset(), (8, 21))
+        for b in (book, fewer)
     )
-    body = np.zeros(wd.BODY)
-    body[:2], body[wd.LAW], body[wd.HOLDER] = (30, 125), -1, -1
-    physics.step(old, body, domain.actions.index("JumpRight"), True, 0)
-    moved = carried_over(body, old, new)
-    assert moved[wd.LAW] != body[wd.LAW]
-    assert (new.steps[int(moved[wd.LAW])] == old.steps[int(body[wd.LAW])]).all()
+    body = new_body(30, 125, SUPPORTED)
+    run_tick(old, body, domain.actions.index("JumpRight"), True, 0)
+    before, after = body["primitive"], transfer_body(body, old, new)["primitive"]
+    assert after != before
+    assert (new.primitives["steps"][after] == old.primitives["steps"][before]).all()
 
 
 def test_it_jumps_the_scorpion_and_knows_where_the_tunnel_leads(shipped):

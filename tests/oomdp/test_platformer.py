@@ -8,18 +8,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oomdp.dynamics.platformer import depths as d
-from oomdp.dynamics.platformer.contacts import fit_contacts
-from oomdp.dynamics.platformer.cycles import Clock, course_of, find_cycle, frames_of
-from oomdp.dynamics.platformer.facts import Attempt, Facts, FreeMove, Touch
-from oomdp.dynamics.platformer.floors import pool_floors
+from oomdp.dynamics.platformer.credit.causes import likeliest_cause
+from oomdp.dynamics.platformer.cycles import KnownPhase, forecast_cycle
+from oomdp.dynamics.platformer.facts import FactCounts, FreeMove, PlaceAttempt, Touch
+from oomdp.dynamics.platformer.filter.location import locate, relocate
+from oomdp.dynamics.platformer.fitting.contacts import fit_contacts
+from oomdp.dynamics.platformer.fitting.cycles import find_cycle
+from oomdp.dynamics.platformer.fitting.floors import pool_floors
+from oomdp.dynamics.platformer.fitting.primitives import fit_default_primitive, fit_place_primitives
 from oomdp.dynamics.platformer.jumps import Rises
-from oomdp.dynamics.platformer.moments import culprit
-from oomdp.dynamics.platformer.primitives import fit_free, fit_places
-from oomdp.dynamics.platformer.rooms import START, Map, Whereabouts
-from oomdp.dynamics.platformer.world import CARRIED
+from oomdp.dynamics.platformer.mapping import with_arrival
+from oomdp.dynamics.platformer.rooms import START, Arrival, MapLocation, Port, RoomMap
+from oomdp.dynamics.platformer.simulator.body import CARRIED
+from oomdp.dynamics.platformer.simulator.contact_table import contact_table
 from oomdp.dynamics.rulebook import Cycle, Floor, Rule
 
-cell, depth = st.integers(0, d.SIZE - 1), st.integers(0, d.MIDDLE)
+cell, depth = st.integers(0, d.DEPTH_CELLS - 1), st.integers(0, d.MIDDLE)
 
 # A harmless touch at the edge of what kills is given a chance under this.
 CLOSE_CALL = 0.002
@@ -33,14 +37,14 @@ def on_foot(touches, carried=()):
     entries = fit_contacts("thing", "", "", Counter(touches))
     rules = tuple(entry for entry in entries if isinstance(entry, Rule))
     tested = tuple(entry for entry in entries if entry not in rules)
-    return d.cells(rules, tested, "", frozenset(carried))[d.ON_FOOT]
+    return contact_table(rules, tested, "", frozenset(carried)).cells[d.ON_FOOT]
 
 
 def forecast(look, start, seen):
     """The cycle of 256 looks, and its course after a few from another time."""
     cycle = Cycle(**find_cycle("thing", 0, [look(tick) for tick in range(256)])._asdict())
     looks = [look(tick) for tick in range(start, start + seen)]
-    return cycle, course_of(cycle, frames_of(cycle), looks, 40)
+    return cycle, forecast_cycle(cycle, looks, 40)
 
 
 @settings(max_examples=20)
@@ -59,12 +63,12 @@ def test_one_look_settles_a_swing_whose_phase_was_known_on_an_earlier_screen():
         return (("", round(80 + 30 * math.sin(2 * math.pi * tick / 60.4)), 9, 2, 2),)
 
     cycle, then = forecast(look, 0, 20)
-    frames, looks = frames_of(cycle), [look(19 + 290)]
-    assert not course_of(cycle, frames, looks, 40).settled
-    now = course_of(cycle, frames, looks, 40, Clock(cycle, then.phase, -290))
+    looks = [look(19 + 290)]
+    assert not forecast_cycle(cycle, looks, 40).settled
+    now = forecast_cycle(cycle, looks, 40, KnownPhase(cycle, then.phase, -290))
     assert now.settled and abs(now.middles[0, 40, 0] - 1 - look(349)[0][1]) <= 4
-    # A clock that the look contradicts is ignored.
-    assert not course_of(cycle, frames, looks, 40, Clock(cycle, then.phase, -260)).settled
+    # An earlier phase that the snapshot contradicts is ignored.
+    assert not forecast_cycle(cycle, looks, 40, KnownPhase(cycle, then.phase, -260)).settled
 
 
 def test_what_comes_and_goes_is_expected_while_it_is_gone():
@@ -72,9 +76,9 @@ def test_what_comes_and_goes_is_expected_while_it_is_gone():
         return (("", 60, 9, 8, 8),) * (tick % 40 < 15)
 
     _, unsure = forecast(look, 20, 5)
-    assert not unsure.settled and unsure.may[0, 3] and not unsure.must[0, 3]
+    assert not unsure.settled and unsure.possible[0, 3] and not unsure.certain[0, 3]
     _, sure = forecast(look, 10, 10)
-    assert sure.settled and not sure.may[0, 10] and sure.must[0, 25]
+    assert sure.settled and not sure.possible[0, 10] and sure.certain[0, 25]
 
 
 @given(st.tuples(depth, depth, depth, depth), st.lists(st.tuples(cell, cell), max_size=30))
@@ -84,19 +88,19 @@ def test_a_touch_that_has_been_seen_is_known_and_right_whatever_the_region(least
 
     cells = on_foot([touch(*at, "kills" * deadly(at)) for at in seen] * 4)
     for at in seen:
-        assert cells[at][d.KNOWN] and (cells[at][d.KILLS] > CLOSE_CALL) == deadly(at)
+        assert cells[at]["known"] and (cells[at]["kills"] > CLOSE_CALL) == deadly(at)
 
 
 def test_an_untried_depth_is_not_known_and_is_guessed_from_its_neighbours():
     cells = on_foot([touch(1), *[touch(6, effect="kills")] * 4])[:, d.MIDDLE]
-    assert cells[1:7, d.KNOWN].tolist() == [1, 0, 0, 0, 0, 1]
+    assert cells[1:7]["known"].tolist() == [1, 0, 0, 0, 0, 1]
     assert (
         0
-        < cells[1, d.KILLS]
+        < cells[1]["kills"]
         < CLOSE_CALL
-        < cells[2, d.KILLS]
-        < cells[5, d.KILLS]
-        < cells[6, d.KILLS]
+        < cells[2]["kills"]
+        < cells[5]["kills"]
+        < cells[6]["kills"]
     )
 
 
@@ -104,62 +108,62 @@ def test_a_door_that_has_once_opened_is_expected_to_open_only_with_the_key():
     opened = touch(2, effect="pays", terms=("carrying key",), reward=300.0)
     seen = [*[touch(2, effect="blocks")] * 20, *[touch(1)] * 50, opened]
     without, with_key = (on_foot(seen, carried)[2, d.MIDDLE] for carried in ((), ("key",)))
-    assert (without[d.BLOCKS], without[d.KNOWN]) == (1, 1)
-    assert (with_key[d.PAYS], with_key[d.KNOWN]) == (300, 1)
+    assert (without["blocks"], without["known"]) == (1, 1)
+    assert (with_key["pays"], with_key["known"]) == (300, 1)
 
 
 def test_a_door_is_not_guessed_to_pay_without_its_key():
     opened = touch(2, effect="pays", terms=("carrying key",), reward=300.0)
-    assert not on_foot([*[touch(2, effect="blocks")] * 20, opened])[..., d.PAYS].any()
+    assert not on_foot([*[touch(2, effect="blocks")] * 20, opened])["pays"].any()
 
 
 def test_a_monster_that_has_once_paid_is_safe_only_with_the_sword():
     seen = [touch(4, effect="kills"), touch(4, effect="pays", terms=("carrying sword",), reward=9)]
     unarmed, armed = (on_foot(seen, carried) for carried in ((), ("sword",)))
-    assert unarmed[d.MIDDLE, d.MIDDLE, d.KILLS] > 0.5 and not unarmed[..., d.PAYS].any()
-    assert armed[d.MIDDLE, d.MIDDLE, d.PAYS] == 9 and not armed[..., d.KILLS].any()
+    assert unarmed[d.MIDDLE, d.MIDDLE]["kills"] > 0.5 and not unarmed["pays"].any()
+    assert armed[d.MIDDLE, d.MIDDLE]["pays"] == 9 and not armed["kills"].any()
 
 
 def test_touches_that_only_cost_points_refute_a_death():
     seen = [touch(6, effect="sinks"), *[touch(8, effect="costs", reward=-4.0)] * 60]
     cells = on_foot(seen)
-    assert cells[d.MIDDLE, d.MIDDLE, d.COSTS] == -4 and not cells[..., d.SINKS].any()
+    assert cells[d.MIDDLE, d.MIDDLE]["costs"] == -4 and not cells["sinks"].any()
 
 
 def test_a_prize_is_sought_at_a_depth_that_has_always_paid():
     shallow, deep = (touch(n, effect="pays", reward=5.0) for n in (2, 4))
     cells = on_foot([*[shallow] * 9, *[touch(2)] * 14, *[deep] * 5])
-    assert cells[2:5, d.MIDDLE, d.PAYS].tolist() == [0, 5, 5]
+    assert cells[2:5, d.MIDDLE]["pays"].tolist() == [0, 5, 5]
 
 
-def test_one_death_does_not_make_what_he_carried_matter():
+def test_one_death_does_not_make_what_was_carried_matter():
     seen = [*[touch(2)] * 3, touch(2, effect="kills", terms=("carrying key",))]
-    assert (on_foot(seen) == on_foot(seen, ["key"]))[..., d.KILLS].all()
+    assert (on_foot(seen)["kills"] == on_foot(seen, ["key"])["kills"]).all()
 
 
 def test_a_bystander_is_let_off_once_it_proves_harmless():
-    tree, fire, facts = touch(8, cls="tree"), touch(3, cls="fire"), Facts()
-    assert culprit(facts, [tree, fire], "kills").cls == "tree"
+    tree, fire, facts = touch(8, cls="tree"), touch(3, cls="fire"), FactCounts()
+    assert likeliest_cause(facts, [tree, fire], "kills").cls == "tree"
     facts.add(tree, 4)
-    assert culprit(facts, [tree, fire], "kills").cls == "fire"
-    assert culprit(facts, [tree], "kills") is None
+    assert likeliest_cause(facts, [tree, fire], "kills").cls == "fire"
+    assert likeliest_cause(facts, [tree], "kills") is None
 
 
 def test_a_jump_that_walls_have_often_cut_short_is_learned_whole():
     whole, short = ((2, -4), (2, 0), (2, 4)), ((2, -4), (0, 0), (0, 4))
     moves = Counter({FreeMove(0, whole, 3, False): 4, FreeMove(0, short, 3, False): 30})
-    assert fit_free("Jump", 1, moves).steps == whole
+    assert fit_default_primitive("Jump", 1, moves).steps == whole
 
 
 def test_a_few_long_flights_do_not_replace_the_usual_jump():
     usual, carried = (FreeMove(0, ((dx, -4), (dx, 4)), 2, False) for dx in (2, 9))
-    assert fit_free("Jump", 1, Counter({usual: 300, carried: 5})).steps == usual.steps
+    assert fit_default_primitive("Jump", 1, Counter({usual: 300, carried: 5})).steps == usual.steps
 
 
 def test_an_action_that_nearly_always_lets_go_is_not_taken_to_fail_at_one_place():
-    failed = Attempt(CARRIED, "vine", None, 0, 50, 0, "climbs", ((50, 0),))
-    flew = Attempt(CARRIED, "vine", None, 0, 100, 0, "flies", ((2, 4), (2, 4)))
-    found = fit_places("Down", Counter({failed: 3, flew: 90}), False, True)
+    failed = PlaceAttempt(CARRIED, "vine", None, 0, 50, 0, "climbs", ((50, 0),))
+    flew = PlaceAttempt(CARRIED, "vine", None, 0, 100, 0, "flies", ((2, 4), (2, 4)))
+    found = fit_place_primitives("Down", Counter({failed: 3, flew: 90}), False, True)
     assert [p.kind for p in found] == ["flies"]
 
 
@@ -177,34 +181,40 @@ def test_only_a_player_who_comes_down_by_himself_is_under_gravity(unbidden):
     assert rises.are_jumps() == unbidden
 
 
-def walk(world, size, exits, here=None, room=0):
-    """Through a ring of rooms that all look different, by levels and how far each exit leads."""
-    if here is None:
-        world.enter(here := world.locate(Whereabouts(), START, frozenset({("sign", 0)})))
+def sign(room):
+    return frozenset({("sign", room)})
+
+
+def walk(room_map, size, exits):
+    """Go through a ring of rooms that all look different, by each exit's level and stride.
+
+    Return the map, where it places the player, and the room that the player is really in.
+    """
+    room, here = 0, locate(room_map, MapLocation(), Arrival(START, sign(0)))
+    room_map = with_arrival(room_map, here)
     for level, stride in exits:
         room = (room + stride) % size
-        world.enter(here := world.locate(here, (0, level), frozenset({("sign", room)})))
-    return here, room
+        here = locate(room_map, here, Arrival(Port(0, level), sign(room)))
+        room_map = with_arrival(room_map, here)
+    return room_map, here, room
 
 
 @given(st.integers(14, 40))
 def test_the_map_closes_into_a_ring(size):
-    world = Map(level=10)
-    here, _ = walk(world, size, [(10, 1)] * (size + 8))
-    assert len(world.rooms) == size and here.room == (8, 0)
+    room_map, here, _ = walk(RoomMap(level=10), size, [(10, 1)] * (size + 8))
+    assert len(room_map.rooms) == size and here.room == (8, 0)
 
 
 @given(st.integers(2, 4))
 def test_the_map_finds_how_far_a_tunnel_leads(stride):
-    world = Map(level=10)
-    walk(world, 99, [(10, 1)] * 30)
-    here, room = walk(world, 99, [(50, stride)] * 4)
-    assert world.stride((0, 50)) == stride and here.room == (room, 0)
+    surveyed, _, _ = walk(RoomMap(level=10), 99, [(10, 1)] * 30)
+    room_map, here, room = walk(surveyed, 99, [(50, stride)] * 4)
+    assert room_map.stride((0, 50)) == stride and here.room == (room, 0)
+    assert surveyed.stride((0, 50)) is None  # The earlier map is unchanged.
 
 
-def test_after_a_death_the_map_finds_the_room_that_he_is_put_back_in():
-    world = Map(level=10)
-    here, _ = walk(world, 99, [(10, 1)] * 5)
-    assert world.recognise(here, frozenset({("sign", 5)})) == here
-    assert world.recognise(here, frozenset({("sign", 2)})).room == (2, 0)
-    assert world.recognise(here, frozenset({("sign", 50)})) == here
+def test_after_a_death_the_map_finds_the_room_that_the_player_is_put_back_in():
+    room_map, here, _ = walk(RoomMap(level=10), 99, [(10, 1)] * 5)
+    assert relocate(room_map, here, sign(5)) == here
+    assert relocate(room_map, here, sign(2)).room == (2, 0)
+    assert relocate(room_map, here, sign(50)) == here

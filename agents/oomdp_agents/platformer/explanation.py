@@ -1,76 +1,98 @@
-"""Why the search across a screen prefers one action: each one's best plan, and the rules on it."""
+"""Why the search prefers one action: the best plan that starts with each, and the rules on it."""
 
 from collections.abc import Iterator
 from itertools import groupby
+from math import ceil
 from random import Random
 
 import numpy as np
 
-from oomdp import State
-from oomdp.core.guidance import Simulated
-from oomdp.core.jit import Array
+from oomdp.config import Config
+from oomdp.core.jit import Record
 from oomdp.core.transition import Vector
 from oomdp.dynamics.describe import sentence
-from oomdp.dynamics.platformer import depths as d
-from oomdp.dynamics.platformer import physics
-from oomdp.dynamics.platformer import world as wd
-from oomdp.dynamics.platformer.outlook import TICKS, Outlook
+from oomdp.dynamics.platformer.depths import (
+    CARRYING,
+    IN_AIR,
+    MIDDLE,
+    ON_FOOT,
+    POSTURES,
+    STANDING_ON,
+    condition_holds,
+    region,
+)
+from oomdp.dynamics.platformer.forecast import RoomForecast
+from oomdp.dynamics.platformer.simulator.body import FALLING, SUPPORTED, UNCONTROLLED, position
+from oomdp.dynamics.platformer.simulator.geometry import last_tick, touch_cells, underfoot_cell
+from oomdp.dynamics.platformer.simulator.step import run_action, run_tick
 from oomdp.dynamics.rulebook import Rule
 from oomdp_agents.beam.explanation import HELD_TICKS, Option, Reason
-from oomdp_agents.platformer import search as s
-from oomdp_agents.platformer.planner import Crossing, value_of
+from oomdp_agents.platformer.costs import advance
+from oomdp_agents.platformer.planner import SpaceTimeAStar
+from oomdp_agents.platformer.task import NODE, net_value, root_node
+from oomdp_agents.platformer.view import PlatformerView
 
 
-def options(simulated: Simulated, state: State, heading: Vector | None) -> list[Option]:
-    """For a frozen agent, best first. A worth of 1 is that of a prize now."""
-    outlook, names, found = simulated.outlook(state), simulated.domain.actions, []
+def options(view: PlatformerView, heading: Vector | None, config: Config) -> list[Option]:
+    """Return an option for each action in evaluation, best first. A value of 1 is a prize now."""
+    forecast, names, found = view.forecast(), view.laws.domain.actions, []
     for action, name in enumerate(names):
-        planner, first = Crossing(heading), s.root_of(outlook.body)
-        task, _ = planner.task(simulated, outlook, False, Random(0))
-        ends = s.advance(outlook.world, task, first, action)
-        nodes = first[None] if ends else planner.search(outlook, task, first)[0]
-        actions = nodes[:, s.ACTION].astype(int).tolist()
-        plan = [(names[a], len(list(run))) for a, run in groupby(actions)]
-        survival = float(np.prod((1 - nodes[:, wd.RISK]) * (1 - nodes[:, wd.GUESS])))
-        held = [action] * -(-HELD_TICKS // int(outlook.world.actions[action, wd.TICKS]))
-        reasons = _reasons(outlook, actions), _reasons(outlook, held)
-        worth = value_of(nodes) / planner.costs.prize
-        found.append(Option([name], worth, survival, plan, *reasons))
+        planner, first = SpaceTimeAStar(heading, config), root_node(forecast.body)
+        task = planner.pose_problem(view, forecast, exploring=False, rng=Random(0)).task
+        if advance(forecast.world, task, first, action):
+            plan = np.array([first], NODE)
+        else:
+            plan, _ = planner.solve(forecast, task, first)
+        actions, bodies = plan["action"].tolist(), plan["body"]
+        runs = [(names[each], len(list(run))) for each, run in groupby(actions)]
+        survival = float(np.prod((1 - bodies["known_risk"]) * (1 - bodies["guessed_risk"])))
+        held = [action] * ceil(HELD_TICKS / view.laws.actions["ticks"][action])
+        value = net_value(plan) / config.astar.prize_value
+        reasons = _reasons(forecast, actions), _reasons(forecast, held)
+        found.append(Option([name], value, survival, runs, *reasons))
     return sorted(found, key=lambda option: -option.worth)
 
 
-def _reasons(outlook: Outlook, actions: list[int]) -> list[Reason]:
-    """Each rule once, at the first tick at which it holds."""
-    w, body, tick = outlook.world, s.root_of(outlook.body), 0
-    first: dict[str, Reason] = {}
+def _reasons(forecast: RoomForecast, actions: list[int]) -> list[Reason]:
+    """Return each rule that some actions meet, at the first tick at which it holds."""
+    world, body, tick = forecast.world, root_node(forecast.body)["body"], 0
+    reasons: dict[str, Reason] = {}
     for action in actions:
-        for n in range(physics.act(w, body.copy(), action, tick)):
-            was, before = min(tick, TICKS - 1), body.copy()
-            physics.step(w, body, action, n == 0, tick)
+        for index in range(run_action(world, body.copy(), action, tick)):
+            before, was = body.copy(), min(tick, last_tick(world) - 1)
+            run_tick(world, body, action, index == 0, tick)
             tick += 1
-            for rule in _rules(outlook, before, body, was):
-                words = sentence(rule, outlook.laws.domain.player)
-                first.setdefault(words, Reason(tick, 1.0, words))
-        if body[wd.EXIT] or body[wd.MODE] == wd.HELPLESS or body[wd.RISK] > 0.5:
+            for rule in _rules_met(forecast, before, body, was):
+                words = sentence(rule, forecast.laws.domain.player)
+                reasons.setdefault(words, Reason(tick, 1.0, words))
+        if body["exited"] or body["mode"] == UNCONTROLLED or body["known_risk"] > 0.5:
             break
-    return list(first.values())
+    return list(reasons.values())
 
 
-def _rules(outlook: Outlook, before: Array, body: Array, was: int) -> Iterator[Rule]:
-    """For each object that he touches in one tick, its first rule that holds."""
-    w, stance, (x, y) = outlook.world, outlook.scene.stance, body[:2].tolist()
-    assert stance
-    standing = body[wd.MODE] == wd.SUPPORTED or (body[wd.MODE] == wd.FALLING and y == body[wd.FROM])
-    x0, y0 = (body if standing and before[wd.MODE] != wd.SUPPORTED else before)[:2].tolist()
-    carried = [d.CARRYING + item for item in stance.carried]
-    for i, kind in enumerate(outlook.kinds):
-        touch = wd.cell_of(w, i, was, was + 1, x0, y0, x, y)
-        cases = [(d.ON_FOOT if standing else d.IN_AIR, touch)]
-        cases += [(d.STANDING_ON, (wd.under(w, i, was + 1, x, y), d.MIDDLE))] * int(standing)
-        for posture, cell in cases if w.present[i, was + 1] else ():
-            for rule in (r for r in outlook.laws.book.rules if (r.of, r.form) == kind and r.depth):
-                spans = zip(cell, d.region(rule.depth or (0, 0, 0, 0)))
-                deep = all(span.start <= at < span.stop for at, span in spans)
-                if deep and d.holds(rule.when, [*d.POSTURES[posture], *carried]):
-                    yield rule
-                    break
+def _rules_met(forecast: RoomForecast, before: Record, after: Record, was: int) -> Iterator[Rule]:
+    """Yield the first rule that holds for each touch, in the tick from `was` between two bodies."""
+    world, now, (x, y) = forecast.world, was + 1, position(after)
+    about_to_fall = after["mode"] == FALLING and y == after["takeoff_y"]
+    standing = after["mode"] == SUPPORTED or about_to_fall
+    x0, y0 = position(after if standing and before["mode"] != SUPPORTED else before)
+    for obj in np.flatnonzero(world.presence[:, now]).tolist():
+        touches = {ON_FOOT if standing else IN_AIR: touch_cells(world, obj, was, now, x0, y0, x, y)}
+        if standing:
+            touches[STANDING_ON] = underfoot_cell(world, obj, now, x, y), MIDDLE
+        for posture, cells in touches.items():
+            if rule := _first_rule(forecast, obj, posture, cells):
+                yield rule
+
+
+def _first_rule(
+    forecast: RoomForecast, obj: int, posture: int, cells: tuple[int, int]
+) -> Rule | None:
+    true_terms = [*POSTURES[posture], *(CARRYING + item for item in forecast.belief.carried)]
+    for rule in forecast.laws.book.rules:
+        if rule.depth and (rule.of, rule.form) == forecast.kinds[obj]:
+            spans = zip(cells, region(rule.depth))
+            deep_enough = all(span.start <= cell < span.stop for cell, span in spans)
+            if deep_enough and condition_holds(rule.when, true_terms):
+                return rule
+    return None

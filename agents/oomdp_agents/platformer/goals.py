@@ -1,246 +1,273 @@
-"""What to make for on a screen: the objects that pay or are new, and the best exits."""
+"""What to make for in a room: the objects that pay or are new, and the exit on the route."""
 
 from collections import Counter
-from dataclasses import dataclass
-from functools import partial
-from itertools import compress
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from oomdp.config import Config
 from oomdp.core.jit import Array
 from oomdp.core.transition import Vector
-from oomdp.dynamics.belief import Scene
-from oomdp.dynamics.platformer import depths as d
-from oomdp.dynamics.platformer import world as wd
-from oomdp.dynamics.platformer.laws import Kind
-from oomdp.dynamics.platformer.outlook import Outlook
-from oomdp.dynamics.platformer.rooms import Map, Port
-from oomdp.dynamics.rulebook import SIDES
-from oomdp_agents.platformer import survey
-from oomdp_agents.platformer.routes import Journey, Routes
-from oomdp_agents.platformer.search import root_of
+from oomdp.dynamics.platformer.directions import HORIZONTAL_SIDES, side_of
+from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
+from oomdp.dynamics.platformer.forecast import RoomForecast
+from oomdp.dynamics.platformer.rooms import Port, RoomMap
+from oomdp.dynamics.platformer.simulator.laws import ObjectKind
+from oomdp.dynamics.platformer.simulator.world import OFF_SCREEN, SURE, PhysicsWorld
+from oomdp_agents.platformer.progress import ProgressMonitor, room_identity
+from oomdp_agents.platformer.regions import FeetBox
+from oomdp_agents.platformer.route_costs import RouteQuery
+from oomdp_agents.platformer.routes import RoutePlanner
+from oomdp_agents.platformer.survey import reachable_goals
+from oomdp_agents.platformer.task import ANY_LEVEL, EXIT_GOAL, GOAL
 
-_RETRY_TICKS = 100
-# A goal is left for a while after so many searches or touches in vain.
-_MISSES, _MISSES_OF_AN_EXIT, _VAIN_TOUCHES = 4, 24, 4
-_OTHER_EXIT_TICKS = 950.0
-# After so many visits, each one more to a room counts as so long a wait.
-_FRESH_VISITS, _STALE_TICKS = 2, 50
-
-
-@dataclass(frozen=True)
-class Costs:
-    """In ticks: a `life`, a `point` lost, an action in `doubt`, and the worth of an `exit`, a
-    `prize` and a first try, with `daring` added while he tries all in a room. After `leisure`
-    ticks with no gain, each adds `hurry` to the worths.
-    """
-
-    life: float = 5000.0
-    point: float = 15.0
-    doubt: float = 2.0
-    exit: float = 1000.0
-    prize: float = 1300.0
-    curiosity: float = 3.0
-    daring: float = 500.0
-    hope: float = 0.2
-    leisure: int = 200
-    hurry: float = 4.0
+_RETRY_TICKS = 100  # A goal that is given up, or found reachable, is left so for this long.
+_OBJECT_MISSES = 4  # An object is given up after this many searches in a row have missed it.
+_EXIT_MISSES = 24  # An exit takes more, since the way to it may open only at times.
+_VAIN_TOUCHES = 4  # A kind of object is given up after this many touches with no reward.
+_FALLBACK_DISCOUNT = 0.95  # With no route, any exit is a goal, with this share off its value.
 
 
-class Exit(NamedTuple):
-    """A side's number and a level, which is -1 for any."""
+class ExitGoal(NamedTuple):
+    """Leaving by a `side`, on a `level` or on `ANY_LEVEL`."""
 
     side: int
     level: int
 
 
-class Thing(NamedTuple):
-    """One that moves has no `box`."""
+class ObjectGoal(NamedTuple):
+    """Touching an object of a `kind`. It is known by its `box` too, unless it moves."""
 
-    kind: Kind
-    box: tuple[float, ...] | None
-
-
-Goal = Exit | Thing
+    kind: ObjectKind
+    box: FeetBox | None
 
 
-class Aims(NamedTuple):
-    """The first four fields of a search's `Task`, and the `names` of its goals."""
+RoomGoal = ExitGoal | ObjectGoal
 
-    prizes: Array
-    news: Array
+
+class GoalSet(NamedTuple):
+    """The fields of a `SearchTask` that have these names, and the `names` of its `goals`."""
+
+    prize_values: Array
+    discovery_values: Array
     exits: Array
     goals: Array
-    names: list[Goal]
+    names: list[RoomGoal]
 
 
-class Goals:
-    """One episode's. `vain` counts the touches of each kind since the last reward.
+class _ExitChoice(NamedTuple):
+    """Some `exits`, which are `on_route` or else are only a fallback."""
 
-    While he is `trying_all`, he makes for no exit but for the actions that he has not tried.
+    exits: list[ExitGoal]
+    on_route: bool
+
+
+_NO_EXITS = _ExitChoice([], on_route=False)
+
+
+class GoalSelector:
+    """Chooses the goals of one episode's searches, and remembers those that have failed.
+
+    Attributes:
+        progress: How long the player has got nowhere.
+        exhaustive: Whether the last goals left out the exits, so that the player stays in a dead
+            end or a recurring room until it has tried every action at every place.
     """
 
-    def __init__(self, heading: Vector | None, costs: Costs) -> None:
-        side = 2 * bool(heading[1]) + (sum(heading) < 0) if heading else None
-        self._routes, self._costs, self._progressed = Routes(side), costs, 0
-        self.vain: Counter[Kind] = Counter()
-        self._misses: Counter[Goal] = Counter()
-        self._unreached: dict[Goal, int] = {}
-        self._checked: dict[Goal, int] = {}
-        self._visits: Counter[object] = Counter()
-        self._stale, self._returns, self._entered = False, 0, 0
-        self._exhausted: set[object] = set()
-        self.trying_all = self._dead_end = False
-        self._exits_key: object = None
-        self._exits: list[tuple[Exit, float]] = []
+    def __init__(self, heading: Vector | None, config: Config) -> None:
+        self.progress = ProgressMonitor(config.astar)
+        self.exhaustive = False
+        self._config = config.astar
+        self._routes = RoutePlanner(side_of(heading) if heading else None, config.routes)
+        self._exhausted_rooms: set[Hashable] = set()
+        self._cached_exits: tuple[object, _ExitChoice] = None, _NO_EXITS
+        # The rest are of the current room.
+        self._in_dead_end = False
+        self._vain_touches: Counter[ObjectKind] = Counter()
+        self._misses: Counter[RoomGoal] = Counter()
+        self._given_up_until: dict[RoomGoal, int] = {}
+        self._reachable_until: dict[RoomGoal, int] = {}
 
-    def enter(self, scene: Scene) -> None:
-        """He has come to a screen."""
-        room, self._dead_end = _visit(scene)[0], False
-        self._visits[room] += 1
-        self._routes.move_on()
-        self._stale = self._visits[room] > _FRESH_VISITS and bool(room)
-        self._progressed = self._progressed if self._stale else scene.tick
-        recent = self._stale and scene.dry >= scene.tick - self._entered
-        self._returns, self._entered = (self._returns + 1) * recent, scene.tick
-        for record in (self.vain, self._unreached, self._misses, self._checked):
-            record.clear()
+    def enter(self, belief: PlatformerBelief) -> None:
+        """Note that the player has come to a screen."""
+        self.progress.enter(belief)
+        self._routes.leave_room()
+        self._in_dead_end = False
+        self._vain_touches.clear()
+        self._misses.clear()
+        self._given_up_until.clear()
+        self._reachable_until.clear()
 
-    def waited(self, scene: Scene) -> int:
-        """Ticks since the last reward, death or new room, with more for each stale room since."""
-        returns = self._returns * (scene.dry >= scene.tick - self._entered)
-        return min(scene.dry, scene.tick - self._progressed) + _STALE_TICKS * returns
+    def note_touches(self, kinds: Iterable[ObjectKind]) -> None:
+        """Count touches of goals. They are in vain until `forgive_touches` is called."""
+        self._vain_touches.update(kinds)
 
-    def hurry(self, scene: Scene) -> float:
-        """What waiting has added to the worth of every goal."""
-        c = self._costs
-        return min(c.hurry * max(self.waited(scene) - c.leisure, 0), c.life / 2)
+    def forgive_touches(self) -> None:
+        """Make every kind of object a possible goal again."""
+        self._vain_touches.clear()
 
-    def searched(self, scene: Scene, goal: Goal, missed: bool) -> None:
-        self._misses[goal] = (self._misses[goal] + 1) * missed
-        if self._misses[goal] >= (_MISSES_OF_AN_EXIT if isinstance(goal, Exit) else _MISSES):
-            self.give_up(scene, goal)
+    def note_search(self, belief: PlatformerBelief, goal: RoomGoal, missed: bool) -> None:
+        """Count a search for a goal, and give that up after too many misses in a row."""
+        self._misses[goal] = self._misses[goal] + 1 if missed else 0
+        if self._misses[goal] >= (_EXIT_MISSES if isinstance(goal, ExitGoal) else _OBJECT_MISSES):
+            self._give_up(belief, goal, unreachable=False)
 
-    def exhaust(self, scene: Scene) -> None:
-        """A search has found nothing more to try in this room."""
-        self._exhausted.add(_visit(scene))
+    def note_exhausted(self, belief: PlatformerBelief) -> None:
+        """Note that nothing is left to try in this room, with the items now carried."""
+        self._exhausted_rooms.add((room_identity(belief), belief.carried))
 
-    def give_up(self, scene: Scene, goal: Goal, firmly: bool = False) -> None:
-        """Leave a goal for a while. An exit is left out of this episode's routes."""
-        assert scene.stance
-        self._unreached[goal], self._misses[goal] = scene.tick + _RETRY_TICKS, 0
-        here = scene.stance.whereabouts
-        if isinstance(goal, Exit) and here.room:
-            port = goal.side, max(goal.level, 0)
-            self._routes.shut[(here.room, here.port), port, scene.stance.carried] = firmly
+    def choose(
+        self,
+        forecast: RoomForecast,
+        room_map: RoomMap,
+        boxes: list[FeetBox],
+        *,
+        exploring: bool,
+        watching: bool,
+    ) -> GoalSet:
+        """Return the goals for a search, having given up any that is out of reach.
 
-    def aims(self, outlook: Outlook, optimistic: bool, watching: bool) -> Aims:
-        """There are none while he is `watching` something move, nor any that is out of reach."""
-        w, scene, c = outlook.world, outlook.scene, self._costs
-        hurry, boxes = self.hurry(scene), boxes_of(w)
-        barred = {goal for goal, until in self._unreached.items() if until > scene.tick}
-        cells = w.cells[w.kinds, : d.STANDING_ON].max(axis=(1, 2, 3))
-        prizes, news = np.zeros((2, len(w.kinds)))
-        things = [
-            Thing(kind, None if w.moving[i] else tuple(boxes[i].tolist()))
-            for i, kind in enumerate(outlook.kinds)
+        `boxes` are the objects' `touch_boxes`. There are no goals while the player is `watching`.
+        """
+        tick = forecast.belief.percept.tick
+        while True:
+            chosen = self._candidates(forecast, room_map, boxes, exploring, watching)
+            if all(self._reachable_until.get(goal, 0) > tick for goal in chosen.names):
+                return chosen
+            reachable = reachable_goals(forecast, chosen.goals)
+            if reachable is None:
+                return chosen
+            self._reachable_until |= dict.fromkeys(chosen.names, tick + _RETRY_TICKS)
+            if all(reachable):
+                return chosen
+            for goal, reached in zip(chosen.names, reachable):
+                if not reached:
+                    self._give_up(forecast.belief, goal, unreachable=True)
+
+    def _give_up(self, belief: PlatformerBelief, goal: RoomGoal, unreachable: bool) -> None:
+        """Leave a goal for a while. An exit is also left out of this episode's routes."""
+        self._given_up_until[goal], self._misses[goal] = belief.percept.tick + _RETRY_TICKS, 0
+        if isinstance(goal, ExitGoal):
+            port = Port(goal.side, 0 if goal.level == ANY_LEVEL else goal.level)
+            self._routes.close_exit(belief.location, port, belief.carried, unreachable)
+
+    def _candidates(
+        self,
+        forecast: RoomForecast,
+        room_map: RoomMap,
+        boxes: list[FeetBox],
+        exploring: bool,
+        watching: bool,
+    ) -> GoalSet:
+        """A room's prizes come first. Exits are goals only when no prize is left."""
+        belief, world, config = forecast.belief, forecast.world, self._config
+        bonus = self.progress.urgency_bonus(belief.percept)
+        given_up = {
+            goal for goal, tick in self._given_up_until.items() if tick > belief.percept.tick
+        }
+        objects = [
+            ObjectGoal(kind, None if moving else box)
+            for kind, moving, box in zip(forecast.kinds, world.moving, boxes)
         ]
-        for i, thing in enumerate([] if watching else things):
-            vain = self.vain[thing.kind] >= _VAIN_TOUCHES
-            if not (vain or thing in barred) and w.present[i].max() == wd.SURE:
-                prizes[i] = (c.prize + hurry) * (cells[i, d.PAYS] > 0)
-                news[i] = (c.prize + hurry) * (optimistic and cells[i, d.NEW] > 0)
-        doors = np.array([cls in outlook.laws.barriers for cls, _ in outlook.kinds], np.bool_)
-        staying = watching or bool(prizes[~doors].any())
-        ways = [] if staying else self._best_exits(outlook, barred, optimistic)
-        # In a dead end, or going round in circles, he stays until he has tried all that he can.
-        stuck = self._dead_end or (self._stale and self.waited(scene) > c.leisure)
-        self.trying_all = bool(optimistic and stuck and _visit(scene) not in self._exhausted)
-        staying, ways = staying or self.trying_all, [] if self.trying_all else ways
-        # What pays as it lets him through uses up its key, so he opens only what is on his way.
-        prizes[doors] *= not staying and all(less for _, less in ways)
-        aimed = np.flatnonzero(worths := np.maximum(prizes, news)).tolist()
-        goals, exits = [(*boxes[i], worths[i]) for i in aimed], []
-        names: list[Goal] = [things[i] for i in aimed]
-        for way, less in (pair for pair in ways if pair[0] not in barred):
-            exits.append((*way, c.exit + hurry - less))
-            goals.append((*_box_of(w, way), exits[-1][2]))
-            names.append(way)
-        tables = np.array(exits, float).reshape(-1, 3), np.array(goals, float).reshape(-1, 5)
-        fresh = any(self._checked.get(goal, 0) <= scene.tick for goal in names)
-        if fresh and (found := _reachable(outlook, tables[1][:, :4])) is not None:
-            self._checked |= dict.fromkeys(names, scene.tick + _RETRY_TICKS)
-            for goal in (goal for goal, reached in zip(names, found) if not reached):
-                self.give_up(scene, goal, firmly=True)
-            if not found.all():
-                return self.aims(outlook, optimistic, watching)
-        return Aims(prizes, news, *tables, names)
+        prizes, discoveries = np.zeros((2, len(objects)))
+        if not watching:
+            for obj, table in enumerate(forecast.contact_tables()):
+                if self._is_open(objects[obj], given_up) and world.presence[obj].max() == SURE:
+                    prizes[obj] = config.prize_value + bonus if table.pays else 0
+                    discoveries[obj] = (
+                        config.prize_value + bonus if exploring and table.novel else 0
+                    )
+        doors = np.array([cls in forecast.laws.door_classes for cls, _ in forecast.kinds], bool)
+        staying = watching or prizes[~doors].any()
+        choice = _NO_EXITS if staying else self._best_exits(forecast, room_map, given_up, exploring)
+        self.exhaustive = exploring and self._is_stuck(belief)
+        if self.exhaustive:
+            staying, choice = True, _NO_EXITS
+        if staying or choice.on_route:
+            prizes[doors] = 0  # A door uses up its key, so it is opened only on the way to an exit.
+        discount = 0 if choice.on_route else _FALLBACK_DISCOUNT * config.exit_value
+        exit_value = config.exit_value + bonus - discount
+        exits = [exit for exit in choice.exits if exit not in given_up]
+        values = np.maximum(prizes, discoveries)
+        wanted = np.flatnonzero(values).tolist()
+        goals = [(*boxes[obj], values[obj]) for obj in wanted]
+        goals += [(*_exit_box(world, exit), exit_value) for exit in exits]
+        return GoalSet(
+            prize_values=prizes,
+            discovery_values=discoveries,
+            exits=np.array([(*exit, exit_value) for exit in exits], EXIT_GOAL),
+            goals=np.array(goals, GOAL),
+            names=[*(objects[obj] for obj in wanted), *exits],
+        )
+
+    def _is_open(self, goal: ObjectGoal, given_up: set[RoomGoal]) -> bool:
+        return goal not in given_up and self._vain_touches[goal.kind] < _VAIN_TOUCHES
+
+    def _is_stuck(self, belief: PlatformerBelief) -> bool:
+        """Say whether the player is in a dead end or circling, with something still to try here."""
+        stuck = self._in_dead_end or self.progress.is_circling(belief.percept)
+        return stuck and (room_identity(belief), belief.carried) not in self._exhausted_rooms
 
     def _best_exits(
-        self, outlook: Outlook, barred: set[Goal], optimistic: bool
-    ) -> list[tuple[Exit, float]]:
-        """Each with how much less than an exit's worth it has: 0, unless there is no route."""
-        laws, scene = outlook.laws, outlook.scene
-        stance, world = scene.stance, laws.book.map or Map()
-        assert stance
-        sides = {SIDES.index(side) ^ n for side in laws.gravity.exits for n in (0, 1)}
-        key = scene.entered, stance.carried, len(sides), barred
-        if key == self._exits_key:
-            return self._exits
-        ports = [(side, y) for side in sorted(sides) for y in (laws.levels if side < 2 else [0])]
-        here = stance.whereabouts
-        boxes = np.array([_box_of(outlook.world, _exit(port)) for port in ports]).reshape(-1, 4)
-        if optimistic and here.trail and (reached := _reachable(outlook, boxes)) is not None:
-            structure = world.structure(here.trail[-1][1]), stance.carried
-            within = set(compress(ports, reached))
-            self._routes.reach.setdefault(structure, {})[here.port] = within
-            self._dead_end = within == {here.port}
-        worth = partial(laws.worth, stance.carried)
-        found = self._routes.exits(
-            Journey(world, here, ports, stance.carried, worth, optimistic, scene.tick),
-            [port for port in ports if _exit(port) not in barred],
+        self, forecast: RoomForecast, room_map: RoomMap, given_up: set[RoomGoal], exploring: bool
+    ) -> _ExitChoice:
+        """Return the exits that begin the best route, or else all of them as a fallback."""
+        laws, belief = forecast.laws, forecast.belief
+        situation = belief.percept.entered_tick, belief.carried, laws.exit_sides, given_up
+        cached_situation, choice = self._cached_exits
+        if situation == cached_situation:
+            return choice
+        ports = [
+            Port(side, level)
+            for side in laws.exit_sides
+            for level in (laws.levels if side in HORIZONTAL_SIDES else [0])
+        ]
+        if exploring and belief.location.trail:
+            self._survey_ports(forecast, room_map, ports)
+
+        def appraise(kind: ObjectKind) -> tuple[float, bool]:
+            table = laws.contact_table(kind, belief.carried)
+            return table.pays, table.novel
+
+        query = RouteQuery(
+            room_map,
+            belief.location,
+            ports,
+            belief.carried,
+            appraise,
+            exploring,
+            belief.percept.tick,
         )
-        best = [(_exit(port), 0.0) for port in found]
-        self._exits = best or [(Exit(side, -1), _OTHER_EXIT_TICKS) for side in sides]
-        self._exits_key = key
-        return self._exits
+        offered = [port for port in ports if _exit_goal(port) not in given_up]
+        if best := self._routes.choose_exits(query, offered):
+            choice = _ExitChoice([_exit_goal(port) for port in best], on_route=True)
+        else:
+            choice = _ExitChoice([ExitGoal(side, ANY_LEVEL) for side in laws.exit_sides], False)
+        self._cached_exits = situation, choice
+        return choice
+
+    def _survey_ports(self, forecast: RoomForecast, room_map: RoomMap, ports: list[Port]) -> None:
+        """Find which ports the laws let the player get to, for routes through rooms like this."""
+        here, carried = forecast.belief.location, forecast.belief.carried
+        goals = [(*_exit_box(forecast.world, _exit_goal(port)), 0) for port in ports]
+        reachable = reachable_goals(forecast, np.array(goals, GOAL))
+        if reachable is not None:
+            reached = {port for port, can in zip(ports, reachable) if can}
+            structure = room_map.structure(here.trail[-1].signature)
+            self._routes.note_reachable(structure, carried, here.port, reached)
+            self._in_dead_end = reached == {here.port}
 
 
-def _visit(scene: Scene) -> tuple[object, frozenset[str]]:
-    """His room, or else the way that he came to it; and what he carries."""
-    assert scene.stance
-    here = scene.stance.whereabouts
-    return here.room or here.trail[-2:], scene.stance.carried
+def _exit_goal(port: Port) -> ExitGoal:
+    return ExitGoal(port.side, port.level if port.side in HORIZONTAL_SIDES else ANY_LEVEL)
 
 
-def _reachable(outlook: Outlook, boxes: Array) -> Array | None:
-    """Whether he could get to each box if nothing were in the way; None if he cannot tell."""
-    w, laws, stance = outlook.world, outlook.laws, outlook.scene.stance
-    assert stance
-    standing = w.cells[w.kinds, d.STANDING_ON, d.MIDDLE, d.MIDDLE]
-    ferried = (w.moving & (standing[:, d.KNOWN] * standing[:, d.HOLDS] > 0)).any()
-    if ferried or stance.body[wd.MODE] != wd.SUPPORTED:
-        return None
-    boxes, root = np.ascontiguousarray(boxes, float), root_of(outlook.body)
-    return survey.reachable(survey.calm(w), boxes, laws.dull, laws.idle, root)
-
-
-def _box_of(w: wd.World, exit: Exit) -> list[float]:
-    side, level = exit
-    box = [-1e3, 1e3, *((level, level) if level >= 0 else (-1e3, 1e3))]
-    box[side // 2 * 2 : side // 2 * 2 + 2] = [w.limits[side]] * 2
-    return box
-
-
-def boxes_of(w: wd.World) -> Array:
-    """For each object, the left, right, top and bottom of where his feet may ever touch it."""
-    shown, feet = w.present.astype(bool)[..., None], np.array([0, w.height / 2])
-    reach = w.paths[..., 2:4] + (w.width / 2, w.height / 2)
-    low = np.where(shown, w.paths[..., :2] - reach, 1e3).min(axis=1) + feet
-    high = np.where(shown, w.paths[..., :2] + reach, -1e3).max(axis=1) + feet
-    return np.column_stack([low[:, 0], high[:, 0], low[:, 1], high[:, 1]])
-
-
-def _exit(port: Port) -> Exit:
-    return Exit(port[0], port[1] if port[0] < 2 else -1)
+def _exit_box(world: PhysicsWorld, exit: ExitGoal) -> FeetBox:
+    """Return the point or the line at which the player leaves by an exit."""
+    limit = float(world.limits[exit.side])
+    if exit.side not in HORIZONTAL_SIDES:
+        return FeetBox(-OFF_SCREEN, OFF_SCREEN, limit, limit)
+    if exit.level == ANY_LEVEL:
+        return FeetBox(limit, limit, -OFF_SCREEN, OFF_SCREEN)
+    return FeetBox(limit, limit, exit.level, exit.level)

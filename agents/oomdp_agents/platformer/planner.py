@@ -1,229 +1,285 @@
-"""The planner: a search across the screen, made again when the world leaves its forecast."""
+"""The planner: it searches across a room, and searches again when the world leaves its forecast."""
 
-from collections import defaultdict
+from dataclasses import dataclass, replace
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
 from oomdp import InputError, Model, State
-from oomdp.core.guidance import Simulated
-from oomdp.core.jit import Array
+from oomdp.config import Config
+from oomdp.core.jit import Array, Record
 from oomdp.core.transition import Vector
-from oomdp.dynamics.belief import Scene
-from oomdp.dynamics.platformer import physics
-from oomdp.dynamics.platformer import world as wd
-from oomdp.dynamics.platformer.knowledge import LEAST_STEERING_TICKS, TRIED_SLOTS
-from oomdp.dynamics.platformer.outlook import Outlook
+from oomdp.dynamics.platformer.forecast import RoomForecast, unexplained_classes
+from oomdp.dynamics.platformer.simulator.body import in_control
+from oomdp.dynamics.platformer.simulator.laws import Laws
+from oomdp.dynamics.platformer.tries import new_try_counts
+from oomdp.dynamics.rulebook import Primitive
 from oomdp_agents.planner import Plan, Step
-from oomdp_agents.platformer import search as s
-from oomdp_agents.platformer import survey, tasks
-from oomdp_agents.platformer.goals import Costs, Exit, Goal, Goals
+from oomdp_agents.platformer.goals import ExitGoal, GoalSelector, RoomGoal
+from oomdp_agents.platformer.penalties import RepeatPenalties
+from oomdp_agents.platformer.reflexes import Reflexes, random_action
+from oomdp_agents.platformer.regions import time_dependent_regions, touch_boxes
+from oomdp_agents.platformer.search import NO_DISTANCES, replay, search
+from oomdp_agents.platformer.survey import true_distances
+from oomdp_agents.platformer.task import NO_TRY, SearchTask, net_value, root_node
+from oomdp_agents.platformer.view import PlatformerView, view_of
 
-# How long he waits while not in control, and how long each kind of plan is kept.
-_LOST_TICKS, _UNSETTLED_TICKS, _PLAN_TICKS, _IDLE_PLAN_TICKS = 40, 4, 32, 8
-# A guided search that has failed is not made again for so many ticks.
-_SEARCH_NODES, _GUIDED_NODES, _REGUIDE_TICKS = 6_000, 40_000, 24
-_WORSE_TICKS, _SLIGHT_DANGER_TICKS, _OFF_COURSE_PIXELS = 3.0, 20.0, 0.7
-# The least chance of a random action with no plan that gains, and the most with any.
-_RANDOM_CHANCES, _RANDOM_RISK, _TRIAL_TICKS = (0.3, 0.8), 0.15, 32
-# After so long with nothing gained or to gain, he would take any risk. While his plans have a
-# goal, he waits so many times as long again.
-_DESPERATE_TICKS, _GOAL_WAIT_TIMES = 1500, 2
-_REPEAT_SHARE, _FORGIVING_TICKS = 0.25, 400
+# How long a plan is followed, in ticks.
+_REPLAY_TICKS = 32  # It may be checked against new forecasts for this long.
+_GOAL_PLAN_TICKS = 4 * _REPLAY_TICKS  # It is kept this long if the world keeps to its forecast.
+_IDLE_PLAN_TICKS = 8  # A plan with no goal is kept only this long.
+_UNSETTLED_PLAN_TICKS = 4  # While a phase is unknown, each tick may show a better plan.
+
+_ON_COURSE_PIXELS = 0.7  # A player who is further from the plan must have it checked again.
+_BEARABLE_EXTRA_DANGER = 3.0  # A checked plan is dropped if its danger has grown by more.
+_NOTABLE_DANGER = 20.0  # A plan with more danger is worth a search for a safer one.
+_GUIDED_RETRY_TICKS = 24  # A guided search is slow, so one that has failed waits this long.
+_FORGIVE_EVERY_TICKS = 400  # Penalties and vain touches are forgotten this often.
+_GUESS_COST = 2.0  # In evaluation, an action that rests on a guess costs this much more.
+_VERTICAL_SPEED = 4.0  # The heuristic takes climbs and falls to go this many pixels a tick.
+_WEIGHT_DIGITS = 9  # Rounding makes 1 - 0.8 exactly 0.2.
 
 
-class Crossing:
-    """Plans for one episode under gravity, and keeps each plan for as long as it holds."""
+class SearchProblem(NamedTuple):
+    """A `task`, the `goal_names` of its goals, and whether the player is `watching` for a cycle."""
 
-    def __init__(self, heading: Vector | None, costs: Costs | None = None) -> None:
-        self.costs = costs or Costs()
-        self._goals = Goals(heading, self.costs)
-        self._outlook: Outlook | None = None
-        self._nodes, self._gains, self._watching = np.zeros((0, s.NODE)), False, False
-        self._made = self._entered = self._guided_from = self._lost = 0
-        self._bans: dict[tuple[float, float, int], float] = defaultdict(float)
-        self._chosen: tuple[float, float, int] | None = None
-        self._climb: int | None = None
-        self._sought = np.zeros(TRIED_SLOTS, np.int32)
+    task: SearchTask
+    goal_names: list[RoomGoal]
+    watching: bool
+
+
+@dataclass(frozen=True)
+class _CurrentPlan:
+    """The plan being followed.
+
+    Attributes:
+        nodes: What is left of it. The first is where the player should be now.
+        forecast: The forecast that it was made in, or last checked in.
+        has_goal: Whether it reaches a goal.
+        made_tick: The tick of the search that found it.
+        watching: Whether the player is waiting to see a cycle.
+    """
+
+    nodes: Array
+    forecast: RoomForecast
+    has_goal: bool
+    made_tick: int
+    watching: bool
+
+
+class SpaceTimeAStar:
+    """Plans for one episode under gravity. `heading` is the direction of progress, if any."""
+
+    def __init__(self, heading: Vector | None, config: Config) -> None:
+        self._config = config.astar
+        self._goals = GoalSelector(heading, config)
+        self._reflexes = Reflexes()
+        self._penalties = RepeatPenalties()
+        self._sought_counts = new_try_counts()
+        self._current: _CurrentPlan | None = None
+        self._entered_tick = 0
+        self._next_guided_tick = 0
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
+        """Return what to do now. An `optimistic` planner explores, as in training."""
         simulated = model.guidance().simulated
         if simulated is None:
             raise InputError("this planner needs a model that forecasts, such as dynamics")
-        scene, laws = simulated.scene(state), simulated.laws
-        if not (scene.stance and laws):
+        view = view_of(simulated, state)
+        if view is None:
             return Plan((Step(rng.randrange(model.domain.action_count)),))
-        self._note(scene)
-        action = self._unplanned(simulated, scene, optimistic, rng)
+        self._observe(view)
+        action = self._reflexes.choose(view, optimistic, rng)
         if action is None:
-            nodes = self._kept(simulated, state, optimistic, rng)
-            trying = self._gains and nodes[-1, s.TRY]
-            action = None if trying else self._at_random(scene, nodes[0], rng)
-        if action is not None:
-            self._nodes = self._nodes[:0]
-            return Plan((Step(action),))
-        self._nodes, body = nodes[1:], scene.stance.body
-        actions = nodes[1:, s.ACTION].astype(int).tolist() or [laws.idle]
-        if len(nodes) > 1 and nodes[1, s.DONE] and not nodes[0, s.DONE] and self._outlook:
-            touched = int(nodes[1, wd.PAID]) | int(nodes[1, wd.MET])
-            kinds = {kind for i, kind in enumerate(self._outlook.kinds) if touched >> i & 1}
-            self._goals.vain.update(kinds)
-        if wd.in_control(body):
-            self._chosen = body[wd.X], body[wd.Y], actions[0]
-            if body[wd.MODE] == wd.CLIMBING and laws.actions[actions[0], wd.VERTICAL]:
-                self._climb = actions[0]
-            # Where the model is a little wrong, plans can lead round in a circle.
-            self._bans[self._chosen] += _REPEAT_SHARE * (actions[0] != laws.idle)
-        return Plan(tuple(map(Step, actions)), self._gains)
+            current = self._current_plan(view, optimistic, rng)
+            action = self._random_action(view, current, rng)
+            if action is None:
+                return self._follow(view, current)
+        self._current = None
+        return Plan((Step(action),))
 
-    def task(
-        self, simulated: Simulated, outlook: Outlook, optimistic: bool, rng: Random
-    ) -> tuple[s.Task, list[Goal]]:
-        """With the names of its goals, which leave out those that he could never reach."""
-        laws, c = outlook.laws, self.costs
-        self._watching = optimistic and tasks.is_watching(outlook)
-        aims = self._goals.aims(outlook, optimistic, self._watching)
-        others = [a for a in range(len(laws.actions)) if a != laws.idle]
-        bans = [(*at, 2.0 * n * n) for at, n in self._bans.items() if n > 1]
-        hurry = self._goals.hurry(outlook.scene)
-        # With nothing else to make for, a first try is worth more and more danger.
-        daring = max(hurry, c.daring * self._goals.trying_all) * (not aims.names)
-        curiosity = (c.curiosity + daring) * (optimistic and not self._watching)
-        task = s.Task(
-            *aims[:4],
-            haunts=tasks.haunts_of(outlook.world, aims.news),
-            bans=np.array(bans, float).reshape(-1, 4),
-            tried=simulated.tried,
-            sought=self._sought,
-            actions=np.array([laws.idle, *rng.sample(others, len(others))]),
-            dull=laws.dull,
-            layout=max(outlook.layout, 0),
-            pace=tasks.pace_of(outlook),
-            life=c.life,
-            point=c.point,
-            doubt=0.0 if optimistic else c.doubt,
-            place_prize=c.prize + hurry,
-            curiosity=curiosity,
-            hope=c.hope * optimistic,
-            settled=bool(outlook.settled),
+    def pose_problem(
+        self, view: PlatformerView, forecast: RoomForecast, exploring: bool, rng: Random
+    ) -> SearchProblem:
+        """Choose the goals and the costs of a search. Any goal out of reach is given up."""
+        laws, config, boxes = view.laws, self._config, touch_boxes(forecast.world)
+        watching = exploring and _should_watch(forecast)
+        goals = self._goals.choose(
+            forecast, view.room_map, boxes, exploring=exploring, watching=watching
         )
-        return task, aims.names
+        urgency = self._goals.progress.urgency_bonus(view.belief.percept)
+        novelty_bonus = config.novelty_bonus
+        if not goals.names:  # With nothing else to make for, a try is worth more and more danger.
+            novelty_bonus += max(urgency, config.exploration_bonus if self._goals.exhaustive else 0)
+        others = [action for action in range(len(laws.actions)) if action != laws.idle_action]
+        penalties = self._penalties.table()
+        task = SearchTask(
+            prize_values=goals.prize_values,
+            discovery_values=goals.discovery_values,
+            exits=goals.exits,
+            goals=goals.goals,
+            place_reward_value=float(config.prize_value + urgency),
+            novelty_bonus=float(novelty_bonus if exploring and not watching else 0),
+            try_counts=view.try_counts,
+            sought_counts=self._sought_counts,
+            layout=max(forecast.layout, 0),
+            time_dependent_regions=time_dependent_regions(forecast, boxes, goals.discovery_values),
+            penalties=penalties if config.repeat_penalty else penalties[:0],
+            actions=np.array([laws.idle_action, *rng.sample(others, len(others))]),
+            redundant_actions=laws.redundant_actions,
+            speed_x=_best_speed(laws),
+            speed_y=_VERTICAL_SPEED,
+            heuristic_weight=float(config.heuristic_weight),
+            life_cost=float(config.life_cost),
+            point_cost=float(config.point_cost),
+            guess_cost=0.0 if exploring else _GUESS_COST,
+            optimistic=exploring and config.optimism > 0,
+            guess_weight=round(1.0 - config.optimism, _WEIGHT_DIGITS),
+            settled=forecast.settled,
+        )
+        return SearchProblem(task, goals.names, watching)
 
-    def search(self, outlook: Outlook, task: s.Task, root: Array) -> tuple[Array, bool]:
-        """The nodes of the best plan, and whether it gains anything."""
-        w, guide, tick = outlook.world, s.NO_GUIDE, outlook.scene.tick
-        budget = _SEARCH_NODES if len(task.goals) else _SEARCH_NODES // 4
-        nodes, gains = s.search(w, task, guide, root, budget, np.inf)
-        aimed = len(task.goals) or task.curiosity > self.costs.curiosity
-        if aimed and task.settled and not gains and tick >= self._guided_from:
-            # The way may lead far from the straight line.
-            aims = task._replace(curiosity=0.0) if len(task.goals) else task
-            guide = survey.guide(survey.calm(w), aims, root)
-            if guide.left[s.slot_of(guide.keys, root, 0, False)] < 0:
-                guided, gains = s.search(w, task, guide, root, budget := _GUIDED_NODES, np.inf)
-                nodes = guided if gains else nodes
-            self._guided_from = tick + _REGUIDE_TICKS * (not gains)
-        while gains and (danger := nodes[-1, s.DANGER]) > _SLIGHT_DANGER_TICKS:
-            # The search puts danger off, and so may have missed a safer plan that waits.
-            safer, also = s.search(w, task, guide, root, budget, danger / 3)
-            if not also or value_of(safer) <= value_of(nodes):
+    def solve(self, forecast: RoomForecast, task: SearchTask, root: Record) -> tuple[Array, bool]:
+        """Return the best plan from `root`, and whether it reaches a goal."""
+        world, config, tick = forecast.world, self._config, forecast.belief.percept.tick
+        has_goals, distances = len(task.goals) > 0, NO_DISTANCES
+        budget = config.node_budget if has_goals else config.node_budget // 4
+        plan, found = search(world, task, distances, root, budget, np.inf)
+        wants_more = not found and (has_goals or task.novelty_bonus > config.novelty_bonus)
+        if config.guided_search and wants_more and task.settled and tick >= self._next_guided_tick:
+            # The way may lead far from the straight line, as up a ladder at the other end.
+            goals_only = task._replace(novelty_bonus=0.0) if has_goals else task
+            if table := true_distances(forecast, goals_only, root):
+                distances, budget = table, config.guided_node_budget
+                guided, found = search(world, task, distances, root, budget, np.inf)
+                plan = guided if found else plan
+            self._next_guided_tick = tick if found else tick + _GUIDED_RETRY_TICKS
+        while config.safer_search and found and plan[-1]["danger"] > _NOTABLE_DANGER:
+            # The search defers danger, and so may have missed a safer plan that waits.
+            safer, also_found = search(world, task, distances, root, budget, plan[-1]["danger"] / 3)
+            if not also_found or net_value(safer) <= net_value(plan):
                 break
-            nodes = safer
-        return nodes, gains
+            plan = safer
+        return plan, found
 
-    def _note(self, scene: Scene) -> None:
-        stance = scene.stance
-        assert stance
-        if scene.entered != self._entered:
-            self._entered, self._chosen, self._nodes = scene.entered, None, self._nodes[:0]
-            self._goals.enter(scene)
-            self._bans.clear()
-        if not scene.dry or scene.tick % _FORGIVING_TICKS == 0:
-            self._goals.vain.clear()
-            self._bans.clear()
-        if self._chosen and (stance.surprised or stance.slipped) and not stance.helpless:
-            self._bans[self._chosen] += 1
-            self._chosen = None
+    def _observe(self, view: PlatformerView) -> None:
+        """Take in what has happened since the last action."""
+        percept = view.belief.percept
+        if percept.entered_tick != self._entered_tick:
+            self._entered_tick, self._current = percept.entered_tick, None
+            self._goals.enter(view.belief)
+            self._penalties = RepeatPenalties()
+        if not percept.ticks_since_reward or percept.tick % _FORGIVE_EVERY_TICKS == 0:
+            self._goals.forgive_touches()
+            self._penalties.forgive()
+        self._penalties.note_outcome(view.belief)
 
-    def _unplanned(
-        self, simulated: Simulated, scene: Scene, optimistic: bool, rng: Random
-    ) -> int | None:
-        """An action while he is not in control, or one that shows whether the stick moves him."""
-        stance, laws, domain = scene.stance, simulated.laws, simulated.domain
-        assert stance and laws
-        mode, actions = stance.body[wd.MODE], range(len(domain.actions))
-        if mode == wd.HELPLESS:
-            waiting = scene.tick - self._lost > _LOST_TICKS and scene.tick % 4 == 0
-            return rng.choice(actions) if waiting else laws.idle
-        self._lost = scene.tick
-        if mode == wd.SUPPORTED and (stance.slipped or stance.body[wd.LAST]):
-            climb, self._climb = self._climb, None
-            if climb is not None and not any(scene.step or ()):
-                return climb  # He looks to be on the floor, but has not let go yet.
-        unsteered = mode == wd.FLYING and simulated.steering_ticks < LEAST_STEERING_TICKS
-        if not (optimistic and (stance.helpless or unsteered)):
-            return None
-        ways = [{"left"}, {"right"}, *[{"up"}, {"down"}] * int(mode == wd.CLIMBING)]
-        return rng.choice([a for a in actions if domain.pressed(a) in ways] or actions)
+    def _current_plan(self, view: PlatformerView, exploring: bool, rng: Random) -> _CurrentPlan:
+        """Keep the last plan if it is on course or passes a check, and else search again."""
+        tick, old = view.belief.percept.tick, self._current
+        if old and not (self._config.plan_reuse and _is_unexpired(old, tick)):
+            old = None
+        if old and _is_on_course(old, view):
+            return old
+        forecast = view.forecast()
+        problem, root = self.pose_problem(view, forecast, exploring, rng), root_node(forecast.body)
+        if old and old.has_goal and tick - old.made_tick < _REPLAY_TICKS:
+            again = replay(forecast.world, problem.task, root, old.nodes["action"][1:].copy())
+            if _is_as_good(again, old.nodes):
+                return replace(old, nodes=again, forecast=forecast, watching=problem.watching)
+        thorough = tick >= self._next_guided_tick
+        nodes, found = self.solve(forecast, problem.task, root)
+        self._review_search(view, problem, nodes[-1], found, thorough)
+        return _CurrentPlan(nodes, forecast, found, tick, problem.watching)
 
-    def _at_random(self, scene: Scene, node: Array, rng: Random) -> int | None:
-        """The laws may be wrong about what bars the way, so he tries what they say is safe."""
-        outlook, busy = self._outlook, self._watching or not wd.in_control(node)
-        overdue = (self._goals.waited(scene) - self.costs.leisure) / _DESPERATE_TICKS
-        chance = max(min(overdue**2, _RANDOM_CHANCES[1]), _RANDOM_CHANCES[0] * (not self._gains))
-        if busy or overdue <= 0 or not outlook or rng.random() >= chance:
-            return None
-        body, action = node[: wd.BODY].copy(), rng.randrange(len(outlook.laws.actions))
-        body[wd.RISK :] = 0
-        for t in range(_TRIAL_TICKS):
-            pressed = outlook.laws.idle if t else action
-            physics.step(outlook.world, body, pressed, not t, int(node[s.TICK]) + t)
-        bearable = max(_RANDOM_RISK, overdue - _GOAL_WAIT_TIMES * self._gains)
-        return action if body[wd.RISK] + body[wd.GUESS] < bearable else None
-
-    def _kept(self, simulated: Simulated, state: State, optimistic: bool, rng: Random) -> Array:
-        """The plan from here on, with where he is now as its first node."""
-        outlook, nodes, scene = self._outlook, self._nodes, simulated.scene(state)
-        assert scene.stance and simulated.laws
-        age, body = scene.tick - self._made, scene.stance.body
-        going = len(nodes) > 1 and not nodes[0, s.DONE]
-        going = going and age < (_PLAN_TICKS * 4 if self._gains else _IDLE_PLAN_TICKS)
-        going = going and outlook is not None and (outlook.settled or age < _UNSETTLED_TICKS)
-        if going and outlook:
-            there = nodes[0, s.TICK] == scene.tick - outlook.scene.tick
-            there &= nodes[0, wd.MODE] == body[wd.MODE]
-            there &= np.abs(nodes[0, :2] - body[:2]).max() < _OFF_COURSE_PIXELS
-            if there and outlook.fits(simulated.laws, scene):
-                return nodes
-        outlook = self._outlook = simulated.outlook(state)
-        (task, goals), root = (
-            self.task(simulated, outlook, optimistic, rng),
-            s.root_of(outlook.body),
-        )
-        if going and age < _PLAN_TICKS and self._gains:
-            again = s.replay(outlook.world, task, root, nodes[1:, s.ACTION].astype(np.int64))
-            sound = again[-1, s.DANGER] <= nodes[-1, s.DANGER] - nodes[0, s.DANGER] + _WORSE_TICKS
-            if sound and again[-1, s.WORTH] >= nodes[-1, s.WORTH] - 2 * _PLAN_TICKS:
-                return again
-        thorough = scene.tick >= self._guided_from
-        self._made, (nodes, self._gains) = scene.tick, self.search(outlook, task, root)
-        end, top = nodes[-1], task.goals[:, 4].max(initial=0)
-        self._sought[int(end[s.TRY])] += 1
+    def _review_search(
+        self, view: PlatformerView, problem: SearchProblem, end: Record, found: bool, thorough: bool
+    ) -> None:
+        """Note what a search has sought and missed. It was `thorough` if it could be guided."""
+        task, body = problem.task, end["body"]
+        self._sought_counts[end["try_slot"]] += 1
         if (
-            self._goals.trying_all
+            self._goals.exhaustive
             and thorough
             and task.settled
-            and task.curiosity
-            and not self._gains
+            and task.novelty_bonus
+            and not found
         ):
-            self._goals.exhaust(scene)
-        lesser = bool(end[wd.EXIT] or end[wd.PAID] or end[wd.MET]) and end[s.WORTH] < top
-        for goal in (goal for goal, worth in zip(goals, task.goals[:, 4]) if worth == top):
-            if thorough or self._gains or isinstance(goal, Exit):
-                self._goals.searched(scene, goal, bool(not self._gains or lesser))
-        return nodes
+            self._goals.note_exhausted(view.belief)
+        values = task.goals["value"].tolist()
+        best_value = max(values, default=0)
+        reached_any = body["exited"] or body["collected"] or body["discovered"]
+        missed = not found or bool(reached_any and end["value"] < best_value)
+        for goal, value in zip(problem.goal_names, values):
+            if value == best_value and (thorough or found or isinstance(goal, ExitGoal)):
+                self._goals.note_search(view.belief, goal, missed)
+
+    def _random_action(self, view: PlatformerView, plan: _CurrentPlan, rng: Random) -> int | None:
+        """Perhaps act at random, unless the player is busy: in a move, a watch or a try."""
+        trying = plan.has_goal and plan.nodes[-1]["try_slot"] != NO_TRY
+        busy = trying or plan.watching or not in_control(plan.nodes[0]["body"])
+        if busy or not self._config.random_actions:
+            return None
+        overdue = self._goals.progress.ticks_overdue(view.belief.percept)
+        return random_action(plan.forecast, plan.nodes[0], overdue, plan.has_goal, rng)
+
+    def _follow(self, view: PlatformerView, plan: _CurrentPlan) -> Plan:
+        """Take a plan's first action, and keep the rest."""
+        nodes, idle = plan.nodes, view.laws.idle_action
+        self._current = replace(plan, nodes=nodes[1:])
+        actions = nodes["action"][1:].tolist() or [idle]
+        if len(nodes) > 1 and nodes[1]["goal_tick"] and not nodes[0]["goal_tick"]:
+            touched = nodes[1]["body"]["collected"] | nodes[1]["body"]["discovered"]
+            kinds = enumerate(plan.forecast.kinds)
+            self._goals.note_touches({kind for obj, kind in kinds if touched >> obj & 1})
+        if in_control(view.belief.body):
+            self._reflexes.note_choice(view, actions[0])
+            self._penalties.note_choice(view.belief, actions[0], idle=actions[0] == idle)
+        return Plan(tuple(map(Step, actions)), plan.has_goal)
 
 
-def value_of(nodes: Array) -> float:
-    """A plan's worth less its cost, in ticks."""
-    return float(nodes[-1, s.WORTH] - nodes[-1, s.COST])
+def _is_unexpired(plan: _CurrentPlan, tick: int) -> bool:
+    """Say whether a plan has steps left before its goal, and is young enough to be kept."""
+    lifetime = _GOAL_PLAN_TICKS if plan.has_goal else _IDLE_PLAN_TICKS
+    if not plan.forecast.settled:
+        lifetime = _UNSETTLED_PLAN_TICKS
+    return (
+        len(plan.nodes) > 1 and not plan.nodes[0]["goal_tick"] and tick - plan.made_tick < lifetime
+    )
+
+
+def _is_on_course(plan: _CurrentPlan, view: PlatformerView) -> bool:
+    """Say whether the player and all the objects are where the plan expects them."""
+    node, body = plan.nodes[0], view.belief.body
+    planned, elapsed = node["body"], view.belief.percept.tick - plan.forecast.belief.percept.tick
+    error = max(abs(planned["x"] - body["x"]), abs(planned["y"] - body["y"]))
+    there = (
+        node["tick"] == elapsed and planned["mode"] == body["mode"] and error < _ON_COURSE_PIXELS
+    )
+    return bool(there) and plan.forecast.still_holds(view.laws, view.belief)
+
+
+def _is_as_good(replayed: Array, old: Array) -> bool:
+    """Say whether a plan has kept its safety and its goal, replayed in a new forecast."""
+    bearable = old[-1]["danger"] - old[0]["danger"] + _BEARABLE_EXTRA_DANGER
+    least_value = old[-1]["value"] - 2 * _REPLAY_TICKS
+    return bool(replayed[-1]["danger"] <= bearable and replayed[-1]["value"] >= least_value)
+
+
+def _default_primitives(laws: Laws) -> list[Primitive]:
+    """Return each known action's default. Those come first in a rulebook."""
+    return [each for each in laws.book.primitives[: len(laws.actions)] if each.where is None]
+
+
+def _should_watch(forecast: RoomForecast) -> bool:
+    """Say whether every action is known, and the player should wait to see how something moves."""
+    laws = forecast.laws
+    knows_actions = len(_default_primitives(laws)) == len(laws.actions)
+    return knows_actions and any(unexplained_classes(laws, forecast.belief, forecast.layout))
+
+
+def _best_speed(laws: Laws) -> float:
+    """Return the player's best speed along a floor, in pixels a tick. It is at least 1."""
+    moves = [primitive.steps for primitive in _default_primitives(laws) if primitive.steps]
+    return float(max([1.0, *(abs(sum(dx for dx, _ in steps)) / len(steps) for steps in moves)]))

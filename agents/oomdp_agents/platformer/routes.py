@@ -1,218 +1,230 @@
-"""Choosing the way from room to room. Costs are in ticks."""
+"""Choosing the way from room to room, by Dijkstra's algorithm on the room graph.
+
+In training the route leads to the nearest novelty. In evaluation, or with none left, it follows a
+tour of the rooms that pay. Off the map, the player goes straight on.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cache
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
+from oomdp.config.platformer import RoutesConfig
 from oomdp.core.jit import Array
-from oomdp.dynamics.platformer.laws import Kind
-from oomdp.dynamics.platformer.rooms import PRIZE, START, Key, Map, Port, Whereabouts
-from oomdp_agents.platformer.tours import FAR, Stop, next_stop
+from oomdp.dynamics.platformer.directions import HORIZONTAL_SIDES
+from oomdp.dynamics.platformer.rooms import PRIZE, MapLocation, Port, RoomKey, RoomMap
+from oomdp_agents.platformer.route_costs import (
+    FAILURE_COST,
+    CrossingCosts,
+    Reachability,
+    RouteQuery,
+)
+from oomdp_agents.platformer.tours import UNREACHABLE, TourStop, next_stop
 
-Node = tuple[Key, Port]
-"""A room, and the port that he comes into it by."""
-Departure = tuple[Key | None, Port, frozenset[str]]
-"""A room, an exit and what he carries."""
-# A death on the way; and, for each time squared that he has come in without making it, a crossing
-# that is only guessed.
-_DEATH_TICKS, _FAILED_TICKS, _MOST_ENTRIES, _EXCUSED_RETREATS = 5000.0, 40.0, 12, 3
-# Up to the last of these rates, deaths take only his spare lives.
-_HOPED_DEATHS, _FEARED_DEATHS, _SPARE_DEATHS = 1.2, 0.1, 0.02
-# With no map to go by: turning back, and keeping to another level.
-_BACK_TICKS, _OTHER_LEVEL_TICKS, _ASIDE_TICKS = 600.0, 300.0, 100.0
-# Where an exit leads whose stride is not known.
-_SOMEWHERE: Node = ((10**6, 10**6), (0, 0))
+# With no map to go by, exits are ranked by these costs.
+_BACK_COST = 600.0
+_OTHER_LEVEL_COST = 300.0
+_ASIDE_COST = 100.0
 
 
-class Journey(NamedTuple):
-    """He is `here` in the `world`, whose rooms may have these `ports`.
+class _Vertex(NamedTuple):
+    """A vertex of the graph: a `room`, and the `port` that the player comes into it by."""
 
-    `worth` says what a kind of object pays, and whether it is worth a first touch. One who is
-    `exploring` makes for what is new, by crossings that he may have guessed. It is this `tick`.
+    room: RoomKey
+    port: Port
+
+
+# An exit whose stride is not yet known leads here.
+_UNKNOWN_ROOM = _Vertex((int(UNREACHABLE), 0), Port(0, 0))
+
+
+class _Graph(NamedTuple):
+    """The part of the room graph that the player can reach.
+
+    Attributes:
+        vertices: The first is where the player is.
+        costs: The cost of each edge, between indices into `vertices`.
+        first_edges: For each exit of this room, the index that it leads to and the cost.
     """
 
-    world: Map
-    here: Whereabouts
-    ports: Sequence[Port]
-    carried: frozenset[str]
-    worth: Callable[[Kind], tuple[float, bool]]
-    exploring: bool
-    tick: int
+    vertices: list[_Vertex]
+    costs: csr_matrix
+    first_edges: dict[Port, tuple[int, float]]
 
 
-@dataclass
-class Routes:
-    """One episode's. `side` is that of the direction of progress, if there is one.
+class RoutePlanner:
+    """Plans one episode's routes. `heading` is the side of progress, if the game has one.
 
-    These go by what he carried: `shut` has the exits that he has given up, `spent` the rooms that
-    he has been to, and `reach`, by structure and way in, the ports that the laws let him get to.
-    An exit that is shut only by danger, and so has False, is tried again when there is no other.
-    `taken` counts how often he has `meant` to leave by each exit.
-    `tour` is the order in which he means to visit the rooms that pay.
+    All that it remembers is by the items carried, since those change what can be done.
     """
 
-    side: int | None
-    shut: dict[tuple[Node, Port, frozenset[str]], bool] = field(default_factory=dict)
-    spent: set[tuple[Key, frozenset[str], bool]] = field(default_factory=set)
-    reach: dict[tuple[str, frozenset[str]], dict[Port, set[Port]]] = field(default_factory=dict)
-    taken: Counter[Departure] = field(default_factory=Counter)
-    meant: list[Departure] = field(default_factory=list)
-    tour: list[Key] = field(default_factory=list)
+    def __init__(self, heading: int | None, config: RoutesConfig) -> None:
+        self._heading, self._config = heading, config
+        # The exits that have been given up, and whether each is unreachable or only dangerous.
+        self._closed: dict[tuple[_Vertex, Port, frozenset[str]], bool] = {}
+        self._reachability: dict[tuple[str, frozenset[str]], Reachability] = {}
+        self._visited: set[tuple[RoomKey, frozenset[str]]] = set()
+        self._looted: set[tuple[RoomKey, frozenset[str]]] = set()
+        # The exits last chosen, and how often each has been chosen in a room that was then left.
+        self._chosen: list[tuple[RoomKey | None, Port, frozenset[str]]] = []
+        self._times_taken: Counter[tuple[RoomKey | None, Port, frozenset[str]]] = Counter()
+        self._tour: list[RoomKey] = []
 
-    def exits(self, journey: Journey, offered: Sequence[Port]) -> list[Port]:
-        """The best of the ports `offered` to leave by."""
-        world, here, ports, carried, *_ = journey
-        found = self._open(journey, offered)
-        if not found and not all(self.shut.values()):
-            self.shut = {way: True for way, firmly in self.shut.items() if firmly}
-            found = self._open(journey, offered)
-        found = found or {port: self._by_sight(world, here, port, ports) for port in offered}
-        least = min(found.values(), default=0)
-        best = [port for port, cost in found.items() if cost == least]
-        self.meant = [(here.room, port, carried) for port in best]
+    def choose_exits(self, query: RouteQuery, offered: Sequence[Port]) -> list[Port]:
+        """Return the best of the `offered` ports to leave by, once this room's prizes are taken."""
+        costs = self._costs_by_map(query, offered)
+        if not costs and not all(self._closed.values()):  # Try the dangerous exits again.
+            self._closed = {way: True for way, unreachable in self._closed.items() if unreachable}
+            costs = self._costs_by_map(query, offered)
+        costs = costs or {port: self._cost_without_map(query, port) for port in offered}
+        least = min(costs.values(), default=0)
+        best = [port for port, cost in costs.items() if cost == least]
+        self._chosen = [(query.location.room, port, query.carried) for port in best]
         return best
 
-    def move_on(self) -> None:
-        """He has left the room that the last exits were for."""
-        self.taken.update(self.meant)
-        self.meant = []
+    def leave_room(self) -> None:
+        """Note that the player has left the room that the last exits were chosen for."""
+        self._times_taken.update(self._chosen)
+        self._chosen = []
 
-    def _open(self, journey: Journey, offered: Sequence[Port]) -> dict[Port, float]:
-        found = self._by_map(journey) if journey.here.room else {}
-        return {port: found[port] for port in offered if found.get(port, FAR) < FAR}
+    def close_exit(
+        self, here: MapLocation, exit: Port, carried: frozenset[str], unreachable: bool
+    ) -> None:
+        """Leave an exit out of routes. Unless it is `unreachable`, it is a last resort."""
+        if here.room:
+            self._closed[_Vertex(here.room, here.port), exit, carried] = unreachable
 
-    def _by_sight(self, world: Map, here: Whereabouts, port: Port, ports: Sequence[Port]) -> float:
-        """Onwards, and on the level where play began."""
-        home = port[0] > 1 or port[1] == (world.level or min(y for side, y in ports if side < 2))
-        back = port[0] == here.port[0] and port[1] == here.port[1]
-        if home and self.side is not None and not (back and here.port[0] == self.side):
-            return _BACK_TICKS * (port[0] != self.side)
-        return (
-            _BACK_TICKS * back
-            + _OTHER_LEVEL_TICKS * (not home)
-            + _ASIDE_TICKS * (port[0] != self.side)
-        )
+    def note_reachable(
+        self, structure: str, carried: frozenset[str], port: Port, exits: set[Port]
+    ) -> None:
+        """Remember the exits that the laws connect to a port, in rooms of this structure."""
+        self._reachability.setdefault((structure, carried), {})[port] = exits
 
-    def _by_map(self, journey: Journey) -> dict[Port, float]:
-        """The cost of the way to the next goal, by each exit."""
-        world, here, _, carried, *_ = journey
-        assert here.room
-        self.spent.add((here.room, carried, _reaches_prizes(world, (here.room, here.port))))
-        nodes, graph, firsts = self._graph(journey)
-        novel, stops = self._goals(journey, nodes)
-        if stops and not (journey.exploring and np.isfinite(novel).any()):
-            self.tour, novel = next_stop(
-                graph, stops, self.tour, (world.lifetime or FAR) - journey.tick
-            )
-        if not len(goals := np.flatnonzero(np.isfinite(novel))):
+    def _cost_without_map(self, query: RouteQuery, exit: Port) -> float:
+        """Rank an exit: onwards is best, and then the level on which play began."""
+        home = True
+        if exit.side in HORIZONTAL_SIDES:
+            highest = min(port.level for port in query.ports if port.side in HORIZONTAL_SIDES)
+            home = exit.level == (query.room_map.level or highest)
+        back, onward = exit == query.location.port, exit.side == self._heading
+        if home and self._heading is not None and not (back and onward):
+            return 0 if onward else _BACK_COST
+        faults = (back, _BACK_COST), (not home, _OTHER_LEVEL_COST), (not onward, _ASIDE_COST)
+        return sum(cost for applies, cost in faults if applies)
+
+    def _costs_by_map(self, query: RouteQuery, offered: Sequence[Port]) -> dict[Port, float]:
+        """Return the cost of the way to the next target, by each offered exit that has a way."""
+        here = query.location
+        if here.room is None:
             return {}
-        left = (dijkstra(graph.T, indices=goals) + novel[goals, None]).min(axis=0)
-        return {port: cost + float(left[i]) for port, (i, cost) in firsts.items()}
+        self._visited.add((here.room, query.carried))
+        if _reaches_prizes(query.room_map, _Vertex(here.room, here.port)):
+            self._looted.add((here.room, query.carried))
+        crossing = CrossingCosts(query, self._heading, self._config.death_cost)
+        graph = self._build_graph(query, _Vertex(here.room, here.port), crossing)
+        final_costs = self._choose_targets(query, graph, crossing)
+        targets = np.flatnonzero(np.isfinite(final_costs))
+        if not len(targets):
+            return {}
+        to_go = (dijkstra(graph.costs.T, indices=targets) + final_costs[targets, None]).min(axis=0)
+        costs = {exit: cost + float(to_go[to]) for exit, (to, cost) in graph.first_edges.items()}
+        return {exit: costs[exit] for exit in offered if costs.get(exit, np.inf) < UNREACHABLE}
 
-    def _goals(self, journey: Journey, nodes: list[Node]) -> tuple[Array, dict[Key, Stop]]:
-        """0 for each node that is new, or else infinity; and the nodes of the rooms that pay."""
-        world, _, _, carried, worth, exploring, _ = journey
-        unseen = [
-            not world.room(key) and not {(key, carried, True), (key, carried, False)} & self.spent
-            for key, _ in nodes
-        ]
-        # All else that is new can wait while there are new rooms straight on.
-        onward = [new and self._is_onward(world, n[1]) for new, n in zip(unseen, nodes)]
-        pressing_on = any(onward)
-        novel, stops = np.array(onward if pressing_on else unseen), dict[Key, Stop]()
-        for i, node in enumerate(nodes):
-            novel[i] |= node == _SOMEWHERE
-            room = world.room(node[0])
-            if room and (node[0], carried, True) not in self.spent and _reaches_prizes(world, node):
-                pays, new = map(max, zip((0, False), *map(worth, room.kinds)))
-                novel[i] |= new and exploring and not pressing_on
-                if pays:
-                    stops.setdefault(node[0], Stop(pays, [])).nodes.append(i)
-        return np.where(novel, 0.0, np.inf), stops
+    def _choose_targets(self, query: RouteQuery, graph: _Graph, crossing: CrossingCosts) -> Array:
+        """Return the cost of ending the route at each vertex, which is infinite for most."""
+        novel, stops = self._novelties_and_stops(query, graph.vertices, crossing)
+        if not stops or (query.exploring and novel.any()):
+            return np.where(novel, 0.0, np.inf)
+        if not self._config.tours:
+            final_costs = np.full(len(novel), np.inf)
+            final_costs[[vertex for stop in stops.values() for vertex in stop.vertices]] = 0
+            return final_costs
+        ticks_left = (query.room_map.lifetime or UNREACHABLE) - query.tick
+        self._tour, final_costs = next_stop(graph.costs, stops, self._tour, ticks_left)
+        return final_costs
 
-    def _is_onward(self, world: Map, port: Port) -> bool:
-        """Whether this way in is in the direction of progress, on the level where play began."""
-        return port[0] ^ 1 == self.side and port[1] in (0, world.level)
+    def _novelties_and_stops(
+        self, query: RouteQuery, vertices: list[_Vertex], crossing: CrossingCosts
+    ) -> tuple[Array, dict[RoomKey, TourStop]]:
+        """Return whether each vertex has something new, and the rooms that still pay."""
+        room_map, carried = query.room_map, query.carried
+        unseen = np.array(
+            [not room_map.room(key) and (key, carried) not in self._visited for key, _ in vertices]
+        )
+        onward = unseen & [crossing.is_onward(vertex.port) for vertex in vertices]
+        pressing_on = onward.any()  # Other novelties can wait while there are new rooms ahead.
+        novel = onward if pressing_on else unseen
+        novel |= [vertex == _UNKNOWN_ROOM for vertex in vertices]
+        stops: dict[RoomKey, TourStop] = {}
+        for index, vertex in enumerate(vertices):
+            room = room_map.room(vertex.room)
+            looted = (vertex.room, carried) in self._looted
+            if not room or looted or not _reaches_prizes(room_map, vertex):
+                continue
+            appraisals = [query.appraise(kind) for kind in room.kinds]
+            if (
+                query.exploring
+                and not pressing_on
+                and any(untouched for _, untouched in appraisals)
+            ):
+                novel[index] = True
+            if pays := max((pays for pays, _ in appraisals), default=0):
+                stops.setdefault(vertex.room, TourStop(pays, [])).vertices.append(index)
+        return novel, stops
 
-    def _graph(
-        self, journey: Journey
-    ) -> tuple[list[Node], csr_matrix, dict[Port, tuple[int, float]]]:
-        """The nodes that he can reach from his own, which is the first, and the costs between them.
+    def _build_graph(self, query: RouteQuery, start: _Vertex, crossing: CrossingCosts) -> _Graph:
+        """Expand the graph breadth first from where the player is."""
 
-        Last comes the number of the node that each of his exits leads to, with its cost.
-        """
-        world, here, _, carried, _, exploring, _ = journey
-        assert here.room
-        nodes, edges = [(here.room, here.port)], dict[tuple[int, int], float]()
-        firsts: dict[Port, tuple[int, float]] = {}
-        numbers, ways = {nodes[0]: 0}, cache(lambda *way_in: self._ways(journey, *way_in))
-        for i, (key, port) in enumerate(nodes):
-            look = room.look if (room := world.room(key)) else None if i else here.trail[-1][1]
-            for exit, cost in ways(world.structure(look), port).items() if look else ():
-                # Where the map is a little wrong, routes can lead round in a circle.
-                taken = self.taken.get((key, exit, carried), 0)
-                cost += _FAILED_TICKS * max(taken - 1, 0) ** 2
-                if stride := world.stride(exit):
-                    to = world.beyond(key, exit[0], stride), (exit[0] ^ 1, exit[1])
-                elif exploring and not taken and world.is_surveyed(key, exit[0]):
-                    to = _SOMEWHERE
-                else:
+        @cache
+        def exit_costs(structure: str, port: Port) -> dict[Port, float]:
+            reachability = self._reachability.get((structure, query.carried), {})
+            return crossing.to_exits(structure, port, reachability)
+
+        vertices, indices = [start], {start: 0}
+        edges: dict[tuple[int, int], float] = {}
+        first_edges: dict[Port, tuple[int, float]] = {}
+        for index, vertex in enumerate(vertices):  # The list grows as it is read.
+            room = query.room_map.room(vertex.room)
+            if room is None and vertex != start:
+                continue
+            signature = room.signature if room else query.location.trail[-1].signature
+            for exit, cost in exit_costs(query.room_map.structure(signature), vertex.port).items():
+                # Where the map is a little wrong, routes could lead round in a circle for ever.
+                times_taken = self._times_taken[vertex.room, exit, query.carried]
+                cost += FAILURE_COST * max(times_taken - 1, 0) ** 2
+                target = _destination(query, vertex.room, exit, times_taken)
+                if target is None or (vertex, exit, query.carried) in self._closed:
                     continue
-                if ((key, port), exit, carried) not in self.shut:
-                    if numbers.setdefault(to, len(nodes)) == len(nodes):
-                        nodes.append(to)
-                    edges[i, numbers[to]] = max(cost, 1)
-                    firsts |= {} if i else {exit: (numbers[to], cost)}
+                if target not in indices:
+                    indices[target] = len(vertices)
+                    vertices.append(target)
+                edges[index, indices[target]] = max(cost, 1)
+                if vertex == start:
+                    first_edges[exit] = indices[target], cost
         ends = np.array(list(edges), int).reshape(-1, 2).T
-        return nodes, csr_matrix((list(edges.values()), ends), (len(nodes),) * 2), firsts
-
-    def _ways(self, journey: Journey, structure: str, port: Port) -> dict[Port, float]:
-        """What it costs to get to each exit from this way in."""
-        world, _, ports, carried, _, exploring, _ = journey
-        made = [c.ticks for each in world.entries.values() for c in each.crossings if c.ticks > 1]
-        usual, entry, ways = median(made or [1]), world.entry(structure, port), dict[Port, float]()
-        if self.side is not None and (port == START or self._is_onward(world, port)):
-            ways[self.side, (world.level or 0) if self.side < 2 else 0] = usual
-        for exit in ports if exploring else ():
-            joined = self._are_joined(self.reach.get((structure, carried), {}), port, exit)
-            if joined or (joined is None and entry.times <= _MOST_ENTRIES):
-                ways[exit] = usual + _FAILED_TICKS * entry.times**2 * (not joined)
-        # What opens one way is used up, so he keeps it for the one that has led to most.
-        best = max((c.sequel or 0 for c in entry.crossings), default=0)
-        for c in (c for c in entry.crossings if exploring or c.sequel in (None, best)):
-            ways[c.to] = min(c.ticks, usual) if exploring and c.times < 2 else c.ticks
-        # A danger is overcome by meeting it, so in training he hopes that it is less than it seems.
-        times = max(entry.times, 1)
-        doubt = -_HOPED_DEATHS / times**0.5 if exploring else _FEARED_DEATHS / times
-        prize, deaths = ways.pop(PRIZE, 0), entry.deaths + doubt
-        danger = _DEATH_TICKS * max(deaths - _SPARE_DEATHS, 0)
-        # Where he has often turned back, he would lose the way there and back again.
-        crossed = sum(c.times for c in entry.crossings if c.to not in (port, PRIZE))
-        danger += 2 * usual * max(entry.retreats - _EXCUSED_RETREATS, 0) / (crossed + 1)
-        ways = {exit: ticks + danger for exit, ticks in ways.items()}
-        # He can always turn back. Where there is a prize, he does so only after it.
-        return ways if port == START else ways | {port: 1 + 2 * prize}
-
-    @staticmethod
-    def _are_joined(reach: dict[Port, set[Port]], a: Port, b: Port) -> bool | None:
-        """Whether he can get from `a` to `b`, by what he has found from any way in; or None."""
-        if a in reach:
-            return b in reach[a]
-        found = [(a in each, b in each) for each in reach.values()]
-        if any(all(both) for both in found):
-            return True
-        return False if any(map(any, found)) else None
+        costs = csr_matrix((list(edges.values()), ends), (len(vertices), len(vertices)))
+        return _Graph(vertices, costs, first_edges)
 
 
-def _reaches_prizes(world: Map, node: Node) -> bool:
-    """Whether he has reached one from this way in, or has yet to show that he cannot."""
-    room = world.room(node[0])
-    known = world.entry(world.structure(room.look), node[1]).crossings if room else ()
-    return any(crossing.to == PRIZE for crossing in known) or node[1][1] in (0, world.level)
+def _destination(query: RouteQuery, room: RoomKey, exit: Port, times_taken: int) -> _Vertex | None:
+    """Return where an exit leads. An unknown stride is worth a try where it would be learned."""
+    if stride := query.room_map.stride(exit):
+        return _Vertex(query.room_map.beyond(room, exit.side, stride), exit.facing())
+    if query.exploring and not times_taken and query.room_map.is_surveyed(room, exit.side):
+        return _UNKNOWN_ROOM
+    return None
+
+
+def _reaches_prizes(room_map: RoomMap, vertex: _Vertex) -> bool:
+    """Say whether a way in leads to a room's prizes. On the home level it is taken to."""
+    if vertex.port.level in (0, room_map.level):
+        return True
+    room = room_map.room(vertex.room)
+    if room is None:
+        return False
+    entrance = room_map.entrance(room_map.structure(room.signature), vertex.port)
+    return any(traversal.to == PRIZE for traversal in entrance.traversals)

@@ -1,314 +1,264 @@
-"""A* over the places and times that a player under gravity can reach. Costs are in ticks."""
+"""Weighted A* over the places and times that the player can reach.
+
+It minimises a plan's cost less its value. Near things that move, a state is a place and a tick;
+elsewhere it is only a place, which keeps the search small. The search is anytime: it goes on after
+its first plan, for as long as a better one may exist and its budget lasts.
+"""
 
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled, inlined, uncounted
-from oomdp.dynamics.platformer import physics
-from oomdp.dynamics.platformer import world as wd
-from oomdp.dynamics.platformer.knowledge import slot
-from oomdp.dynamics.platformer.primitives import STALLED_TRIES
-from oomdp.dynamics.platformer.world import BODY, LAW, MODE, X, Y
+from oomdp.core.jit import Array, Record, compiled, copy_record, inlined
+from oomdp.dynamics.platformer.simulator.body import NONE, in_control
+from oomdp.dynamics.platformer.simulator.geometry import last_tick
+from oomdp.dynamics.platformer.simulator.world import PhysicsWorld
+from oomdp_agents.platformer.costs import (
+    SURVIVAL_TICKS,
+    TIMELESS,
+    UNSAFE,
+    advance,
+    heuristic,
+    is_useful,
+    region_at,
+)
+from oomdp_agents.platformer.task import NODE, SearchTask, state_slot
 
-# A node is a body, and then: its tick, its cost, the part of that which is danger, its parent and
-# last action, and, once it has gained what it was after, the worth of that and the tick. If
-# that was a first try, TRY is its slot.
-TICK, COST, DANGER, PARENT, ACTION, WORTH, DONE, TRY = range(BODY, BODY + 8)
-NODE = BODY + 8
-# He must live for this long after a gain. While a phase is not known, a plan ends after the second.
-_AFTER_TICKS, _UNSETTLED_TICKS, _MOST_PLANS = 8, 12, 12
-_SMALL_DANGER_TICKS, _MORE_NODES = 10.0, 1_000
-# The share of a danger that counts in the order of the search: without a guide, and with one.
-_AT_ONCE = 0.03, 0.01
-_TIE, _REVISIT, _EFFORT, _HASTE = 1.01, 0.02, 2e-3, 1e-3
-
-
-class Task(NamedTuple):
-    """What one search is after.
-
-    By object: the `prizes` for its paying and the `news` for a first square touch. `exits` has rows
-    of a side, a level and a worth; a level of -1 is any other. `goals` has a box of places and a
-    worth for each of all those. In `haunts`, which are boxes too, time matters; their fifth column
-    says that it is not safe to stay. `bans` has rows of a place, an action and a cost.
-
-    An action that has not been `tried` in its area is worth `curiosity`, unless plans have often
-    `sought` that in vain. A guessed danger counts
-    for its square times `hope`, unless that is 0.
-    """
-
-    prizes: Array
-    news: Array
-    exits: Array
-    goals: Array
-    haunts: Array
-    bans: Array
-    tried: Array
-    sought: Array
-    actions: Array
-    dull: Array
-    layout: int
-    pace: tuple[float, float]
-    life: float
-    point: float
-    doubt: float
-    place_prize: float
-    curiosity: float
-    hope: float
-    settled: bool
+_NODES_PER_EXPANSION = 6  # There is room for this many nodes for each one of the budget.
+_SPARE_NODES = 64  # There is room for this many more, so that even a tiny budget can be used.
+_COST_TOLERANCE = 1e-3  # Costs nearer than this are equal, since the table has single precision.
+_REVISIT_COST = 0.02  # Each earlier visit to a place delays a node, so that new places come first.
+_SMALL_DANGER = 10.0  # Danger up to this always counts in full in the order of the search.
+# A danger that cannot be avoided must not first send the search everywhere else. So only a share of
+# any more counts in that order.
+_UNGUIDED_DANGER_SHARE = 0.03
+_GUIDED_DANGER_SHARE = 0.01
+_MORE_EXPANSIONS = 1_000  # After a clearly better plan, the search goes on for this many.
+_DANGER_PER_EXTENSION = 50  # It goes on for that many again, for each so much danger in the plan.
+_REFUGE_TICKS_PER_COST = 100  # Being this much nearer to a goal is worth 1 of danger to a refuge.
 
 
-class Guide(NamedTuple):
-    """What is `left` to pay from each state that has one of the `keys`. It may have none."""
+class DistanceTable(NamedTuple):
+    """A heuristic by state: the `cost_to_go` less the value, at each `state_slot` of the `keys`."""
 
     keys: Array
-    left: Array
+    cost_to_go: Array
 
 
-NO_GUIDE = Guide(np.zeros(0, np.int64), np.zeros(0))
+NO_DISTANCES = DistanceTable(np.zeros(0, np.int64), np.zeros(0))
 
 
-def root_of(body: Array) -> Array:
-    """The node that a search starts from."""
-    root = np.zeros(NODE)
-    root[: wd.RISK] = body[: wd.RISK]
-    return root
+class _Best(NamedTuple):
+    """The best `node` so far of some sort, or `NONE`, and its `score`. Lower is better."""
+
+    node: int
+    score: float
 
 
-@inlined
-def estimate(task: Task, b: Array) -> float:
-    """The least that the way to a goal can cost, less its worth; 0 with none."""
-    least = 0.0
-    for g in range(len(task.goals)):
-        across = max(task.goals[g, 0] - b[X], b[X] - task.goals[g, 1], 0.0) / task.pace[0]
-        down = max(task.goals[g, 2] - b[Y], b[Y] - task.goals[g, 3], 0.0) / task.pace[1]
-        least = min(least, _TIE * max(across, down) - task.goals[g, 4])
-    return least
+class _Visited(NamedTuple):
+    """The closed list: by each state's slot in `keys`, its `least_cost` and number of `visits`."""
 
-
-@inlined
-def _most_worth(task: Task) -> float:
-    most = 0.0
-    for g in range(len(task.goals)):
-        most = max(most, task.goals[g, 4])
-    return most
-
-
-@uncounted
-def advance(w: wd.World, task: Task, node: Array, action: int) -> bool:
-    """Take an action from a node. True if a plan may end there."""
-    t, busy = int(node[TICK]), not wd.in_control(node)
-    novel = _novelty(w, task, node, action, t) if task.curiosity and not (busy or node[DONE]) else 0
-    cost = 0.0
-    for k in range(len(task.bans)):
-        same = task.bans[k, 2] == action and abs(task.bans[k, 0] - node[X]) < 1
-        cost += task.bans[k, 3] * (same and abs(task.bans[k, 1] - node[Y]) <= 1)
-    x = node[X]
-    paid, met = int(node[wd.PAID]), int(node[wd.MET])
-    node[wd.RISK] = node[wd.GUESS] = node[wd.LOSS] = node[wd.GAIN] = node[wd.DOUBT] = 0
-    ticks, guess = physics.act(w, node, action, t), node[wd.GUESS]
-    guess = guess**2 * task.hope if task.hope else guess
-    cost += task.life * (node[wd.RISK] + guess) + task.point * node[wd.LOSS]
-    cost += task.doubt * min(node[wd.DOUBT], 1)
-    cost += _EFFORT * (action != task.actions[0])
-    node[DANGER] += cost
-    if not task.settled:  # The way may turn out to be open, so he gets to it first and then waits.
-        cost += _HASTE * ticks * max(estimate(task, node) + _most_worth(task), 0)
-    node[COST] += cost + ticks * (not node[DONE])
-    node[TICK], node[ACTION] = t + ticks, action
-    worth = task.place_prize * (node[wd.GAIN] > 0 and int(node[wd.PAID]) == paid)
-    for i in range(len(task.prizes) if node[wd.PAID] != paid or node[wd.MET] != met else 0):
-        worth = max(worth, task.prizes[i] * (int(node[wd.PAID]) >> i & 1))
-        worth = max(worth, task.news[i] * (int(node[wd.MET]) >> i & 1))
-    if node[wd.EXIT]:
-        worth = _exit_worth(task, node)
-        if node[MODE] == wd.FLYING:  # What lies beyond the edge is better met on foot.
-            node[COST] += 1 + 2 * (w.laws[int(node[LAW]), wd.LANDS] - node[wd.PHASE])
-    elif task.curiosity and node[wd.BEYOND] and node[X] != x and not novel:
-        novel = slot(wd.SUPPORTED, -1, task.layout, len(task.actions), node[X], node[Y])
-        novel *= task.sought[novel] < _MOST_PLANS
-    if novel and not (worth or node[wd.EXIT]):
-        worth, node[TRY] = task.curiosity - estimate(task, node) + ticks, novel
-    if (worth or node[wd.EXIT]) and not node[DONE]:
-        node[WORTH], node[DONE] = worth, node[TICK]
-    if node[wd.EXIT] and not worth:  # It is not the way that he means to go.
-        node[COST] += task.life / 5
-    if node[wd.EXIT] or node[MODE] == wd.HELPLESS:
-        node[COST] += task.life / 5 * (not node[DONE])
-        return True
-    haunt = _haunt(task, node)
-    far_enough = not task.settled and node[TICK] >= _UNSETTLED_TICKS and haunt == 1
-    if far_enough and not node[DONE] and wd.in_control(node) and not node[wd.LAST]:
-        node[WORTH], node[DONE] = -estimate(task, node), node[TICK]
-        return True
-    waited = node[TICK] - node[DONE] >= _AFTER_TICKS or not haunt
-    return bool(node[DONE] and waited and haunt < 2 and wd.in_control(node))
-
-
-@uncounted
-def _novelty(w: wd.World, task: Task, b: Array, action: int, t: int) -> int:
-    """The slot of an action that is worth a try here; -1 if it is anywhere, and 0 if it is not.
-
-    On a floor, only up and down are worth a try everywhere: they may take hold of something.
-    """
-    mode, vertical = int(b[MODE]), w.actions[action, wd.VERTICAL]
-    if mode == wd.SUPPORTED:
-        first = w.starts[3 * action]
-        if first == w.starts[3 * action + 1] or not w.laws[first, wd.EVERYWHERE]:
-            return -1
-    if (mode == wd.SUPPORTED and vertical != 2) or (mode != wd.SUPPORTED and vertical == 1):
-        return 0
-    of, x, y = wd.place(w, b, min(t, w.paths.shape[1] - 1))
-    at = slot(mode, of, task.layout, action, float(round(x)), float(round(y)))
-    enough = STALLED_TRIES if mode == wd.CLIMBING and vertical else 1
-    return at * int(task.tried[at] < enough and task.sought[at] < _MOST_PLANS)
-
-
-@inlined
-def _exit_worth(task: Task, b: Array) -> float:
-    level, worth = b[wd.FROM] if b[MODE] >= wd.FLYING else b[Y], 0.0
-    for k in range(len(task.exits)):
-        fits = task.exits[k, 1] < 0 or abs(task.exits[k, 1] - level) <= 3
-        if task.exits[k, 0] == b[wd.EXIT] - 1 and fits:
-            worth = task.exits[k, 2]
-    return worth
-
-
-@inlined
-def _haunt(task: Task, b: Array) -> int:
-    """0 where time does not matter, 1 where it does, and 2 where it is not safe to stay."""
-    found = 0
-    for k in range(len(task.haunts)):
-        box = task.haunts[k]
-        if box[0] <= b[X] <= box[1] and box[2] <= b[Y] <= box[3]:
-            found = max(found, 1 + int(box[4] and b[MODE] == wd.SUPPORTED))
-    return found
-
-
-@inlined
-def slot_of(keys: Array, b: Array, tick: int, adding: bool = True) -> int:
-    """The state's place in a hash table that holds its `keys`."""
-    key = (round(b[X]) * 331 + round(b[Y])) * 7 + int(b[MODE])
-    key = (key * 1021 + int(b[LAW])) * 67 + int(b[wd.PHASE]) * (b[LAW] >= 0)
-    key = (key * 3 + int(np.sign(b[wd.LAST]))) * 257 + tick
-    key = (key * 2 + (b[DONE] > 0)) * 2 + 1
-    at = (key * 0x9E3779B97F4A7C1 >> 24) % len(keys)
-    while keys[at] and keys[at] != key:
-        at = (at + 1) % len(keys)
-    if adding:
-        keys[at] = key
-    return int(at)
+    keys: Array
+    least_cost: Array
+    visits: Array
 
 
 @compiled
 def search(
-    w: wd.World, task: Task, guide: Guide, root: Array, budget: int, bearable: float
+    world: PhysicsWorld,
+    task: SearchTask,
+    distances: DistanceTable,
+    root: Record,
+    budget: int,
+    max_danger: float,
 ) -> tuple[Array, bool]:
-    """The nodes of the best plan, and whether it gains anything.
+    """Return the best plan, and whether it reaches a goal.
 
-    If no gain is worth its danger, the plan gets near one safely and passes the time. Plans
-    with more danger than is `bearable` are left out.
+    If no goal is worth its danger, the plan goes to a refuge: a safe place, near a goal, in which
+    to pass the time. `budget` is the most nodes to expand. `distances` replace the straight-line
+    heuristic, unless they are `NO_DISTANCES`. No plan has more danger than `max_danger`.
     """
-    nodes, last = np.empty((budget * 6 + 64, NODE)), w.paths.shape[1] - 1
-    keys = np.zeros(3 * len(nodes), np.int64)
-    cheapest, visits = np.full(len(keys), np.inf, np.float32), np.zeros(len(keys), np.int16)
-    nodes[0], count, expanded = root, 1, 0
-    lefts = np.full(len(nodes), estimate(task, root))
-    if len(guide.keys):
-        lefts[0] = guide.left[slot_of(guide.keys, root, 0, False)]
-    frontier = [(lefts[0], 0)]
-    best, least, safest, least_danger = -1, np.inf, -1, np.inf
+    nodes = np.empty(budget * _NODES_PER_EXPANSION + _SPARE_NODES, NODE)
+    visited = _new_closed_list(3 * len(nodes))
+    copy_record(nodes[0], root)
+    nodes[0].heuristic = _estimate(task, distances, root.body)
+    frontier = [(nodes[0].heuristic, 0)]
+    count, expanded = 1, 0
+    goal, refuge = _Best(NONE, np.inf), _Best(NONE, np.inf)
     while frontier and expanded < budget and count + len(task.actions) < len(nodes):
-        bound, n = heappop(frontier)
-        idling = np.inf if task.curiosity else least_danger + 3 * _AFTER_TICKS
-        if bound - task.curiosity >= min(least, idling) and (least < 0 or safest >= 0):
+        priority, index = heappop(frontier)
+        node = nodes[index]
+        if _is_search_over(task, priority, goal, refuge):
             break
-        node, haunt = nodes[n], _haunt(task, nodes[n])
-        if (
-            node[COST]
-            > cheapest[slot_of(keys, node, min(int(node[TICK]), last) * (haunt > 0))] + 1e-3
-        ):
-            continue
-        if safest >= 0 and node[COST] - task.curiosity + lefts[n] >= least:
+        if _is_dominated(world, task, visited, node, goal, refuge):
             continue
         expanded += 1
-        free = wd.in_control(node)
-        if (
-            n
-            and free
-            and haunt < 2
-            and not node[DONE]
-            and (node[TICK] >= 2 * _AFTER_TICKS or not haunt)
-        ):
-            danger = node[DANGER] + (estimate(task, node) - estimate(task, root)) / 100
-            if danger < least_danger:
-                safest, least_danger = n, danger
-        for k, action in enumerate(task.actions):
-            if not is_offered(w, task.dull, node, action, not k, task.curiosity > 0):
+        score = _refuge_score(task, node, root)
+        if index and score < refuge.score:
+            refuge = _Best(index, score)
+        for action in task.actions:
+            if not is_offered(world, task, node.body, action):
                 continue
             child = nodes[count]
-            for column in range(NODE):
-                child[column] = node[column]
-            ends, child[PARENT] = advance(w, task, child, action), n
-            if child[DANGER] > bearable:
+            copy_record(child, node)
+            child.parent = index
+            ends = advance(world, task, child, action)
+            if child.danger > max_danger:
                 continue
-            if ends:
-                if child[COST] - child[WORTH] < least:
-                    if child[COST] - child[WORTH] < min(least, 0) - _SMALL_DANGER_TICKS:
-                        budget = min(
-                            len(nodes) // 6,
-                            expanded + _MORE_NODES + int(_MORE_NODES * child[DANGER] / 50),
-                        )
-                    best, least = count, child[COST] - child[WORTH]
+            if not ends:
+                visits = _visit(world, task, visited, child)
+                if visits:
+                    heappush(frontier, (_prioritise(task, distances, child, visits), count))
                     count += 1
-                continue
-            key = slot_of(keys, child, min(int(child[TICK]), last) * (_haunt(task, child) > 0))
-            if child[COST] < cheapest[key] - 1e-3:
-                cheapest[key], place = child[COST], slot_of(keys, child, 0)
-                visits[place] += 1
-                left = -child[WORTH] if child[DONE] else estimate(task, child)
-                if len(guide.keys) and not child[DONE]:
-                    left = guide.left[slot_of(guide.keys, child, 0, False)]
-                    left = left if left < np.inf else lefts[n] + _AFTER_TICKS
-                lefts[count] = left
-                # A danger that cannot be avoided must not first send the search everywhere else.
-                later = (1 - _AT_ONCE[min(len(guide.keys), 1)]) * max(
-                    child[DANGER] - _SMALL_DANGER_TICKS, 0
-                )
-                heappush(frontier, (child[COST] - later + left + _REVISIT * visits[place], count))
+            elif child.cost - child.value < goal.score:
+                budget = _revised_budget(budget, expanded, len(nodes), child, goal)
+                goal = _Best(count, child.cost - child.value)
                 count += 1
-    gains = (
-        best >= 0
-        and nodes[best, WORTH] > 0
-        and (least < least_danger or nodes[best, DANGER] <= least_danger + 1)
-    )
-    end = best if gains or safest < 0 or least < least_danger else safest
-    if end < 0:  # Nothing is safe for long, so take what is for longest.
-        scores = nodes[1:count, DANGER] / nodes[1:count, TICK]
-        end = 1 + int(np.argmin(scores)) if count > 1 else 0
-    order = [end]
-    while order[-1]:
-        order.append(int(nodes[order[-1], PARENT]))
-    return nodes[np.array(order[::-1])], gains
+    end, reaches_goal = _choose_end(nodes[:count], goal, refuge)
+    return _plan_to(nodes, end), reaches_goal
 
 
 @compiled
-def replay(w: wd.World, task: Task, root: Array, actions: Array) -> Array:
-    """The nodes of a plan that is given, as far as it can be followed."""
-    nodes = np.empty((len(actions) + 1, NODE))
-    nodes[0] = root
-    for i, action in enumerate(actions):
-        nodes[i + 1] = nodes[i]
-        if advance(w, task, nodes[i + 1], action):
-            return nodes[: i + 2]
-    return nodes
+def replay(world: PhysicsWorld, task: SearchTask, root: Record, actions: Array) -> Array:
+    """Return the plan that takes these actions from `root`, up to where it may first end."""
+    plan = np.empty(len(actions) + 1, NODE)
+    copy_record(plan[0], root)
+    for index, action in enumerate(actions):
+        copy_record(plan[index + 1], plan[index])
+        if advance(world, task, plan[index + 1], action):
+            return plan[: index + 2]
+    return plan
 
 
 @inlined
-def is_offered(w: wd.World, dull: Array, b: Array, action: int, idle: bool, trying: bool) -> bool:
-    """Whether an action is the `idle` one, or can do anything here that that does not."""
-    if wd.in_control(b):
-        return bool(idle or trying or b[MODE] != wd.SUPPORTED or not dull[action])
-    plain = w.actions[action, wd.POSTURE] == 0 and not w.actions[action, wd.VERTICAL]
-    return bool(idle or (b[MODE] == wd.FLYING and w.actions[action, wd.STEERS] != 0 and plain))
+def is_offered(world: PhysicsWorld, task: SearchTask, body: Record, action: int) -> bool:
+    """Say whether an action is the idle one, or is useful here."""
+    exploring = task.novelty_bonus > 0
+    idle = action == task.actions[0]
+    return bool(idle or is_useful(world, task.redundant_actions, body, action, exploring))
+
+
+@compiled
+def _new_closed_list(size: int) -> _Visited:
+    least_cost = np.full(size, np.inf, np.float32)
+    return _Visited(np.zeros(size, np.int64), least_cost, np.zeros(size, np.int16))
+
+
+@inlined
+def _estimate(task: SearchTask, distances: DistanceTable, body: Record) -> float:
+    """Return the heuristic of a body that has yet to reach a goal."""
+    if len(distances.keys):
+        return float(distances.cost_to_go[state_slot(distances.keys, body, 0, False, False)])
+    return heuristic(task, body)
+
+
+@inlined
+def _timed_slot(world: PhysicsWorld, task: SearchTask, visited: _Visited, node: Record) -> int:
+    """Return the slot of a node's state, of which the tick is a part only where time matters."""
+    tick = 0 if region_at(task, node.body) == TIMELESS else min(node.tick, last_tick(world))
+    return state_slot(visited.keys, node.body, tick, node.goal_tick > 0, True)
+
+
+@inlined
+def _is_search_over(task: SearchTask, priority: float, goal: _Best, refuge: _Best) -> bool:
+    """Say whether there is a plan or a refuge, and nothing on the frontier can do better."""
+    to_beat = goal.score
+    if not task.novelty_bonus:  # With nothing to try, a refuge need not be sought far away.
+        to_beat = min(to_beat, refuge.score + 3 * SURVIVAL_TICKS)
+    return priority - task.novelty_bonus >= to_beat and (goal.score < 0 or refuge.node != NONE)
+
+
+@inlined
+def _is_dominated(
+    world: PhysicsWorld,
+    task: SearchTask,
+    visited: _Visited,
+    node: Record,
+    goal: _Best,
+    refuge: _Best,
+) -> bool:
+    """Say whether a node's state has been reached more cheaply, or it cannot beat the best plan."""
+    if node.cost > visited.least_cost[_timed_slot(world, task, visited, node)] + _COST_TOLERANCE:
+        return True
+    return bool(
+        refuge.node != NONE and node.cost - task.novelty_bonus + node.heuristic >= goal.score
+    )
+
+
+@inlined
+def _refuge_score(task: SearchTask, node: Record, root: Record) -> float:
+    """Return a node's danger, less a little for nearing a goal; or infinity if it is no refuge."""
+    region = region_at(task, node.body)
+    lasts = region == TIMELESS or node.tick >= 2 * SURVIVAL_TICKS
+    if node.goal_tick or region == UNSAFE or not (lasts and in_control(node.body)):
+        return np.inf
+    further = heuristic(task, node.body) - heuristic(task, root.body)
+    return float(node.danger + further / _REFUGE_TICKS_PER_COST)
+
+
+@inlined
+def _revised_budget(budget: int, expanded: int, capacity: int, end: Record, goal: _Best) -> int:
+    """After a clearly better plan, allow some more expansions, and the more the riskier it is."""
+    if end.cost - end.value >= min(goal.score, 0) - _SMALL_DANGER:
+        return budget
+    more = _MORE_EXPANSIONS + int(_MORE_EXPANSIONS * end.danger / _DANGER_PER_EXTENSION)
+    return min(capacity // _NODES_PER_EXPANSION, expanded + more)
+
+
+@inlined
+def _visit(world: PhysicsWorld, task: SearchTask, visited: _Visited, node: Record) -> int:
+    """Record a node if it is the cheapest way yet to its state, and else return 0.
+
+    Return how often its place has now been visited, at any tick.
+    """
+    slot = _timed_slot(world, task, visited, node)
+    if not node.cost < visited.least_cost[slot] - _COST_TOLERANCE:
+        return 0
+    visited.least_cost[slot] = node.cost
+    place = state_slot(visited.keys, node.body, 0, node.goal_tick > 0, True)
+    visited.visits[place] += 1
+    return int(visited.visits[place])
+
+
+@inlined
+def _prioritise(task: SearchTask, distances: DistanceTable, node: Record, visits: int) -> float:
+    """Set a new node's heuristic, which is still its parent's, and return its priority."""
+    estimate = -node.value if node.goal_tick else _estimate(task, distances, node.body)
+    if estimate < np.inf:
+        node.heuristic = estimate
+    else:  # It is off the table of distances, as on something that moves.
+        node.heuristic += SURVIVAL_TICKS
+    share = _GUIDED_DANGER_SHARE if len(distances.keys) else _UNGUIDED_DANGER_SHARE
+    deferred = (1 - share) * max(node.danger - _SMALL_DANGER, 0)
+    return float(node.cost - deferred + node.heuristic + _REVISIT_COST * visits)
+
+
+@inlined
+def _choose_end(nodes: Array, goal: _Best, refuge: _Best) -> tuple[int, bool]:
+    """Return the node to plan for, and whether it is a goal that is worth its danger."""
+    if goal.node != NONE:
+        end, beats_refuge = nodes[goal.node], goal.score < refuge.score
+        worthwhile = end.value > 0 and (beats_refuge or end.danger <= refuge.score + 1)
+        if worthwhile or beats_refuge or refuge.node == NONE:
+            return goal.node, worthwhile
+    if refuge.node != NONE:
+        return refuge.node, False
+    # Nothing is safe for long, so take the least danger for each tick.
+    best = _Best(0, np.inf)
+    for index in range(1, len(nodes)):
+        rate = nodes[index].danger / nodes[index].tick
+        if rate < best.score:
+            best = _Best(index, rate)
+    return best.node, False
+
+
+@compiled
+def _plan_to(nodes: Array, end: int) -> Array:
+    indices = [end]
+    while indices[-1]:
+        indices.append(nodes[indices[-1]].parent)
+    plan = np.empty(len(indices), NODE)
+    for step in range(len(plan)):
+        copy_record(plan[step], nodes[indices.pop()])
+    return plan

@@ -1,7 +1,8 @@
-"""The order in which to visit the rooms that pay. Costs are in ticks."""
+"""The order in which to visit the rooms that pay: an orienteering problem, by local search."""
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,88 +11,94 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 from oomdp.core.jit import Array
-from oomdp.dynamics.platformer.rooms import Key
+from oomdp.dynamics.platformer.rooms import RoomKey
 
-FAR = 1e6
-_MOST_STOPS, _FIRST_STOPS, _FORESEEN_STOPS = 48, 6, 4
-# As shares of the time left: how far off a tour's times may be, and the loss for taking it all.
-_TIME_SPREAD, _LENGTH_WEIGHT = 0.03, 0.05
+UNREACHABLE = 1e6  # This stands in for an infinite cost, in ticks, so that costs can be added.
+_MAX_STOPS = 48  # The local search takes time as the cube of this.
+_FIRST_STOPS = 6  # A greedy tour is tried from each of this many of the nearest stops.
+_IMPROVED_TOURS = 4  # This many of the best first tours are improved.
+_FORESEEN_STOPS = 4  # The way into the next stop is chosen for the sake of this many.
+_TIME_SPREAD = 0.03  # A tour's times may be off by this share of the time that is left.
+_LENGTH_WEIGHT = 0.05  # Taking all that time costs this share of all the pay.
 
 
-class Stop(NamedTuple):
-    """A room that `pays` so much, and the `nodes` from which he can get that."""
+class TourStop(NamedTuple):
+    """A room that `pays` so much, and the `vertices` of the graph from which that can be had."""
 
     pays: float
-    nodes: list[int]
+    vertices: list[int]
 
 
 def next_stop(
-    graph: csr_matrix, stops: dict[Key, Stop], tour: list[Key], ticks: float
-) -> tuple[list[Key], Array]:
-    """The rest of the tour, and what its next few stops cost from each way into the first.
+    graph: csr_matrix, stops: dict[RoomKey, TourStop], tour: list[RoomKey], ticks_left: float
+) -> tuple[list[RoomKey], Array]:
+    """Return the rest of the tour, and the cost of ending a route at each vertex.
 
-    He is at node 0, with so many `ticks` left. The `tour` is kept unless it lacks a stop.
+    That cost is infinite except at the first stop, where it is that of going on to the next few.
+    The player is at vertex 0. The last `tour` is kept unless it lacks a stop.
     """
 
     @cache
-    def distances(key: Key | None) -> Array:
-        return np.asarray(
-            np.minimum(dijkstra(graph, indices=stops[key].nodes if key else [0]), FAR)
-        )
+    def distances_from(key: RoomKey | None) -> Array:
+        sources = stops[key].vertices if key else [0]
+        return np.asarray(np.minimum(dijkstra(graph, indices=sources), UNREACHABLE))
 
-    def between(a: Key | None, b: Key) -> Array:
-        return distances(a)[:, stops[b].nodes]
+    def distances(source: RoomKey | None, target: RoomKey) -> Array:
+        """Return the cost from each vertex of one stop, or from the player, to each of another."""
+        return distances_from(source)[:, stops[target].vertices]
 
     tour = [key for key in tour if key in stops]
-    if len(tour) < min(len(stops), _MOST_STOPS):
-        tour = _best_tour(
-            {key: stops[key].pays for key in list(stops)[:_MOST_STOPS]}, between, ticks
-        )
+    if len(tour) < min(len(stops), _MAX_STOPS):
+        keys = list(stops)[:_MAX_STOPS]
+        between = np.array([[distances(a, b).min() for b in keys] for a in [*keys, None]])
+        order = _best_order(keys, np.array([stops[key].pays for key in keys]), between, ticks_left)
+        tour = [keys[index] for index in order]
     ahead = tour[:_FORESEEN_STOPS]
-    left = np.zeros(len(stops[ahead[-1]].nodes))
-    for a, b in zip(ahead[-2::-1], ahead[::-1]):
-        left = (between(a, b) + left).min(axis=1)
-        left -= left.min()
-    costs = np.full(graph.shape[0], np.inf)
-    costs[stops[tour[0]].nodes] = np.minimum(left, FAR / 2)
-    return tour, costs
+    to_go = np.zeros(len(stops[ahead[-1]].vertices))
+    for target, source in pairwise(reversed(ahead)):
+        to_go = (distances(source, target) + to_go).min(axis=1)
+        to_go -= to_go.min()
+    final_costs = np.full(graph.shape[0], np.inf)
+    final_costs[stops[tour[0]].vertices] = np.minimum(to_go, UNREACHABLE / 2)
+    return tour, final_costs
 
 
-def _best_tour(
-    pays: dict[Key, float], between: Callable[[Key | None, Key], Array], ticks: float
-) -> list[Key]:
-    """The one that is paid most within `ticks`, and then the shortest.
+def _best_order(keys: list[RoomKey], pays: Array, between: Array, ticks_left: float) -> list[int]:
+    """Return the order of stops that is paid most in the time left, and is then the shortest.
 
-    It is the best of several greedy and circular ones, with single stops then moved.
+    `between` has the cost from each stop to each other, and from the player in its last row.
     """
-    stops, shares = list(pays), np.array(list(pays.values())) / sum(pays.values())
-    apart = np.array([[between(a, b).min() for b in stops] for a in [*stops, None]])
-    ticks = max(ticks, 1)
+    shares, ticks_left = pays / sum(pays.tolist()), max(ticks_left, 1)
 
     def loss(order: list[int]) -> float:
-        times = apart[[-1, *order[:-1]], order].cumsum() / ticks
-        return float(shares[order] @ expit((times - 1) / _TIME_SPREAD) + _LENGTH_WEIGHT * times[-1])
+        arrivals = between[[-1, *order[:-1]], order].cumsum() / ticks_left
+        too_late = expit((arrivals - 1) / _TIME_SPREAD)
+        return float(shares[order] @ too_late + _LENGTH_WEIGHT * arrivals[-1])
 
-    def improved(order: list[int]) -> list[int]:
-        while True:
-            moved = ([*order[:i], *order[i + 1 :]] for i in range(len(order)))
-            others = [
-                [*rest[:j], stop, *rest[j:]]
-                for stop, rest in zip(order, moved)
-                for j in range(len(order))
-            ]
-            if loss(best := min(others, key=loss)) >= loss(order):
-                return order
-            order = best
+    nearest = np.argsort(between[-1], kind="stable")[:_FIRST_STOPS].tolist()
+    orders = [_greedy_order(first, between) for first in nearest]
+    along_the_map = sorted(range(len(keys)), key=keys.__getitem__)
+    for way_round in (along_the_map, along_the_map[::-1]):
+        orders += [way_round[start:] + way_round[:start] for start in range(len(keys))]
+    best_few = sorted(orders, key=loss)[:_IMPROVED_TOURS]
+    return min((_improve(order, loss) for order in best_few), key=loss)
 
-    tours = []
-    for first in np.argsort(apart[-1], kind="stable")[:_FIRST_STOPS].tolist():
-        order = [first]
-        while len(order) < len(stops):
-            order.append(
-                min(set(range(len(stops))) - set(order), key=lambda b: apart[order[-1], b])
-            )
-        tours.append(order)
-    along = sorted(range(len(stops)), key=stops.__getitem__)
-    tours += [[*way[i:], *way[:i]] for way in (along, along[::-1]) for i in range(len(stops))]
-    return [stops[i] for i in min(map(improved, sorted(tours, key=loss)[:4]), key=loss)]
+
+def _greedy_order(first: int, between: Array) -> list[int]:
+    order, count = [first], between.shape[1]
+    while len(order) < count:
+        order.append(min(set(range(count)) - set(order), key=between[order[-1]].__getitem__))
+    return order
+
+
+def _improve(order: list[int], loss: Callable[[list[int]], float]) -> list[int]:
+    """Move one stop at a time to its best place, for as long as that lowers the loss."""
+    while True:
+        neighbours = []
+        for index, stop in enumerate(order):
+            rest = order[:index] + order[index + 1 :]
+            neighbours += [[*rest[:place], stop, *rest[place:]] for place in range(len(order))]
+        best = min(neighbours, key=loss)
+        if loss(best) >= loss(order):
+            return order
+        order = best

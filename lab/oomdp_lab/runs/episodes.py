@@ -11,7 +11,7 @@ from oomdp import State, Transition
 from oomdp.core.model import Learned
 from oomdp.core.relations import relation
 from oomdp.core.transition import Vector
-from oomdp.dynamics.platformer.rooms import name as room_name
+from oomdp.dynamics.platformer.rooms import key_text
 from oomdp_agents import Agent, KwikRmax, Planner, episode
 from oomdp_lab.recipes import Env, Game, make_agent
 from oomdp_roms import AtariEnv, Profile
@@ -236,8 +236,8 @@ def _believed_rooms(agent: Agent) -> tuple[str | None, str | None]:
 
     def room_of(state: State | None) -> str | None:
         stance = model.scene(state).stance if state else None
-        if stance and stance.whereabouts.room:
-            return room_name(stance.whereabouts.room)
+        if stance and stance.location.room:
+            return key_text(stance.location.room)
         return None
 
     return room_of(agent.intent[0]), room_of(agent.state)

@@ -7,8 +7,7 @@ import msgspec
 
 from oomdp.core.guidance import Simulated
 from oomdp.core.transition import Vector
-from oomdp.dynamics.platformer.rooms import key_of
-from oomdp.dynamics.platformer.rooms import name as name_of
+from oomdp.dynamics.platformer.rooms import key_of, key_text
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
@@ -64,10 +63,10 @@ class AtlasRecorder:
         if state is None or self._model.rulebook.map is None:
             return
         scene, atlas = self._model.scene(state), self._atlas
-        if scene.stance and (room := scene.stance.whereabouts.room):
+        if scene.stance and (room := scene.stance.location.room):
             if scene.entered != self._entered and len(self._route) < _MAX_VISITS:
-                self._route.append(Visit(room, *scene.stance.whereabouts.port))
-            self._entered, name = scene.entered, name_of(room)
+                self._route.append(Visit(room, *scene.stance.location.port))
+            self._entered, name = scene.entered, key_text(room)
             wanted = name not in atlas.pictures and len(atlas.pictures) < MAX_PICTURES
             if wanted and not any(moment.transition.ticks[0].crossed):
                 atlas.pictures[name] = png(moment.info["screens"][0][::_SHRINK, ::_SHRINK])

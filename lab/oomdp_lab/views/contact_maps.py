@@ -37,11 +37,13 @@ def contact_maps(model: Simulated, sprites: dict[str, Sprite]) -> dict[str, byte
 def _effects(book: Rulebook, kind: str, sprite: Sprite, player: Vector) -> np.ndarray:
     """Return an RGBA layer for the sprite, coloured by the effect of the player's feet there."""
     from oomdp.dynamics.platformer import depths as d  # numba is slow to import
+    from oomdp.dynamics.platformer.simulator.contact_table import contact_table
 
     (cls, form), (w, h) = class_and_form(kind), player
     rules = tuple(rule for rule in book.rules if rule.of == cls and rule.depth)
-    cells = d.cells(rules, tuple(e for e in book.tested if e.of == cls), form, frozenset())
-    columns = dict(zip(COLOURS, (d.KILLS, d.DROPS, d.COSTS, d.BLOCKS, d.PAYS, d.HOLDS)))
+    tested = tuple(entry for entry in book.tested if entry.of == cls)
+    cells = contact_table(rules, tested, form, frozenset()).cells
+    columns = dict(zip(COLOURS, ("kills", "drops", "costs", "blocks", "pays", "holds")))
     layer = np.zeros((sprite.h + 2 * MARGIN, sprite.w + 2 * MARGIN, 4))
     # The player meets a carrier, such as a vine, in the air. Other objects stand on the ground.
     carrier = any(rule.carries or rule.catches for rule in rules)
@@ -56,9 +58,10 @@ def _effects(book: Rulebook, kind: str, sprite: Sprite, player: Vector) -> np.nd
         if min(across, down) < 0:
             continue
         found = cells[d.ON_FOOT if row == ground else d.IN_AIR, across, down].copy()
-        found[d.KILLS] += found[d.SINKS]
-        effects = [e for e, at in columns.items() if found[d.KNOWN] and abs(found[at]) > 0.5]
-        if row == ground and cells[d.STANDING_ON, across, d.MIDDLE, [d.KNOWN, d.HOLDS]].min() > 0.5:
+        found["kills"] += found["sinks"]
+        effects = [e for e, at in columns.items() if found["known"] and abs(found[at]) > 0.5]
+        standing = cells[d.STANDING_ON, across, d.MIDDLE]
+        if row == ground and standing["known"] and standing["holds"] > 0.5:
             effects = ["supports"]
         if effects:
             thickness = 2 if row == ground else 1

@@ -49,7 +49,7 @@ class EventRecorder:
             self._screens.clear()
         state = moment.agent.intent[0] if isinstance(moment.agent, KwikRmax) else None
         stance = state and self._model.rulebook.gravity and self._model.scene(state).stance
-        if stance and stance.answered:
+        if stance and stance.responded:
             self._uncontrolled_ticks = 0
         for screen, tick in zip(moment.info["screens"], moment.transition.ticks):
             self._screens.append(screen)

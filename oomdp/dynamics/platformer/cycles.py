@@ -1,174 +1,211 @@
-"""Periodic motion: finding a cycle in a long look, and its phase in the last few."""
+"""Forecasting periodic motion: matching the latest observations to a known cycle's phases.
+
+A cycle's `frames` are evenly spaced over its period, and its phase is the index of one of them.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from oomdp.core.jit import Array
 from oomdp.core.state import Attributes, Obj
-from oomdp.dynamics.platformer.facts import Watch
 from oomdp.dynamics.rulebook import Box, Cycle
 
-Look = tuple[Box, ...]
-"""A class's objects at one tick; empty if none is in sight."""
-WATCH_TICKS, PHASE_TICKS = 256, 48
-# A period need not be a whole number of ticks, and its frames are then finer than ticks.
-_FRAMES_A_TICK, _SHORTEST_TICKS, _UNSETTLED_TICKS = 4, 8, 24
-# How far a cycle may have slipped while it was out of sight.
-_CLOCK_TICKS = 1.0
-_APART_PIXELS, _SAME_PIXELS, _OTHER_PIXELS = 50, 1.5, 6
+Snapshot = tuple[Box, ...]
+"""The objects of one class at one tick. It is empty if none is in sight."""
+Shape = tuple[tuple[str, int, int], ...]
+"""The form, width and height of each object of a snapshot."""
+
+WATCH_TICKS = 256  # The filter remembers this many observations, in which to find a cycle.
+PHASE_TICKS = 48  # The latest observations, up to this many, decide a phase.
+MISMATCH_PIXELS = 50  # This is the error between two snapshots of different shapes.
+_UNSETTLED_TICKS = 24  # With the phase in doubt, anything is possible after this long.
+_PHASE_DRIFT_TICKS = 1.0  # A cycle may have slipped this much while it was out of sight.
 
 
-class Frames(NamedTuple):
-    """A cycle by frame: the `shapes` and first `places` of its looks, and by frame and row the
-    `middles` of its objects and whether each is `present`. A row is one form, size and number.
+class CycleObject(NamedTuple):
+    """One object of a cycle: the `number`-th of a snapshot, when it has this form and size."""
+
+    form: str
+    width: int
+    height: int
+    number: int
+
+
+class CycleTable(NamedTuple):
+    """A cycle as arrays.
+
+    Attributes:
+        objects: The objects that ever appear in it.
+        shapes, places: Each frame, as `encode` gives it.
+        middles: The middle of each object, by frame and object.
+        present: Whether each object is there, by frame and object.
+        shape_codes: The code of each shape in `shapes`.
     """
 
-    rows: list[tuple[str, int, int, int]]
+    objects: list[CycleObject]
     shapes: Array
     places: Array
     middles: Array
     present: Array
-    numbers: dict[object, int]
+    shape_codes: dict[Shape, int]
 
 
-class Course(NamedTuple):
-    """By row and tick: `middles`, and whether the object `may` be there, and `must` be.
+class CycleForecast(NamedTuple):
+    """What a cycle will do, over all the phases that fit what has been seen.
 
-    `phase` is the likeliest frame that the cycle is at.
+    Attributes:
+        middles: Each object's middle at the likeliest phase, by object and tick.
+        possible: Whether the object may be there, by object and tick.
+        certain: Whether it must be.
+        settled: Whether the phases that fit are all much the same.
+        phase: The likeliest phase now.
     """
 
     middles: Array
-    may: Array
-    must: Array
+    possible: Array
+    certain: Array
     settled: bool
     phase: int
 
 
-class Clock(NamedTuple):
-    """A `cycle` was at the frame `phase` at this `tick`."""
+class KnownPhase(NamedTuple):
+    """A `cycle` was at this `phase` at this `tick`."""
 
     cycle: Cycle
     phase: int
     tick: int
 
 
-def looks_of(looks: Sequence[tuple[Obj, ...]], cls: str) -> list[Look]:
-    return [tuple([(form_of(o.attrs), *o[2:6]) for o in look if o.cls == cls]) for look in looks]
-
-
 @lru_cache(1024)
-def form_of(attrs: Attributes) -> str:
-    """What tells objects of a class apart, such as "open". A sprite's pose does not."""
-    names = (
-        n if v is True else f"not {n}" if v is False else str(v) for n, v in attrs if n != "pose"
-    )
-    return ", ".join(names)
+def form_of(attributes: Attributes) -> str:
+    """Return what tells the objects of a class apart, such as "open". A sprite's pose does not."""
+    words = []
+    for name, value in attributes:
+        if name == "pose":
+            continue
+        if isinstance(value, bool):
+            words.append(name if value else f"not {name}")
+        else:
+            words.append(str(value))
+    return ", ".join(words)
 
 
-def find_cycle(cls: str, layout: int, looks: Sequence[Look]) -> Watch | None:
-    """The shortest cycle that `looks` have gone through twice."""
-    shapes, places = _coded(looks, {})
-
-    def errors(lag: int) -> Array:
-        apart = np.minimum(np.abs(places[lag:] - places[:-lag]), _APART_PIXELS)
-        return np.where(shapes[lag:] == shapes[:-lag], apart, _APART_PIXELS)
-
-    means = {lag: errors(lag).mean() for lag in range(_SHORTEST_TICKS // 2, len(looks) // 2)}
-    good = [
-        n for n, e in means.items() if e <= _SAME_PIXELS and means.get(n // 2, 0) > _OTHER_PIXELS
+def snapshots_of(history: Sequence[tuple[Obj, ...]], cls: str) -> list[Snapshot]:
+    """Pick one class out of the objects of each tick."""
+    return [
+        tuple([(form_of(o.attrs), o.x, o.y, o.w, o.h) for o in objects if o.cls == cls])
+        for objects in history
     ]
-    lag = min((n for n in good if n < 1.5 * good[0]), key=means.__getitem__, default=None)
-    if lag is None or lag + 1 not in means:  # The next lag may be better.
-        return None
-    period, frames, tolerance = float(lag), list(looks[-lag:]), 0.0
-    if (errors(lag) % _APART_PIXELS).any():
-        if len(looks) < min(3 * lag, WATCH_TICKS):  # A fraction of a tick takes longer to measure.
-            return None
-        period = min((lag + n / 20 for n in range(-15, 16)), key=lambda p: _misfit(places, p))
-        count, phases = round(period * _FRAMES_A_TICK), np.arange(len(looks)) / period % 1
-        order = np.abs((np.arange(count)[:, None] / count - phases + 0.5) % 1 - 0.5).argmin(axis=1)
-        frames = [looks[i] for i in order]
-        # Neighbouring frames differ by as much as a look can be off through its phase alone.
-        steps = np.abs(np.diff(places[order]))[np.diff(shapes[order]) == 0]
-        tolerance = max(round(float(np.quantile([0, *steps], 0.95)), 1), _SAME_PIXELS)
-    runs = tuple((len(list(run)), look) for look, run in groupby(frames))
-    return Watch(cls, layout, period, tolerance, runs) if any(frames) else None
+
+
+def encode(snapshots: Sequence[Snapshot], shape_codes: dict[Shape, int]) -> tuple[Array, Array]:
+    """Return a code for each snapshot's shape, and its first object's corner as x + iy.
+
+    New shapes are added to `shape_codes`.
+    """
+    shapes, places = [], []
+    for snapshot in snapshots:
+        shape = tuple([(form, width, height) for form, _, _, width, height in snapshot])
+        shapes.append(shape_codes.setdefault(shape, len(shape_codes)))
+        _, x, y, _, _ = snapshot[0] if snapshot else ("", 0, 0, 0, 0)
+        places.append(complex(x, y))
+    return np.array(shapes), np.array(places)
 
 
 @lru_cache(256)
-def frames_of(cycle: Cycle) -> Frames:
-    looks = [look for times, look in cycle.frames for _ in range(times)]
-    rows = sorted({(b[0], b[3], b[4], n) for look in looks for n, b in enumerate(look)})
-    middles, numbers = np.zeros((len(looks), len(rows), 2)), dict[object, int]()
-    present = np.zeros((len(looks), len(rows)), np.bool_)
-    for frame, look in enumerate(looks):
-        for n, (form, x, y, w, h) in enumerate(look):
-            row = rows.index((form, w, h, n))
-            if not present[:, row].any():
-                middles[:, row] = x + w / 2, y + h / 2
-            middles[frame, row], present[frame, row] = (x + w / 2, y + h / 2), True
-    return Frames(rows, *_coded(looks, numbers), middles, present, numbers)
+def cycle_table(cycle: Cycle) -> CycleTable:
+    """Convert a cycle to arrays. An object that is absent is put where it first appears."""
+    frames = [snapshot for repeats, snapshot in cycle.frames for _ in range(repeats)]
+    appearances = [
+        (frame, CycleObject(form, width, height, number), (x + width / 2, y + height / 2))
+        for frame, snapshot in enumerate(frames)
+        for number, (form, x, y, width, height) in enumerate(snapshot)
+    ]
+    objects = sorted({obj for _, obj, _ in appearances})
+    middles = np.zeros((len(frames), len(objects), 2))
+    present = np.zeros((len(frames), len(objects)), np.bool_)
+    for frame, obj, middle in appearances:
+        index = objects.index(obj)
+        if not present[:, index].any():
+            middles[:, index] = middle
+        middles[frame, index], present[frame, index] = middle, True
+    shape_codes: dict[Shape, int] = {}
+    return CycleTable(objects, *encode(frames, shape_codes), middles, present, shape_codes)
 
 
-def course_of(
-    cycle: Cycle, frames: Frames, looks: Sequence[Look], ticks: int, clock: Clock | None = None
-) -> Course | None:
-    """What may follow `looks`, over all the phases that fit them. None if it has no cycle here.
+def forecast_cycle(
+    cycle: Cycle, snapshots: Sequence[Snapshot], ticks: int, earlier: KnownPhase | None = None
+) -> CycleForecast | None:
+    """Forecast so many ticks after some snapshots, or return None if they fit no phase.
 
-    If any of those agree with a `clock`, whose tick is counted from now, the rest are left out.
+    `earlier` is the phase on another screen, with its tick counted from now. If any of the phases
+    that fit agree with it, the rest are left out.
     """
-    count, looks = len(frames.shapes), looks[-PHASE_TICKS:][::-1]
-    speed = count / cycle.period
-    shapes, places = _coded(looks, dict(frames.numbers))
-    at = (np.arange(count) - np.rint(np.arange(len(looks)) * speed).astype(int)[:, None]) % count
-    errors = np.abs(frames.places[at] - places[:, None])
-    errors[frames.shapes[at] != shapes[:, None]] = _APART_PIXELS
-    fits = np.logical_and.accumulate(errors <= cycle.tolerance + 0.5)
-    used = int(fits.any(axis=1).sum())
-    may_rest = not cycle.tolerance and all(look == looks[0] for look in looks)
-    if not used or (used < len(looks) and all(look == looks[0] for look in looks)):
+    table, recent = cycle_table(cycle), snapshots[-PHASE_TICKS:]
+    count = len(table.shapes)
+    frames_per_tick = count / cycle.period
+    unchanging = all(snapshot == recent[0] for snapshot in recent)
+    matched, errors = _match_phases(table, cycle.tolerance, recent, frames_per_tick)
+    if not matched or (unchanging and matched < len(recent)):
         return None
-    totals = np.where(fits[used - 1], errors[:used].sum(axis=0), np.inf)
-    phases = np.flatnonzero(totals <= totals.min() + 2 + used / 4)
+    phases = np.flatnonzero(errors <= errors.min() + 2 + matched / 4)
 
-    def apart(phase: float) -> Array:
-        return np.asarray(np.abs((phases - phase + count // 2) % count - count // 2) / speed)
+    def ticks_from(phase: float) -> Array:
+        frames = (phases - phase + count // 2) % count - count // 2
+        return np.asarray(np.abs(frames) / frames_per_tick)
 
-    if clock and (agree := apart(clock.phase - clock.tick * speed) <= _CLOCK_TICKS).any():
-        phases = phases[agree]
-    best = int(phases[totals[phases].argmin()])
-    spread = apart(best).max()
-    settled = spread <= (2 if cycle.tolerance else 1) and not may_rest
-    ahead = np.rint(np.arange(-1, ticks + 2) * speed).astype(int)
+    if earlier:
+        agreeing = ticks_from(earlier.phase - earlier.tick * frames_per_tick) <= _PHASE_DRIFT_TICKS
+        phases = phases[agreeing] if agreeing.any() else phases
+    best = int(phases[errors[phases].argmin()])
+    # What only changes form, and has not yet done so, may have no cycle on this screen.
+    may_be_static = unchanging and not cycle.tolerance
+    settled = ticks_from(best).max() <= (2 if cycle.tolerance else 1) and not may_be_static
+    offsets = np.rint(np.arange(-1, ticks + 2) * frames_per_tick).astype(int)
     if settled:
-        may = must = frames.present[(best + ahead) % count]
+        possible = certain = table.present[(best + offsets) % count]
     else:
-        each = frames.present[(phases[:, None] + ahead[: _UNSETTLED_TICKS + 2]) % count]
-        may = np.ones((len(ahead), len(frames.rows)), np.bool_)
-        must = ~may
-        may[: each.shape[1]] = each.any(axis=0) | (frames.present[best] & may_rest)
-        must[: each.shape[1]] = each.all(axis=0) & (frames.present[best] | (not may_rest))
-        must &= not cycle.tolerance
-    # A form changes at some moment within a tick, so its neighbours may apply too.
-    may, must = may[:-2] | may[1:-1] | may[2:], must[:-2] & must[1:-1] & must[2:]
-    must[0] = may[0] = frames.present[best]
-    middles = frames.middles[(best + ahead[1:-1]) % count]
-    return Course(middles.transpose(1, 0, 2), may.T, must.T, bool(settled), best)
+        possible, certain = _unsettled_presence(table, phases, offsets, best, may_be_static)
+        if cycle.tolerance:  # It moves, so nothing is certain of where it will be.
+            certain[:] = False
+    # A form changes at some moment within a tick, so those of the ticks on each side apply too.
+    possible = possible[:-2] | possible[1:-1] | possible[2:]
+    certain = certain[:-2] & certain[1:-1] & certain[2:]
+    possible[0] = certain[0] = table.present[best]
+    middles = table.middles[(best + offsets[1:-1]) % count]
+    return CycleForecast(middles.swapaxes(0, 1), possible.T, certain.T, bool(settled), best)
 
 
-def _coded(looks: Sequence[Look], numbers: dict[object, int]) -> tuple[Array, Array]:
-    """A number for each look's forms and sizes, and its first object's place as x + iy."""
-    keys = (tuple([(b[0], b[3], b[4]) for b in look]) for look in looks)
-    shapes = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-    return shapes, np.array([complex(*look[0][1:3]) if look else 0j for look in looks])
+def _match_phases(
+    table: CycleTable, tolerance: float, snapshots: Sequence[Snapshot], frames_per_tick: float
+) -> tuple[int, Array]:
+    """Return how many of the latest snapshots fit some phase, and each phase's error over those.
+
+    The error is in pixels, and is infinite for a phase that does not fit them all.
+    """
+    shapes, places = encode(snapshots[::-1], dict(table.shape_codes))
+    frames_ago = np.rint(np.arange(len(snapshots)) * frames_per_tick).astype(int)
+    frames = (np.arange(len(table.shapes)) - frames_ago[:, None]) % len(table.shapes)
+    errors = np.abs(table.places[frames] - places[:, None])  # By age and phase.
+    errors[table.shapes[frames] != shapes[:, None]] = MISMATCH_PIXELS
+    fits_so_far = np.logical_and.accumulate(errors <= tolerance + 0.5)
+    matched = int(fits_so_far.any(axis=1).sum())
+    return matched, np.where(fits_so_far[matched - 1], errors[:matched].sum(axis=0), np.inf)
 
 
-def _misfit(places: Array, period: float) -> float:
-    """How far places are from those a whole number of periods later, read between the ticks."""
-    ticks = np.arange(len(places))
-    later = ticks + period * ((len(places) - period / 2) // period)
-    return float(np.abs(np.interp(later, ticks, places) - places)[later < ticks[-1]].mean())
+def _unsettled_presence(
+    table: CycleTable, phases: Array, offsets: Array, best: int, may_be_static: bool
+) -> tuple[Array, Array]:
+    """Return whether each object is there at any of the phases, and at all, by tick and object."""
+    soon = offsets[: _UNSETTLED_TICKS + 2]
+    by_phase = table.present[(phases[:, None] + soon) % len(table.shapes)]
+    possible = np.ones((len(offsets), len(table.objects)), np.bool_)
+    certain = np.zeros_like(possible)
+    possible[: len(soon)], certain[: len(soon)] = by_phase.any(axis=0), by_phase.all(axis=0)
+    if may_be_static:
+        possible |= table.present[best]
+        certain &= table.present[best]
+    return possible, certain

@@ -1,6 +1,7 @@
-"""What is observed of a player under gravity, as facts that are counted and can be taken back.
+"""The platformer's samples: small facts, which are counted and can be retracted.
 
-A place is that of his feet. The laws of one `group` of facts depend on no others.
+Facts fall into groups, and each law or rule is fitted to the facts of one group alone. A fact is
+stored as an array, so the order of its fields must not change.
 """
 
 from collections import Counter
@@ -11,12 +12,22 @@ import msgspec
 from oomdp.dynamics.rulebook import Box
 
 Steps = tuple[tuple[int, int], ...]
-Group = tuple[Any, ...]
-AIRBORNE, UNDERFOOT = "airborne", "underfoot"
+FactGroup = tuple[Any, ...]
+"""A name such as "touch", and then the leading fields that its facts have in common."""
 
 
 class Touch(NamedTuple):
-    """One tick's contact, in a cell of depths. `posture` is "", `AIRBORNE` or `UNDERFOOT`."""
+    """One tick's contact with an object.
+
+    Attributes:
+        cls, form: The kind of object.
+        posture: `AIRBORNE`, `UNDERFOOT`, or "" for on foot.
+        terms: The other terms that were true, of what was carried and pressed.
+        across, down: The cells of the touch's depth.
+        effect: What was credited to it: "kills", "sinks", "drops", "blocks", "catches", "carries",
+            "supports", "costs" or "pays". It is "" for a touch that did nothing.
+        reward: The reward that came with that effect.
+    """
 
     cls: str
     form: str
@@ -27,9 +38,14 @@ class Touch(NamedTuple):
     effect: str = ""
     reward: float = 0.0
 
+    @property
+    def kind(self) -> tuple[str, str]:
+        """The object's class and form."""
+        return self.cls, self.form
+
 
 class Seat(NamedTuple):
-    """Where he was from the middle of an object that held him."""
+    """The player's feet were at (`dx`, `dy`) from the middle of an object that held the player."""
 
     cls: str
     form: str
@@ -38,34 +54,50 @@ class Seat(NamedTuple):
     dy: float
 
 
-class Attempt(NamedTuple):
-    """An action from a place, which is in a layout or from an object of the class `of`."""
+class PlaceAttempt(NamedTuple):
+    """What came of one action at one place.
+
+    Attributes:
+        mode: The mode in which it began.
+        anchor: The class from whose middle the place is measured, if any.
+        layout: The layout that the place is in, if it has no anchor.
+        action: The action's number.
+        x, y: The place.
+        outcome: "walks", "flies", "climbs", "dies" or "pays"; or "falls" for any other end.
+        steps: The steps of a flight. A climb has one for each tick, of which the first holds the
+            column that it ended at and all its change of height.
+        reward: What it paid.
+    """
 
     mode: int
-    of: str | None
+    anchor: str | None
     layout: int | None
     action: int
     x: int
     y: int
-    kind: str
+    outcome: str
     steps: Steps = ()
     reward: float = 0.0
 
 
 class FreeMove(NamedTuple):
-    """An action from a floor: a flight that `lands` after so many steps, or with 0 a walk.
+    """The steps of an action from a floor, wherever that was.
 
-    It is `doubtful` if it followed another action, or ended in death.
+    Attributes:
+        action: The action's number.
+        steps: A flight's steps. A walk has one for each tick, with all its length in the first.
+        flight_ticks: The number of steps after which it landed, which is 0 for a walk.
+        doubtful: Whether the last action, a moving floor or a death may have changed it.
     """
 
     action: int
     steps: Steps
-    lands: int
+    flight_ticks: int
     doubtful: bool
 
 
 class Footing(NamedTuple):
-    """Whether a row held him: over a colour, or else at the column `x`."""
+    """Whether the row `y` `held` the feet: over a `colour`, or else at the very column `x`."""
 
     layout: int
     y: int
@@ -75,7 +107,7 @@ class Footing(NamedTuple):
 
 
 class Drift(NamedTuple):
-    """How far he moved with nothing pressed, from a column of cells."""
+    """With the stick at rest, the player moved by `dx` from a `column` of cells on the row `y`."""
 
     layout: int
     y: int
@@ -84,6 +116,8 @@ class Drift(NamedTuple):
 
 
 class Push(NamedTuple):
+    """The player pushed towards a `side` from a cell, and `passed` or else was stopped."""
+
     layout: int
     side: int
     column: int
@@ -92,15 +126,31 @@ class Push(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """One value of a number in the rulebook's `gravity` or `body`; `case` tells several apart."""
+    """One sample of a number in the rulebook's `gravity` or `body`.
+
+    name      case                    value
+    "ticks"   the action              its length
+    "reach"   the side                how far the player went towards it
+    "exit"    0                       a side by which the player left
+    "drop"    `SURVIVED` or `FATAL`   the height of a drop
+    "falls"   0                       the speed of a fall
+    "steers"  0                       how far the stick moved a flying player in a tick
+    "lag"     0                       the share of a step that was the last step's
+    "slip"    the slip case           how far off a move ended
+    """
 
     name: str
     case: int
     value: float
 
 
+# The cases of a "drop".
+SURVIVED = 0
+FATAL = 1
+
+
 class Watch(NamedTuple):
-    """A long look at a class, and the cycle that it showed, if any."""
+    """A long watch of a class. It has the fields of the `Cycle` found, or a `period` of 0."""
 
     cls: str
     layout: int
@@ -109,74 +159,82 @@ class Watch(NamedTuple):
     frames: tuple[tuple[int, tuple[Box, ...]], ...] = ()
 
 
-Fact = Touch | Seat | Attempt | FreeMove | Footing | Drift | Push | Measure | Watch
-# By type: the name of its groups, and how many of its first fields tell them apart.
-_GROUPS: dict[type, tuple[str, int]] = {
-    **dict.fromkeys((Touch, Seat), ("touch", 3)),
-    **dict.fromkeys((Footing, Drift), ("floor", 1)),
-    Attempt: ("attempt", 4),
-    FreeMove: ("free", 1),
-    Push: ("wall", 1),
-    Measure: ("measure", 1),
-    Watch: ("watch", 0),
+PlatformerFact = Touch | Seat | PlaceAttempt | FreeMove | Footing | Drift | Push | Measure | Watch
+
+
+class _FactType(NamedTuple):
+    """A type's `tag` in a saved model, its groups' name, and how many fields tell those apart."""
+
+    tag: str
+    group: str
+    shared_fields: int
+
+
+_TYPES: dict[type, _FactType] = {
+    Touch: _FactType("Touch", "touch", 3),
+    Seat: _FactType("Seat", "touch", 3),
+    Footing: _FactType("Footing", "floor", 1),
+    Drift: _FactType("Drift", "floor", 1),
+    PlaceAttempt: _FactType("Attempt", "attempt", 4),
+    FreeMove: _FactType("FreeMove", "free", 1),
+    Push: _FactType("Push", "wall", 1),
+    Measure: _FactType("Measure", "measure", 1),
+    Watch: _FactType("Watch", "watch", 0),
 }
 
 
-# The key of each kind in a saved model. These never change, whatever the classes are called.
-_TAGS: dict[type, str] = {
-    Touch: "Touch",
-    Seat: "Seat",
-    Footing: "Footing",
-    Drift: "Drift",
-    Attempt: "Attempt",
-    FreeMove: "FreeMove",
-    Push: "Push",
-    Measure: "Measure",
-    Watch: "Watch",
-}
+def group_of(fact: PlatformerFact) -> FactGroup:
+    """Return the group that a fact is counted in."""
+    _, name, shared_fields = _TYPES[type(fact)]
+    return name, *fact[:shared_fields]
 
 
-def way_of(pressed: frozenset[str]) -> int:
-    """1 if the stick is pushed to the right, -1 if to the left, or else 0."""
-    return ("right" in pressed) - ("left" in pressed)
-
-
-def group_of(fact: Fact) -> Group:
-    name, fields = _GROUPS[type(fact)]
-    return name, *fact[:fields]
-
-
-class Facts:
-    """Counts by group. `changed` has the groups that have, until its reader clears it."""
+class FactCounts:
+    """How often each fact has been observed, in its group of `groups`."""
 
     def __init__(self) -> None:
-        self.groups: dict[Group, Counter[Any]] = {}
-        self.changed: set[Group] = set()
+        self.groups: dict[FactGroup, Counter[Any]] = {}
+        self._changed: set[FactGroup] = set()
 
-    def add(self, fact: Fact, times: int = 1) -> None:
-        """A negative number of `times` takes it back."""
+    def add(self, fact: PlatformerFact, times: int = 1) -> None:
+        """Count a fact. A negative number of `times` retracts it."""
         group = group_of(fact)
-        counts = self.groups.get(group) or self.groups.setdefault(group, Counter())
+        if group not in self.groups:
+            self.groups[group] = Counter()
+        counts = self.groups[group]
         counts[fact] += times
         if counts[fact] <= 0:
             del counts[fact]
-        self.changed.add(group)
+        self._changed.add(group)
 
-    def of(self, *group: object) -> Counter[Any]:
+    def in_group(self, *group: object) -> Counter[Any]:
+        """Return the counts of one group, which the caller must not change."""
         return self.groups.get(group) or Counter()
 
+    def like(self, fact: PlatformerFact) -> Counter[Any]:
+        """Return the counts of the group that a fact belongs in."""
+        return self.in_group(*group_of(fact))
+
+    def pop_changed(self) -> set[FactGroup]:
+        """Return the groups that have changed since the last call."""
+        changed, self._changed = self._changed, set()
+        return changed
+
     def to_json(self) -> dict[str, list[tuple[Any, int]]]:
+        """Return each fact with its count, by the tag of its type."""
         saved: dict[str, list[tuple[Any, int]]] = {}
         for counts in self.groups.values():
             for fact, times in counts.items():
-                saved.setdefault(_TAGS[type(fact)], []).append((fact, times))
+                saved.setdefault(_TYPES[type(fact)].tag, []).append((fact, times))
         return saved
 
-    def restore(self, saved: dict[str, list[tuple[Any, int]]]) -> None:
-        """Add the saved facts. Raises ValueError for an unknown kind, which would be lost."""
-        if unknown := sorted(saved.keys() - set(_TAGS.values())):
-            raise ValueError(f"{unknown[0][:40]!r} is no kind of fact")
-        for kind, tag in _TAGS.items():
-            pairs: Any = list[tuple[kind, int]]  # type: ignore[valid-type]
-            for fact, times in msgspec.convert(saved.get(tag, []), pairs):
-                self.add(fact, times)
+
+def decode_facts(saved: dict[str, Any]) -> list[tuple[PlatformerFact, int]]:
+    """Read what `to_json` wrote. Raises ValueError for an unknown tag, so that no fact is lost."""
+    if unknown := sorted(saved.keys() - {each.tag for each in _TYPES.values()}):
+        raise ValueError(f"{unknown[0][:40]!r} is no kind of fact")
+    facts = []
+    for fact_type, (tag, _, _) in _TYPES.items():
+        pairs: Any = list[tuple[fact_type, int]]  # type: ignore[valid-type]
+        facts += msgspec.convert(saved.get(tag, []), pairs)
+    return facts

@@ -1,123 +1,114 @@
-"""Turning each tick of a player under gravity into facts."""
+"""The learner, which turns each tick of an episode into facts and into additions to the map."""
 
 from oomdp.core.transition import Tick
-from oomdp.dynamics.belief import Scene
-from oomdp.dynamics.platformer import world as wd
-from oomdp.dynamics.platformer.cycles import WATCH_TICKS, find_cycle, looks_of
-from oomdp.dynamics.platformer.deaths import learn_death
-from oomdp.dynamics.platformer.facts import (
-    Measure,
-    Watch,
+from oomdp.dynamics.platformer.credit.buffer import EvidenceBuffer
+from oomdp.dynamics.platformer.credit.deaths import learn_death
+from oomdp.dynamics.platformer.credit.records import TickRecord
+from oomdp.dynamics.platformer.credit.ticks import learn_tick
+from oomdp.dynamics.platformer.credit.trials import learn_trial
+from oomdp.dynamics.platformer.credit.watches import (
+    count_broken_watches,
+    look_for_cycles,
+    review_watches,
 )
-from oomdp.dynamics.platformer.floors import MAX_LAYOUTS, NEW_LAYOUT_CELLS, look_of
-from oomdp.dynamics.platformer.journal import Journal
-from oomdp.dynamics.platformer.knowledge import VAIN_WATCHES, Knowledge
-from oomdp.dynamics.platformer.laws import Laws
-from oomdp.dynamics.platformer.moments import Moment
-from oomdp.dynamics.platformer.outlook import unexplained
-from oomdp.dynamics.platformer.stance import Stance
-from oomdp.dynamics.platformer.ticks import learn_tick
-from oomdp.dynamics.platformer.travels import Travels
-from oomdp.dynamics.platformer.trials import learn_trial
+from oomdp.dynamics.platformer.directions import side_of
+from oomdp.dynamics.platformer.evidence import PlatformerEvidence
+from oomdp.dynamics.platformer.facts import Measure
+from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
+from oomdp.dynamics.platformer.mapping import RoomMapper, aged
+from oomdp.dynamics.platformer.simulator.body import in_control
+from oomdp.dynamics.platformer.simulator.laws import Laws
+from oomdp.dynamics.platformer.terrain import UNKNOWN_LAYOUT, layout_signature
 
-# A death has cut a watch short if he had waited so long.
-_WATCH_EVERY_TICKS, _WAITING_TICKS = 16, 32
+_NEW_LAYOUT_CELLS = 9  # Terrain that differs from every layout in this many cells is a new one.
+_MAX_LAYOUTS = 128  # This bounds the model of a game whose terrain never repeats.
 
 
-class Learner:
-    """Follows one episode."""
+class PlatformerLearner:
+    """Follows one episode, and adds to the `evidence`. Making one ages the evidence's map."""
 
-    def __init__(self, knowledge: Knowledge, laws: Laws) -> None:
-        self.journal, self._travels = Journal(knowledge, laws), Travels(knowledge.map)
-        self._trial: list[Moment] | None = None
+    def __init__(self, evidence: PlatformerEvidence, laws: Laws) -> None:
+        evidence.room_map = aged(evidence.room_map)
+        self._evidence = evidence
+        self._buffer = EvidenceBuffer(evidence, laws)
+        self._mapper = RoomMapper()
+        self._trial: list[TickRecord] | None = None
 
     def learn(
-        self, laws: Laws, before: Scene, now: Scene, tick: Tick, first: bool, last: bool
-    ) -> None:
-        """`first` and `last` say whether the tick begins and ends its action."""
-        was, stance, journal = before.stance, now.stance, self.journal
-        journal.laws = laws
-        if was is None or stance is None:
-            return
-        layout, apart, _ = laws.layout_of(now.terrain)
-        looks = journal.knowledge.looks
-        new = apart >= NEW_LAYOUT_CELLS and (stance.answered or not looks)
-        if new and len(laws.book.layouts) == len(looks) < MAX_LAYOUTS:
-            looks.append(look_of(now.terrain))
-            layout, journal.revised = len(looks) - 1, True
-        self._travels.see(before, now, tick, layout)
+        self,
+        laws: Laws,
+        before: PlatformerBelief,
+        after: PlatformerBelief,
+        tick: Tick,
+        *,
+        first: bool,
+        last: bool,
+    ) -> bool:
+        """Learn from one tick, and return whether the laws need a refit before the next action.
+
+        `first` and `last` say whether the tick begins and ends its action.
+        """
+        evidence, self._buffer.laws = self._evidence, laws
+        layout = laws.match_layout(after.percept.terrain).layout
+        new_layout = self._is_new_layout(laws, after)
+        if new_layout:
+            layout = len(evidence.layout_signatures)
+            evidence.layout_signatures.append(layout_signature(after.percept.terrain))
+        evidence.room_map = self._mapper.observe(evidence.room_map, before, after, tick, layout)
         if any(tick.crossed):
-            side = 2 * bool(tick.crossed[1]) + (sum(tick.crossed) < 0)
-            journal.revised |= not was.world.exits[side]
-            journal.add(None, Measure("exit", 0, side))
-            if side == was.whereabouts.port[0]:
-                self._cut_watches(was, laws.layout_of(before.terrain)[0])
-            journal.moments.clear()
-            self._trial = None
-            return
-        if first and wd.in_control(was.body):
-            self._trial = None if was.helpless or layout < 0 else []
-        pressed, repeated = laws.domain.pressed(now.action), before.action == now.action
-        m = Moment(
-            now.tick,
-            was,
-            stance,
-            now.action,
-            pressed,
-            repeated,
-            tick.reward,
-            now.terrain,
-            layout,
-            self._trial,
-        )
-        m.first_action = self._trial is not None and (
-            not self._trial or (not first and self._trial[-1].first_action)
-        )
-        journal.moments.append(m)
-        if self._trial is not None:
-            self._trial.append(m)
+            return self._learn_exit(laws, before, side_of(tick.crossed)) or new_layout
+        record = self._record(laws, before, after, tick.reward, layout, first)
         if tick.died:
-            waited = sum(
-                m.action == laws.idle and wd.in_control(m.now.body) for m in journal.moments
-            )
-            if waited > _WAITING_TICKS:
-                self._cut_watches(was, layout)
-            else:
-                self._doubt_watches(m)
-            learn_death(journal)
-            journal.moments.clear()
-            self._trial, journal.revised = None, True
-        elif not stance.helpless and layout >= 0:
-            learn_tick(journal, m)
-            if last and self._trial and wd.in_control(stance.body):
-                learn_trial(journal, self._trial)
-                self._trial = None
-            if now.tick % _WATCH_EVERY_TICKS == 0:
-                self._watch(m)
+            review_watches(self._buffer, record)
+            learn_death(self._buffer)
+            self._start_afresh()
+            return True
+        if after.control_unconfirmed or layout == UNKNOWN_LAYOUT:
+            return new_layout
+        need_refit = learn_tick(self._buffer, record)
+        if last and self._trial and in_control(after.body):
+            need_refit |= learn_trial(self._buffer, self._trial)
+            self._trial = None
+        need_refit |= look_for_cycles(self._buffer, record)
+        return need_refit or new_layout
 
-    def _cut_watches(self, was: Stance, layout: int) -> None:
-        """What he was watching has killed him, or driven him off the screen."""
-        journal = self.journal
-        for cls in unexplained(journal.laws, was, layout) if layout >= 0 else ():
-            journal.add(None, Watch(cls, layout))
-            journal.revised = True
+    def _is_new_layout(self, laws: Laws, belief: PlatformerBelief) -> bool:
+        """A death may flash the screen, so terrain is believed only while the player responds."""
+        known = len(self._evidence.layout_signatures)
+        differs = laws.match_layout(belief.percept.terrain).differing_cells >= _NEW_LAYOUT_CELLS
+        all_fitted = len(laws.book.layouts) == known
+        return differs and all_fitted and known < _MAX_LAYOUTS and (belief.responded or not known)
 
-    def _doubt_watches(self, m: Moment) -> None:
-        """What he has died among may have a cycle after all, and is worth another watch."""
-        journal, laws = self.journal, self.journal.laws
-        for cls in laws.deadly.intersection(laws.steady(m.layout), dict(m.now.kinds)):
-            watch = Watch(cls, m.layout)
-            journal.knowledge.add(watch, laws.domain, -journal.knowledge.facts.of("watch")[watch])
+    def _record(
+        self,
+        laws: Laws,
+        before: PlatformerBelief,
+        after: PlatformerBelief,
+        reward: float,
+        layout: int,
+        first: bool,
+    ) -> TickRecord:
+        """Add a tick to the buffer and to its trial. A free choice begins a new trial."""
+        if first and in_control(before.body):
+            self._trial = None if before.control_unconfirmed or layout == UNKNOWN_LAYOUT else []
+        trial, pressed = self._trial, laws.domain.pressed(after.percept.action)
+        chosen = trial is not None and (not trial or (trial[-1].in_chosen_action and not first))
+        record = TickRecord(before, after, pressed, reward, layout, trial, in_chosen_action=chosen)
+        self._buffer.records.append(record)
+        if trial is not None:
+            trial.append(record)
+        return record
 
-    def _watch(self, m: Moment) -> None:
-        """Look for a cycle in each class whose changes no law accounts for."""
-        journal = self.journal
-        for cls in unexplained(journal.laws, m.now, m.layout, m.tick % WATCH_TICKS == 0):
-            found = find_cycle(cls, m.layout, looks_of(m.now.looks, cls))
-            if found or (
-                len(m.now.looks) == WATCH_TICKS and cls not in journal.laws.steady(m.layout)
-            ):
-                journal.knowledge.add(
-                    found or Watch(cls, m.layout), journal.laws.domain, 1 if found else VAIN_WATCHES
-                )
-                journal.revised = True
+    def _learn_exit(self, laws: Laws, before: PlatformerBelief, side: int) -> bool:
+        self._buffer.add(Measure("exit", 0, side), None)
+        need_refit = not before.world.exits[side]
+        if side == before.location.port.side:  # The player has turned back.
+            layout = laws.match_layout(before.percept.terrain).layout
+            need_refit |= count_broken_watches(self._buffer, before, layout)
+        self._start_afresh()
+        return need_refit
+
+    def _start_afresh(self) -> None:
+        """Nothing before a death or a new screen can be the cause of what follows it."""
+        self._buffer.records.clear()
+        self._trial = None

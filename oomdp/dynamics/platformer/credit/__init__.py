@@ -1,0 +1,1 @@
+"""Credit assignment: which touch, floor or action each outcome is owed to."""

@@ -1,0 +1,1 @@
+"""Pure functions from counted facts to the entries of a rulebook."""
