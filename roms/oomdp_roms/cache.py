@@ -25,7 +25,7 @@ def cached(name: str, key: object, make: Callable[[], str]) -> str:
     Of processes that ask at once, one makes it and the others wait. A damaged entry is made
     again, and a cache that cannot be written costs only time and a warning.
     """
-    from filelock import FileLock  # late, since it imports asyncio
+    from filelock import FileLock  # It imports asyncio, which is slow.
 
     path = folder() / f"{name}-{_digest(repr((key, code_digest())).encode())[:20]}.txt"
     if (text := _read(path)) is not None:

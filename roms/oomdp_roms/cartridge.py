@@ -32,7 +32,7 @@ def all_games() -> list[str]:
 
 
 def find_cartridge(name: str, also: Iterable[str] = ()) -> str:
-    """ALE's id for a game, from its name in any usual spelling. `also` has other good names."""
+    """ALE's id for a game, from its name in any usual spelling. An error may suggest `also`."""
     for game in all_games():
         if canonical(game) == canonical(name):
             return game
@@ -90,7 +90,7 @@ def temporary_rom(content: bytes, name: str) -> Iterator[Path]:
 
 
 def _game_of(path: Path) -> str | None:
-    """The game whose checksum the file has."""
+    """The game whose checksum the file has, or None."""
     if not os.access(path, os.R_OK):
         return None
     if game := ALEInterface.isSupportedROM(path):

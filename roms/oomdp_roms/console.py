@@ -1,4 +1,4 @@
-"""A console, one frame at a time, and the built-in emulator that is one."""
+"""The interface to a game, one frame at a time, and the built-in emulator behind it."""
 
 from pathlib import Path
 from typing import Protocol
@@ -21,13 +21,16 @@ class Console(Protocol):
         """Start an episode. With a seed, it depends on nothing that went before."""
 
     def step(self, joystick: int) -> tuple[float, bool, bool]:
-        """Run one frame. Returns its reward, and whether the game is over or was cut off."""
+        """Run one frame of one of ALE's 18 actions. Returns reward, terminated and truncated."""
 
-    def screen(self) -> Frame: ...
+    def screen(self) -> Frame:
+        """The latest frame in RGB, as an array that the caller may keep."""
 
-    def lives(self) -> int: ...
+    def lives(self) -> int:
+        """The number of lives that are left."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release whatever the console holds."""
 
 
 class Emulator:
@@ -62,7 +65,8 @@ class Emulator:
         self._played, self._frames, self._score = True, 0, 0.0
 
     def step(self, joystick: int) -> tuple[float, bool, bool]:
-        self._played, self._frames = True, self._frames + 1
+        self._played = True
+        self._frames += 1
         reward: float = self.ale.act(joystick)
         # A score below zero is no counter: it is time or penalties, which can be of any size.
         if self._score >= 0:
@@ -80,6 +84,7 @@ class Emulator:
         """ALE holds nothing that must be given back."""
 
     def _load(self, seed: int) -> None:
+        """Load the ROM afresh, and set the switches."""
         self.ale.setInt("random_seed", seed)
         # ALE goes by a file's name as well as its bytes, so it gets a copy under the usual one.
         with temporary_rom(self._rom, f"{self._game}.bin") as path:

@@ -17,7 +17,9 @@ from oomdp_roms.profile import NoProfileError, Profile, load_profile, parse_prof
 
 _SEED = 0
 _COUNT_FRAMES = 3_000
+# Each random action is held for this many steps, at least and at most.
 _HOLD_STEPS = 2, 9
+# A class gets this many spare slots, or this share of the most seen, whichever is more.
 _SPARE_SLOTS, _SPARE_SHARE = 4, 0.25
 _MAX_PIECES = 32
 
@@ -40,7 +42,7 @@ def profile_of(game: str | Path | Profile, console: ConsoleOptions) -> Profile:
 def slot_counts(
     profile: Profile, console: ConsoleOptions, make_env: Callable[..., gymnasium.Env[State, int]]
 ) -> dict[str, int]:
-    """Slots for each class, from random play in an env of states that `make_env` gives."""
+    """The number of slots for each class, from random play in an env that `make_env` gives."""
     switches = console.resolved()
     mode, difficulty = switches.mode, switches.difficulty
 
@@ -62,7 +64,8 @@ def _random_play(env: gymnasium.Env[State, int], actions: int) -> list[State]:
                 action, held = rng.randrange(actions), rng.randint(*_HOLD_STEPS)
             _, _, ended, truncated, info = env.step(action)
             states += [tick.state for tick in info["ticks"]]
-            done, held = ended or truncated, held - 1
+            done = ended or truncated
+            held -= 1
         frames += info["frames"]
     return states
 
@@ -76,12 +79,12 @@ def _enough_for(states: list[State], profile: Profile) -> dict[str, int]:
         most = max(seen)
         if min(seen) and max(spec.min_size) > 1:
             # What is always there may be a row of bricks: one object until it is broken.
-            most = max(most, *(_pieces(o, spec.min_size) for o in states[0].all(cls)))
+            most = max(most, *(_most_pieces(o, spec.min_size) for o in states[0].all(cls)))
         counts[cls] = most + max(_SPARE_SLOTS, int(most * _SPARE_SHARE))
     return counts | {profile.player: 1}
 
 
-def _pieces(o: Obj, min_size: tuple[int, int]) -> int:
-    """How many of its class's least objects fit along `o`, with gaps of the same size."""
+def _most_pieces(o: Obj, min_size: tuple[int, int]) -> int:
+    """How many objects of `min_size` fit along `o`, with gaps of that size."""
     lengths = (length // least for length, least in zip((o.w, o.h), min_size))
     return min((max(lengths) + 1) // 2, _MAX_PIECES)

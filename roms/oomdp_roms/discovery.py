@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from oomdp_perception.discovery.findings import Findings
 
 FRAMES, MIN_FRAMES, MAX_FRAMES = 8_000, 600, 12_000
-_HOLD_TICKS, _FIRE_SHARE = (2, 9), 0.3
+# Each random position of the joystick is held for this many ticks, at least and at most.
+_HOLD_TICKS = 2, 9
+_FIRE_SHARE = 0.3
 
 
 class Discovery(NamedTuple):
@@ -40,7 +42,7 @@ def discover(
     mode: int | None = None,
     difficulty: int | None = None,
 ) -> Discovery:
-    """Play `game` at random for at most `frames`. Raises InputError if no player is found."""
+    """Draft a profile from `frames` of random play. Raises InputError if no player is found."""
     if not MIN_FRAMES <= frames <= MAX_FRAMES:
         raise InputError(f"--frames is {frames}; give {MIN_FRAMES} to {MAX_FRAMES:,} for discovery")
     options = ConsoleOptions(sticky, rom, env, mode, difficulty).resolved(game)
@@ -58,28 +60,39 @@ def discover(
 
 
 def record(console: Console, frames: int, rng: Random) -> "Film":
-    """Hold each random position of the joystick long enough to see what answers it."""
+    """Film random play. Each position of the joystick is held until its effect can be seen."""
     from oomdp_perception.discovery.film import TICK, Film
 
     console.reset(0)
     film = Film(*console.screen().shape[:2])
-    change, buttons, lives = 0, frozenset[str](), console.lives()
+    next_change, buttons, lives = 0, frozenset[str](), console.lives()
     for tick in range(frames // TICK):
-        if tick == change:
-            change += rng.randint(*_HOLD_TICKS)
-            held = rng.choice(("up", "down", "", "")), rng.choice(("left", "right", ""))
-            buttons = frozenset([*held, "fire" * (rng.random() < _FIRE_SHARE)]) - {""}
-        action, over, paid, screens = joystick("+".join(buttons) or "nothing"), False, False, []
+        if tick == next_change:
+            next_change += rng.randint(*_HOLD_TICKS)
+            buttons = _random_buttons(rng)
+        action = joystick("+".join(buttons) or "nothing")
+        over, rewarded, screens = False, False, []
         for _ in range(TICK):
-            if not over:
+            if not over:  # A tick that the episode's end cuts short repeats its last frame.
                 reward, ended, truncated = console.step(action)
-                over, paid = ended or truncated, paid or bool(reward)
+                over = ended or truncated
+                rewarded = rewarded or bool(reward)
             screens.append(console.screen())
         film.add(screens, buttons)
-        if paid or lives != (lives := console.lives()):
+        if rewarded:
             film.events.append(tick)
+        elif console.lives() != lives:
+            film.events.append(tick)
+            lives = console.lives()
         if over:
             console.reset(None)
             film.starts.append(tick + 1)
             lives = console.lives()
     return film
+
+
+def _random_buttons(rng: Random) -> frozenset[str]:
+    buttons = {rng.choice(("up", "down", "", "")), rng.choice(("left", "right", ""))}
+    if rng.random() < _FIRE_SHARE:
+        buttons.add("fire")
+    return frozenset(buttons - {""})

@@ -10,11 +10,12 @@ from oomdp_perception.appearance import Screen
 from oomdp_perception.discovery.control import STICK, Control
 from oomdp_perception.discovery.film import TICK
 from oomdp_perception.discovery.findings import PLAYER, Findings
+from oomdp_roms.macros import Hold
 from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import FORMAT
 from oomdp_roms.writing import WIDTH, key_lines, listed
 
-_WAYS = {way: name for name, way in STICK.items()}
+_DIRECTION_NAMES = {direction: name for name, direction in STICK.items()}
 _POSITIONS = ("", *STICK, *(f"{a}+{b}" for a in ("up", "down") for b in ("left", "right")))
 # A player that a whole tick takes this far, and half its own length, cannot be aimed without taps.
 _FAST_PIXELS = 6
@@ -23,12 +24,9 @@ _FAST_PIXELS = 6
 def profile_text(
     game: str, findings: Findings, frames: int, seed: int, console: ConsoleOptions
 ) -> str:
-    command = f"oomdp discover {game} --frames {frames} --seed {seed}"
-    for flag in ("mode", "difficulty"):
-        command += f" --{flag} {value}" if (value := getattr(console, flag)) is not None else ""
-    how = f", but with sticky actions at {console.sticky:g}" if console.sticky else ""
+    """The TOML of a draft. Its header says how to make it again, and what may be wrong."""
     lines = [
-        f"# Drafted by `{command}`{how}.",
+        _provenance(game, frames, seed, console),
         "# Rename the classes, and correct what the contact sheet shows to be wrong. Unsure:",
         *(_comment(f"- {doubt}") for doubt in findings.doubts),
         f"format = {FORMAT}",
@@ -38,17 +36,11 @@ def profile_text(
         f"discovery_frames = {frames}  # counted in the budget of every training run",
         "",
         "[macros]  # every position of the joystick: random play cannot show that one is useless",
+        *_macro_lines(findings.control),
+        "",
+        "[screen]",
+        *_screen_lines(findings.appearance.screen),
     ]
-    ways = {press.title(): _WAYS[way] for press, way in findings.control.directions.items()}
-    for name, holds in macros(findings.control).items():
-        parts = (f'{{ press = "{press}", frames = {n} }}' for press, n in holds)
-        note = (
-            f"  # sends the player {ways[name]}"
-            if ways.get(name, name.lower()) != name.lower()
-            else ""
-        )
-        lines.append(f"{name} = [{', '.join(parts)}]{note}")
-    lines += ["", "[screen]", *_screen_lines(findings.appearance.screen)]
     for name, meter in findings.appearance.meters.items():
         lines += ["", f"[meters.{name}]", *key_lines(meter)]
     for cls, spec in findings.appearance.classes.items():
@@ -56,20 +48,42 @@ def profile_text(
     return "\n".join([*lines, ""])
 
 
-def macros(control: Control) -> dict[str, list[tuple[str, int]]]:
+def _provenance(game: str, frames: int, seed: int, console: ConsoleOptions) -> str:
+    command = f"oomdp discover {game} --frames {frames} --seed {seed}"
+    if console.mode is not None:
+        command += f" --mode {console.mode}"
+    if console.difficulty is not None:
+        command += f" --difficulty {console.difficulty}"
+    sticky = f", but with sticky actions at {console.sticky:g}" if console.sticky else ""
+    return f"# Drafted by `{command}`{sticky}."
+
+
+def _macros(control: Control) -> dict[str, list[Hold]]:
     """All 18 positions of the joystick, named for what they press, and taps for a fast player."""
     names = {press: press.title().replace("+", "") for press in _POSITIONS}
-    found = {name or "Wait": [(press or "nothing", TICK)] for press, name in names.items()}
+    macros = {name or "Wait": [Hold(press or "nothing", TICK)] for press, name in names.items()}
     # Many games take a new press for each shot, so the button comes up within the tick.
     for press, name in names.items():
-        held = f"{press}+fire".removeprefix("+")
-        found[f"{name}Fire"] = [(held, TICK // 2), (press or "nothing", TICK // 2)]
-    for press, way in control.directions.items():
-        axis = abs(way[1])
+        with_fire = f"{press}+fire".removeprefix("+")
+        macros[f"{name}Fire"] = [Hold(with_fire, TICK // 2), Hold(press or "nothing", TICK // 2)]
+    for press, (_, dy) in control.directions.items():
+        axis = 1 if dy else 0
         if control.speed[axis] > max(control.player.main.extent[axis] / 2, _FAST_PIXELS):
-            for name, n in (("Nudge", 1), ("Tap", 2)):
-                found[name + names[press]] = [(press, n), ("nothing", TICK - n)]
-    return found
+            for name, frames in (("Nudge", 1), ("Tap", 2)):
+                macros[name + names[press]] = [Hold(press, frames), Hold("nothing", TICK - frames)]
+    return macros
+
+
+def _macro_lines(control: Control) -> list[str]:
+    """A line for each macro, with a comment where the stick sends the player another way."""
+    lines = []
+    for name, holds in _macros(control).items():
+        line = f"{name} = [{', '.join(map(_table, holds))}]"
+        press = name.lower()
+        if press in control.directions and control.directions[press] != STICK[press]:
+            line += f"  # sends the player {_DIRECTION_NAMES[control.directions[press]]}"
+        lines.append(line)
+    return lines
 
 
 def _screen_lines(screen: Screen) -> list[str]:
@@ -81,8 +95,10 @@ def _screen_lines(screen: Screen) -> list[str]:
         f"wrap = {json.dumps(screen.wrap)}",
         "rooms = false  # make it true if leaving by an edge brings a new screen",
     ]
-    lines += [f"scroll = {_table(screen.scroll)}"] if screen.scroll else []
-    lines += [listed("blocks", [*map(_table, screen.blocks)])] if screen.blocks else []
+    if screen.scroll:
+        lines.append(f"scroll = {_table(screen.scroll)}")
+    if screen.blocks:
+        lines.append(listed("blocks", [*map(_table, screen.blocks)]))
     lines.append(listed("still_colours", [*map(json.dumps, screen.still_colours)]))
     lines.append(listed("background", [*map(_table, screen.background)]))
     lines.append(
@@ -90,6 +106,7 @@ def _screen_lines(screen: Screen) -> list[str]:
     )
     for edge in screen.edges or ():
         # TOML lets an inline table break only inside a list, so only after a number's comma.
+        # Every other space is hidden from the wrapping.
         table = re.sub(r"(?<!\d,) ", "\0", f"{_table(edge)},")
         filled = textwrap.fill(table, WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 8)
         lines.append(filled.replace("\0", " "))
@@ -97,6 +114,7 @@ def _screen_lines(screen: Screen) -> list[str]:
 
 
 def _table(value: msgspec.Struct) -> str:
+    """An inline TOML table of the fields that are set."""
     keys = (f"{k} = {json.dumps(v)}" for k, v in msgspec.structs.asdict(value).items() if v)
     return f"{{ {', '.join(keys)} }}"
 

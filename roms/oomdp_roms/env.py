@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, cast
 
@@ -33,22 +34,24 @@ _ONE_SCREEN_FRAMES = 3_600
 
 
 class AtariEnv(gymnasium.Env[Any, int], EzPickle):
-    """One step runs one macro, and looks at the screen once a tick.
+    """An Atari game whose observations are objects. `docs/env.md` describes each argument.
 
-    With `wait_for_landing`, a macro goes on, with nothing pressed, while the player is falling or
-    unseen. An episode of "first-screen" or "explore" ends when he leaves the screen. `noops`
-    idles up to that many frames after each reset, and `env` names a Gymnasium env to use in place
-    of the emulator. `mode` and `difficulty` are ALE's. A game with no profile gets a draft.
+    One step runs one macro, and the screen is observed once a tick.
+    If the profile has `wait_for_landing`, the macro goes on until the player has landed.
+    A game with no profile gets a draft.
 
-    `info` has the step's `ticks`, a frame for each in `screens`, `lives`, and the episode's
-    `frames` so far. The reset option `frames` lowers the episode's limit.
+    An observation is a `State`. With `obs="array"` it is an array instead, with a row for each of
+    `slot_names` and a column for each of `column_names`.
 
-    An observation is a `State`, or with `obs="array"` a row for each of `slot_names` and a column
-    for each of `column_names`. `slots` sets the number of rows of a class. `info` then has
-    `overflow` and `overflow_classes` in place of `ticks` and `screens`.
+    `info` has `lives`, and the episode's `frames` so far. With states it also has the step's
+    `ticks`, and a frame for each in `screens`. With arrays it has `overflow` and
+    `overflow_classes` instead.
 
-    With `grow`, new sprites get classes as they are seen, which `profile` then has. Without it
-    they are of the profile's `unmatched` class.
+    An episode of the task "first-screen" or "explore" ends when the player leaves the screen.
+    The reset option `frames` lowers the episode's limit.
+
+    With `grow`, new sprites get classes as they are seen, and `profile` gains them.
+    Without it they are of the profile's `unmatched` class.
 
     A pickle or a copy is a new env with the same settings, and must be reset.
     """
@@ -72,18 +75,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         slots: Mapping[str, int] | int | None = None,
         grow: bool = False,
     ) -> None:
-        if task not in TASKS:
-            raise unknown_name("task", task, TASKS)
-        if obs not in OBSERVATIONS:
-            raise unknown_name("obs", str(obs), OBSERVATIONS)
-        if render_mode not in (None, *RENDER_MODES):
-            raise unknown_name("render_mode", str(render_mode), RENDER_MODES)
-        if slots is not None and obs != "array":
-            raise InputError('slots are the rows of an array; pass obs="array", or leave them out')
-        if grow and obs == "array":
-            raise InputError("an array has no rows for new classes; leave out grow")
-        if not 0 <= noops <= MAX_NOOPS:
-            raise InputError(f"--noops is {noops}; give 0 to {MAX_NOOPS:,}")
+        _check_arguments(task, obs, render_mode, noops, slots, grow)
         console = ConsoleOptions(sticky, rom, env, mode, difficulty).resolved(game)
         self._profile = profile = profile_of(game, console)
         if task != "score" and not profile.domain.rooms:
@@ -102,7 +94,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         shape = (screen.height, screen.width, 3)
         self.console = console.open(profile.game, shape)
         self._macros = [frame_by_frame(macro) for macro in profile.macros.values()]
-        self._earlier: list[Frame] = []
+        self._earlier_screens: list[Frame] = []
         self._one_screen, self._noops = task != "score", noops
         self._started = False
         self._window: Window | None = None
@@ -151,41 +143,42 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         self._observer.reset()
         if self._slots:
             self._slots.reset()
-        idle = int(self.np_random.integers(self._noops + 1))
-        longest = idle + _ONE_SCREEN_FRAMES if self._one_screen else self._profile.frame_limit
-        self._limit = min(
-            longest, self._profile.frame_limit, (options or {}).get("frames", longest)
-        )
-        self._frames, self._over, self._lives = 0, False, self.console.lives()
-        self._unpaid = self._run((NOOP,) * idle)
-        self._state = self._look(0.0).state
+
+        idle_frames = int(self.np_random.integers(self._noops + 1))
+        self._frame_limit = self._profile.frame_limit
+        if self._one_screen:
+            self._frame_limit = min(self._frame_limit, idle_frames + _ONE_SCREEN_FRAMES)
+        if options and "frames" in options:
+            self._frame_limit = min(self._frame_limit, options["frames"])
+        self._frames, self._terminated, self._lives = 0, False, self.console.lives()
+        # `reset` has no reward, so that of the idle frames is added to the first step's.
+        self._pending_reward = self._run_frames((NOOP,) * idle_frames)
+        self._state = self._observe_tick(0.0).state
         # check_env resets in every render mode, even with no display. The first step complains.
         with suppress(InputError):
             self._show(self._state)
-        return self._observe()
+        return self._observation_and_info()
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._profile.domain.check(action)
-        macro, tick = self._macros[action], self._profile.tick
+        macro, tick_frames = self._macros[action], self._profile.tick
         ticks: list[Tick] = []
-        states, screens = [self._state], []
-        done = False
-        while not done and not (ticks and (self._over or self._frames >= self._limit)):
-            at = len(ticks) * tick
-            reward = self._unpaid + self._run(macro[at : at + tick] or (NOOP,) * tick)
-            ticks.append(self._look(reward))
-            states.append(ticks[-1].state)
+        screens: list[Frame] = []
+        start = self._state
+        for elapsed in count(0, tick_frames):
+            presses = macro[elapsed : elapsed + tick_frames] or (NOOP,) * tick_frames
+            before = self._state
+            ticks.append(self._run_tick(presses))
             screens.append(self._screen)
-            self._show(states[-1])
-            self._unpaid = 0.0
-            self._over |= self._one_screen and ticks[-1].crossed != NOWHERE
-            extra = at + tick - len(macro)
-            done = extra >= MAX_FRAMES or (extra >= 0 and self._settled(states))
-        self._state = states[-1]
-        truncated = not self._over and self._frames >= self._limit
-        observation, info = self._observe(ticks=tuple(ticks), screens=screens)
+            if self._terminated or self._frames >= self._frame_limit:
+                break
+            overtime = elapsed + tick_frames - len(macro)
+            if overtime >= MAX_FRAMES or (overtime >= 0 and not self._must_wait(start, before)):
+                break
+        truncated = not self._terminated and self._frames >= self._frame_limit
+        observation, info = self._observation_and_info(ticks=tuple(ticks), screens=screens)
         info["whole"] = not truncated
-        return observation, sum(t.reward for t in ticks), self._over, truncated, info
+        return observation, sum(tick.reward for tick in ticks), self._terminated, truncated, info
 
     def render(self) -> Frame | None:
         return self._screen if self.render_mode == "rgb_array" else None
@@ -205,6 +198,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         return True
 
     def _new_slots(self, slots: object, console: ConsoleOptions) -> Slots:
+        """The rows of the array. A class that `slots` leaves out is counted in random play."""
         classes, screen = self._profile.domain.classes, self._profile.appearance.screen
         counts = {} if slots is None else checked_counts(slots, classes)
         if len(counts) < len(classes):
@@ -212,8 +206,8 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         order = (self._profile.player, *classes)
         return Slots({cls: counts[cls] for cls in order}, screen.width, screen.height)
 
-    def _observe(self, **details: object) -> tuple[Any, dict[str, Any]]:
-        """The observation and `info`. Arrays go without `details`, which are slow to copy."""
+    def _observation_and_info(self, **details: object) -> tuple[Any, dict[str, Any]]:
+        """With arrays this assigns slots, and leaves out `details`, which are slow to copy."""
         info = {"lives": self._lives, "frames": self._frames}
         if self._slots is None:
             return self._state, {**details, **info}
@@ -221,39 +215,78 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         return array, info | overflow
 
     def _show(self, state: State) -> None:
-        if self.render_mode == "human":
+        """Draw the screen in the window, if there should be one."""
+        if self.render_mode != "human":
+            return
+        if self._window is None:
             fps = self._profile.ticks_per_second
-            self._window = self._window or Window(fps, 'render_mode="human"', '"rgb_array"')
-            self._window.show(draw(self._screen, state.objects))
+            self._window = Window(fps, option='render_mode="human"', instead='"rgb_array"')
+        self._window.show(draw(self._screen, state.objects))
 
-    def _run(self, actions: tuple[int, ...]) -> float:
-        total, self._earlier = 0.0, []
-        actions = actions[: self._limit - self._frames]
-        for done, action in enumerate(actions):
-            if self._over or self._frames == self._limit:
+    def _run_tick(self, presses: tuple[int, ...]) -> Tick:
+        """Advance the game and the state by one tick."""
+        tick = self._observe_tick(self._pending_reward + self._run_frames(presses))
+        self._state, self._pending_reward = tick.state, 0.0
+        self._show(tick.state)
+        if self._one_screen and tick.crossed != NOWHERE:
+            self._terminated = True
+        return tick
+
+    def _run_frames(self, presses: tuple[int, ...]) -> float:
+        """Run a frame for each of ALE's actions, until the episode ends. Returns their reward.
+
+        The last few frames before the final one are kept, for sprites that flicker.
+        """
+        total, self._earlier_screens = 0.0, []
+        presses = presses[: self._frame_limit - self._frames]
+        for done, press in enumerate(presses):
+            if self._terminated or self._frames == self._frame_limit:
                 break
-            if done and len(actions) - done < self._observer.frames_needed:
-                self._earlier.append(self.console.screen())
-            reward, self._over, cut_off = self.console.step(action)
+            if done and len(presses) - done < self._observer.frames_needed:
+                self._earlier_screens.append(self.console.screen())
+            reward, self._terminated, cut_off = self.console.step(press)
             self._frames += 1
-            self._limit = self._frames if cut_off else self._limit
+            if cut_off:
+                self._frame_limit = self._frames
             total += reward
         return total
 
-    def _look(self, reward: float) -> Tick:
+    def _observe_tick(self, reward: float) -> Tick:
+        """Give the screen to the observer, and note whether a life was lost."""
         self._screen = self.console.screen()
-        scene = self._observer.look([*self._earlier, self._screen], self._profile.tick)
-        before, self._lives = self._lives, self.console.lives()
-        return Tick(scene.state, reward, self._lives < before, scene.crossed)
+        scene = self._observer.look([*self._earlier_screens, self._screen], self._profile.tick)
+        lives_before, self._lives = self._lives, self.console.lives()
+        return Tick(scene.state, reward, self._lives < lives_before, scene.crossed)
 
-    def _settled(self, states: list[State]) -> bool:
-        """Whether the player is in sight, and either not falling or back where he took off."""
+    def _must_wait(self, start: State, before: State) -> bool:
+        """Whether the macro must go on, since the player is out of sight or has yet to land.
+
+        `start` is the state at the start of the macro, and `before` that of a tick ago.
+        """
         if not self._profile.wait_for_landing:
-            return True
-        start, before, now = (states[i].first(self._profile.player) for i in (0, -2, -1))
-        if now is None or before is None:
             return False
-        if start is None or now.y > start.y:
-            # One odd look can make a fall seem to bounce, so down here he must be at rest.
-            return now.y == before.y
-        return now.y <= before.y or now.y == start.y
+        player = self._profile.player
+        took_off, was, now = start.first(player), before.first(player), self._state.first(player)
+        if now is None or was is None:
+            return True
+        if took_off is None or now.y > took_off.y:
+            # One bad detection can make a fall seem to bounce, so down here only rest counts.
+            return now.y != was.y
+        return now.y > was.y and now.y != took_off.y
+
+
+def _check_arguments(
+    task: str, obs: str, render_mode: str | None, noops: int, slots: object, grow: bool
+) -> None:
+    if task not in TASKS:
+        raise unknown_name("task", task, TASKS)
+    if obs not in OBSERVATIONS:
+        raise unknown_name("obs", str(obs), OBSERVATIONS)
+    if render_mode not in (None, *RENDER_MODES):
+        raise unknown_name("render_mode", str(render_mode), RENDER_MODES)
+    if slots is not None and obs != "array":
+        raise InputError('slots are the rows of an array; pass obs="array", or leave them out')
+    if grow and obs == "array":
+        raise InputError("an array has no rows for new classes; leave out grow")
+    if not 0 <= noops <= MAX_NOOPS:
+        raise InputError(f"--noops is {noops}; give 0 to {MAX_NOOPS:,}")

@@ -15,13 +15,15 @@ _COLLECTIONS = inspect.VarTupleType, inspect.ListType, inspect.SetType, inspect.
 
 
 def parse_toml(text: str) -> dict[str, Any]:
+    """Parse TOML. A ValueError quotes the line at fault, and gives the likeliest fix."""
     try:
         return tomllib.loads(text)
     except RecursionError:
         raise ValueError("lists or tables are nested too deeply; flatten them") from None
     except tomllib.TOMLDecodeError as error:
         at = re.search(r"at line (\d+)", str(error))
-        line = (text.split("\n")[int(at[1]) - 1] if at else text.rstrip().split("\n")[-1]).strip()
+        line = text.split("\n")[int(at[1]) - 1] if at else text.rstrip().split("\n")[-1]
+        line = line.strip()
         fix = "write key = value, with text and colours in straight quotes, and close each bracket"
         if re.search(r"= *(-?[\d.][\d.,%]*|True|False|TRUE|FALSE)$", line):
             fix = "write a number as 0.25, and a switch as true or false"
@@ -31,15 +33,16 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def convert(data: Any, kind: type[T], where: str = "") -> T:
-    """`data`, which the file has under the key `where`, as a `kind`."""
+    """Convert `data`, which the file has under the key `where`, to the type `kind`."""
     try:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
         cause, _, path = str(error).replace("`key` in `$", "`$").partition(" - at `$")
         path = path.rstrip("`")
         expected = _type_at(inspect.type_info(kind), path)
-        if error.__cause__:  # one of our own checks, which begin with their key
-            path, cause = f"{path}.{cause.partition(': ')[0]}", cause.partition(": ")[2]
+        if error.__cause__:  # It is one of our own checks, whose messages begin with their key.
+            key, _, cause = cause.partition(": ")
+            path += f".{key}"
         elif unknown := re.search(r"unknown field `(.*)`", cause, re.DOTALL):
             cause = str(unknown_name("key", unknown[1], _fields(expected)))
         elif missing := re.search(r"missing required field `(.*)`", cause):

@@ -24,10 +24,10 @@ class ForeignEnv:
 
     def __init__(self, env_id: str, shape: tuple[int, ...]) -> None:
         self._id, self._shape = env_id, shape
-        with blamed(env_id, "could not be made"):
+        with reported_as_input_error(env_id, "could not be made"):
             self._env = gymnasium.make(env_id, disable_env_checker=True)
         if self._env.action_space != _JOYSTICK:
-            raise self._breach(f"has actions {self._env.action_space}; it needs ALE's 18")
+            raise self._contract_error(f"has actions {self._env.action_space}; it needs ALE's 18")
 
     @property
     def ale(self) -> Any:
@@ -35,28 +35,33 @@ class ForeignEnv:
         return getattr(self._env.unwrapped, "ale")  # noqa: B009
 
     def reset(self, seed: int | None) -> None:
-        with blamed(self._id, "failed in reset()"):
+        with reported_as_input_error(self._id, "failed in reset()"):
             frame, info = self._env.reset(seed=seed)
         self._keep(frame, info)
         # A wrapper may idle in `reset` and return the info from before it did.
-        self._counted: int | None = None
+        self._last_frame_number: int | None = None
         self._score = 0.0
 
     def step(self, joystick: int) -> tuple[float, bool, bool]:
-        with blamed(self._id, "failed in step()"):
+        with reported_as_input_error(self._id, "failed in step()"):
             frame, reward, ended, truncated, info = self._env.step(joystick)
             reward, ended, truncated = float(reward), bool(ended), bool(truncated)
         if not math.isfinite(reward):
-            raise self._breach(f"gave the reward {reward}; it must be a finite number")
+            raise self._contract_error(f"gave the reward {reward}; it must be a finite number")
         # A counter that wraps loses no more than it held. A larger loss is the env's own penalty.
         if self._score + reward >= 0:
             reward = unwrapped_reward(reward)
         self._score += reward
         self._keep(frame, info)
-        if isinstance(counted := info.get(_FRAME_COUNTER), int | np.integer):
-            if self._counted is not None and (frames := counted - self._counted) > 1:
-                raise self._breach(f"runs {frames} frames a step; give it a frame skip of 1")
-            self._counted = int(counted)
+        if isinstance(frame_number := info.get(_FRAME_COUNTER), int | np.integer):
+            if (
+                self._last_frame_number is not None
+                and (frames := frame_number - self._last_frame_number) > 1
+            ):
+                raise self._contract_error(
+                    f"runs {frames} frames a step; give it a frame skip of 1"
+                )
+            self._last_frame_number = int(frame_number)
         return reward, ended, truncated
 
     def screen(self) -> Frame:
@@ -69,29 +74,30 @@ class ForeignEnv:
     def close(self) -> None:
         """A failure here is only a warning, since the work that the env was for is done."""
         try:
-            with blamed(self._id, "failed in close()"):
+            with reported_as_input_error(self._id, "failed in close()"):
                 self._env.close()
         except InputError as error:
             warnings.warn(str(error), InputWarning, stacklevel=2)
 
     def _keep(self, frame: Any, info: Any) -> None:
+        """Check the env's observation and info, and store its frame and lives."""
         shape, dtype = getattr(frame, "shape", None), getattr(frame, "dtype", type(frame).__name__)
         if shape != self._shape or dtype != np.uint8:
-            raise self._breach(
+            raise self._contract_error(
                 f"observes {dtype} of shape {shape}; it needs uint8 RGB {self._shape}"
             )
         if not isinstance(info, dict) or not isinstance(info.get("lives"), int | np.integer):
-            raise self._breach("has no whole number under 'lives' in its info; add one")
+            raise self._contract_error("has no whole number under 'lives' in its info; add one")
         self._frame: Frame = frame
         self._lives = int(info["lives"])
 
-    def _breach(self, cause: str) -> InputError:
+    def _contract_error(self, cause: str) -> InputError:
         return InputError(f"--env {self._id} {cause}")
 
 
 @contextmanager
-def blamed(env_id: str, what: str) -> Iterator[None]:
-    """Report whatever the user's env raises as bad input."""
+def reported_as_input_error(env_id: str, what: str) -> Iterator[None]:
+    """Turn whatever the user's env raises into an InputError that says `what` happened."""
     try:
         yield
     except (Exception, SystemExit) as error:  # The user's code can raise anything.

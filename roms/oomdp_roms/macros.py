@@ -13,7 +13,7 @@ _ACTIONS = ("nothing", "fire", *_STICK, *(f"{stick}+fire" for stick in _STICK))
 _BY_BUTTONS = {frozenset(name.split("+")): i for i, name in enumerate(_ACTIONS)}
 _BUTTONS = ("nothing", "fire", "up", "down", "left", "right")
 NOOP = 0
-MAX_FRAMES = 600
+MAX_FRAMES = 600  # of one part of a macro, and of the wait for a landing
 MAX_MACRO_FRAMES = 3_600
 
 
@@ -35,14 +35,15 @@ class Hold(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def joystick(press: str) -> int:
     """ALE's number for the action that holds these buttons."""
     buttons = frozenset(button.strip().lower() for button in press.split("+"))
-    for button in buttons.difference(_BUTTONS):
-        raise unknown_name("button", button, _BUTTONS)
+    if unknown := buttons.difference(_BUTTONS):
+        raise unknown_name("button", min(unknown), _BUTTONS)
     if buttons not in _BY_BUTTONS:
         raise ValueError(f"a joystick cannot press {press!r}; drop one of those buttons")
     return _BY_BUTTONS[buttons]
 
 
 def frame_by_frame(macro: Iterable[Hold]) -> tuple[int, ...]:
+    """ALE's action for each frame of a macro."""
     return tuple(action for hold in macro for action in [joystick(hold.press)] * hold.frames)
 
 
@@ -53,6 +54,6 @@ def action_meaning(macro: Iterable[Hold]) -> str:
 
 
 def buttons_of(macro: Iterable[Hold]) -> frozenset[str]:
-    """All that are pressed in the course of a macro."""
+    """Every button that is pressed in the course of a macro."""
     pressed = (_ACTIONS[joystick(hold.press)].split("+") for hold in macro)
     return frozenset().union(*pressed) - {"nothing"}

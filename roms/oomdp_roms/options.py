@@ -12,7 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 from oomdp import InputError
 from oomdp_roms.cartridge import all_games, canonical
 from oomdp_roms.console import Console, Emulator
-from oomdp_roms.foreign import ForeignEnv, blamed
+from oomdp_roms.foreign import ForeignEnv, reported_as_input_error
 
 # ALE's default probability of sticky actions, and the versions of its ids that keep that default.
 _ALE_STICKY = 0.25
@@ -96,7 +96,7 @@ def _ale_spec(env_id: str | None) -> EnvSpec | None:
     if env_id is None:
         return None
     module, _, name = env_id.rpartition(":")
-    with blamed(env_id, "could not be made"):
+    with reported_as_input_error(env_id, "could not be made"):
         if module:
             import_module(module)
         namespace, bare, version = registration.parse_env_id(name)

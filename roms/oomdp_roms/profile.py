@@ -1,4 +1,7 @@
-"""A game's profile: all that an agent is told about it. Appearance and controls; no dynamics."""
+"""A game's profile: all that an agent is told about it.
+
+It gives the game's appearance and controls, and none of its dynamics.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -37,6 +40,8 @@ class NoProfileError(InputError):
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
+    """The top-level keys. Tables of names are converted later, so that errors can name them."""
+
     format: int
     game: str
     player: str
@@ -53,8 +58,11 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Profile:
-    """`game` is ALE's id for the ROM, `tick` is in frames, and `text` is the file itself.
+    """A profile that has been read and checked. `docs/profiles.md` describes each key.
 
+    `game` is ALE's id for the ROM, and `text` is the file itself.
+    `tick`, `frame_limit` and `discovery_frames` count frames.
+    `heading` is the direction of `progress`, as a unit vector.
     With `wait_for_landing`, a macro goes on while the player is falling or out of sight.
     """
 
@@ -77,13 +85,14 @@ class Profile:
 
     @cached_property
     def domain(self) -> Domain:
-        """The vocabulary that the profile implies. The player's attributes are his variants'."""
-        classes = tuple(self.appearance.classes)
+        """The vocabulary that the profile implies. The player's variants give its attributes."""
+        classes, screen = tuple(self.appearance.classes), self.appearance.screen
         own: dict[str, list[Value]] = {}
         for variant in self.appearance.classes[self.player].variants:
             for name, value in variant.attrs.items():
                 own[name] = list(dict.fromkeys([*own.get(name, ()), value]))
         relations = [Relation(name, c) for name in RELATIONS for c in classes if c != self.player]
+        # The last value of an attribute needs no test: it holds when the others do not.
         tests = [Test(self.player, name, v) for name, values in own.items() for v in values[:-1]]
         return Domain(
             self.player,
@@ -94,13 +103,13 @@ class Profile:
             # A sprite that moves two pixels at a time would step over a gap of exactly none.
             reach=2,
             look_ahead=True,
-            wrap=self.appearance.screen.width * self.appearance.screen.wrap,
-            rooms=self.appearance.screen.rooms,
+            wrap=screen.width if screen.wrap else 0,
+            rooms=screen.rooms,
             buttons=tuple(map(buttons_of, self.macros.values())),
         )
 
     def summary(self) -> dict[str, Any]:
-        """Every key but the specs of classes, by its name in the file and in JSON's types."""
+        """The keys that a run depends on, as JSON values. Of classes, it has only the names."""
         screen = self.appearance.screen
         macros = [
             [name, [[joystick(h.press), h.frames] for h in m]] for name, m in self.macros.items()
@@ -123,6 +132,7 @@ class Profile:
 
 
 def shipped_profiles() -> dict[str, Path]:
+    """The file of each profile that comes with the package, by game."""
     return {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
 
 
@@ -151,8 +161,10 @@ def parse_profile(text: str, source: str = "profile") -> Profile:
 
 
 def _find(game: str | Path, also: Iterable[str]) -> Path:
-    path, shipped = Path(game), shipped_profiles()
-    named = {canonical(name): file for name, file in shipped.items()}.get(canonical(str(game)))
+    """The file that `game` names. A shipped game's name wins over a file of the same name."""
+    path = Path(game)
+    shipped = {canonical(name): file for name, file in shipped_profiles().items()}
+    named = shipped.get(canonical(str(game)))
     if named and isinstance(game, str) and not path.suffix:
         return named
     if path.is_file():
@@ -163,64 +175,77 @@ def _find(game: str | Path, also: Iterable[str]) -> Path:
 
 
 def _build(data: dict[str, Any], text: str) -> Profile:
-    if isinstance(data.get("format"), int) and not 1 <= data["format"] <= FORMAT:
-        fix = "upgrade oomdp-atari" if data["format"] > FORMAT else f"write format = {FORMAT}"
-        raise ValueError(f"format is {data['format']}, and this version reads 1 to {FORMAT}; {fix}")
+    """The profile that some parsed TOML describes. A ValueError begins with the key at fault."""
+    _check_format(data.get("format"))
     file = convert(data, _File)
-    specs = {
-        name: convert(spec, ClassSpec, f"classes.{name}") for name, spec in file.classes.items()
-    }
+    specs = {cls: convert(t, ClassSpec, f"classes.{cls}") for cls, t in file.classes.items()}
     macros = {n: convert(m, tuple[Hold, ...], f"macros.{n}") for n, m in file.macros.items()}
     game = find_cartridge(file.game)
-    if not specs:
-        raise ValueError("classes is empty; add a [classes.NAME] table for the player")
-    if file.player not in specs:
-        raise unknown_name("player", file.player, specs)
-    for key in ("unmatched", "scenery"):
-        if getattr(specs[file.player], key):
-            raise ValueError(f"classes.{file.player}.{key}: cannot be so for the player; remove it")
-    _check_attrs(file.player, specs[file.player])
-    progress = file.progress and file.progress.lower()
-    if progress is not None and progress not in _HEADINGS:
-        raise unknown_name("progress", progress, _HEADINGS)
+    _check_player(file.player, specs)
+    heading = _heading(file.progress)
     if file.tick < 1 or file.frame_limit < 1:
         raise ValueError("tick and frame_limit count frames; make each at least 1")
     if file.discovery_frames < 0:
         raise ValueError("discovery_frames is negative; use 0 or more")
-    if not macros:
-        raise ValueError("macros is empty; add at least one")
-    for name, macro in macros.items():
-        frames = sum(hold.frames for hold in macro)
-        if not frames or frames % file.tick:
-            fix = f"use a multiple of tick, which is {file.tick}"
-            raise ValueError(f"macros.{name} lasts {frames} frames; {fix}")
-        if frames > MAX_MACRO_FRAMES:
-            raise ValueError(f"macros.{name} lasts {frames} frames; use at most {MAX_MACRO_FRAMES}")
-    heading = _HEADINGS.get(progress or "")
-    appearance = Appearance(
-        file.screen, specs, {n: convert(m, Meter, f"meters.{n}") for n, m in file.meters.items()}
-    )
+    _check_macros(macros, file.tick)
+    meters = {name: convert(table, Meter, f"meters.{name}") for name, table in file.meters.items()}
     wait_for_landing = file.wait_for_landing
     if wait_for_landing is None:
         wait_for_landing = file.format == 1 and file.screen.rooms
     return Profile(
-        game,
-        file.player,
-        file.tick,
-        file.frame_limit,
-        heading,
-        macros,
-        appearance,
-        text,
-        file.discovery_frames,
-        wait_for_landing,
+        game=game,
+        player=file.player,
+        tick=file.tick,
+        frame_limit=file.frame_limit,
+        heading=heading,
+        macros=macros,
+        appearance=Appearance(file.screen, specs, meters),
+        text=text,
+        discovery_frames=file.discovery_frames,
+        wait_for_landing=wait_for_landing,
     )
 
 
-def _check_attrs(player: str, spec: ClassSpec) -> None:
-    """Rules read each of the player's attributes in every state."""
-    names = {name for variant in spec.variants for name in variant.attrs}
-    for i, variant in enumerate(spec.variants):
+def _check_format(number: object) -> None:
+    """This comes before any other check, since a later format may have keys that are unknown."""
+    if isinstance(number, int) and not 1 <= number <= FORMAT:
+        fix = "upgrade oomdp-atari" if number > FORMAT else f"write format = {FORMAT}"
+        raise ValueError(f"format is {number}, and this version reads 1 to {FORMAT}; {fix}")
+
+
+def _check_player(player: str, specs: dict[str, ClassSpec]) -> None:
+    if not specs:
+        raise ValueError("classes is empty; add a [classes.NAME] table for the player")
+    if player not in specs:
+        raise unknown_name("player", player, specs)
+    for key in ("unmatched", "scenery"):
+        if getattr(specs[player], key):
+            raise ValueError(f"classes.{player}.{key}: cannot be so for the player; remove it")
+    # Rules read each of the player's attributes in every state, so none may ever be missing.
+    variants = specs[player].variants
+    names = {name for variant in variants for name in variant.attrs}
+    for i, variant in enumerate(variants):
         if lacking := sorted(names.difference(variant.attrs)):
             at = f"classes.{player}.variants[{i}].attrs"
             raise ValueError(f"{at}: lacks {lacking[0]!r}; give each variant the same attributes")
+
+
+def _heading(progress: str | None) -> Vector | None:
+    """The unit vector that the key `progress` names."""
+    if progress is None:
+        return None
+    if progress.lower() not in _HEADINGS:
+        raise unknown_name("progress", progress.lower(), _HEADINGS)
+    return _HEADINGS[progress.lower()]
+
+
+def _check_macros(macros: dict[str, tuple[Hold, ...]], tick: int) -> None:
+    if not macros:
+        raise ValueError("macros is empty; add at least one")
+    for name, macro in macros.items():
+        frames = sum(hold.frames for hold in macro)
+        if not frames or frames % tick:
+            fix = f"use a multiple of tick, which is {tick}"
+            raise ValueError(f"macros.{name} lasts {frames} frames; {fix}")
+        if frames > MAX_MACRO_FRAMES:
+            raise ValueError(f"macros.{name} lasts {frames} frames; use at most {MAX_MACRO_FRAMES}")

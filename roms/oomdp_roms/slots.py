@@ -20,7 +20,7 @@ _EMPTY, _STILL = (0,) * len(COLUMNS), (0.0, 0.0)
 
 
 def checked_counts(slots: object, classes: tuple[str, ...]) -> dict[str, int]:
-    """A user's numbers of slots by class. One number stands for every class."""
+    """Check a user's numbers of slots, and return them by class. One number stands for all."""
     given: Mapping[Any, Any]
     given = slots if isinstance(slots, Mapping) else dict.fromkeys(classes, slots)
     for cls, count in given.items():
@@ -46,10 +46,13 @@ class Slots:
         # A box may begin outside the screen, when its object is partly out of sight.
         low = 0, -width, -height, 0, 0, -width, -height
         high = 1, width, height, width, height, width, height
-        bounds = (np.tile(np.array(b, np.float32), (len(self.names), 1)) for b in (low, high))
-        self.space = Box(next(bounds), next(bounds))
+        rows = len(self.names), 1
+        lows, highs = (np.tile(np.array(row, np.float32), rows) for row in (low, high))
+        self.space = Box(lows, highs)
         ends = accumulate(counts.values())
-        self._spans = {cls: range(end - n, end) for (cls, n), end in zip(counts.items(), ends)}
+        self._rows_of_class = {
+            cls: range(end - n, end) for (cls, n), end in zip(counts.items(), ends)
+        }
         self.reset()
 
     def reset(self) -> None:
@@ -57,8 +60,8 @@ class Slots:
         self._rows: dict[Key, int] = {}
 
     def fill(self, state: State) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        """The next observation, and the keys of `info` that tell of objects with no slot."""
-        keys, velocities = [o[:2] for o in state.objects], state.velocities
+        """Assign rows. Returns the array, and the keys of `info` on objects with no slot."""
+        keys, velocities = [(o.cls, o.id) for o in state.objects], state.velocities
         left_out = self._assign(keys)
         table: list[tuple[float, ...]] = [_EMPTY] * len(self.names)
         for key, o in zip(keys, state.objects):
@@ -74,15 +77,18 @@ class Slots:
         rows = self._rows = {key: before[key] for key in keys if key in before}
         if len(rows) == len(keys):
             return []
-        taken, used = set(rows.values()), set(before.values())
+        taken, just_used = set(rows.values()), set(before.values())
         free: dict[str, list[int]] = {}
         left_out = []
-        for key in (key for key in keys if key not in rows):
-            if (cls := key[0]) not in free:
+        for key in keys:
+            if key in rows:
+                continue
+            cls, _ = key
+            if cls not in free:
                 # A row that was just vacated goes last: in a stack of observations, its two
                 # objects would look like one that jumped.
-                vacant = (row for row in self._spans.get(cls, ()) if row not in taken)
-                free[cls] = sorted(vacant, key=lambda row: (row in used, row), reverse=True)
+                vacant = (row for row in self._rows_of_class.get(cls, ()) if row not in taken)
+                free[cls] = sorted(vacant, key=lambda row: (row in just_used, row), reverse=True)
             if free[cls]:
                 rows[key] = free[cls].pop()
             else:

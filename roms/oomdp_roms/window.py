@@ -35,6 +35,7 @@ class Window:
         self._pygame, self._clock, self._fps = pygame, pygame.time.Clock(), fps
 
     def show(self, image: Frame) -> None:
+        """Draw an RGB image, and wait until it is time for the next."""
         pygame, size = self._pygame, image.shape[1::-1]
         # A process has one display, which another env may have resized or closed.
         surface = pygame.display.get_surface()

@@ -10,24 +10,28 @@ from oomdp_roms.profile import FORMAT, Profile, parse_profile
 
 WIDTH = 100
 _FIRST_KEYS = "colours", "unmatched"
-_NOTES = {"flicker": "  # drawn at least once in this many frames"}
+_COMMENTS = {"flicker": "  # drawn at least once in this many frames"}
 
 
 def key_lines(table: msgspec.Struct) -> list[str]:
     """A `key = value` for each field that is not at its default. Shapes, being long, come last."""
     fields = msgspec.structs.fields(table)
     ordered = sorted(fields, key=lambda f: (f.name not in _FIRST_KEYS, f.name == "shapes"))
-    given = ((f.name, value) for f in ordered if (value := getattr(table, f.name)) != f.default)
-    return [_key_line(key, value) + _NOTES.get(key, "") for key, value in given]
+    lines = []
+    for field in ordered:
+        value = getattr(table, field.name)
+        if value != field.default:
+            lines.append(_key_line(field.name, value) + _COMMENTS.get(field.name, ""))
+    return lines
 
 
 def listed(key: str, items: list[str]) -> str:
-    """A list on one line if that is short, and else on as many as it takes."""
+    """A TOML list, on one line if that is short and else on as many as it takes."""
     line = f"{key} = [{', '.join(items)}]"
     if len(line) <= WIDTH // 2:
         return line
-    each = max(1, (WIDTH - 4) // (max(map(len, items)) + 2))
-    rows = (", ".join(items[i : i + each]) for i in range(0, len(items), each))
+    per_line = max(1, (WIDTH - 4) // (max(map(len, items)) + 2))
+    rows = (", ".join(items[i : i + per_line]) for i in range(0, len(items), per_line))
     return "\n".join([f"{key} = [", *(f"    {row}," for row in rows), "]"])
 
 
@@ -36,7 +40,7 @@ def grown(profile: Profile, appearance: Appearance) -> Profile:
 
     Comments and layout are kept. Raises InputError if the result is too large to be read back.
     """
-    import tomlkit
+    import tomlkit  # Only growth needs it.
 
     document = tomlkit.parse(profile.text.removeprefix("\ufeff").replace("\r\n", "\n"))
     document["format"] = FORMAT
@@ -47,7 +51,8 @@ def grown(profile: Profile, appearance: Appearance) -> Profile:
     for cls, spec in appearance.classes.items():
         if cls in before:
             for key in ("colours", "shapes"):
-                for value in getattr(spec, key)[len(getattr(before[cls], key)) :]:
+                known = len(getattr(before[cls], key))  # Growth only ever appends.
+                for value in getattr(spec, key)[known:]:
                     classes[cls][key].append(value)
         else:
             classes[cls] = tomlkit.parse("\n".join(key_lines(spec))).unwrap()
