@@ -49,7 +49,7 @@ class PlacedSprite(NamedTuple):
         return self.x + self.w // 2, self.y + self.h // 2
 
 
-class Step(NamedTuple):
+class TrackletStep(NamedTuple):
     """A change in a tracklet at `tick`, and the pixels that the object moved by in it."""
 
     tick: int
@@ -98,9 +98,11 @@ class Tracklet:
         return ((tick, placed, end - tick) for (tick, placed), end in zip(self.changes, ends))
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[TrackletStep]:
         """One for each change after the first."""
-        return [Step(tick, *_movement(a, b)) for (_, a), (tick, b) in pairwise(self.changes)]
+        return [
+            TrackletStep(tick, *_movement(a, b)) for (_, a), (tick, b) in pairwise(self.changes)
+        ]
 
     @cached_property
     def travels(self) -> bool:
