@@ -12,7 +12,7 @@ from oomdp_perception import Detector, read_frame
 from oomdp_roms import load_profile, parse_profile
 from oomdp_roms.console import Emulator
 from oomdp_roms.discovery import discover
-from pacman_mazes import mazes
+from pacman_mazes import mazes, next_level
 from screenshots import jpeg, misplaced, play_frames, refusal, scaled, shifted, verdict
 
 GAMES = ("freeway", "pong", "breakout", "ms_pacman", "pitfall")
@@ -37,6 +37,17 @@ def test_shipped_profiles_tell_misplaced_frames_from_genuine_ones(game):
     assert verdict(jpeg(2, 2, 90)(frame), frame, Detector(looks)) == "exact"
     assert "mirrored" in refusal(jpeg(2, 2, 90)(frame[:, ::-1]), looks)
     assert "is shifted" in refusal(np.roll(scaled(frame, 2, 2), 1, axis=1), looks)
+
+
+def test_the_fruit_below_the_second_maze_spoils_no_screenshot(caplog):
+    appearance, console = load_profile("ms_pacman").appearance, next(mazes()).console
+    next_level(console)
+    for _fruit in ("orange", "pretzel"):
+        next_level(console)
+        frame = console.screen()
+        assert np.array_equal(read_frame(frame, appearance), frame)
+        assert verdict(jpeg(2, 2, 90)(frame), frame, Detector(appearance)) == "exact"
+    assert not caplog.records
 
 
 def test_misplaced_frames_are_told_from_genuine_ones_in_every_maze():
