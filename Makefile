@@ -3,7 +3,7 @@ BIN := .venv/bin
 PUBLIC := oomdp oomdp.abstraction oomdp.kool oomdp.worlds oomdp_agents oomdp_perception \
 	oomdp_roms oomdp_lab oomdp_lab.experiments oomdp_lab.notebook
 
-.PHONY: demo test test-slow test-lowest api lint notebooks
+.PHONY: demo test test-slow test-lowest traces api lint notebooks
 
 demo: .venv/.base
 	$(BIN)/oomdp demo
@@ -14,6 +14,10 @@ test: .venv/.dev
 # Trains from nothing, and checks scores.
 test-slow: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
+
+# Records the golden traces anew, which test-slow holds the default agent to.
+traces: .venv/.dev
+	$(BIN)/python tests/helpers/traces.py record
 
 # The tests again, on the lowest version that pyproject.toml allows of each dependency.
 test-lowest: .venv/.dev

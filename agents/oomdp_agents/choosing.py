@@ -1,14 +1,12 @@
 """The planner that suits a model of a game on a screen."""
 
 from dataclasses import replace
-from random import Random
 
-from oomdp import Model, State
-from oomdp.config import Config
+from oomdp import Model
 from oomdp.core.transition import Vector
 from oomdp_agents.forward import ForwardSearch
 from oomdp_agents.goals import Direction
-from oomdp_agents.planner import Plan, Planner, Step
+from oomdp_agents.planner import Planner
 from oomdp_agents.valuation import Valuation
 from oomdp_agents.value_iteration import ValueIteration
 
@@ -23,7 +21,10 @@ def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planne
     pace, stochastic, simulated = model.guidance()
     where = model.domain.player, heading, size
     if simulated:
-        return _ByBody(heading, simulated.config)
+        from oomdp.dynamics.model import dynamics_of  # numba is slow to import
+        from oomdp_agents.default import EngineSearch
+
+        return EngineSearch(heading, dynamics_of(model).config)
     if pace is None:
         if not model.domain.rooms:
             return ValueIteration(Valuation(r_max=1.0), _UNGUIDED_STATES)
@@ -33,27 +34,3 @@ def choose_planner(model: Model, heading: Vector | None, size: Vector) -> Planne
     # Where nearly every action can slip, planning again after one costs nothing. Slips also make
     # every route dearer than the heuristic says, so that any idle try would seem worth it.
     return replace(planner, deviation_cost=0.0, no_progress_cost=50.0) if stochastic else planner
-
-
-class _ByBody:
-    """A* for a player who has been found to be under gravity. Others go by the model's advantages
-    where it offers them, and else by a receding horizon.
-    """
-
-    def __init__(self, heading: Vector | None, config: Config) -> None:
-        from oomdp_agents.beam.planner import RecedingHorizon
-        from oomdp_agents.greedy import Greedy  # numba is slow to import
-        from oomdp_agents.platformer.planner import SpaceTimeAStar
-
-        self.steered, self.falling, self.greedy = (
-            RecedingHorizon(),
-            SpaceTimeAStar(heading, config),
-            Greedy(),
-        )
-
-    def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
-        simulated = model.guidance().simulated
-        if simulated and (policy := simulated.policy(optimistic)):
-            return Plan((Step(self.greedy.choose(policy, simulated.scene(state), rng)),))
-        planner = self.falling if simulated and simulated.scene(state).stance else self.steered
-        return planner.plan(model, state, rng, optimistic=optimistic)

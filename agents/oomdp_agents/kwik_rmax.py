@@ -54,7 +54,7 @@ class KwikRmax:
     def observe(self, transition: Transition) -> None:
         if self.state is not None:
             transition = transition._replace(state=self.state)
-        if not self._frozen and transition.whole and self.model.learn(transition):
+        if not self._frozen and transition.whole and self.learn(transition):
             self.updates += 1
             self.steps, self._policy = (), {}
         if transition.ended or transition.truncated:
@@ -62,6 +62,10 @@ class KwikRmax:
             return
         self.state = self.model.believe(transition.next_state, transition)
         self.steps = self._remaining_steps()
+
+    def learn(self, transition: Transition) -> bool:
+        """Take in a whole transition of training. True if any prediction may have changed."""
+        return self.model.learn(transition)
 
     def _remaining_steps(self) -> tuple[Step, ...]:
         """The steps after the first one that expected this state; none if the plan has failed."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 from oomdp import InputError, Model, Obj, Outcome, State, Transition
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Episode, Moment
-from oomdp_lab.runs.playing import play, run_to_play
+from oomdp_lab.runs.playing import MODEL_OPTIONS, play, run_to_play
 from oomdp_lab.runs.rule_usage import rule_usage
 from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_SEED, check_range
@@ -86,7 +86,7 @@ def check(run: Run | str | Path, *, frames: int = FRAMES, **options: Any) -> dic
     check_range("--frames", frames, 1, MAX_FRAMES)
     seed = options.pop("seed", 0)
     check_range("--seed", seed, 0, MAX_SEED)
-    run = run_to_play(run, **{k: options.pop(k, None) for k in ("agent", "planner", "rules")})
+    run = run_to_play(run, **{k: options.pop(k, None) for k in MODEL_OPTIONS})
     if not run.has_model:
         raise InputError(f"{run.settings.agent} learns values, and predicts nothing to check")
     scores, frames_played = _Scores(), 0

@@ -1,15 +1,14 @@
 """Explaining one decision: the action taken, the alternatives, and the rules behind them."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
-from oomdp import InputError
+from oomdp import InputError, State
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.runs.files import write_atomically
-from oomdp_lab.runs.playing import play, run_to_play
+from oomdp_lab.runs.playing import MODEL_OPTIONS, play, run_to_play
 from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_FRAMES, check_range
 from oomdp_lab.views.pictures import png
@@ -32,7 +31,7 @@ def why(
     The result is the JSON of `oomdp why`. `image` names a PNG for the screen, with the plan on it.
     """
     check_range("--frame", frame, 0, MAX_FRAMES - 1)
-    run = run_to_play(run, **{k: options.pop(k, None) for k in ("agent", "planner", "rules")})
+    run = run_to_play(run, **{k: options.pop(k, None) for k in MODEL_OPTIONS})
     if run.settings.planner:
         fix = "add --planner default to see what the shipped planner would do"
         raise InputError(f"the choices of {run.settings.planner} cannot be explained; {fix}")
@@ -53,20 +52,8 @@ def why(
     if episode.frames <= frame:
         raise InputError(f"--frame is {frame:,}, and the episode has {episode.frames:,}; give less")
     actor = cast(KwikRmax, last[-1].agent)
-    (state, steps), simulated = actor.intent, actor.model.guidance().simulated
-    assert state is not None and simulated is not None
-    from oomdp_agents.beam import explanation
-    from oomdp_agents.beam import planner as receding
-    from oomdp_agents.greedy import choices  # numba is slow to import
-    from oomdp_agents.platformer import explanation as routing
-    from oomdp_agents.platformer.view import view_of
-
-    if policy := simulated.policy(False):
-        found = []
-    elif view := view_of(simulated, state):
-        found = routing.options(view, run.profile.heading, simulated.config)
-    else:
-        found = explanation.options(receding.RecedingHorizon(), simulated.forecast(state))
+    state, steps = actor.intent
+    assert state is not None
     action = actor.model.domain.name(last[-1].transition.action)
     if image is not None:
         screen = last[0].info["screens"][-1 if len(last) > 1 else 0]
@@ -76,13 +63,40 @@ def why(
         "frame": frame,
         "action": action,
         "searched": len(steps) > 1,
-        "options": [
-            option._asdict()
-            | {key: [r._asdict() for r in getattr(option, key)] for key in ("reasons", "held")}
-            for option in found
-        ],
-        "choices": [c._asdict() for c in choices(policy, simulated.scene(state))] if policy else [],
+        **_alternatives(run, state),
     }
+
+
+def _alternatives(run: Run, state: State) -> dict[str, list[dict[str, Any]]]:
+    """The search's "options", or the value policy's "choices". The other list is empty."""
+    from oomdp.values.advantages import AdvantageTable  # numba is slow to import
+    from oomdp_agents.beam.explanation import options as beam_options
+    from oomdp_agents.beam.planner import BeamSearch
+    from oomdp_agents.default import plays_by_values
+    from oomdp_agents.platformer.explanation import options as platformer_options
+    from oomdp_agents.platformer.view import view_of
+    from oomdp_agents.value_policy import action_values
+
+    model = run.simulated
+    assert model is not None
+    if plays_by_values(model, training=False):
+        table = AdvantageTable(model.rulebook.advantages, model.domain)
+        found = action_values(table, model.steered_scene(state))
+        return {"options": [], "choices": list(map(_as_json, found))}
+    if model.is_platformer:
+        view = view_of(model, state)
+        options = platformer_options(view, run.profile.heading, model.config) if view else []
+    else:
+        options = beam_options(BeamSearch(model.config), model.forecast(state))
+    return {"options": list(map(_as_json, options)), "choices": []}
+
+
+def _as_json(alternative: Any) -> dict[str, Any]:
+    """An `Option` or an `ActionValue`. The JSON's key for its value is "worth"."""
+    found = {"worth" if key == "value" else key: v for key, v in alternative._asdict().items()}
+    for key in found.keys() & {"reasons", "held"}:
+        found[key] = [reason._asdict() for reason in found[key]]
+    return found
 
 
 def as_text(found: dict[str, Any]) -> str:
@@ -103,14 +117,14 @@ def as_text(found: dict[str, Any]) -> str:
 
 def _option_lines(options: list[dict[str, Any]]) -> Iterator[str]:
     """Describe the best plan after each first action. The chosen action comes first."""
-    yield "The best plan after each first action (worth 1 is a small reward now):"
+    yield "The best plan after each first action (a value of 1 is a small reward now):"
     first_action_with: dict[tuple[str, ...], str] = {}
     for number, option in enumerate(options):
         heading = (
             f"{' ' if number else '*'} {', '.join(option['actions'])}: "
-            f"worth {option['worth']:.2f}, survives {option['survival']:.0%}"
+            f"value {option['worth']:.2f}, survives {option['survival']:.0%}"
         )
-        dangers = [r for r in option["held"] if re.search(": .*(kills|dies)", r["rule"])]
+        dangers = [r for r in option["held"] if "loses a life" in r["rule"]]
         reasons = [("", reason) for reason in option["reasons"][:_SHOWN_REASONS]]
         reasons += [("if held, ", danger) for danger in dangers[:1]]
         rules = tuple(prefix + reason["rule"] for prefix, reason in reasons)
@@ -136,7 +150,7 @@ def _choice_lines(choices: list[dict[str, Any]], action: str) -> Iterator[str]:
     """Describe each action's sum of advantages. `choices` has the best first."""
     if action not in choices[0]["actions"]:
         yield "That is not the best action now: it holds each choice a while, and a few are random."
-    yield "The sum of the advantages that hold, for each action (worth 1 is a usual reward now):"
+    yield "The sum of the advantages that hold, for each action (1 is a usual reward now):"
     for number, choice in enumerate(choices):
         chosen = action in choice["actions"]
         yield f"{'*' if chosen else ' '} {', '.join(choice['actions'])}: {choice['worth']:+.3f}"

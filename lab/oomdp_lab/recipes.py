@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 import gymnasium
 
 from oomdp import Domain, Doormax, InputError, Kool, Model, State
+from oomdp.config import Config
 from oomdp.core.errors import unknown_name
 from oomdp.core.model import Learned
 from oomdp.learners.tabular import Flat
@@ -53,15 +54,8 @@ _TASKS = {
 _PLUGIN_STEPS = 3_000
 
 
-def _dynamics(domain: Domain) -> Model:
-    from oomdp import Dynamics  # numba is slow to import
-
-    return Dynamics(domain)
-
-
 _MODELS: dict[str, Callable[[Domain], Model]] = {
     "doormax": Doormax,
-    "dynamics": _dynamics,
     "kool": partial(Kool, d=8, m=3, thorough=False),
     "rmax": Flat,
 }
@@ -108,14 +102,21 @@ def domain_of(game: Game | Env) -> Domain:
     return game.profile.domain if isinstance(game, AtariEnv) else game.domain
 
 
-def new_model(agent: str | Plugin, game: Game) -> Learned:
-    """Create an untrained model of `game` for the named agent, or from a user's factory."""
+def new_model(agent: str | Plugin, game: Game, config: Config | None = None) -> Learned:
+    """Create an untrained model of `game` for the named agent, or from a user's factory.
+
+    Only `dynamics` has a `config`.
+    """
     if isinstance(agent, Plugin):
         return cast(Learned, agent.make("predict", domain_of(game)))
     if isinstance(game, SmallWorld):
         return small_worlds.recipe(agent).model(WORLDS[game.game]())
+    if agent == "dynamics":
+        from oomdp_agents.learned import DynamicsAndValues  # numba is slow to import
+
+        return DynamicsAndValues(game.domain, config)
     if agent not in _MODELS:
-        raise unknown_name("agent", agent, _MODELS)
+        raise unknown_name("agent", agent, [*_MODELS, "dynamics"])
     return _MODELS[agent](game.domain)
 
 
@@ -146,6 +147,12 @@ def make_agent(
         )
         if planner is None and world.task == "explore" and not frozen:
             planner = ForwardSearch(Reach(), max_guessed_loss=0.0)
+        if planner is None and cast(Model, model).guidance().simulated is model:
+            from oomdp.dynamics.model import dynamics_of  # numba is slow to import
+            from oomdp_agents.default import DefaultAgent
+
+            dynamics = dynamics_of(cast(Model, model))
+            return DefaultAgent(dynamics, world.profile.heading, rng, frozen=frozen)
         screen = world.profile.appearance.screen
         size = screen.width, screen.height
         planner = planner or choose_planner(cast(Model, model), world.profile.heading, size)

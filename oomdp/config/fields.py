@@ -7,11 +7,21 @@ class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     """A group of settings. A setting's key is its section's name, a dot and its own name."""
 
 
-def number(meaning: str, unit: str, *, ge: float, le: float) -> msgspec.Meta:
-    """The annotation of a number from `ge` to `le`, both included. `meaning` is a sentence."""
-    return msgspec.Meta(description=meaning, ge=ge, le=le, extra={"unit": unit})
+TRAINING_ONLY = msgspec.Meta(extra={"training": True})
+"""The annotation of a section whose settings do nothing in evaluation."""
 
 
-def switch(meaning: str) -> msgspec.Meta:
+def number(
+    meaning: str, unit: str, *, ge: float, le: float, training: bool = False
+) -> msgspec.Meta:
+    """The annotation of a number from `ge` to `le`, both included. `meaning` is a sentence.
+
+    `training` says that it does nothing in evaluation.
+    """
+    extra = {"unit": unit, "training": training}
+    return msgspec.Meta(description=meaning, ge=ge, le=le, extra=extra)
+
+
+def switch(meaning: str, *, training: bool = False) -> msgspec.Meta:
     """The annotation of a mechanism that can be turned off. `meaning` says what it does when on."""
-    return msgspec.Meta(description=meaning, extra={"unit": "true or false"})
+    return msgspec.Meta(description=meaning, extra={"unit": "", "training": training})

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -42,6 +42,11 @@ def uncounted(function: F) -> F:
 def inlined(function: F) -> F:
     """For a small `uncounted` function, whose call would cost more than its work."""
     return _jit(function, _nrt=False, forceinline=True, error_model="numpy")
+
+
+def portable(function: F) -> F:
+    """A plain Python function that compiled code can call too."""
+    return register_jitable(_nrt=False, forceinline=True)(function)
 
 
 def record_type(**fields: Any) -> np.dtype[np.void]:

@@ -9,7 +9,7 @@ from oomdp.dynamics.rulebook import TickReward
 _KEPT_REWARDS = 64
 
 
-class Clock(msgspec.Struct, forbid_unknown_fields=True):
+class TimeRewards(msgspec.Struct, forbid_unknown_fields=True):
     """Of all the `ticks` observed, `paid` had a reward. `rewards` are the latest of those."""
 
     ticks: int = 0

@@ -1,5 +1,6 @@
-"""The conditions of rules, from KOOL's meteorologists and DOORmax's generalisation."""
+"""The conditions of rules: KOOL's meteorologists choose the terms, and DOORmax's ⊕ joins cases."""
 
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from functools import lru_cache
 
@@ -7,13 +8,13 @@ from oomdp.core.conditions import Condition, cover
 from oomdp.kool.meteorologists import ScoredMeteorologists
 
 Counts = frozenset[tuple[tuple[int, Hashable], int]]
-"""How often each term vector has had each outcome."""
+"""How often each vector of terms, as bits, has had each outcome."""
 _MOST_TERMS = 3
 
 
 @lru_cache(1024)
 def relevant_terms(counts: Counts, terms: int) -> int:
-    """The mask of the few terms on which the chances of the outcomes depend."""
+    """A mask of the few terms, out of the first `terms`, on which the outcomes' chances depend."""
     learner = ScoredMeteorologists[Hashable](terms, _MOST_TERMS, thorough=False)
     for (bits, outcome), times in sorted(counts):
         learner.learn(bits, outcome, times)
@@ -21,25 +22,24 @@ def relevant_terms(counts: Counts, terms: int) -> int:
 
 
 def learn_conditions(counts: Counts, terms: int) -> list[Condition]:
-    """A decision list: vectors that first match the same condition have like outcomes.
+    """A decision list: the vectors that first match the same condition have like outcomes.
 
-    Cells that always have the same one outcome are generalised together. The commonest comes last,
-    and holds anywhere.
+    The commonest case comes last, with a condition that always holds.
     """
     varies = len({outcome for (_, outcome), _ in counts}) > 1
     mask = relevant_terms(counts, terms) if varies else 0
-    cells: dict[int, dict[Hashable, int]] = {}
+    # A case is one setting of the relevant terms.
+    cases: dict[int, Counter[Hashable]] = defaultdict(Counter)
     for (bits, outcome), times in sorted(counts):
-        cell = cells.setdefault(bits & mask, {})
-        cell[outcome] = cell.get(outcome, 0) + times
-    groups: dict[object, list[int]] = {}
-    for bits, cell in cells.items():
-        groups.setdefault(tuple(cell) if len(cell) == 1 else bits, []).append(bits)
-    ordered = sorted(groups.values(), key=lambda group: sum(sum(cells[b].values()) for b in group))
+        cases[bits & mask][outcome] += times
+    # Cases that always have the same one outcome are generalised together.
+    groups: dict[object, list[int]] = defaultdict(list)
+    for bits, outcomes in cases.items():
+        groups[tuple(outcomes) if len(outcomes) == 1 else bits].append(bits)
+    rarest_first = sorted(groups.values(), key=lambda group: sum(cases[b].total() for b in group))
     conditions = []
-    for i, group in enumerate(ordered):
-        later = [bits for others in ordered[i + 1 :] for bits in others]
-        conditions += [
-            c.shorten(later, terms) for c in cover((Condition(b, mask) for b in group), later)
-        ]
+    for i, group in enumerate(rarest_first):
+        negatives = [bits for later in rarest_first[i + 1 :] for bits in later]
+        for condition in cover((Condition(bits, mask) for bits in group), negatives):
+            conditions.append(condition.shorten(negatives, terms))
     return conditions

@@ -1,150 +1,170 @@
-"""Learning how each class moves: laws compete on the error of their forecasts."""
+"""One class's law of motion. Candidate laws compete on the errors of their forecasts."""
 
 from statistics import median
 
 import msgspec
-import numpy as np
 
-from oomdp.core.jit import Array, compiled
-from oomdp.dynamics import tables as t
-from oomdp.dynamics import tracks as tr
-from oomdp.dynamics.rulebook import AXES, SIDES, Motion
-from oomdp.dynamics.simulator import SPREAD_TICKS, course
+from oomdp.config.model import MotionConfig
+from oomdp.core.jit import X, Y
+from oomdp.dynamics.rulebook import Motion
+from oomdp.dynamics.screen import AXES, SIDES, Side, side_towards
+from oomdp.dynamics.tracks import Track
 
-# The shares of its velocity that an object may keep: straight, two kinds of wandering, and still.
-# One more law follows them, which is pursuit.
-_KEEPS = 1.0, 0.85, 0.6, 0.0
-_LAWS = len(_KEEPS) + 1
-_MAX_ERROR_PIXELS, _MEMORY, _SPREAD_QUANTILE = 24, 400, 0.65
-# A law must beat going straight by this factor, and pursuit must beat the rest by it.
+# A candidate keeps one of these shares of its velocity: it goes straight, wanders in one of two
+# degrees, or has no steady course. One more candidate follows them, which pursues the player.
+KEPT_SHARES = 1.0, 0.85, 0.6, 0.0
+STRAIGHT = 0
+PURSUIT = len(KEPT_SHARES)
+CANDIDATES = PURSUIT + 1
+
+# Running means weigh about this many of the latest samples.
+_MEMORY = 400
+# The share of forecasts that are within a law's `spread`.
+_SPREAD_QUANTILE = 0.65
+# A candidate's error must be under this share of going straight's, and pursuit's of the others'.
 _MARGIN = 0.92
-# Something that ignores a maze is on its ways for about a third of the time.
-_ON_WAYS_SHARE, _LEAST_RUN_SHARE, _LEAST_WAYS_SEEN = 0.55, 0.1, 100
-_LEAST_CHECKS, _KEPT_TURNS, _LEAST_TURNS = 6, 40, 4
+# Added to every error, so that the margin counts even where forecasts are nearly exact.
+_ERROR_FLOOR_PIXELS = 0.2
+_LEAST_SAMPLES = 6
+# What ignores a maze is in its corridors for about a third of the time.
+_IN_CORRIDOR_SHARE = 0.55
+_LEAST_CORRIDOR_SAMPLES = 100
+# What follows corridors spends at least this share of its steps on each axis.
+_LEAST_AXIS_SHARE = 0.1
+# A class has a launch velocity on an axis if its mean velocity is this share of its mean speed.
+_ONE_WAY_SHARE = 0.7
+_KEPT_TURNS = 40
+_LEAST_TURNS = 4
+# A class bounces at a line if this share of its turns were within 2 pixels of it.
+_BOUNCE_SHARE = 0.6
+
+
+def _zeros(count: int) -> list[float]:
+    return [0.0] * count
 
 
 class MotionEvidence(msgspec.Struct, forbid_unknown_fields=True):
-    """One class. `errors` and `spreads` are the mean and a quantile, by axis and then law.
+    """Running statistics of how one class has moved. Distances are in pixels.
 
-    `turns` has the places of its bounces by side, and `range` the furthest that it has gone.
-    `velocity` and `speeds` are the means of its velocity and of its speed along each axis.
-    `runs` has the shares of its steps that were mostly along each. In a maze, it was on a way in
-    the share `on_ways` of `ways_seen` steps.
+    Attributes:
+        errors: The mean error of each candidate's forecasts: first along x, and then along y.
+        spreads: A quantile of the same errors.
+        checks: The number of forecasts behind those.
+        turns: By side, the latest places at which an object turned back.
+        range: By side, the furthest that an object has gone.
+        velocity: The mean step along each axis, and `speeds` the mean length of a step.
+        steps: The number of steps seen.
+        in_corridors: In a maze, the share of `corridor_samples` that were in a corridor.
+        axis_shares: The share of the steps that were mostly along each axis.
     """
 
-    errors: list[float] = msgspec.field(default_factory=lambda: [0.0] * 2 * _LAWS)
-    spreads: list[float] = msgspec.field(default_factory=lambda: [0.0] * 2 * _LAWS)
+    errors: list[float] = msgspec.field(default_factory=lambda: _zeros(2 * CANDIDATES))
+    spreads: list[float] = msgspec.field(default_factory=lambda: _zeros(2 * CANDIDATES))
     checks: int = 0
     turns: list[list[float]] = msgspec.field(default_factory=lambda: [[] for _ in SIDES])
     range: list[float] = []
-    velocity: list[float] = msgspec.field(default_factory=lambda: [0.0, 0.0])
-    speeds: list[float] = msgspec.field(default_factory=lambda: [0.0, 0.0])
+    velocity: list[float] = msgspec.field(default_factory=lambda: _zeros(2))
+    speeds: list[float] = msgspec.field(default_factory=lambda: _zeros(2))
     steps: int = 0
-    on_ways: float = 0.0
-    ways_seen: int = 0
-    runs: list[float] = msgspec.field(default_factory=lambda: [0.0, 0.0])
+    in_corridors: float = msgspec.field(default=0.0, name="on_ways")
+    corridor_samples: int = msgspec.field(default=0, name="ways_seen")
+    axis_shares: list[float] = msgspec.field(default_factory=lambda: _zeros(2), name="runs")
 
-    def watch(self, track: list[float], before: list[float] | None) -> None:
-        """Learn from a step. `before` is the track a tick ago, unless it has touched the player."""
-        x, y = track[tr.X], track[tr.Y]
+    def add_step(self, track: Track, before: Track | None) -> None:
+        """Learn from an object's last step. `before` is its track a tick ago, if that can help."""
+        x, y = track.middle
         right, left, bottom, top = self.range or (x, x, y, y)
-        if not (left <= x <= right and top <= y <= bottom and self.range):
+        if not (self.range and left <= x <= right and top <= y <= bottom):
             self.range = [max(right, x), min(left, x), max(bottom, y), min(top, y)]
         self.steps += 1
         rate = 1 / min(self.steps, _MEMORY)
-        for axis in (0, 1):
-            c = track[tr.DX + axis]
-            self.velocity[axis] += rate * (c - self.velocity[axis])
-            self.speeds[axis] += rate * (abs(c) - self.speeds[axis])
-            along = abs(c) > abs(track[tr.DY - axis])
-            self.runs[axis] += rate * (along - self.runs[axis])
-            if before and (a := before[tr.PX + axis]) * c < 0:
-                b = before[tr.DX + axis]
-                if abs(a + c) <= 1 < abs(a) and abs(b) <= abs(a):
-                    # The wall is halfway between where it came from and would have got to.
-                    places = self.turns[2 * axis + (a < 0)]
-                    places[:] = [*places[-_KEPT_TURNS:], track[tr.X + axis] - c + (a - b) / 2]
+        for axis in (X, Y):
+            step = track.step[axis]
+            is_main_axis = float(abs(step) > abs(track.step[1 - axis]))
+            self.velocity[axis] += rate * (step - self.velocity[axis])
+            self.speeds[axis] += rate * (abs(step) - self.speeds[axis])
+            self.axis_shares[axis] += rate * (is_main_axis - self.axis_shares[axis])
+            if before and before.earlier_step[axis] * step < 0:
+                self._add_turn(track, before, axis)
 
-    def place(self, on_a_way: bool) -> None:
-        self.ways_seen += 1
-        self.on_ways += (on_a_way - self.on_ways) / min(self.ways_seen, _MEMORY)
+    def _add_turn(self, track: Track, before: Track, axis: int) -> None:
+        """Note a bounce: a step in, a shorter step at the wall, and a like step out."""
+        step_in, step_at_wall = before.earlier_step[axis], before.step[axis]
+        step_out = track.step[axis]
+        if abs(step_in + step_out) <= 1 < abs(step_in) and abs(step_at_wall) <= abs(step_in):
+            # The wall is halfway between where the object got to and where it would have.
+            wall = track.middle[axis] - step_out + (step_in - step_at_wall) / 2
+            side = side_towards(axis, step_in)
+            self.turns[side] = [*self.turns[side][-_KEPT_TURNS:], wall]
 
-    def check(self, errors: list[float]) -> None:
+    def add_place(self, in_corridor: bool) -> None:
+        """Learn whether an object is in one of a maze's corridors."""
+        self.corridor_samples += 1
+        surprise = float(in_corridor) - self.in_corridors
+        self.in_corridors += surprise / min(self.corridor_samples, _MEMORY)
+
+    def add_errors(self, errors: list[float]) -> None:
+        """Learn from one forecast by each candidate, in the order of `errors`."""
         self.checks += 1
-        rate, stride = 1 / min(self.checks, _MEMORY), max(4 / self.checks**0.7, 0.08)
+        rate = 1 / min(self.checks, _MEMORY)
+        # The quantile is found by stochastic approximation, with a step that shrinks to a floor.
+        stride = max(4 / self.checks**0.7, 0.08)
         for i, error in enumerate(errors):
             self.errors[i] += rate * (error - self.errors[i])
-            above = _SPREAD_QUANTILE - (error <= self.spreads[i])
-            self.spreads[i] = max(self.spreads[i] + stride * above, 0)
+            gradient = _SPREAD_QUANTILE - float(error <= self.spreads[i])
+            self.spreads[i] = max(self.spreads[i] + stride * gradient, 0)
 
-    def law(self, cls: str, maze: bool) -> Motion | None:
-        """None for a class that has hardly been seen to move."""
-        if self.steps < _LEAST_CHECKS:
+    def law(self, cls: str, in_maze: bool, config: MotionConfig) -> Motion | None:
+        """The law that fits best; None for a class that has hardly been seen to move."""
+        if self.steps < _LEAST_SAMPLES:
             return None
-        on_ways = self.ways_seen >= _LEAST_WAYS_SEEN and self.on_ways > _ON_WAYS_SHARE
-        if maze and on_ways and min(self.runs) > _LEAST_RUN_SHARE:
-            x, y = (round(speed / share, 1) for speed, share in zip(self.speeds, self.runs))
+        if in_maze and config.corridors and self._follows_corridors():
+            x, y = (round(speed / share, 1) for speed, share in zip(self.speeds, self.axis_shares))
             return Motion(cls=cls, pace=(x, y), spread=(2, 2), count=self.steps)
-        best = [self._best(axis) for axis in (0, 1)]
-        keep_x, keep_y = ((*_KEEPS, 1.0)[law] for law in best)
-        spread_x, spread_y = (
-            round(self.spreads[axis * _LAWS + law], 1) for axis, law in enumerate(best)
-        )
-        vx, vy = (
-            round(v, 1) if abs(v) > 0.7 * s else 0 for v, s in zip(self.velocity, self.speeds)
-        )
-        pursues = tuple(axis for axis, law in zip(AXES, best) if law == len(_KEEPS))
-        walls = {side: _wall(places) for side, places in zip(SIDES, self.turns)}
+        best = [self._best_candidate(axis, config) for axis in (X, Y)]
+        keep_x, keep_y = (1.0 if each == PURSUIT else KEPT_SHARES[each] for each in best)
+        spread_x, spread_y = (round(self.spreads[a * CANDIDATES + best[a]], 1) for a in (X, Y))
+        pursues = tuple(axis for axis, each in zip(AXES, best) if each == PURSUIT)
         return Motion(
             cls=cls,
             keep=(keep_x, keep_y),
             pursues=pursues,
             speed=round(sum(self.speeds), 1) if pursues else 0,
-            launch=(vx or 0, vy or 0),
-            bounces={side: wall for side, wall in walls.items() if wall is not None},
+            launch=(self._launch(X), self._launch(Y)),
+            bounces=self._bounces() if config.bounces else {},
             spread=(spread_x, spread_y),
             count=self.steps,
         )
 
-    def _best(self, axis: int) -> int:
-        handicaps = _MARGIN, *[1.0] * (len(_KEEPS) - 1), 1 / _MARGIN
-        errors = [(e + 0.2) * h for e, h in zip(self.errors[axis * _LAWS :], handicaps)]
-        return errors.index(min(errors)) if self.checks >= _LEAST_CHECKS else 0
+    def _follows_corridors(self) -> bool:
+        return (
+            self.corridor_samples >= _LEAST_CORRIDOR_SAMPLES
+            and self.in_corridors > _IN_CORRIDOR_SHARE
+            and min(self.axis_shares) > _LEAST_AXIS_SHARE
+        )
 
+    def _best_candidate(self, axis: int, config: MotionConfig) -> int:
+        if self.checks < _LEAST_SAMPLES:
+            return STRAIGHT
+        errors = self.errors[axis * CANDIDATES : (axis + 1) * CANDIDATES]
+        scores = [error + _ERROR_FLOOR_PIXELS for error in errors]
+        scores[STRAIGHT] *= _MARGIN
+        scores[PURSUIT] *= 1 / _MARGIN
+        if not config.pursuit:
+            del scores[PURSUIT]
+        return scores.index(min(scores))
 
-def _wall(places: list[float]) -> float | None:
-    """Where it bounces, if that is always the same place."""
-    if len(places) < _LEAST_TURNS:
-        return None
-    middle = median(places)
-    return (
-        round(middle, 1) if sum(abs(p - middle) <= 2 for p in places) > 0.6 * len(places) else None
-    )
+    def _launch(self, axis: int) -> float:
+        if abs(self.velocity[axis]) <= _ONE_WAY_SHARE * self.speeds[axis]:
+            return 0
+        return round(self.velocity[axis], 1) or 0
 
-
-@compiled
-def forecast_errors(old: Array, new: Array, motions: Array, player: Array, wrap: int) -> Array:
-    """For each moving track of `old` that is in `new`: its class, then its errors by axis and law.
-
-    `new` is `SPREAD_TICKS` later, and `player` is where he is by then.
-    """
-    found, count = np.empty((len(old), 1 + 2 * _LAWS)), 0
-    path = np.empty((SPREAD_TICKS + 1, 6))
-    for track in old:
-        speed = abs(track[tr.VX]) + abs(track[tr.VY])
-        if track[tr.AGE] < 1 or not speed or track[tr.ORIGIN] == tr.SHOT:
-            continue
-        for j in range(len(new)):
-            if new[j, tr.SERIAL] == track[tr.SERIAL]:
-                law = motions[int(track[tr.CLS])].copy()
-                for n in range(_LAWS):
-                    law[t.RETAIN] = law[t.RETAIN + 1] = _KEEPS[n] if n < len(_KEEPS) else 1.0
-                    law[t.PURSUE] = law[t.PURSUE + 1] = 0.0 if n < len(_KEEPS) else speed
-                    course(path, track, law, player, wrap)
-                    for axis in range(2):
-                        error = tr.short(path[-1, axis] - new[j, tr.X + axis], wrap * (1 - axis))
-                        found[count, 1 + axis * _LAWS + n] = min(abs(error), _MAX_ERROR_PIXELS)
-                found[count, 0] = track[tr.CLS]
-                count += 1
-                break
-    return found[:count]
+    def _bounces(self) -> dict[Side, float]:
+        """The line on each side at which the class turns back, if that is always the same."""
+        lines = {}
+        for side, places in zip(SIDES, self.turns):
+            if len(places) >= _LEAST_TURNS:
+                middle = median(places)
+                if sum(abs(place - middle) <= 2 for place in places) > _BOUNCE_SHARE * len(places):
+                    lines[side] = round(middle, 1)
+        return lines

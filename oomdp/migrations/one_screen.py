@@ -1,20 +1,22 @@
-"""Evidence from the model of a game on one screen that release 0.1 saved."""
+"""The first release's model of a game on one screen, which kept only sums of what it had seen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from oomdp.core.domain import Domain
-from oomdp.dynamics.belief import Edge
-from oomdp.dynamics.body import Sample, keep_sample
-from oomdp.dynamics.credit import Cause, Occurrence
-from oomdp.dynamics.evidence import Evidence
-from oomdp.dynamics.ground import Unexplained
-from oomdp.dynamics.rulebook import CELL_PIXELS
-from oomdp.dynamics.simulator import cell
-from oomdp.dynamics.terms import OVERLAPPING
+from oomdp.core.transition import Transition
+from oomdp.dynamics.model import Dynamics
+from oomdp.dynamics.screen import CELL_PIXELS, Edge, cell
+from oomdp.dynamics.steered.credit import Cause, Occurrence
+from oomdp.dynamics.steered.engine import SteeredEngine
+from oomdp.dynamics.steered.evidence import SteeredEvidence
+from oomdp.dynamics.steered.kinematics import StepSample, keep_sample
+from oomdp.dynamics.steered.terms import OVERLAPPING
+from oomdp.dynamics.steered.walls import Unexplained
 
+# A class's sums become at most this many occurrences.
 _CONVERTED_OCCURRENCES = 20
 
 
@@ -58,7 +60,7 @@ class _Ledger(msgspec.Struct):
     ticks: int
 
 
-class Released(msgspec.Struct):
+class _OneScreenModel(msgspec.Struct):
     """`samples` are by action + the number of actions * the tick within the action."""
 
     lengths: dict[int, int]
@@ -67,37 +69,33 @@ class Released(msgspec.Struct):
     bumps: dict[str, dict[str, _Bump]]
     ledger: _Ledger
 
-    @staticmethod
-    def saved_as(saved: dict[str, Any]) -> bool:
-        return "ledger" in saved
-
-    def evidence(self, domain: Domain, size: tuple[int, int]) -> Evidence:
-        """What actions do, and where a player of this size can go."""
-        found, count = Evidence(lengths=dict(self.lengths)), domain.action_count
-        for stroke, samples in sorted(self.samples.items()):
-            kept = found.samples.setdefault(action := stroke % count, [])
-            for before, *steps in samples:
-                keep_sample(kept, action, Sample(before % count, *steps))
+    def add_moves(self, found: SteeredEvidence, domain: Domain, size: tuple[int, int]) -> None:
+        """Add what actions do, and where a player of this size can go."""
+        found.lengths.update(self.lengths)
+        for key, samples in sorted(self.samples.items()):
+            action = key % domain.action_count
+            kept = found.samples.setdefault(action, [])
+            for last_key, *steps in samples:
+                keep_sample(kept, action, StepSample(last_key % domain.action_count, *steps))
         for edge, crossing in self._edges(size):
-            for _ in range(min(crossing.tries, 4) if crossing.trust < 0 else 1):
-                found.ground.push(edge, crossing.trust >= 0)
-        return found
+            is_wall = crossing.trust < 0
+            for _ in range(min(crossing.tries, 4) if is_wall else 1):
+                found.walls.add_try(edge, passed=not is_wall)
 
-    def complete(self, found: Evidence, domain: Domain, size: tuple[int, int]) -> None:
-        """Add to `found` the sums of whatever its transitions did not show."""
-        found.ticks = max(found.ticks, self.ledger.ticks)
-        if not found.ground.range:
+    def add_rest(self, found: SteeredEvidence, domain: Domain, size: tuple[int, int]) -> None:
+        """Add the sums of whatever the run's transitions did not show."""
+        if not found.walls.range:
             for corner in self.ground.bounds or ():
-                found.ground.reach([at + n / 2 for at, n in zip(corner, size)], (1, 1))
+                found.walls.add_position([at + n / 2 for at, n in zip(corner, size)], (1, 1))
             for edge, crossing in self._edges(size):
-                paid = crossing.paid - crossing.deaths
                 if crossing.paid:
-                    sums = Unexplained(crossing.deaths, paid, crossing.reward)
+                    rewards = crossing.paid - crossing.deaths
+                    sums = Unexplained(crossing.deaths, rewards, crossing.reward)
                     found.credit.unexplained.append((edge, sums))
         seen = {cause for cause, _ in found.credit.occurrences}
         for cause in sorted({Cause("touch", cls) for cls in domain.classes} - seen):
             for occurrence in self._occurrences(domain.player, cause.of):
-                found.credit.occur(cause, occurrence)
+                found.credit.add_occurrence(cause, occurrence)
 
     def _edges(self, size: tuple[int, int]) -> Iterator[tuple[Edge, _Crossing]]:
         for (*corner, side), crossing in self.ground.edges:
@@ -120,5 +118,29 @@ class Released(msgspec.Struct):
                 delay=round(tally.delay / max(tally.credited, 1)),
                 rebounded=2 * max(other.turned) > other.count,
                 stunned=own.lost / max(own.count, 1),
-                ripe=True,
+                complete=True,
             )
+
+
+def from_one_screen(
+    saved: dict[str, Any], domain: Domain, played: Sequence[Transition]
+) -> dict[str, Any]:
+    """A model that has the old one's moves and walls, and has learned again from its play."""
+    old, model = msgspec.convert(saved, _OneScreenModel, str_keys=True), Dynamics(domain)
+    assert isinstance(model.engine, SteeredEngine)
+    evidence = model.engine.evidence
+    players = (transition.state.first(domain.player) for transition in played)
+    size = next(((player.w, player.h) for player in players if player), (0, 0))
+    old.add_moves(evidence, domain, size)
+    model.fit()
+    state = None
+    for recorded in played:
+        transition = recorded._replace(state=state or model.believe(recorded.state, None))
+        if transition.whole:
+            model.learn(transition)
+        is_over = transition.ended or transition.truncated
+        state = None if is_over else model.believe(transition.next_state, transition)
+    model.common.ticks = max(model.common.ticks, old.ledger.ticks)
+    old.add_rest(evidence, domain, size)
+    model.fit()
+    return model.to_json()

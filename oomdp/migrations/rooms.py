@@ -13,10 +13,12 @@ import msgspec
 from oomdp.core.domain import Domain
 from oomdp.core.jit import X, Y
 from oomdp.core.transition import Vector
+from oomdp.dynamics.model import Dynamics
 from oomdp.dynamics.platformer.credit.causes import likeliest_cause
 from oomdp.dynamics.platformer.cycles import form_of
 from oomdp.dynamics.platformer.depths import AIRBORNE, MIDDLE, UNDERFOOT, cell_along
 from oomdp.dynamics.platformer.directions import side_of, stick_x
+from oomdp.dynamics.platformer.engine import PlatformerEngine
 from oomdp.dynamics.platformer.evidence import PlatformerEvidence
 from oomdp.dynamics.platformer.facts import (
     SURVIVED,
@@ -41,7 +43,8 @@ from oomdp.dynamics.platformer.simulator.body import (
     STOPPING,
     SUPPORTED,
 )
-from oomdp.dynamics.rulebook import Box, Motion
+from oomdp.dynamics.rulebook import FORMAT, Motion, Rulebook
+from oomdp.dynamics.rulebook.platformer import Box
 
 Sizes = Mapping[str, Vector]
 """The width and height of each class."""
@@ -138,7 +141,7 @@ class _Paths(msgspec.Struct):
     exits: list[Vector]
 
 
-class ReleasedRooms(msgspec.Struct):
+class _SavedRooms(msgspec.Struct):
     """The saved model. Each list has pairs of a sample and its count, or of a level and its weight.
 
     A slip is an action, the kind of object that was held, and how far off the move ended.
@@ -152,11 +155,6 @@ class ReleasedRooms(msgspec.Struct):
     stands: list[tuple[_Stand, int]]
     attempts: list[tuple[_Attempt, int]]
     slips: list[tuple[tuple[int, str, int], int]]
-
-    @staticmethod
-    def saved_as(saved: dict[str, Any]) -> bool:
-        """Say whether a saved model is of this kind."""
-        return "harmless" in saved
 
     def evidence(self, domain: Domain, sizes: Sizes) -> PlatformerEvidence:
         """Convert the samples. Any that needs a size that is not given is left out."""
@@ -301,6 +299,15 @@ class ReleasedRooms(msgspec.Struct):
             return ()
         rise = max(climbs) - (max(levels) - min(levels)) - y
         return (jump[0][X], jump[0][Y] + rise), *jump[1:]
+
+
+def from_rooms(saved: dict[str, Any], domain: Domain, sizes: Sizes) -> dict[str, Any]:
+    """Return today's saved model, with its laws and rules fitted to the old one's samples."""
+    old, model = msgspec.convert(saved, _SavedRooms), Dynamics(domain)
+    evidence = old.evidence(domain, sizes)
+    model.engine = PlatformerEngine(domain, model.config, model.common, evidence)
+    model.rulebook = evidence.fit(domain, Rulebook(format=FORMAT, motions=old.laws_of_motion()))
+    return model.to_json()
 
 
 def _cell(past_first: int, past_last: int) -> int:

@@ -2,135 +2,162 @@
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled, uncounted
-from oomdp.values.experience import CUT, GOES_ON, LAST_BIN
+from oomdp.core.jit import Array, compiled, record_type, uncounted
+from oomdp.values.replay import CUT, GOES_ON, LAST_BIN
 
-_MOST_TERMS = 4
+BIN_TEST = record_type(column=np.int64, first=np.int64, last=np.int64)
+"""The test that the feature in `column` is in the bins from `first` to `last`."""
+_BIN_SUMS = record_type(gradient=np.float32, curvature=np.float32)
+_RUNNING_SUMS = record_type(gradient=float, curvature=float, bin=np.int64)
+# A rule that holds nearly everywhere says little that the rule with no test does not.
+_UBIQUITY_PENALTY = 0.9
 
 
 @compiled
-def grow(
+def grow_rule(
     bins: Array,
     columns: Array,
-    labels: Array,
+    is_label: Array,
     steps: Array,
-    sums: Array,
+    gradients: Array,
+    curvatures: Array,
+    max_tests: int,
     ridge: float,
     price: float,
 ) -> Array:
-    """The terms, as a column and its first and last bin, that pick out the most error.
+    """The `BIN_TEST`s of the given `columns` that pick out the most error among `steps`.
 
-    `sums` has each of the `steps`' gradient and curvature. Terms are added greedily, while each
-    lessens the squared error by more than its `price`. A label is tested only for equality.
+    Tests are added greedily, while each lessens the squared error by more than its `price`.
+    `steps` and their `gradients` and `curvatures` are overwritten.
     """
-    terms, found, count = np.zeros((_MOST_TERMS, 3), np.int64), 0, len(steps)
-    histogram, totals = np.zeros((LAST_BIN + 1, 2), np.float32), np.zeros((LAST_BIN + 1, 3))
-    best = sums[:, 0].sum() ** 2 / (sums[:, 1].sum() + ridge)
-    for term in terms:
-        best, term[0] = best + price, -1
+    tests: Array = np.zeros(max_tests, BIN_TEST)
+    count = len(steps)
+    histogram, running = np.zeros(LAST_BIN + 1, _BIN_SUMS), np.zeros(LAST_BIN + 1, _RUNNING_SUMS)
+    best_gain = gradients.sum() ** 2 / (curvatures.sum() + ridge)
+    for found, test in enumerate(tests):
+        best_gain += price
         for column in columns:
-            _count(bins[column], steps[:count], sums, histogram)
-            gain, first, last = _best_range(histogram, totals, labels[column], ridge, best)
+            _fill(histogram, bins[column], steps[:count], gradients, curvatures)
+            gain, first, last = _best_range(histogram, running, is_label[column], ridge, best_gain)
             if first:
-                best, term[0], term[1], term[2] = gain, column, first, last
-        if term[0] < 0:
-            break
-        found, before, count = found + 1, count, 0
+                best_gain, test.column, test.first, test.last = gain, column, first, last
+        if not test.first:
+            return tests[:found]
+        # Only the steps that pass this test are left for the next.
+        before, count = count, 0
         for i in range(before):
-            if term[1] <= bins[term[0], steps[i]] <= term[2]:
-                steps[count], sums[count, 0], sums[count, 1] = steps[i], sums[i, 0], sums[i, 1]
+            if test.first <= bins[test.column, steps[i]] <= test.last:
+                steps[count] = steps[i]
+                gradients[count], curvatures[count] = gradients[i], curvatures[i]
                 count += 1
-    return terms[:found]
+    return tests
 
 
 @uncounted
-def _count(bins: Array, steps: Array, sums: Array, histogram: Array) -> None:
-    histogram[:] = 0
+def _fill(histogram: Array, bins: Array, steps: Array, gradients: Array, curvatures: Array) -> None:
+    for sums in histogram:
+        sums.gradient = sums.curvature = 0
     for i in range(len(steps)):
-        at = bins[steps[i]]
-        histogram[at, 0] += sums[i, 0]
-        histogram[at, 1] += sums[i, 1]
+        sums = histogram[bins[steps[i]]]
+        sums.gradient += gradients[i]
+        sums.curvature += curvatures[i]
 
 
 @uncounted
 def _best_range(
-    histogram: Array, totals: Array, label: bool, ridge: float, best: float
+    histogram: Array, running: Array, is_label: bool, ridge: float, best_gain: float
 ) -> tuple[float, int, int]:
-    """The gain, and first and last bin, of the best range; the first is 0 unless it beats `best`.
+    """The gain, first bin and last bin of the best range. The bins are 0 unless it is a new best.
 
-    One that reaches the least or greatest value seen is left open there.
+    A label's range is one bin. Any other that reaches the least or greatest value seen is left
+    open at that end.
     """
     used = first = last = 0
-    for at in range(1, len(histogram)):
-        if histogram[at, 1] > 0:
+    for index in range(1, len(histogram)):
+        if histogram[index].curvature > 0:
             used += 1
-            totals[used, 0] = totals[used - 1, 0] + histogram[at, 0]
-            totals[used, 1], totals[used, 2] = totals[used - 1, 1] + histogram[at, 1], at
-    for a in range(used):
-        for b in range(a + 1, a + 2 if label else used + (a > 0)):
-            gradient, curvature = totals[b, 0] - totals[a, 0], totals[b, 1] - totals[a, 1] + ridge
-            if gradient**2 > best * curvature:
-                best = gradient**2 / curvature
-                first = int(totals[a + 1, 2]) if a or label else 1
-                last = int(totals[b, 2]) if b < used or label else LAST_BIN
-    return best, first, last
+            running[used].gradient = running[used - 1].gradient + histogram[index].gradient
+            running[used].curvature = running[used - 1].curvature + histogram[index].curvature
+            running[used].bin = index
+    for start in range(used):
+        # The range of all the bins would test nothing.
+        furthest = used if start else used - 1
+        for end in range(start + 1, (start + 1 if is_label else furthest) + 1):
+            gradient = running[end].gradient - running[start].gradient
+            curvature = running[end].curvature - running[start].curvature + ridge
+            if gradient**2 > best_gain * curvature:
+                best_gain = gradient**2 / curvature
+                first = running[start + 1].bin if start or is_label else 1
+                last = running[end].bin if end < used or is_label else LAST_BIN
+    return best_gain, first, last
 
 
 @compiled
-def members(bins: Array, terms: Array) -> Array:
-    """The steps at which all the terms hold."""
-    holds = np.ones(bins.shape[1], np.bool_)
-    for column, first, last in terms:
-        row, low, high = bins[column], np.uint8(first), np.uint8(last)
-        for i in range(len(holds)):
-            holds[i] &= (row[i] >= low) & (row[i] <= high)
-    return np.flatnonzero(holds).astype(np.uint32)
+def steps_passing(bins: Array, tests: Array) -> Array:
+    """The steps that pass all the `tests`."""
+    passes = np.ones(bins.shape[1], np.bool_)
+    for test in tests:
+        row, first, last = bins[test.column], np.uint8(test.first), np.uint8(test.last)
+        for i in range(len(passes)):
+            passes[i] &= (row[i] >= first) & (row[i] <= last)
+    return np.flatnonzero(passes).astype(np.uint32)
 
 
 @uncounted
-def refit(
-    steps: Array, pressed: Array, weights: Array, errors: Array, ridge: float, rate: float
-) -> float:
-    """Move a rule's `weights` towards the least squares, and take that out of `errors`.
+def refit_rule(
+    steps: Array,
+    pressed: Array,
+    errors: Array,
+    base: float,
+    extra: float,
+    ridge: float,
+    rate: float,
+) -> tuple[float, float, float]:
+    """Move a rule's two weights towards the least squares, and take the change out of `errors`.
 
-    They are what it adds at its `steps`, and what more where its buttons were `pressed`. The
-    second is judged within those steps alone. Returns the squared error that the rule accounts for.
+    The rule adds `base` at its `steps`, and `extra` more where its buttons were `pressed`. `extra`
+    is judged within those steps alone. Returns both, and the squared error that they account for.
     """
-    total = own = presses = 0.0
+    total = total_pressed = presses = 0.0
     for i in steps:
-        total, own, presses = total + errors[i], own + errors[i] * pressed[i], presses + pressed[i]
+        total += errors[i]
+        total_pressed += errors[i] * pressed[i]
+        presses += pressed[i]
     count = len(steps)
     share = presses / max(count, 1)
-    spread = presses * (1 - share) + ridge
-    more = rate * (own - share * total - ridge * weights[1]) / spread
-    mean = weights[0] + share * weights[1]
-    base = rate * (total - ridge * mean) / (count + ridge) - share * more
-    weights[0], weights[1] = weights[0] + base, weights[1] + more
+    curvature = presses * (1 - share) + ridge
+    extra_change = rate * (total_pressed - share * total - ridge * extra) / curvature
+    mean = base + share * extra
+    base_change = rate * (total - ridge * mean) / (count + ridge) - share * extra_change
     for i in steps:
-        errors[i] -= base + more * pressed[i]
+        errors[i] -= base_change + extra_change * pressed[i]
+    base, extra = base + base_change, extra + extra_change
     if presses:
-        return float(weights[1] ** 2 * spread)
-    return float(weights[0] ** 2 * (count + ridge) * (1 - 0.9 * count / len(errors)))
+        return base, extra, extra**2 * curvature
+    return base, extra, base**2 * (count + ridge) * (1 - _UBIQUITY_PENALTY * count / len(errors))
 
 
 @uncounted
-def add(steps: Array, weights: Array, values: Array, worths: Array) -> None:
+def add_rule(steps: Array, base: float, extra: float, values: Array, extras: Array) -> None:
+    """Add a rule's weights to the `values` and `extras` of its `steps`."""
     for i in steps:
-        values[i] += weights[0]
-        worths[i] += weights[1]
+        values[i] += base
+        extras[i] += extra
 
 
 @compiled
-def errors_of(
-    taken: Array, onward: Array, rewards: Array, ends: Array, discount: float, trace: float
+def return_errors(
+    taken: Array, onward: Array, rewards: Array, ends: Array, discount: float, trace_decay: float
 ) -> Array:
-    """Each step's λ-return, less the value of the action `taken`. λ is `trace`.
+    """Each step's λ-return, less the value of the action `taken` there.
 
-    `onward` is the value of each step's scene. Nothing follows a death or the game's end.
+    `onward` is the value of each step's scene. A step that a time limit cut off has no error.
     """
     returns = taken.copy()
     for i in range(len(taken) - 2, -1, -1):
-        if ends[i] != CUT:
-            later = (1 - trace) * onward[i + 1] + trace * returns[i + 1]
-            returns[i] = rewards[i] + discount * later * (ends[i] == GOES_ON)
+        if ends[i] == GOES_ON:
+            later = (1 - trace_decay) * onward[i + 1] + trace_decay * returns[i + 1]
+            returns[i] = rewards[i] + discount * later
+        elif ends[i] != CUT:
+            returns[i] = rewards[i]
     return np.asarray(returns - taken)

@@ -1,36 +1,40 @@
-"""A scene as whole numbers: the player's own, and those of the nearest object of each class."""
+"""A scene as whole numbers: the player's own features, and those of each class's nearest object.
+
+A row of features has the player's first, then those of `NEAREST`, and then each class's. Stored
+replay buffers depend on this order, and rules files on these names.
+"""
 
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled
+from oomdp.core.jit import Array, X, Y, compiled, record_type
 from oomdp.core.state import Attributes
-from oomdp.dynamics import tracks as tr
-from oomdp.dynamics.belief import Scene
+from oomdp.dynamics.screen import Point
+from oomdp.dynamics.steered.filter import SteeredScene
 
 NEAREST = "nearest"
-"""Stands for a class: whatever is nearest of the things that move."""
+"""Stands where a class would, for whatever is nearest of all the objects that move."""
 
-# A feature's values fall into bins, and each of these has the least value of every bin but one.
-_FAR = 2, 4, 6, 8, 10, 12, 14, 16, 19, 22, 25, 28, 32, 36, 42, 48, 56, 64, 80, 100
-_OFFSETS = *(-far for far in _FAR[::-1]), 0, *_FAR
-_STEPS, _SIGNS, _FEW = tuple(range(-5, 7)), (0, 1), tuple(range(1, 13))
-_TICKS = *_FEW, 16, 20, 26, 32, 40, 50, 64, 80, 100, 130, 170, 220, 300, 400
-# A label has no order, and so no bins of its own.
-POSE, COLOUR = "pose", "colour"
 Bins = tuple[int, ...] | str
+"""The least value of every bin but the first. A label, `POSE` or `COLOUR`, has a bin a value."""
+POSE, COLOUR = "pose", "colour"
+_DISTANCES = 2, 4, 6, 8, 10, 12, 14, 16, 19, 22, 25, 28, 32, 36, 42, 48, 56, 64, 80, 100
+_OFFSETS = *(-distance for distance in reversed(_DISTANCES)), 0, *_DISTANCES
+_STEPS = tuple(range(-5, 7))
+_SIGNS = 0, 1
+_FEW = tuple(range(1, 13))
+_TICKS = *_FEW, 16, 20, 26, 32, 40, 50, 64, 80, 100, 130, 170, 220, 300, 400
 
-# Where terrain is looked at, from the player's middle.
-_SPOTS = (
+# Where the terrain's colour is read, from the player's middle.
+_TERRAIN_SPOTS = (
     *((x, y) for y in (-28, -19, -10, 0, 10, 19, 28, 38) for x in (-12, 0, 12)),
     *((x, 0) for x in (-24, -6, 6, 24)),
 )
-_SPOT_ARRAY = np.array(_SPOTS)
-# Where it is asked whether he has been.
-_NEIGHBOURS = (-7, 0), (7, 0), (0, -8), (0, 8), *((x, y) for y in (-28, 28) for x in (-12, 12))
-OWN: dict[str, Bins] = {
+# Where it is asked whether the player has been in this episode.
+_VISIT_SPOTS = (-7, 0), (7, 0), (0, -8), (0, 8), *((x, y) for y in (-28, 28) for x in (-12, 12))
+
+OF_PLAYER: dict[str, Bins] = {
     "x": tuple(range(3, 160, 3)),
     "y": tuple(range(4, 250, 4)),
     "step x": _STEPS,
@@ -45,107 +49,133 @@ OWN: dict[str, Bins] = {
     "stayed": _FEW,
     "facing": _SIGNS,
     "scroll": _STEPS,
-    **{f"been{spot}": (1,) for spot in _NEIGHBOURS},
-    **{f"terrain{spot}": COLOUR for spot in _SPOTS},
+    **{f"been{spot}": (1,) for spot in _VISIT_SPOTS},
+    **{f"terrain{spot}": COLOUR for spot in _TERRAIN_SPOTS},
 }
-EACH: dict[str, Bins] = {
+OF_CLASS: dict[str, Bins] = {
     "dx": _OFFSETS,
     "dy": _OFFSETS,
-    "across": _FAR,
+    "across": _DISTANCES,
     "vx": _STEPS,
     "vy": _STEPS,
-    "x": OWN["x"],
+    "x": OF_PLAYER["x"],
     "count": _FEW,
     "pose": POSE,
     "colour": COLOUR,
 }
-BINS: tuple[Bins, ...] = (*OWN.values(), *EACH.values())
+BINS: tuple[Bins, ...] = (*OF_PLAYER.values(), *OF_CLASS.values())
 """By kind of feature. `kinds` gives each column's."""
-_FIRST, _WIDTH, _TERRAIN = len(OWN), len(EACH), len(OWN) - len(_SPOTS)
-_COUNT, _POSE = list(EACH).index("count"), list(EACH).index("pose")
+
+_CLASS_FEATURES = record_type(**dict.fromkeys(OF_CLASS, float))
+_FIRST_CLASS_COLUMN = len(OF_PLAYER)
+_FIRST_TERRAIN_COLUMN = len(OF_PLAYER) - len(_TERRAIN_SPOTS)
+_SPOTS = np.array(_TERRAIN_SPOTS)
 _NO_TERRAIN = np.frombuffer(bytes(4), np.uint32).reshape(1, 1)
+
+
+def width_for(classes: int) -> int:
+    """The number of features in a game with so many classes."""
+    return len(OF_PLAYER) + len(OF_CLASS) * (1 + classes)
 
 
 @lru_cache
 def kinds(width: int) -> Array:
-    """By column: its place in `BINS`. The player's come first, then `NEAREST`'s, then a class's."""
+    """For each of so many columns, its index in `BINS`."""
     columns = np.arange(width)
-    return np.where(columns < _FIRST, columns, _FIRST + (columns - _FIRST) % _WIDTH)
+    within_class = (columns - _FIRST_CLASS_COLUMN) % len(OF_CLASS)
+    return np.where(columns < _FIRST_CLASS_COLUMN, columns, _FIRST_CLASS_COLUMN + within_class)
 
 
-def bins_of(column: int) -> Bins:
-    return BINS[int(kinds(column + 1)[column])]
-
-
-def width_for(classes: int) -> int:
-    """The number of features of a game with so many classes."""
-    return _FIRST + _WIDTH * (1 + classes)
+def kind_of(column: int) -> int:
+    return int(kinds(column + 1)[column])
 
 
 def feature_names(classes: tuple[str, ...]) -> list[str]:
     """By column, such as "step x" and "dx(shark)"."""
     spelt = (" ".join(cls.split()) for cls in classes)
     subjects = NEAREST, *(f"class {cls}" if cls == NEAREST else cls for cls in spelt)
-    return [*OWN, *(f"{name}({of})" for of in subjects for name in EACH)]
+    return [*OF_PLAYER, *(f"{name}({of})" for of in subjects for name in OF_CLASS)]
 
 
 @lru_cache(4)
 def column_order(classes: tuple[str, ...], wanted: tuple[str, ...]) -> Array:
     """The indices that put the features of a domain with `classes` in the `wanted` order."""
     order = np.arange(width_for(len(classes)))
-    by_class = order[_FIRST + _WIDTH :].reshape(-1, _WIDTH)
-    by_class[: len(wanted)] = by_class[[classes.index(cls) for cls in wanted]]
+    by_class = order[width_for(0) :].reshape(-1, len(OF_CLASS))
+    by_class[:] = by_class[[classes.index(cls) for cls in wanted]]
     return order
 
 
 @lru_cache(2)
-def features(scene: Scene, classes: int) -> Array:
-    """By column, with NaN for what is not in sight. A colour is 0xRRGGBB."""
+def features(scene: SteeredScene, classes: int) -> Array:
+    """By column, with NaN for what is not in sight. A colour is the number 0xRRGGBB."""
+    row, middle = np.full(width_for(classes), np.nan), scene.box.middle
+    row[:_FIRST_TERRAIN_COLUMN] = _player_features(scene)
     terrain = scene.terrain.codes() if scene.terrain else _NO_TERRAIN
-    values, nearest = _measure(scene.tracks, scene.box, terrain, classes)
-    past, step, (x, y) = scene.history, scene.step or (0, 0), scene.box[:2].tolist()
-    pose = _labels(scene.player.attrs)[0] if scene.player and not scene.unseen else np.nan
-    values[:_TERRAIN] = tuple(
-        chain(
-            map(round, (x, y, *step)),
-            (pose, scene.unseen, scene.dry, next(iter(scene.meters.values()), np.nan)),
-            (*past.last, *past.earlier, past.held, past.stayed, past.facing, past.scroll),
-            [past.been(x + dx, y + dy) for dx, dy in _NEIGHBOURS],
-        )
-    )
-    for column, row in nearest.tolist():
-        values[column], values[column + 1] = _labels(scene.objects[row].attrs)
-    return values
+    _read_terrain(row[_FIRST_TERRAIN_COLUMN:_FIRST_CLASS_COLUMN], terrain, middle)
+    by_class = row[_FIRST_CLASS_COLUMN:].view(_CLASS_FEATURES)
+    poses, colours = by_class["pose"], by_class["colour"]
+    for index, nearest in enumerate(_measure_nearest(by_class, scene.tracks, middle).tolist()):
+        if nearest >= 0:
+            poses[index], colours[index] = _pose_and_colour(scene.objects[nearest].attrs)
+    return row
+
+
+def _player_features(scene: SteeredScene) -> list[float]:
+    """In the order of `OF_PLAYER`, up to the terrain's."""
+    history, (x, y), (dx, dy) = scene.history, scene.box.middle, scene.step or (0, 0)
+    pose = np.nan
+    if scene.player and not scene.ticks_unseen:
+        pose, _ = _pose_and_colour(scene.player.attrs)
+    return [
+        *map(round, (x, y, dx, dy)),
+        pose,
+        scene.ticks_unseen,
+        scene.ticks_since_reward,
+        next(iter(scene.meters.values()), np.nan),
+        *history.last,
+        *history.earlier,
+        history.ticks_held,
+        history.ticks_still,
+        history.facing,
+        history.scroll,
+        *[history.has_visited(x + across, y + down) for across, down in _VISIT_SPOTS],
+    ]
 
 
 @lru_cache(1 << 12)
-def _labels(attrs: Attributes) -> tuple[float, float]:
+def _pose_and_colour(attrs: Attributes) -> tuple[float, float]:
     pose, colour = dict(attrs).get(POSE), str(dict(attrs).get(COLOUR))
     code = int(colour[1:], 16) if colour.startswith("#") else np.nan
     return pose if isinstance(pose, int) else np.nan, code
 
 
 @compiled
-def _measure(tracks: Array, box: Array, terrain: Array, classes: int) -> tuple[Array, Array]:
-    """The features but for labels; and for each nearest object, its pose's column and its row."""
-    values = np.full(_FIRST + _WIDTH * (1 + classes), np.nan)
-    for i in range(len(_SPOT_ARRAY)):
-        x, y = int(box[0] + _SPOT_ARRAY[i, 0]), int(box[1] + _SPOT_ARRAY[i, 1])
+def _read_terrain(colours: Array, terrain: Array, middle: Point) -> None:
+    """Write the colour at each spot that has one."""
+    for i in range(len(_SPOTS)):
+        x, y = int(middle[X] + _SPOTS[i, X]), int(middle[Y] + _SPOTS[i, Y])
         if 0 <= x < terrain.shape[1] and 0 <= y < terrain.shape[0] and terrain[y, x]:
-            values[_TERRAIN + i] = terrain[y, x] & 0xFFFFFF
-    slots = values[_FIRST:].reshape(-1, _WIDTH)
-    slots[:, _COUNT] = 0
-    rows, least = np.full(len(slots), -1), np.full(len(slots), np.inf)
+            colours[i] = terrain[y, x] & 0xFFFFFF
+
+
+@compiled
+def _measure_nearest(by_class: Array, tracks: Array, middle: Point) -> Array:
+    """Write all but the labels into `by_class`. Returns the row of each nearest track, or -1."""
+    rows, distances = np.full(len(by_class), -1), np.full(len(by_class), np.inf)
+    for own in by_class:
+        own["count"] = 0
     for row, track in enumerate(tracks):
-        dx, dy = np.rint(track[tr.X] - box[0]), np.rint(track[tr.Y] - box[1])
-        moving = track[tr.AGE] > 0 and track[tr.RESTED] < min(track[tr.AGE], 2)
-        for slot in (0 if moving else -1, 1 + int(track[tr.CLS])):
-            if not 0 <= slot < len(slots):
+        dx, dy = np.rint(track.middle[X] - middle[X]), np.rint(track.middle[Y] - middle[Y])
+        is_moving = track.ticks_at_rest < min(track.age, 2)
+        for index in (0, 1 + track.cls):
+            if index == 0 and not is_moving:
                 continue
-            slots[slot, _COUNT] += 1
-            if abs(dx) + abs(dy) < least[slot]:
-                rows[slot], least[slot] = row, abs(dx) + abs(dy)
-                vx, vy = np.rint(track[tr.DX]), np.rint(track[tr.DY])
-                slots[slot, :_COUNT] = dx, dy, abs(dx), vx, vy, np.rint(track[tr.X])
-    seen = np.flatnonzero(rows >= 0)
-    return values, np.column_stack((_FIRST + _WIDTH * seen + _POSE, rows[seen]))
+            own = by_class[index]
+            own["count"] += 1
+            if abs(dx) + abs(dy) < distances[index]:
+                rows[index], distances[index] = row, abs(dx) + abs(dy)
+                own.dx, own.dy, own.across = dx, dy, abs(dx)
+                own.vx, own.vy = np.rint(track.step[X]), np.rint(track.step[Y])
+                own.x = np.rint(track.middle[X])
+    return rows

@@ -1,99 +1,120 @@
-"""Turning play into advantages."""
+"""The value learner: it stores play, fits rules to it, and gives them as advantages."""
+
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from oomdp.config.values import ValuesConfig
 from oomdp.core.domain import Domain
 from oomdp.core.transition import Transition
-from oomdp.dynamics.belief import Scene
-from oomdp.dynamics.rulebook import Advantage, Button
-from oomdp.values.experience import CUT, DIED, ENDED, GOES_ON, LAST_BIN, Experience
+from oomdp.dynamics.rulebook import Advantage
+from oomdp.dynamics.rulebook.common import Button
+from oomdp.dynamics.steered.filter import SteeredScene
+from oomdp.values.advantages import actions_pressing
 from oomdp.values.features import column_order, feature_names, features, width_for
-from oomdp.values.fitting import Part, improved
-from oomdp.values.policy import pressing
-from oomdp.values.terms import Range
-from oomdp.values.turns import Turns
+from oomdp.values.fitting import NO_ACTIONS, ValueRule, improved_rules
+from oomdp.values.replay import CUT, DIED, ENDED, GOES_ON, LAST_BIN, ReplayBuffer
+from oomdp.values.terms import FeatureTest
+
+
+class _ActionGroup(NamedTuple):
+    """An advantage's `press` and `alone`, with the `odds` that a new rule is grown for them."""
+
+    press: tuple[Button, ...]
+    alone: bool
+    odds: int
+
 
 _ACROSS: tuple[tuple[Button, ...], ...] = (), ("left",), ("right",)
 _DOWN: tuple[tuple[Button, ...], ...] = (), ("up",), ("down",)
-_WAYS = (*_ACROSS[1:], *_DOWN[1:])
-# The presses that an advantage may be of, whether each must be alone, and its odds of being tried.
-_GROUPS: tuple[tuple[tuple[Button, ...], bool, int], ...] = (
-    *((way, False, 6) for way in _WAYS),
-    (("fire",), False, 9),
-    *(((*down, *across), True, 1) for across in _ACROSS for down in _DOWN),
-    *(((*way, "fire"), False, 1) for way in _WAYS),
+_DIRECTIONS = (*_ACROSS[1:], *_DOWN[1:])
+# A rule's group is 1 + its index here, so stored rules depend on this order.
+_GROUPS = (
+    *(_ActionGroup(direction, False, 6) for direction in _DIRECTIONS),
+    _ActionGroup(("fire",), False, 9),
+    *(_ActionGroup((*down, *across), True, 1) for across in _ACROSS for down in _DOWN),
+    *(_ActionGroup((*direction, "fire"), False, 1) for direction in _DIRECTIONS),
 )
-# With less of the play than this, advantages are fitted only in their own turns.
-_FITTED_SHARE = 0.2
 
 
-class Values(msgspec.Struct, forbid_unknown_fields=True):
-    """The `parts` of an action's value, all that they are fitted to, and how they have played.
+class ValueLearner(msgspec.Struct, forbid_unknown_fields=True):
+    """The `rules` whose sum is an action's value, and the `replay` that they are fitted to.
 
-    They were last `fitted` after so many ticks. Their columns follow the order of `classes`, so
-    that the order of a profile's classes makes no difference.
+    Attributes:
+        fitted: The ticks that had been played at the last fit.
+        classes: The order of the classes' columns. It is kept here, so that the order of a
+            profile's classes makes no difference.
     """
 
-    experience: Experience = msgspec.field(default_factory=Experience)
-    turns: Turns = msgspec.field(default_factory=Turns)
-    parts: list[Part] = []
+    replay: ReplayBuffer = msgspec.field(default_factory=ReplayBuffer, name="experience")
+    rules: list[ValueRule] = msgspec.field(default_factory=list, name="parts")
     fitted: int = 0
     classes: tuple[str, ...] = ()
 
+    def store(
+        self, domain: Domain, scene: SteeredScene, transition: Transition, config: ValuesConfig
+    ) -> bool:
+        """Add a transition that starts from `scene`. True if enough is new to fit again."""
+        self.classes += tuple(cls for cls in domain.classes if cls not in self.classes)
+        row = features(scene, len(self.classes))[column_order(domain.classes, self.classes)]
+        action, reward = transition.action, transition.reward
+        return self.replay.add(row, action, reward, _end_of(transition), config.replay_steps)
+
+    def fit(self, domain: Domain, ticks: int, config: ValuesConfig) -> None:
+        """Improve `rules` by one round. `ticks` have been played, which also seeds the round."""
+        members = [actions_pressing(domain, group.press, group.alone) for group in _GROUPS]
+        groups = np.array([[False] * len(domain.actions), *members])
+        # A group that has all the actions, or none, cannot tell them apart.
+        odds = np.where(groups.std(axis=1) > 0, [0, *(group.odds for group in _GROUPS)], 0)
+        if odds.any():
+            batch, rng = (
+                self.replay.batch(width_for(len(self.classes))),
+                np.random.default_rng(ticks),
+            )
+            self.rules = improved_rules(self.rules, batch, groups, odds, config, rng)
+            self.fitted = ticks
+
+    def advantages(self) -> tuple[Advantage, ...]:
+        """The rules that tell actions apart, the most useful first. Equal ones are added up."""
+        names = feature_names(self.classes)
+        merged: dict[object, Advantage] = {}
+        for rule in self.rules:
+            if rule.group != NO_ACTIONS:
+                new = self._advantage(rule, names)
+                key = new.press, new.alone, new.when
+                earlier = merged[key].value if key in merged else 0
+                merged[key] = replace(new, value=round(new.value + earlier, 3))
+        return tuple(advantage for advantage in merged.values() if advantage.value)
+
     def check(self, domain: Domain) -> None:
-        """Raise ValueError for what compiled code would index out of bounds with."""
-        self.experience.check(len(domain.actions))
+        """Raise ValueError for anything that would make compiled code index out of bounds."""
+        self.replay.check(len(domain.actions))
         if missing := sorted(set(self.classes) - set(domain.classes)):
             raise ValueError(f"the values name the class {missing[0][:40]!r}, which the game lacks")
         width = width_for(len(self.classes))
-        for part in self.parts:
-            sound = (0 <= c < width and 0 < a <= b <= LAST_BIN for c, a, b in part.terms)
-            if not (0 <= part.group <= len(_GROUPS) and all(sound)):
-                raise ValueError("a part of the values has no such press or feature")
+        for rule in self.rules:
+            sound = (0 <= at < width and 0 < a <= b <= LAST_BIN for at, a, b in rule.tests)
+            if not (0 <= rule.group <= len(_GROUPS) and all(sound)):
+                raise ValueError("a rule of the values has no such press or feature")
 
-    def learn(self, domain: Domain, scene: Scene, transition: Transition) -> None:
-        """`scene` is the one that the transition starts from."""
-        turns, died = self.turns, any(tick.died for tick in transition.ticks)
-        for tick in transition.ticks:
-            turns.add(tick.reward, tick.died, bool(self.parts))
-        end = GOES_ON
-        if died:
-            end = DIED
-        elif transition.ended:
-            end = ENDED
-        elif transition.truncated:
-            end = CUT
-        self.classes += tuple(cls for cls in domain.classes if cls not in self.classes)
-        row = features(scene, len(self.classes))[column_order(domain.classes, self.classes)]
-        full = self.experience.add(row, transition.action, transition.reward, end)
-        if full and (turns.greedy or turns.share > _FITTED_SHARE):
-            rows = [pressing(domain, press, alone) for press, alone, _ in _GROUPS]
-            groups = np.array([[False] * len(domain.actions), *rows])
-            odds = np.array([0, *(odds for *_, odds in _GROUPS)]) * groups.std(axis=1).astype(bool)
-            if odds.any():
-                rng = np.random.default_rng(turns.ticks)
-                self.parts = improved(
-                    self.parts, self.experience.batch(len(row)), groups, odds, rng
-                )
-                self.fitted = turns.ticks
+    def _advantage(self, rule: ValueRule, names: list[str]) -> Advantage:
+        by_column: dict[int, FeatureTest] = {}
+        for test in rule.tests:
+            new = self.replay.test_of(*test)
+            old = by_column.get(new.column, new)
+            by_column[new.column] = new._replace(
+                low=max(old.low, new.low), high=min(old.high, new.high)
+            )
+        press, alone, _ = _GROUPS[rule.group - 1]
+        when = tuple(test.text(names) for test in sorted(by_column.values()))
+        return Advantage(press=press, alone=alone, when=when, value=rule.extra, count=rule.support)
 
-    def advantages(self) -> tuple[Advantage, ...]:
-        """The parts that tell actions apart, the most useful first."""
-        names = feature_names(self.classes)
-        merged: dict[object, Advantage] = {}
-        for entry in (self._entry(part, names) for part in self.parts if part.group):
-            old = merged.get(key := (entry.press, entry.alone, entry.when))
-            merged[key] = replace(entry, worth=round(entry.worth + (old.worth if old else 0), 3))
-        return tuple(entry for entry in merged.values() if entry.worth)
 
-    def _entry(self, part: Part, names: list[str]) -> Advantage:
-        ranges: dict[int, Range] = {}
-        for term in part.terms:
-            new = self.experience.range_of(*term)
-            old = ranges.get(new.column, new)
-            ranges[new.column] = Range(new.column, max(old.low, new.low), min(old.high, new.high))
-        press, alone, _ = _GROUPS[part.group - 1]
-        when = tuple(each.text(names) for _, each in sorted(ranges.items()))
-        return Advantage(press=press, alone=alone, when=when, worth=part.worth, count=part.steps)
+def _end_of(transition: Transition) -> int:
+    if any(tick.died for tick in transition.ticks):
+        return DIED
+    if transition.ended:
+        return ENDED
+    return CUT if transition.truncated else GOES_ON

@@ -1,4 +1,4 @@
-"""A test of one feature, in words and as a range of values."""
+"""A test of one feature, as text and as a range of values."""
 
 import re
 from collections.abc import Sequence
@@ -6,16 +6,18 @@ from math import inf
 from typing import NamedTuple
 
 from oomdp.core.errors import InputError, unknown_name
-from oomdp.values.features import COLOUR, bins_of
+from oomdp.values.features import BINS, COLOUR, kind_of
 
 _NUMBER = r"-?\d{1,9}"
 _TERM = re.compile(
-    rf"(.+?) *(?:(<=|>=|=) *({_NUMBER})|= *#([0-9a-f]{{6}})| in +({_NUMBER}) *\.\. *({_NUMBER}))",
+    rf"(?P<name>.+?) *(?:(?P<sign><=|>=|=) *(?P<number>{_NUMBER})"
+    r"|= *#(?P<colour>[0-9a-f]{6})"
+    rf"| in +(?P<low>{_NUMBER}) *\.\. *(?P<high>{_NUMBER}))",
     re.IGNORECASE,
 )
 
 
-class Range(NamedTuple):
+class FeatureTest(NamedTuple):
     """The feature in `column` is from `low` to `high`, both included."""
 
     column: int
@@ -23,30 +25,42 @@ class Range(NamedTuple):
     high: float
 
     def text(self, names: Sequence[str]) -> str:
+        """As a rules file has it. `names` are those of the columns."""
         name, low, high = names[self.column], self.low, self.high
-        if bins_of(self.column) == COLOUR:
+        if BINS[kind_of(self.column)] == COLOUR:
             return f"{name} = #{int(low):06X}"
-        if low == -inf or high == inf:
-            return f"{name} <= {high:.0f}" if low == -inf else f"{name} >= {low:.0f}"
+        if low == -inf:
+            return f"{name} <= {high:.0f}"
+        if high == inf:
+            return f"{name} >= {low:.0f}"
         return f"{name} = {low:.0f}" if low == high else f"{name} in {low:.0f}..{high:.0f}"
 
 
-def parse_range(text: str, names: Sequence[str]) -> Range:
-    """The inverse of `Range.text`. Raises InputError for what is no term."""
-    if not (found := _TERM.fullmatch(" ".join(text.split()))):
+def split_test(text: str) -> tuple[str, float, float, bool]:
+    """A test's feature, its least and greatest value, and whether those are a colour."""
+    found = _TERM.fullmatch(" ".join(text.split()))
+    if not found:
         forms = '"x >= 20", "x in 20..30" or "terrain(0, 10) = #000000"'
         raise InputError(f"{text[:60]!r} is no term; write one such as {forms}")
-    name, sign, number, colour, low, high = found.groups()
+    if found["colour"]:
+        return found["name"], int(found["colour"], 16), int(found["colour"], 16), True
+    if found["low"]:
+        return found["name"], int(found["low"]), int(found["high"]), False
+    low = -inf if found["sign"] == "<=" else int(found["number"])
+    high = inf if found["sign"] == ">=" else int(found["number"])
+    return found["name"], low, high, False
+
+
+def parse_test(text: str, names: Sequence[str]) -> FeatureTest:
+    """The inverse of `FeatureTest.text`. Raises InputError for what is no test."""
+    name, low, high, is_colour = split_test(text)
     alike = [n for n in names if n == name] or [n for n in names if n.lower() == name.lower()]
     if len(alike) != 1:
         raise unknown_name("feature", name, names)
     column = names.index(alike[0])
-    if (bins_of(column) == COLOUR) != bool(colour):
-        fix = "give a number" if colour else "write = and a colour, such as #000000"
+    if (BINS[kind_of(column)] == COLOUR) != is_colour:
+        fix = "give a number" if is_colour else "write = and a colour, such as #000000"
         raise InputError(f"{text[:60]!r}: {fix}")
-    if low and int(low) > int(high):
+    if low > high:
         raise InputError(f"{text[:60]!r} can never hold; put the lesser number first")
-    if low:
-        return Range(column, int(low), int(high))
-    value = int(colour, 16) if colour else int(number)
-    return Range(column, -inf if sign == "<=" else value, inf if sign == ">=" else value)
+    return FeatureTest(column, low, high)

@@ -11,6 +11,7 @@ from corridor import BEST_RETURN, DOMAIN, GOAL, Corridor, at
 from oomdp import Doormax, Dynamics, InputError
 from oomdp.abstraction import Abstraction
 from oomdp.abstraction.tree_model import TreeModel
+from oomdp.config import Config
 from oomdp.learners.tabular import Flat
 from oomdp.worlds import Counter, Taxi
 from oomdp_agents import (
@@ -22,11 +23,16 @@ from oomdp_agents import (
     ValueIteration,
     episode,
 )
-from oomdp_agents.beam.planner import RecedingHorizon
+from oomdp_agents.beam.planner import BeamSearch
+from oomdp_agents.default import EngineSearch
 from oomdp_agents.goals import Reach
 from oomdp_agents.lifting import Lifted
-from oomdp_lab import check_model, check_planner
+from oomdp_agents.platformer.planner import SpaceTimeAStar
+from oomdp_agents.value_policy import ValuePolicy
+from oomdp_lab import check_model, check_planner, load_run, recorded
+from oomdp_lab.plugins.checked import CheckedPlanner
 from oomdp_lab.small_worlds import recipe
+from places import FIXTURES
 
 IN_CORRIDOR = {"doormax": Doormax, "rmax": Flat}
 IN_TAXI = ("factored-rmax", "dshp", "occam", "kool")
@@ -38,6 +44,15 @@ PLANNERS = {
     "sparse-sampling": SparseSampling(VALUATION, depth=8),
     "uct": Uct(VALUATION, simulations=150, depth=8),
     "lifted": Lifted(ValueIteration(VALUATION)),
+}
+# The default agent's planners keep a plan between calls, so each use needs a new one. Each is
+# given with a stored run that it can play.
+DEFAULT_PLANNERS = {
+    "beam": (lambda: BeamSearch(Config()), "steered"),
+    "value-policy": (lambda: ValuePolicy(Config()), "advantages"),
+    "a-star": (lambda: SpaceTimeAStar((-1, 0), Config()), "platformer"),
+    "engine-steered": (lambda: EngineSearch(None, Config()), "steered"),
+    "engine-platformer": (lambda: EngineSearch((-1, 0), Config()), "platformer"),
 }
 every_model = pytest.mark.parametrize(
     "name", [*IN_CORRIDOR, *IN_TAXI, *IN_COUNTER, "abstraction", "dynamics"]
@@ -162,17 +177,36 @@ def test_the_agent_learns_the_best_way_and_stays_frozen(name, planner):
     assert model.to_json() == saved
 
 
-@pytest.mark.parametrize("name", [*PLANNERS, "receding"])
+@pytest.mark.parametrize("name", [*PLANNERS, *DEFAULT_PLANNERS])
 @pytest.mark.parametrize("optimistic", [True, False])
 def test_a_planner_acts_with_no_knowledge_and_repeats_with_its_seed(name, optimistic):
-    planner = PLANNERS.get(name, RecedingHorizon())
     model = Doormax if name in PLANNERS else Dynamics
 
     def plan():
+        planner = PLANNERS.get(name) or DEFAULT_PLANNERS[name][0]()
         return planner.plan(model(DOMAIN), at(0), Random(3), optimistic=optimistic)
 
     assert plan().steps[0].action in range(3)
     assert plan() == plan()
+
+
+@pytest.mark.parametrize("name", DEFAULT_PLANNERS)
+@pytest.mark.parametrize("optimistic", [True, False])
+def test_a_planner_of_a_trained_model_is_legal_repeats_and_changes_nothing(name, optimistic):
+    make, stored = DEFAULT_PLANNERS[name]
+    run = load_run(FIXTURES / "028dc81" / stored)
+    model, played = run.model, list(recorded(run))[:40]
+    saved, states = model.to_json(), [model.believe(played[0].state, None)]
+    for transition in played:
+        states.append(model.believe(transition.next_state, transition._replace(state=states[-1])))
+
+    def plans():
+        planner, rng = CheckedPlanner(name, make()), Random(3)
+        return [planner.plan(model, state, rng, optimistic=optimistic).steps for state in states]
+
+    first = plans()
+    assert first == plans() and len({steps[0].action for steps in first}) > 1
+    assert model.to_json() == saved
 
 
 @pytest.mark.parametrize("name", PLANNERS)

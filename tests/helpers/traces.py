@@ -26,7 +26,7 @@ _RULEBOOK_EVERY_ACTIONS = 25
 
 
 class Scenario(NamedTuple):
-    """A training run, or with `frozen` the play of a shipped model."""
+    """A training run, or with `frozen` the play of a shipped model or a stored run."""
 
     game: str
     frames: int
@@ -43,6 +43,8 @@ SCENARIOS = {
     "ms-pacman": Scenario("ms_pacman", 12_000),
     "seaquest": Scenario("seaquest", 16_000),
     "boxing": Scenario("boxing", 16_000),
+    "skiing": Scenario("skiing", 10_000),
+    "boxing-play": Scenario(str(FOLDER.parent / "028dc81" / "advantages"), 2_000, frozen=True),
     "pitfall-play": Scenario("pitfall", 6_000, frozen=True),
     "montezuma-play": Scenario("montezuma_revenge", 3_000, frozen=True),
 }

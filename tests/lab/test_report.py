@@ -150,7 +150,7 @@ def test_a_death_after_a_tunnel_has_the_maps_room():
     agent, entered = make_agent(env, run.model, frozen=True), []
 
     def note_a_tunnel(moment):
-        room = run.model.scene(agent.state).stance.location.room if agent.state else None
+        room = run.model.platformer_belief(agent.state).location.room if agent.state else None
         if room and abs(room[0]) != abs(moment.episode.screen) and not entered:
             entered.append((room, len(moment.episode.deaths)))
             agent.choose = lambda state, choose=agent.choose: 0 * choose(state)

@@ -9,8 +9,8 @@ import msgspec
 import pytest
 
 from oomdp import Dynamics
-from oomdp.dynamics.describe import sentence
 from oomdp.dynamics.rulebook import Rulebook
+from oomdp.dynamics.wording import sentence
 from oomdp_lab import load_run, play
 from oomdp_lab.runs.rule_usage import UNUSED_HEADING, rule_usage
 from oomdp_lab.views.report import write_report
@@ -26,7 +26,7 @@ def run():
 
 def test_rules_lists_every_advantage_before_the_unused_laws(run, oomdp):
     book, text = run.model.rulebook, oomdp("rules", BOXING).out
-    used, unused = text.split(UNUSED_HEADING)
+    used, unused = text.split(UNUSED_HEADING, 1)
     assert text.startswith("This run plays by advantages") and len(book.advantages) > 12
     assert all(sentence(advantage, "player") in used for advantage in book.advantages)
     assert book.rules and all(sentence(rule, "player") in unused for rule in book.rules)
@@ -48,8 +48,8 @@ def test_the_report_says_first_what_decides(run, tmp_path):
     page = unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
     used, unused = page.split(UNUSED_HEADING)
     assert "</h1>\n<p><strong>This run plays by advantages" in used
-    assert len(re.findall(" is worth [+-]", used)) == len(run.model.rulebook.advantages)
-    assert "touch(player" in unused and "touch(player" not in used
+    assert len(re.findall(" is (?:better|worse) by ", used)) == len(run.model.rulebook.advantages)
+    assert "player touches" in unused and "player touches" not in used
 
 
 def test_check_says_that_it_scores_unused_laws(oomdp):
@@ -71,10 +71,12 @@ def test_an_edit_of_an_unused_law_is_named(oomdp):
 def test_a_users_planner_leaves_the_advantages_unused(run):
     usage = rule_usage(replace(run, settings=msgspec.structs.replace(run.settings, planner="a:B")))
     assert usage.plays_by == "planner" and "a:B" in usage.summary
-    assert len(usage.unused) == len(run.model.rulebook.advantages)
+    ((_, lines),) = usage.unused
+    assert len(lines) == len(run.model.rulebook.advantages)
 
 
 def test_a_run_that_plans_uses_all_its_rules():
     shipped = load_run("pitfall")
     usage = rule_usage(shipped)
-    assert (usage.plays_by, usage.used, usage.unused) == ("rules", shipped.model.rules(), [])
+    used = [line for _, lines in usage.used for line in lines]
+    assert (usage.plays_by, used, usage.unused) == ("rules", shipped.model.rules(), [])

@@ -9,6 +9,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from oomdp.dynamics.rulebook import Rulebook
 from oomdp_lab import load_run, play, train
 from oomdp_lab.runs.rules_file import with_rules
 from places import FIXTURES
@@ -41,7 +42,14 @@ def contains(whole, part):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_stored_run_opens_whole(name):
     stored, opened = stored_model(STORED / name), load_run(STORED / name).model.to_json()
-    assert contains(opened, stored)
+    evidence = opened["common"] | opened.get("steered", {})
+    values = opened.get("values", {}) | {"turns": opened.get("selector")}
+    assert opened["rulebook"] == stored["rulebook"] and evidence["fitted"] == stored["fitted"]
+    if name == "platformer":  # The steered engine's evidence, from before the change, has no use.
+        assert opened["platformer"] == stored["knowledge"]
+        assert opened["common"]["motions"] == stored["evidence"]["motions"]
+    else:
+        assert contains(evidence, stored["evidence"]) and contains(values, stored["values"])
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -50,9 +58,10 @@ def test_a_stored_run_refits_to_the_same_rules(name):
     if name != "steered":  # These were saved some ticks after their last fit, and refitted to this.
         expected = json.loads((STORED / f"{name}-refit.json").read_text())
     model.fit()
-    if name == "advantages":
-        model.rulebook = replace(model.rulebook, advantages=model._values.advantages())
-    assert model.to_json()["rulebook"] == expected
+    book = model.rulebook
+    if name == "advantages":  # The selector no longer favours them, so a fit leaves them out.
+        book = replace(book, advantages=model.latest_advantages())
+    assert book == msgspec.convert(expected, Rulebook, str_keys=True)
 
 
 @pytest.mark.parametrize("name", RUNS)

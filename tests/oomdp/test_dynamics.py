@@ -12,21 +12,26 @@ from msgspec.structs import replace
 import court
 import reef
 from oomdp import Domain, Dynamics, Obj, State, Transition
-from oomdp.dynamics import conditions, simulator
+from oomdp.config import Config
+from oomdp.config.keys import changed
+from oomdp.dynamics import conditions
 from oomdp.dynamics import tracks as tr
-from oomdp.dynamics.body import Sample, fit_moves
-from oomdp.dynamics.ground import Ground, Unexplained
+from oomdp.dynamics.paths import PATH, forecast_paths
 from oomdp.dynamics.rulebook import FORMAT, Body, Motion, Place, Rule, Rulebook, Shot
-from oomdp.dynamics.shots import Launch, Press, fit_shots
-from oomdp.dynamics.tables import Tables
+from oomdp.dynamics.steered.collisions import MovingBox, contact, hop_contact
+from oomdp.dynamics.steered.kinematics import StepSample, fit_moves
+from oomdp.dynamics.steered.rollout import SteeredRollout
+from oomdp.dynamics.steered.shots import Launch, Press, fit_shots
+from oomdp.dynamics.steered.tables import Tables
+from oomdp.dynamics.steered.walls import Unexplained, WallEvidence
 from oomdp_agents import KwikRmax, episode
-from oomdp_agents.beam.planner import RecedingHorizon
+from oomdp_agents.beam.planner import BeamSearch
 
 RIGHT = reef.DOMAIN.actions.index("Right")
 
 
 def played(model, world, seed, frozen=False):
-    agent = KwikRmax(model, RecedingHorizon(), Random(seed), frozen=frozen)
+    agent = KwikRmax(model, BeamSearch(), Random(seed), frozen=frozen)
     return [transition for transition, _ in episode(world, agent, seed)]
 
 
@@ -71,7 +76,7 @@ def test_a_condition_tells_a_shark_that_bites_from_one_that_lies_still():
     for bites in (False, True):
         world.reset(seed=0)
         world.x, world.shark = 52 if bites else 8, Obj("shark", 1, 72, reef.LANE - 24, 8, 8)
-        agent, risks = KwikRmax(model, RecedingHorizon(), Random(0), frozen=True), []
+        agent, risks = KwikRmax(model, BeamSearch(), Random(0), frozen=True), []
         agent.state = model.believe(world._state(), None)
         for _ in range(6):
             risks += [o.probability for o in model.predict(agent.state, RIGHT) if o.died]
@@ -112,10 +117,10 @@ def test_a_death_that_nothing_explains_is_never_called_known_and_safe():
     assert [o.died for o in model.predict(safe, RIGHT)] == [False]
 
 
-def test_a_busy_place_is_not_blamed_for_what_happens_while_he_is_there():
-    ground, busy, deadly = Ground(), (0, 20, 47), (0, 30, 47)
+def test_a_busy_place_gets_no_credit_for_what_happens_while_the_player_is_there():
+    ground, busy, deadly = WallEvidence(), (0, 20, 47), (0, 30, 47)
     for edge in [busy] * 3_000 + [deadly] * 8:
-        ground.push(edge, True)
+        ground.add_try(edge, True)
     places = ground.places([(busy, Unexplained(8, 140, 450)), (deadly, Unexplained(8))], 3)
     assert [(p.kills, p.reward, p.count) for p in places] == [(0.01, 0, 3_000), (1, 0, 8)]
 
@@ -139,16 +144,18 @@ def test_a_place_that_pays_is_gone_through_and_pays_a_plan_once(push):
     place = Place(x=60, y=reef.LANE + 4, side="right", reward=1)
     model = with_book(replace(book, moves=moves, rules=(), places=(place,)))
     state = model.believe(State.of([Obj("diver", 0, 52, reef.LANE, 8, 8)]), None)
-    found = RecedingHorizon().search(model.forecast(state), optimistic=False)
-    assert found.moves[0] == model.tables.move_of[RIGHT] and 0.9 < found.worth < 1
+    found = BeamSearch().search(model.forecast(state), exploring=False)
+    assert found.moves[0] == model.engine.tables.move_of[RIGHT] and 0.9 < found.value < 1
 
 
 @given(st.integers(10, 90), st.integers(-9, 9))
 def test_a_forecast_bounces_as_small_steps_would(x, speed):
     law = Motion(cls="fish", bounces={"left": 10, "right": 90})
-    tables, tracks = Tables(Rulebook(format=FORMAT, motions=(law,)), reef.DOMAIN), np.zeros((1, 20))
-    tracks[0, [tr.CLS, tr.X, tr.VX, tr.AGE]] = reef.CLASSES.index("fish"), x, speed, 1
-    for foreseen in simulator.forecast(tracks, tables.motions, np.zeros(4), 0, 40)[0, :, 0]:
+    tables = Tables(Rulebook(format=FORMAT, motions=(law,)), reef.DOMAIN)
+    tracks = np.zeros(1, tr.TRACK)
+    tracks["cls"], tracks["age"] = reef.CLASSES.index("fish"), 1
+    tracks["middle"], tracks["velocity"] = (x, 0), (speed, 0)
+    for foreseen, _ in forecast_paths(tracks, tables.motions, (0.0, 0.0), 0, 40)["middle"][0]:
         assert foreseen == pytest.approx(x)
         x += speed
         if not 10 <= x <= 90:
@@ -161,43 +168,63 @@ def test_the_body_finds_push_and_inertia_and_which_actions_are_alike(push, keep)
     for _ in range(600):
         action = rng.randrange(4)
         step = round((0, push, -push, push)[action] + keep * last)
-        samples[action].append(Sample(before, 0, last, 0, step))
+        samples[action].append(StepSample(before, 0, last, 0, step))
         before, last = action, step
-    moves, _ = fit_moves(samples, Domain("he", ("he",), ("Wait", "Down", "Up", "DownFire"), (), ()))
+    moves, _ = fit_moves(
+        samples, Domain("player", ("player",), ("Wait", "Down", "Up", "DownFire"), (), ())
+    )
     (down,) = (move for move in moves if move.push > 0)
     assert (down.axis, down.actions) == ("y", ("Down", "DownFire"))
     assert down.push + down.keep * push + down.lag == pytest.approx(push + keep * push, abs=0.7)
 
 
 def test_in_a_maze_only_the_ways_taken_are_open_and_in_both_directions():
-    ground = Ground()
-    ground.cross((0, 5, 5), (30, 22))
+    ground = WallEvidence()
+    ground.add_passes((0, 5, 5), (30, 22))
     walls, ways = ground.maps()
     book = Rulebook(format=FORMAT, body=Body(maze=True), walls=walls, ways=ways)
     opened = np.argwhere(~Tables(book, reef.DOMAIN).walls).tolist()
     assert opened == [[0, 5, 5], [0, 6, 5], [1, 6, 5], [1, 7, 5]]
 
 
-def test_a_shot_that_he_carries_begins_when_it_leaves_him():
-    tracks, seen = np.zeros((0, tr.COLUMNS)), []
-    # It lags as he goes right, rests on him, and is fired.
+def test_a_shot_that_is_carried_begins_when_it_leaves_the_player():
+    tracks, seen = tr.NO_TRACKS, []
+    # It lags as the player goes right, rests there, and is fired.
     for player_x, x, y in [(50, 50, 99), (50, 54, 99), (54, 54, 99), (54, 54, 99), (54, 54, 84)]:
-        shot, player = np.array([[1.0, 7, x, y, 1, 8]]), np.array([player_x, 100.0, 7, 12])
-        tracks = tr.follow(tracks, shot, player, 0, 0)
-        seen.append(tracks[0, tr.ORIGIN])
+        shot = np.array([(1, 7, x, y, 1, 8)], tr.DETECTION)
+        tracks = tr.follow(tracks, shot, tr.PlayerBox((float(player_x), 100.0), (7.0, 12.0)), 0, 0)
+        seen.append(tracks["origin"].item())
     assert seen == [tr.ON_PLAYER] * 4 + [tr.SHOT]
-    assert tracks[0, [tr.AGE, tr.BY, tr.VY]].tolist() == [0, -16, -15]
+    (track,) = tr.at_rows(tracks, np.array([0]))
+    assert (track.age, track.birth_offset[1], track.velocity[1]) == (0, -16, -15)
 
 
 def test_a_hop_may_come_before_or_after_the_rest_of_a_step():
-    paths, body = np.zeros((1, 2, 6)), np.zeros(simulator.BODY)
-    paths[0] = 39, 50, 4, 4, 0.5, 0.5
-    body[simulator.AT : simulator.AT + 2], body[simulator.STEP : simulator.STEP + 2] = (
-        (42, 18),
-        (-16, -32),
+    paths = np.array([[((39, 50), (4, 4), (0.5, 0.5))] * 2], PATH)
+    box = MovingBox(42.0, 18.0, -16.0, -32.0, 4.0, 4.0)
+    assert contact(paths, 0, 1, box, 0.0).touch == 0
+    assert hop_contact(paths, 0, 1, box, 0.0) == (1, 1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_without_margins_the_search_foresees_the_deaths_that_a_prediction_does(seed):
+    """A shark that surely kills sinks onto a diver who cannot get away within the horizon."""
+    rule = Rule(on="touch", of="shark", kills=1, count=9)
+    book = replace(diver().rulebook, rules=(rule,), tried={"touch": {"shark": 9}})
+    model, x = with_book(book), 48 + 3 * seed
+    state = State.of([Obj("diver", 0, 48, reef.LANE, 8, 8), Obj("shark", 1, x, reef.LANE, 8, 8)])
+    forecast = model.forecast(model.believe(state, None))
+    config = changed(Config(), {"beam.margins": False, "beam.horizon_1d": 2, "beam.life_cost": 0})
+    move = forecast.tables.move_of[RIGHT]
+    found, rollout = (
+        BeamSearch(config).search(forecast, False, move),
+        SteeredRollout.start(forecast),
     )
-    assert simulator.touch(paths, 0, 1, body, (4.0, 4.0), 0.0)[0] == 0
-    assert simulator.hop_touch(paths, 0, 1, body, (4.0, 4.0), 0.0) == (1, 1)
+    for move in found.moves:
+        rollout = rollout.after_tick(move)
+    survival = sum(outcome.probability for outcome in rollout.outcomes() if not outcome.died)
+    # A prediction counts a likely touch once, and the search's objective in each of its ticks.
+    assert found.survival <= survival + 1e-9 and survival < 0.5
 
 
 def test_an_action_whose_shot_shows_a_tick_late_shoots_too():
@@ -209,10 +236,10 @@ def test_an_action_whose_shot_shows_a_tick_late_shoots_too():
 
 
 @pytest.mark.parametrize(("off", "taken"), [(1, 0), (-2, 0), (9, 9)])
-def test_a_small_error_of_sight_is_dropped_on_an_axis_that_he_cannot_move_along(off, taken):
+def test_a_small_error_of_sight_is_dropped_on_an_axis_with_no_motion(off, taken):
     model = with_book(diver().rulebook)
     state = model.believe(State.of([Obj("diver", 0, 52, reef.LANE + off, 8, 8)]), None)
-    assert model.forecast(state).body[:2].tolist() == [56, reef.LANE + 4 + taken]
+    assert model.forecast(state).player()["body"]["middle"].tolist() == [56, reef.LANE + 4 + taken]
 
 
 @pytest.mark.parametrize(("shots", "rebounding"), [(500, False), (4, True)])

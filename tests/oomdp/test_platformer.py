@@ -16,12 +16,12 @@ from oomdp.dynamics.platformer.fitting.contacts import fit_contacts
 from oomdp.dynamics.platformer.fitting.cycles import find_cycle
 from oomdp.dynamics.platformer.fitting.floors import pool_floors
 from oomdp.dynamics.platformer.fitting.primitives import fit_default_primitive, fit_place_primitives
-from oomdp.dynamics.platformer.jumps import Rises
 from oomdp.dynamics.platformer.mapping import with_arrival
 from oomdp.dynamics.platformer.rooms import START, Arrival, MapLocation, Port, RoomMap
 from oomdp.dynamics.platformer.simulator.body import CARRIED
 from oomdp.dynamics.platformer.simulator.contact_table import contact_table
 from oomdp.dynamics.rulebook import Cycle, Floor, Rule
+from oomdp.dynamics.steered.jumps import FeetSample, JumpEvidence
 
 cell, depth = st.integers(0, d.DEPTH_CELLS - 1), st.integers(0, d.MIDDLE)
 
@@ -173,11 +173,11 @@ def test_a_floor_that_cannot_be_seen_is_no_law_of_other_layouts():
 
 
 @pytest.mark.parametrize("unbidden", [True, False])
-def test_only_a_player_who_comes_down_by_himself_is_under_gravity(unbidden):
-    rises, rows = Rises(), [100, 100, 96, 92, 91, 92, 96, *[100] * 7]
+def test_only_a_player_who_comes_down_by_itself_is_under_gravity(unbidden):
+    rises, rows = JumpEvidence(), [100, 100, 96, 92, 91, 92, 96, *[100] * 7]
     actions = [0, 0, 1, 1, 1, *[0 if unbidden else 2] * 9]
     for _ in range(6):
-        rises.watch([(row, action, action == 0) for row, action in zip(rows, actions)])
+        rises.add([FeetSample(row, action, action == 0) for row, action in zip(rows, actions)])
     assert rises.are_jumps() == unbidden
 
 

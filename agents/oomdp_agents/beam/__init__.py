@@ -1,1 +1,1 @@
-"""Planning a short way ahead at every tick, for games in which things shoot back."""
+"""Model-predictive control of a steered player: a beam search that plans afresh at every action."""

@@ -10,7 +10,6 @@ import numpy as np
 from oomdp.config import Config
 from oomdp.core.jit import Record
 from oomdp.core.transition import Vector
-from oomdp.dynamics.describe import sentence
 from oomdp.dynamics.platformer.depths import (
     CARRYING,
     IN_AIR,
@@ -26,7 +25,8 @@ from oomdp.dynamics.platformer.simulator.body import FALLING, SUPPORTED, UNCONTR
 from oomdp.dynamics.platformer.simulator.geometry import last_tick, touch_cells, underfoot_cell
 from oomdp.dynamics.platformer.simulator.step import run_action, run_tick
 from oomdp.dynamics.rulebook import Rule
-from oomdp_agents.beam.explanation import HELD_TICKS, Option, Reason
+from oomdp.dynamics.wording import sentence
+from oomdp_agents.options import HELD_TICKS, Option, Reason
 from oomdp_agents.platformer.costs import advance
 from oomdp_agents.platformer.planner import SpaceTimeAStar
 from oomdp_agents.platformer.task import NODE, net_value, root_node
@@ -50,7 +50,7 @@ def options(view: PlatformerView, heading: Vector | None, config: Config) -> lis
         value = net_value(plan) / config.astar.prize_value
         reasons = _reasons(forecast, actions), _reasons(forecast, held)
         found.append(Option([name], value, survival, runs, *reasons))
-    return sorted(found, key=lambda option: -option.worth)
+    return sorted(found, key=lambda option: -option.value)
 
 
 def _reasons(forecast: RoomForecast, actions: list[int]) -> list[Reason]:

@@ -130,7 +130,7 @@ class GoalSelector:
 
         `boxes` are the objects' `touch_boxes`. There are no goals while the player is `watching`.
         """
-        tick = forecast.belief.percept.tick
+        tick = forecast.belief.scene.tick
         while True:
             chosen = self._candidates(forecast, room_map, boxes, exploring, watching)
             if all(self._reachable_until.get(goal, 0) > tick for goal in chosen.names):
@@ -147,7 +147,7 @@ class GoalSelector:
 
     def _give_up(self, belief: PlatformerBelief, goal: RoomGoal, unreachable: bool) -> None:
         """Leave a goal for a while. An exit is also left out of this episode's routes."""
-        self._given_up_until[goal], self._misses[goal] = belief.percept.tick + _RETRY_TICKS, 0
+        self._given_up_until[goal], self._misses[goal] = belief.scene.tick + _RETRY_TICKS, 0
         if isinstance(goal, ExitGoal):
             port = Port(goal.side, 0 if goal.level == ANY_LEVEL else goal.level)
             self._routes.close_exit(belief.location, port, belief.carried, unreachable)
@@ -162,10 +162,8 @@ class GoalSelector:
     ) -> GoalSet:
         """A room's prizes come first. Exits are goals only when no prize is left."""
         belief, world, config = forecast.belief, forecast.world, self._config
-        bonus = self.progress.urgency_bonus(belief.percept)
-        given_up = {
-            goal for goal, tick in self._given_up_until.items() if tick > belief.percept.tick
-        }
+        bonus = self.progress.urgency_bonus(belief.scene)
+        given_up = {goal for goal, tick in self._given_up_until.items() if tick > belief.scene.tick}
         objects = [
             ObjectGoal(kind, None if moving else box)
             for kind, moving, box in zip(forecast.kinds, world.moving, boxes)
@@ -206,7 +204,7 @@ class GoalSelector:
 
     def _is_stuck(self, belief: PlatformerBelief) -> bool:
         """Say whether the player is in a dead end or circling, with something still to try here."""
-        stuck = self._in_dead_end or self.progress.is_circling(belief.percept)
+        stuck = self._in_dead_end or self.progress.is_circling(belief.scene)
         return stuck and (room_identity(belief), belief.carried) not in self._exhausted_rooms
 
     def _best_exits(
@@ -214,7 +212,7 @@ class GoalSelector:
     ) -> _ExitChoice:
         """Return the exits that begin the best route, or else all of them as a fallback."""
         laws, belief = forecast.laws, forecast.belief
-        situation = belief.percept.entered_tick, belief.carried, laws.exit_sides, given_up
+        situation = belief.scene.entered, belief.carried, laws.exit_sides, given_up
         cached_situation, choice = self._cached_exits
         if situation == cached_situation:
             return choice
@@ -237,7 +235,7 @@ class GoalSelector:
             belief.carried,
             appraise,
             exploring,
-            belief.percept.tick,
+            belief.scene.tick,
         )
         offered = [port for port in ports if _exit_goal(port) not in given_up]
         if best := self._routes.choose_exits(query, offered):

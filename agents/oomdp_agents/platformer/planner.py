@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oomdp import InputError, Model, State
+from oomdp import Model, State
 from oomdp.config import Config
 from oomdp.core.jit import Array, Record
 from oomdp.core.transition import Vector
+from oomdp.dynamics.model import dynamics_of
 from oomdp.dynamics.platformer.forecast import RoomForecast, unexplained_classes
 from oomdp.dynamics.platformer.simulator.body import in_control
 from oomdp.dynamics.platformer.simulator.laws import Laws
 from oomdp.dynamics.platformer.tries import new_try_counts
 from oomdp.dynamics.rulebook import Primitive
+from oomdp_agents.exploration import babble
 from oomdp_agents.planner import Plan, Step
 from oomdp_agents.platformer.goals import ExitGoal, GoalSelector, RoomGoal
 from oomdp_agents.platformer.penalties import RepeatPenalties
@@ -83,12 +85,11 @@ class SpaceTimeAStar:
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         """Return what to do now. An `optimistic` planner explores, as in training."""
-        simulated = model.guidance().simulated
-        if simulated is None:
-            raise InputError("this planner needs a model that forecasts, such as dynamics")
-        view = view_of(simulated, state)
-        if view is None:
-            return Plan((Step(rng.randrange(model.domain.action_count)),))
+        dynamics = dynamics_of(model)
+        view = view_of(dynamics, state)
+        if view is None:  # The engine has yet to see a tick.
+            count = model.domain.action_count
+            return Plan((Step(babble(dynamics.scene(state).action, range(count), count, rng)),))
         self._observe(view)
         action = self._reflexes.choose(view, optimistic, rng)
         if action is None:
@@ -108,7 +109,7 @@ class SpaceTimeAStar:
         goals = self._goals.choose(
             forecast, view.room_map, boxes, exploring=exploring, watching=watching
         )
-        urgency = self._goals.progress.urgency_bonus(view.belief.percept)
+        urgency = self._goals.progress.urgency_bonus(view.belief.scene)
         novelty_bonus = config.novelty_bonus
         if not goals.names:  # With nothing else to make for, a try is worth more and more danger.
             novelty_bonus += max(urgency, config.exploration_bonus if self._goals.exhaustive else 0)
@@ -142,7 +143,7 @@ class SpaceTimeAStar:
 
     def solve(self, forecast: RoomForecast, task: SearchTask, root: Record) -> tuple[Array, bool]:
         """Return the best plan from `root`, and whether it reaches a goal."""
-        world, config, tick = forecast.world, self._config, forecast.belief.percept.tick
+        world, config, tick = forecast.world, self._config, forecast.belief.scene.tick
         has_goals, distances = len(task.goals) > 0, NO_DISTANCES
         budget = config.node_budget if has_goals else config.node_budget // 4
         plan, found = search(world, task, distances, root, budget, np.inf)
@@ -165,19 +166,19 @@ class SpaceTimeAStar:
 
     def _observe(self, view: PlatformerView) -> None:
         """Take in what has happened since the last action."""
-        percept = view.belief.percept
-        if percept.entered_tick != self._entered_tick:
-            self._entered_tick, self._current = percept.entered_tick, None
+        scene = view.belief.scene
+        if scene.entered != self._entered_tick:
+            self._entered_tick, self._current = scene.entered, None
             self._goals.enter(view.belief)
             self._penalties = RepeatPenalties()
-        if not percept.ticks_since_reward or percept.tick % _FORGIVE_EVERY_TICKS == 0:
+        if not scene.ticks_since_reward or scene.tick % _FORGIVE_EVERY_TICKS == 0:
             self._goals.forgive_touches()
             self._penalties.forgive()
         self._penalties.note_outcome(view.belief)
 
     def _current_plan(self, view: PlatformerView, exploring: bool, rng: Random) -> _CurrentPlan:
         """Keep the last plan if it is on course or passes a check, and else search again."""
-        tick, old = view.belief.percept.tick, self._current
+        tick, old = view.belief.scene.tick, self._current
         if old and not (self._config.plan_reuse and _is_unexpired(old, tick)):
             old = None
         if old and _is_on_course(old, view):
@@ -221,7 +222,7 @@ class SpaceTimeAStar:
         busy = trying or plan.watching or not in_control(plan.nodes[0]["body"])
         if busy or not self._config.random_actions:
             return None
-        overdue = self._goals.progress.ticks_overdue(view.belief.percept)
+        overdue = self._goals.progress.ticks_overdue(view.belief.scene)
         return random_action(plan.forecast, plan.nodes[0], overdue, plan.has_goal, rng)
 
     def _follow(self, view: PlatformerView, plan: _CurrentPlan) -> Plan:
@@ -252,7 +253,7 @@ def _is_unexpired(plan: _CurrentPlan, tick: int) -> bool:
 def _is_on_course(plan: _CurrentPlan, view: PlatformerView) -> bool:
     """Say whether the player and all the objects are where the plan expects them."""
     node, body = plan.nodes[0], view.belief.body
-    planned, elapsed = node["body"], view.belief.percept.tick - plan.forecast.belief.percept.tick
+    planned, elapsed = node["body"], view.belief.scene.tick - plan.forecast.belief.scene.tick
     error = max(abs(planned["x"] - body["x"]), abs(planned["y"] - body["y"]))
     there = (
         node["tick"] == elapsed and planned["mode"] == body["mode"] and error < _ON_COURSE_PIXELS

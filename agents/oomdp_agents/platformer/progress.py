@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from oomdp.config.platformer import AStarConfig
 from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
-from oomdp.dynamics.platformer.percept import Percept
+from oomdp.dynamics.scene import Scene
 
 _FRESH_VISITS = 2  # Coming to a room is progress for this many visits. After that it is stale.
 _STALE_VISIT_TICKS = 50  # Each visit to a stale room counts as a wait of this long.
@@ -29,33 +29,33 @@ class ProgressMonitor:
 
     def enter(self, belief: PlatformerBelief) -> None:
         """Note that the player has come to a screen."""
-        room, percept = room_identity(belief), belief.percept
+        room, scene = room_identity(belief), belief.scene
         self._visits[room] += 1
         self._in_stale_room = bool(room) and self._visits[room] > _FRESH_VISITS
-        if self._in_stale_room and self._is_unrewarded(percept):
+        if self._in_stale_room and self._is_unrewarded(scene):
             self._stale_visits += 1
         else:
             self._stale_visits = 0
         if not self._in_stale_room:
-            self._fresh_room_tick = percept.tick
-        self._entered_tick = percept.tick
+            self._fresh_room_tick = scene.tick
+        self._entered_tick = scene.tick
 
-    def ticks_overdue(self, percept: Percept) -> int:
+    def ticks_overdue(self, scene: Scene) -> int:
         """Return the ticks without progress, less the patience. It is negative at first."""
-        waited = min(percept.ticks_since_reward, percept.tick - self._fresh_room_tick)
-        if self._is_unrewarded(percept):
+        waited = min(scene.ticks_since_reward, scene.tick - self._fresh_room_tick)
+        if self._is_unrewarded(scene):
             waited += _STALE_VISIT_TICKS * self._stale_visits
         return waited - self._config.patience
 
-    def urgency_bonus(self, percept: Percept) -> float:
+    def urgency_bonus(self, scene: Scene) -> float:
         """Return what waiting has added to the value of every goal."""
-        overdue = max(self.ticks_overdue(percept), 0)
+        overdue = max(self.ticks_overdue(scene), 0)
         return min(self._config.urgency * overdue, self._config.life_cost / 2)
 
-    def is_circling(self, percept: Percept) -> bool:
+    def is_circling(self, scene: Scene) -> bool:
         """Say whether the player is back in a stale room, and out of patience."""
-        return self._in_stale_room and self.ticks_overdue(percept) > 0
+        return self._in_stale_room and self.ticks_overdue(scene) > 0
 
-    def _is_unrewarded(self, percept: Percept) -> bool:
+    def _is_unrewarded(self, scene: Scene) -> bool:
         """Say whether there has been no reward or death since the last room was entered."""
-        return percept.ticks_since_reward >= percept.tick - self._entered_tick
+        return scene.ticks_since_reward >= scene.tick - self._entered_tick

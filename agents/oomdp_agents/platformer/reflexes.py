@@ -39,7 +39,7 @@ class Reflexes:
     def choose(self, view: PlatformerView, exploring: bool, rng: Random) -> int | None:
         """Return an action, or None if the search should choose."""
         belief, domain = view.belief, view.laws.domain
-        mode, tick, actions = belief.body["mode"], belief.percept.tick, range(len(domain.actions))
+        mode, tick, actions = belief.body["mode"], belief.scene.tick, range(len(domain.actions))
         if mode == UNCONTROLLED:
             lost = tick - self._last_controlled_tick > _LOST_TICKS
             press = lost and tick % _PRESS_EVERY_TICKS == 0
@@ -47,7 +47,7 @@ class Reflexes:
         self._last_controlled_tick = tick
         if mode == SUPPORTED and (belief.slipped or belief.body["last_dx"]):
             climb, self._last_climb = self._last_climb, None
-            if climb is not None and not belief.percept.player_moved:
+            if climb is not None and not belief.scene.moved:
                 return climb  # The player seems to be on the floor, but has not left the ladder.
         steering_unknown = mode == FLYING and view.steering_ticks < LEAST_STEERING_TICKS
         if not (exploring and (belief.control_unconfirmed or steering_unknown)):

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from oomdp.dynamics.platformer.directions import HORIZONTAL_SIDES, opposite
+from oomdp.dynamics.platformer.directions import HORIZONTAL_SIDES
 from oomdp.dynamics.platformer.rooms import PRIZE, START, Entrance, MapLocation, Port, RoomMap
 from oomdp.dynamics.platformer.simulator.laws import ObjectKind
+from oomdp.dynamics.screen import opposite
 
 Reachability = dict[Port, set[Port]]
 """In rooms of one structure, the ports that the laws let the player get to from each way in."""

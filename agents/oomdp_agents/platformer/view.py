@@ -5,8 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from oomdp import State
-from oomdp.core.guidance import Simulated
 from oomdp.core.jit import Array
+from oomdp.dynamics.model import Dynamics
+from oomdp.dynamics.platformer.engine import PlatformerEngine
 from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
 from oomdp.dynamics.platformer.forecast import RoomForecast
 from oomdp.dynamics.platformer.rooms import RoomMap
@@ -33,16 +34,16 @@ class PlatformerView(NamedTuple):
     steering_ticks: int
 
 
-def view_of(simulated: Simulated, state: State) -> PlatformerView | None:
+def view_of(model: Dynamics, state: State) -> PlatformerView | None:
     """Return the model in a state, or None if it does not take the player to be under gravity."""
-    laws, belief = simulated.laws, simulated.scene(state).stance
-    if laws is None or belief is None:
+    engine, belief = model.engine, model.platformer_belief(state)
+    if not isinstance(engine, PlatformerEngine) or belief is None:
         return None
     return PlatformerView(
-        laws=laws,
-        room_map=simulated.rulebook.map or RoomMap(),
+        laws=engine.laws,
+        room_map=engine.rulebook.map or RoomMap(),
         belief=belief,
-        forecast=partial(simulated.outlook, state),
-        try_counts=simulated.tried,
-        steering_ticks=simulated.steering_ticks,
+        forecast=partial(engine.forecast, belief),
+        try_counts=engine.evidence.try_counts,
+        steering_ticks=engine.evidence.steering_ticks,
     )

@@ -23,7 +23,7 @@ def frozen_copy(run: Run) -> Run:
     """A copy of the run to evaluate. It shares no model or planner, so training is unaffected."""
     # A plug-in may be an object and not a factory, or a factory that always gives one object.
     plugins = deepcopy(run.plugins)
-    model = new_model(plugins.get("agent", run.settings.agent), run.game)
+    model = new_model(plugins.get("agent", run.settings.agent), run.game, run.config)
     if model is run.model:
         model = deepcopy(model)
     copy = replace(run, model=model, plugins=plugins)

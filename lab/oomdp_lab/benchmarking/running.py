@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from oomdp_lab.benchmarking import plots, tables
+from oomdp_lab.benchmarking import plots, sweeps, tables
 from oomdp_lab.benchmarking.checking import (
     check_models,
     default_sticky,
@@ -28,9 +30,11 @@ from oomdp_lab.experiments.folder import (
     finished_seeds,
     read_header,
 )
-from oomdp_lab.experiments.runner import MAX_SEEDS, run_seeds
+from oomdp_lab.experiments.runner import MAX_SEEDS, SeedBatch, run_seeds
 from oomdp_lab.experiments.spec import Key
 from oomdp_lab.experiments.workers import Workers
+from oomdp_lab.plugins.loading import Plugin
+from oomdp_lab.runs.configuring import GivenConfig, given_values
 from oomdp_lab.runs.files import read_json, write_atomically
 from oomdp_lab.runs.settings import MAX_SEED, check_range
 
@@ -53,6 +57,8 @@ def benchmark(
     noops: int = 30,
     mode: int | None = None,
     difficulty: int | None = None,
+    config: GivenConfig = None,
+    policy: str | None = None,
     jobs: int = 1,
     ray: str | None = None,
     out: str | Path | None = None,
@@ -66,6 +72,9 @@ def benchmark(
 
     `agent` and `planner` may be names, factories or objects. Each run gets a copy of an object.
     A "refused" seed is finished, and a "failed" one is tried again. Both count as random play.
+
+    `config` and `policy` are as for `train`, but a setting may have a list of values. Each
+    combination is then a benchmark of its own, in a subfolder, and is listed under "sweep".
     """
     check_range("--seeds", seeds, 1, MAX_SEEDS)
     check_range("--first-seed", first_seed, 0, MAX_SEED - seeds + 1)
@@ -91,27 +100,57 @@ def benchmark(
     entries = find_entries(games, suite, protocol)
     protocol = settle_agent(entries, protocol)
     check_models(entries, protocol, plugins)
+    values = given_values(config, policy)
+    variants = sweeps.variants(values, protocol.agent, protocol.planner)
+    protocols = [replace(protocol, config=variant.changes) for variant in variants]
     workers = Workers(jobs, ray, isolated=True)
-    folder = Path(out or _default_folder(protocol, entries, code))
-    arms = {
-        entry.game: partial(run_trial, entry, protocol, plugins, folder.absolute())
-        for entry in entries
-    }
-    wanted = [(game, seed) for seed in range(first_seed, first_seed + seeds) for game in arms]
-    with claimed(folder, "benchmark", {"--agent": code}, _terms(protocol, entries)) as held_terms:
-        earlier = [_earlier_results(path) for path in earlier_folders(folder)]
-        _, crashes = run_seeds(arms, Result, wanted, folder, workers, progress)
-        profiles = _profiles_by_game(held_terms)
-        results = finished_seeds(folder, profiles, Result)
-        outcomes = {**_update_crashes(folder, crashes, results), **results}
-        _write_outputs(folder, summarise(protocol, profiles, dict(sorted(outcomes.items()))))
-    asked = {key: outcomes[key] for key in wanted}
-    return summarise(protocol, profiles, asked) | {"earlier": earlier, "out": str(folder)}
+    wanted = [(e.game, seed) for seed in range(first_seed, first_seed + seeds) for e in entries]
+    run = partial(_run_protocols, entries, plugins, code, wanted, workers, progress)
+    folder = Path(out or _default_folder(protocols, entries, code))
+    if not variants[0].swept:
+        return run({folder: protocols[0]})[0]
+    with sweeps.claimed_for_sweep(folder):
+        summaries = run({folder / v.name: each for v, each in zip(variants, protocols)})
+        return sweeps.write_sweep(folder, variants, summaries)
+
+
+def _run_protocols(
+    entries: Sequence[Entry],
+    plugins: dict[str, Plugin],
+    code: str,
+    wanted: Sequence[Key],
+    workers: Workers,
+    progress: Callable[[int, int], None],
+    protocols: Mapping[Path, Protocol],
+) -> list[dict[str, Any]]:
+    """Run the `wanted` seeds of each protocol in its folder, and return a summary of each."""
+    with ExitStack() as stack:
+        held_terms, batches, summaries = [], [], []
+        for folder, protocol in protocols.items():
+            claim = claimed(folder, "benchmark", {"--agent": code}, _terms(protocol, entries))
+            held_terms.append(stack.enter_context(claim))
+            arms = {
+                entry.game: partial(run_trial, entry, protocol, plugins, folder.absolute())
+                for entry in entries
+            }
+            batches.append(SeedBatch(arms, wanted, folder))
+        earlier = [[_earlier_results(path) for path in earlier_folders(f)] for f in protocols]
+        finished = run_seeds(batches, Result, workers, progress)
+        for number, (folder, protocol) in enumerate(protocols.items()):
+            _, crashes = finished[number]
+            profiles = _profiles_by_game(held_terms[number])
+            results = finished_seeds(folder, profiles, Result)
+            outcomes = {**_update_crashes(folder, crashes, results), **results}
+            _write_outputs(folder, summarise(protocol, profiles, dict(sorted(outcomes.items()))))
+            asked = summarise(protocol, profiles, {key: outcomes[key] for key in wanted})
+            summaries.append(asked | {"earlier": earlier[number], "out": str(folder)})
+    return summaries
 
 
 def _terms(protocol: Protocol, entries: Sequence[Entry]) -> dict[str, Any]:
     """The options and profiles that the results depend on, as the folder's header names them."""
     options = msgspec.structs.asdict(protocol)
+    options["set"] = tables.assignments(options.pop("config")) or None
     terms = {f"--{name.replace('_', '-')}": value for name, value in options.items()}
     return terms | {_GAME_PREFIX + entry.game: entry.identity for entry in entries}
 
@@ -125,11 +164,11 @@ def _profiles_by_game(terms: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def _default_folder(protocol: Protocol, entries: Sequence[Entry], code: str) -> Path:
-    """A name that changes with the protocol, the user's own profiles and the fingerprint `code`."""
+def _default_folder(protocols: Sequence[Protocol], entries: Sequence[Entry], code: str) -> Path:
+    """A name that changes with the protocols, the user's profiles and the fingerprint `code`."""
     own_profiles = sorted(entry.identity for entry in entries if entry.given == "own profile")
-    digest = sha256(msgspec.json.encode([protocol, own_profiles, code])).hexdigest()
-    name = f"benchmark-{protocol.agent[:60]}-{protocol.frames}-{digest[:6]}"
+    digest = sha256(msgspec.json.encode([protocols, own_profiles, code])).hexdigest()
+    name = f"benchmark-{protocols[0].agent[:60]}-{protocols[0].frames}-{digest[:6]}"
     return Path("runs", re.sub(r"[^\w-]+", "-", name))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from oomdp.config.keys import SettingValue
 from oomdp_lab.runs.settings import MAX_FRAMES, check_range
 from oomdp_roms.console import Emulator
 from oomdp_roms.env import MAX_NOOPS
@@ -22,6 +23,7 @@ class Protocol(msgspec.Struct, frozen=True):
     """The options that results depend on, named as the flags of `oomdp benchmark` are.
 
     `frames`, `eval_every` and `noops` count emulator frames. Random play trains for 0 `frames`.
+    `config` has the settings that differ from their defaults.
     """
 
     agent: str
@@ -34,6 +36,7 @@ class Protocol(msgspec.Struct, frozen=True):
     noops: int
     mode: int | None
     difficulty: int | None
+    config: dict[str, SettingValue] = {}
 
     def __post_init__(self) -> None:
         if self.agent != RANDOM:

@@ -1,7 +1,7 @@
 """A benchmark's summary as text, Markdown and CSV."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oomdp_lab.benchmarking.aggregates import MIN_RUNS
@@ -57,6 +57,32 @@ def as_csv(summary: Summary) -> bytes:
                 hns = BASELINES[name].normalised(score) if name in BASELINES else None
                 table.append([protocol["agent"], name, seed["seed"], *columns, score, hns, length])
     return to_csv(table)
+
+
+def sweep_table(rows: Sequence[Summary]) -> list[str]:
+    """A row for each combination of settings, with each game's mean score and the aggregates."""
+    keys, games = list(rows[0]["settings"]), list(rows[0]["games"])
+    table = [[*keys, *games, "mean HNS", "median", "IQM", "IQM's 95% interval"]]
+    for row in rows:
+        interval = row["iqm_ci95"] and " to ".join(_number(end, 3) for end in row["iqm_ci95"])
+        table.append(
+            [
+                *(_setting(row["settings"][key]) for key in keys),
+                *(_number(row["games"][game]["mean"], 1) for game in games),
+                *(_number(row[key], 3) for key in ("mean_hns", "median_hns", "iqm")),
+                interval or "-",
+            ]
+        )
+    return _table(table, range(len(table[0])))
+
+
+def assignments(settings: Mapping[str, object], separator: str = ", ") -> str:
+    """Such as "beam.width=8, beam.margins=false"."""
+    return separator.join(f"{key}={_setting(value)}" for key, value in settings.items())
+
+
+def _setting(value: object) -> str:
+    return str(value).lower().removesuffix(".0")
 
 
 def problems(summary: Summary) -> list[str]:
@@ -180,6 +206,7 @@ def _protocol_table(summary: Summary) -> list[str]:
         ["idle frames", f"up to {protocol['noops']:,}", "up to 30; Simulus at most 1, STORM none"],
         ["sticky actions", f"{protocol['sticky']:g}", "0; STORM's scripts have them on"],
         ["switches", switches or "default", "default, as for the random and human scores"],
+        ["settings", assignments(protocol["config"]) or "default", "each paper's own"],
         ["hardware", "one CPU core a run", "a GPU, for hours to days a game"],
     ]
     return _table(rows, ())

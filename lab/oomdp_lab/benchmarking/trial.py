@@ -53,7 +53,7 @@ def _train_and_evaluate(
 ) -> Result:
     evaluator = Evaluator(entry.game, protocol, seed, out.with_suffix(".evaluations.json"))
     options = {name: getattr(protocol, name) for name in _TRAINING_OPTIONS}
-    options |= {"seed": seed, **plugins}
+    options |= {"seed": seed, "config": protocol.config, **plugins}
     if protocol.agent == BY_GAME:
         del options["agent"]
     game = entry.game if entry.profile is None else parse_profile(entry.profile)

@@ -36,6 +36,14 @@ OwnAgent = Annotated[
 Rules = Annotated[
     Path | None, Option(metavar="FILE", help="Play by this file of rules, and not by the model.")
 ]
+Policy = Annotated[
+    str | None, Option(metavar="auto|search|values", help="Force one controller, or let it choose.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting; `oomdp config` lists them."),
+]
+ConfigFile = Annotated[Path | None, Option(metavar="FILE.toml", help="A file of settings.")]
 _STICKY = Option(metavar="P", help="The chance that a frame repeats the last frame's action.")
 _NOOPS = Option(metavar="N", help="Idle 0 to N frames after each reset.")
 _DISCOVER = Option("--discover", help="Draft a profile even where one is shipped.")
@@ -93,13 +101,23 @@ def train(
     out: Annotated[Path | None, Option(metavar="RUN", help="A folder for the run.")] = None,
     discover: Annotated[bool, _DISCOVER] = False,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
+    policy: Policy = None,
+    assignments: Assignments = None,
+    config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
     """Learn a game, and keep the model in a run folder."""
-    options = {"task": task, "agent": agent, "frames": frames, "seed": seed, "sticky": sticky}
+    options: dict[str, Any] = {
+        "task": task,
+        "agent": agent,
+        "frames": frames,
+        "seed": seed,
+        "sticky": sticky,
+    }
     options |= {"noops": noops, "rom": str(rom) if rom else None, "env": env}
     options |= {"mode": mode, "difficulty": difficulty, "planner": planner}
     options |= {"discover": discover or None}
+    options["config"] = _settings(config, assignments, policy)
     _run("train", as_json, game, out, resume, options)
 
 
@@ -123,13 +141,23 @@ def play(
     goal: Annotated[
         str | None, Option("--goal", metavar="GOAL", help="Go there instead: 'harry.y >= 150'.")
     ] = None,
+    policy: Policy = None,
+    assignments: Assignments = None,
+    config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
     """Play with a run's model frozen: it learns nothing, and still plans."""
     options: dict[str, Any] = {"episodes": episodes, "seed": seed, "sticky": sticky, "noops": noops}
     options |= {"goal": goal, "frames": frames, "mode": mode, "difficulty": difficulty}
     options |= {"agent": agent, "planner": planner, "rules": rules}
+    options["config"] = _settings(config, assignments, policy)
     _run("play", as_json, run, rom=rom, env=env, video=video, watch=watch, **options)
+
+
+@app.command()
+def config(as_json: Json = False) -> None:
+    """Print every setting with its default, unit and meaning, as TOML that --config takes."""
+    _run("config", as_json)
 
 
 @app.command()
@@ -162,11 +190,15 @@ def check(
     planner: Planner = None,
     rom: Rom = None,
     env: Env = None,
+    policy: Policy = None,
+    assignments: Assignments = None,
+    config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
     """Score a run's predictions on fresh play."""
     options: dict[str, Any] = {"frames": frames, "seed": seed, "sticky": sticky, "noops": noops}
     options |= {"mode": mode, "difficulty": difficulty, "rules": rules, "agent": agent}
+    options["config"] = _settings(config, assignments, policy)
     _run("check", as_json, run, planner=planner, rom=rom, env=env, **options)
 
 
@@ -188,11 +220,15 @@ def why(
     ] = None,
     rom: Rom = None,
     env: Env = None,
+    policy: Policy = None,
+    assignments: Assignments = None,
+    config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
     """Show one decision of frozen play, the actions that lost, and the rules that decided."""
     options: dict[str, Any] = {"image": image, "seed": seed, "sticky": sticky, "noops": noops}
     options |= {"mode": mode, "difficulty": difficulty, "rules": rules, "planner": planner}
+    options["config"] = _settings(config, assignments, policy)
     _run("why", as_json, run, frame, rom=rom, env=env, **options)
 
 
@@ -288,6 +324,9 @@ def benchmark(
     jobs: Annotated[int, Option(metavar="N", help="How many cores to use.")] = 1,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Use this Ray cluster.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="A folder for the results.")] = None,
+    policy: Policy = None,
+    assignments: Assignments = None,
+    config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
     """Train and score games over seeds, beside the published agents."""
@@ -295,8 +334,15 @@ def benchmark(
     options |= {"first_seed": first_seed, "frames": frames, "eval_every": eval_every}
     options |= {"episodes": episodes, "discover": discover, "sticky": sticky, "noops": noops}
     options |= {"mode": mode, "difficulty": difficulty, "jobs": jobs, "ray": ray, "out": out}
+    options["config"] = _settings(config, assignments, policy)
     if _run("benchmark", as_json, games or [], **options)["failed"]:
         raise typer.Exit(1)
+
+
+def _settings(file: Path | None, assignments: list[str] | None, policy: str | None) -> object:
+    from oomdp_lab.runs.configuring import typed_values
+
+    return typed_values(file, assignments or [], policy)
 
 
 def _run(command: str, as_json: bool, *arguments: Any, **options: Any) -> dict[str, Any]:

@@ -17,6 +17,12 @@ def benchmark(games: list[str], **options: Any) -> tuple[dict[str, Any], str]:
     except KeyboardInterrupt:
         tell("interrupted; seeds and checkpoints are kept, and the same command goes on")
         raise
+    if rows := summary.get("sweep"):
+        for row in rows:
+            for line in tables.problems(row):
+                tell(f"{tables.assignments(row['settings'])}: {line}")
+        where = f"The table, and a whole benchmark for each row, are in {summary['out']}"
+        return summary, "\n".join([*tables.sweep_table(rows), "", where])
     for line in tables.problems(summary):
         tell(line)
     where = f"The table beside published agents, the CSV, plots and runs are in {summary['out']}"

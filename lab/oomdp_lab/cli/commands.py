@@ -12,6 +12,8 @@ import msgspec
 import numpy as np
 
 from oomdp import InputError
+from oomdp.config import Config
+from oomdp.config.keys import as_toml, flattened
 from oomdp.worlds import WORLDS
 from oomdp_lab import abstracting, accuracy, explaining
 from oomdp_lab.cli.benchmarking import benchmark as benchmark
@@ -24,7 +26,7 @@ from oomdp_lab.runs.files import is_vacant, write_atomically
 from oomdp_lab.runs.loading import load_run, shipped_runs
 from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.pursuit import Attempt
-from oomdp_lab.runs.rule_usage import UNUSED_HEADING, rule_usage
+from oomdp_lab.runs.rule_usage import lines_of, rule_usage
 from oomdp_lab.runs.run import Run
 from oomdp_lab.runs.settings import MAX_SEED, check_range
 from oomdp_lab.views.pictures import png
@@ -103,7 +105,11 @@ def rules(run: str, agent: str | None, out: Path | None, pddl: Path | None) -> R
         raise InputError("--out is for a cartridge and --pddl for a small world; give only one")
     loaded = load_run(run, agent=agent)
     usage = rule_usage(loaded)
-    data: dict[str, Any] = {"plays_by": usage.plays_by, "rules": usage.used, "unused": usage.unused}
+    data: dict[str, Any] = {
+        "plays_by": usage.plays_by,
+        "rules": lines_of(usage.used),
+        "unused": lines_of(usage.unused),
+    }
     if simulated := loaded.simulated:
         data["rulebook"] = msgspec.to_builtins(simulated.rulebook, enc_hook=np.generic.item)
     if pddl:
@@ -115,15 +121,16 @@ def rules(run: str, agent: str | None, out: Path | None, pddl: Path | None) -> R
             f"Wrote {' and '.join(paths)}, in {language}, with {counted(operators, 'operator')}.",
         )
     if out is None:
-        lines = [usage.summary, "", *(usage.used or ["Nothing has been learned yet."])]
-        if usage.unused:
-            lines += ["", f"{UNUSED_HEADING}:", *(f"  {line}" for line in usage.unused)]
-        return data, "\n".join(lines)
+        return data, usage.as_text()
     from oomdp_lab.runs.rules_file import write_rules  # numba is slow to import
 
     write_rules(loaded, out)
     command = f"oomdp play {shlex.quote(run)} --rules {shlex.quote(str(out))}"
     return data | {"out": str(out)}, f"{usage.summary}\nWrote {out}. Edit it, and then: {command}"
+
+
+def config() -> Result:
+    return {"settings": flattened(Config())}, as_toml(Config())
 
 
 def check(run: str, **options: Any) -> Result:

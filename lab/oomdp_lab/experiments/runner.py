@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -59,7 +59,8 @@ def run_experiment(
     fingerprints = {name: fingerprint(trial) for name, trial in trial_of.items()}
     with claimed(folder, experiment.name, fingerprints, {}):
         earlier = [_earlier_results(path, experiment) for path in earlier_folders(folder)]
-        trials, failures = run_seeds(trial_of, Trial, wanted, folder, workers, progress)
+        batch = SeedBatch(trial_of, wanted, folder)
+        ((trials, failures),) = run_seeds([batch], Trial, workers, progress)
         failed = [
             {"agent": arm, "seed": seed, "error": cause} for (arm, seed), cause in failures.items()
         ]
@@ -68,38 +69,50 @@ def run_experiment(
     return summarise(experiment, asked) | {"failed": failed, "earlier": earlier, "out": str(folder)}
 
 
+class SeedBatch(NamedTuple):
+    """The seeds that are `wanted` in one `folder`. Each of `arms` maps a seed to its result."""
+
+    arms: Mapping[str, Callable[[int], Any]]
+    wanted: Sequence[Key]
+    folder: Path
+
+
 def run_seeds(
-    arms: Mapping[str, Callable[[int], T]],
+    batches: Sequence[SeedBatch],
     kind: type[T],
-    wanted: Sequence[Key],
-    folder: Path,
     workers: Workers,
     progress: Callable[[int, int], None],
-) -> tuple[dict[Key, T], dict[Key, str]]:
-    """Run and save the `wanted` seeds that `folder` lacks. An arm maps a seed to a `kind`.
+) -> list[tuple[dict[Key, T], dict[Key, str]]]:
+    """Run and save the wanted seeds that each batch's folder lacks. They all share the `workers`.
 
-    Returns all the folder's results for these arms, and the cause of each failure.
+    Returns, for each batch, all its folder's results for these arms, and the cause of each failure.
     A fatal failure stops the remaining seeds, and is raised as an InputError.
     """
-    results = finished_seeds(folder, arms, kind)
-    missing = [key for key in wanted if key not in results]
-    failures: dict[Key, str] = {}
-    done = len(wanted) - len(missing)
-    progress(done, len(wanted))
-    calls = [partial(_run_encoded, arms[arm], kind, seed) for arm, seed in missing]
+    results = [finished_seeds(batch.folder, batch.arms, kind) for batch in batches]
+    failures: list[dict[Key, str]] = [{} for _ in batches]
+    missing = [
+        (number, key)
+        for number, batch in enumerate(batches)
+        for key in batch.wanted
+        if key not in results[number]
+    ]
+    total = sum(len(batch.wanted) for batch in batches)
+    done = total - len(missing)
+    progress(done, total)
+    calls = [partial(_run_encoded, batches[n].arms[arm], kind, seed) for n, (arm, seed) in missing]
     with closing(workers.run(calls)) as outcomes:
         for index, outcome in outcomes:
-            key = missing[index]
+            number, key = missing[index]
             if not isinstance(outcome, Failure):
-                write_atomically(seed_path(folder, *key), outcome)
-                results[key] = msgspec.json.decode(outcome, type=kind)
+                write_atomically(seed_path(batches[number].folder, *key), outcome)
+                results[number][key] = msgspec.json.decode(outcome, type=kind)
             elif outcome.fatal:
                 raise InputError(outcome.cause)
             else:
-                failures[key] = outcome.cause
+                failures[number][key] = outcome.cause
             done += 1
-            progress(done, len(wanted))
-    return results, dict(sorted(failures.items()))
+            progress(done, total)
+    return [(found, dict(sorted(failed.items()))) for found, failed in zip(results, failures)]
 
 
 def _wanted_seeds(experiment: Experiment, agent: str | None, seeds: int | None) -> list[Key]:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 import msgspec
 
@@ -11,10 +11,12 @@ from oomdp import State, Transition
 from oomdp.core.model import Learned
 from oomdp.core.relations import relation
 from oomdp.core.transition import Vector
-from oomdp.dynamics.platformer.rooms import key_text
 from oomdp_agents import Agent, KwikRmax, Planner, episode
 from oomdp_lab.recipes import Env, Game, make_agent
 from oomdp_roms import AtariEnv, Profile
+
+if TYPE_CHECKING:
+    from oomdp.dynamics.model import Dynamics
 
 # A game may take a life up to this many ticks after the contact that caused it.
 _DEATH_DELAY_TICKS = 48
@@ -230,14 +232,18 @@ def _extend(timeline: list[Point], point: Point) -> None:
 
 def _believed_rooms(agent: Agent) -> tuple[str | None, str | None]:
     """Return the room on the agent's map before its last action, and the room after it."""
-    model = agent.model.guidance().simulated if isinstance(agent, KwikRmax) else None
-    if not isinstance(agent, KwikRmax) or model is None or model.rulebook.map is None:
+    if not isinstance(agent, KwikRmax):
+        return None, None
+    model = cast("Dynamics | None", agent.model.guidance().simulated)
+    if model is None or not model.is_platformer:
         return None, None
 
+    from oomdp.dynamics.platformer.rooms import key_text
+
     def room_of(state: State | None) -> str | None:
-        stance = model.scene(state).stance if state else None
-        if stance and stance.location.room:
-            return key_text(stance.location.room)
+        belief = model.platformer_belief(state) if state else None
+        if belief and belief.location.room:
+            return key_text(belief.location.room)
         return None
 
     return room_of(agent.intent[0]), room_of(agent.state)

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 
 from oomdp import InputError
+from oomdp.config import Config
+from oomdp.config.keys import changed
 from oomdp.worlds import WORLDS
 from oomdp_lab.plugins.loading import BreachError, Plugin, is_plugin
 from oomdp_lab.recipes import Game, SmallWorld, new_model
@@ -27,7 +29,7 @@ from oomdp_lab.runs.run import (
 )
 from oomdp_lab.runs.settings import Settings
 from oomdp_lab.views.sprites import sizes
-from oomdp_roms import Profile, load_profile
+from oomdp_roms import load_profile
 
 # Stored runs may call the `dynamics` agent by this earlier name.
 FORMER_AGENT = "contact"
@@ -62,7 +64,13 @@ def read_run(folder: Path, editable: Collection[str], agent: object) -> Run:
 
     An edit of its profile is refused, unless it is to a class's appearance or an `editable` key.
     """
-    stored = read_json(checkpoint_file(folder, RUN_FILE), RunFile, FORMAT).settings
+    run_path = checkpoint_file(folder, RUN_FILE)
+    run_file = read_json(run_path, RunFile, FORMAT)
+    try:
+        config = changed(Config(), run_file.config)
+    except InputError as error:
+        raise damaged(run_path, error) from None
+    stored = run_file.settings
     settings = msgspec.structs.replace(stored, agent=current_agent_name(stored.agent))
     model_path = checkpoint_file(folder, MODEL_FILE)
     saved = read_json(model_path, ModelFile, FORMAT)
@@ -72,16 +80,16 @@ def read_run(folder: Path, editable: Collection[str], agent: object) -> Run:
         folder,
         settings,
         game,
-        model=new_model(plugins.get("agent", settings.agent), game),
+        model=new_model(plugins.get("agent", settings.agent), game, config),
         episodes=_read_episodes(checkpoint_file(folder, EPISODES_FILE), saved.episodes),
         solved=saved.solved,
         sprites=saved.sprites,
         plugins=plugins,
         atlas=saved.atlas,
+        config=config,
     )
-    migration_inputs = _migration_inputs(run, saved) if stored.agent == FORMER_AGENT else []
     try:
-        run.checked.restore(saved.model, *migration_inputs)
+        run.checked.restore(_current_model(run, saved))
     except BreachError:
         raise
     except (ValueError, LookupError, TypeError) as error:
@@ -122,15 +130,13 @@ def _read_game(
     return profile
 
 
-def _migration_inputs(run: Run, saved: ModelFile) -> list[object]:
-    """Return the further arguments that `restore` needs to convert a former agent's model."""
-    if not isinstance(run.game, Profile):
-        return []
-    if run.game.domain.rooms:
-        return [(), sizes(run.sprites)]
-    if saved.format == 1:
-        return [recorded(run)]
-    return []
+def _current_model(run: Run, saved: ModelFile) -> dict[str, Any]:
+    """Return the stored model's JSON in today's format."""
+    if run.settings.agent != "dynamics":
+        return saved.model
+    from oomdp.migrations import upgraded_model  # numba is slow to import
+
+    return upgraded_model(saved.model, run.model.domain, lambda: recorded(run), sizes(run.sprites))
 
 
 def _agent_plugin(folder: Path, saved: str, given: object) -> dict[str, Plugin]:

@@ -10,8 +10,10 @@ from typing import Any
 import msgspec
 
 from oomdp import InputError
+from oomdp.config import Config
 from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
 from oomdp_lab.recipes import Game, find_game, new_model, task_defaults
+from oomdp_lab.runs.configuring import check_same, given_values, training_config
 from oomdp_lab.runs.files import is_vacant, sole_writer
 from oomdp_lab.runs.loading import FORMER_AGENT, current_agent_name, differences, read_run
 from oomdp_lab.runs.run import FILES, Run, has_checkpoint, holds_run
@@ -37,8 +39,10 @@ def open_run(
     If bad input is found before a new run has finished an episode, the run is removed.
     """
     given, plugins = _given_options(options)
+    values = given_values(given.pop("config", None), given.pop("policy", None))
     name, found = resolve_game(game, given.get("discover", False))
     settings = _settings(name, found, given, game)
+    config = training_config(values, settings.agent, settings.planner)
     folder = Path(out or _default_folder(settings))
     # A stored run's default folder may be named after the agent's former name.
     if resume and not out and "agent" not in given and not folder.exists():
@@ -52,11 +56,12 @@ def open_run(
         _check_folder(folder, resume)
         if resume and holds_run(folder) and has_checkpoint(folder):
             run = _reopen(folder, {"game": name} | given, plugins)
+            check_same(folder, run.config, values)
             if isinstance(found, Profile) and isinstance(game, str | Path) and Path(game).is_file():
                 _check_same_profile(run, found, game)
             yield run
             return
-        run = _new(folder, settings, found or _discover(settings), plugins)
+        run = _new(folder, settings, found or _discover(settings), plugins, config)
         try:
             yield run
         except InputError:
@@ -131,10 +136,12 @@ def _check_folder(folder: Path, resume: bool) -> None:
         raise InputError(f"{folder} holds no run to resume; check --out, or leave out --resume")
 
 
-def _new(folder: Path, settings: Settings, game: Game, plugins: dict[str, Plugin]) -> Run:
-    model = new_model(plugins.get("agent", settings.agent), game)
+def _new(
+    folder: Path, settings: Settings, game: Game, plugins: dict[str, Plugin], config: Config
+) -> Run:
+    model = new_model(plugins.get("agent", settings.agent), game, config)
     check_budget(settings.frames, game)
-    return Run(folder, settings, game, model, plugins=plugins)
+    return Run(folder, settings, game, model, plugins=plugins, config=config)
 
 
 def _discover(settings: Settings) -> Profile:

@@ -10,9 +10,17 @@ from random import Random
 import msgspec
 
 from oomdp import InputError
+from oomdp.config import Config
 from oomdp_lab.abstracting import for_goal
 from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
 from oomdp_lab.recipes import open_env
+from oomdp_lab.runs.configuring import (
+    GivenConfig,
+    check_used,
+    differing,
+    evaluation_config,
+    given_values,
+)
 from oomdp_lab.runs.episodes import Episode, Onlooker, run_episode
 from oomdp_lab.runs.loading import load_run
 from oomdp_lab.runs.pursuit import pursue
@@ -22,6 +30,9 @@ from oomdp_lab.views.video import Video
 from oomdp_lab.views.viewing import Screening, Sink
 from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.window import Window
+
+# The options of `play` that `run_to_play` applies.
+MODEL_OPTIONS = "agent", "planner", "rules", "config", "policy"
 
 
 def play(
@@ -42,6 +53,8 @@ def play(
     agent: object = None,
     planner: object = None,
     rules: str | Path | None = None,
+    config: GivenConfig = None,
+    policy: str | None = None,
     onlookers: Sequence[Onlooker] = (),
 ) -> list[Episode]:
     """Evaluate a run on its task. The model is frozen, and the run's folder is not changed.
@@ -50,6 +63,7 @@ def play(
     Given another `env`, the defaults of `sticky`, `mode` and `difficulty` are that env's.
     `frames` truncates each episode.
     `rules` names a rules file to play by, in place of the run's model.
+    `config` and `policy` change the run's settings for this call, and are given as for `train`.
 
     A run of a user's own `agent` or `planner` needs them again if it is read from its folder.
     Any run may be played with another `planner`, or with "default".
@@ -64,7 +78,7 @@ def play(
         raise InputError("--goal plans in the run's recorded transitions; leave out --rules")
     if goal is not None and planner is not None:
         raise InputError("--goal has a search of its own; leave out --planner")
-    run = run_to_play(run, agent=agent, planner=planner, rules=rules)
+    run = run_to_play(run, agent=agent, planner=planner, rules=rules, config=config, policy=policy)
     goal_and_model = None if goal is None else for_goal(run, goal)
     trained = run.settings
     if env is None and is_plugin(trained.env):
@@ -100,6 +114,8 @@ def run_to_play(
     agent: object = None,
     planner: object = None,
     rules: str | Path | None = None,
+    config: GivenConfig = None,
+    policy: str | None = None,
 ) -> Run:
     """Load `run` if need be, and apply `play`'s options of these names. The original is kept."""
     if not isinstance(run, Run):
@@ -110,7 +126,30 @@ def run_to_play(
         from oomdp_lab.runs.rules_file import with_rules  # numba is slow to import
 
         run = with_rules(run, rules)
-    return run
+    return _with_config(run, evaluation_config(run.config, given_values(config, policy)))
+
+
+def _with_config(run: Run, config: Config) -> Run:
+    """Return `run` with a copy of its model that has these settings."""
+    keys = differing(run.config, config)
+    if not keys:
+        return run
+    check_used(keys, run.settings.agent, run.settings.planner)
+    from oomdp_agents.learned import DynamicsAndValues  # numba is slow to import
+
+    model = DynamicsAndValues(run.model.domain, config)
+    model.restore(run.model.to_json())
+    advantages = model.rulebook.advantages
+    if config.policy == "values":
+        advantages = advantages or model.latest_advantages()
+        if not advantages:
+            raise InputError(f"{run.folder} has learned no values; train it with --policy values")
+    elif config.policy == "search":
+        advantages = ()
+        if "policy" in keys and not model.rulebook.body.ticks:
+            raise InputError(f"{run.folder} has learned no laws; train it with --policy search")
+    model.rulebook = msgspec.structs.replace(model.rulebook, advantages=advantages)
+    return replace(run, model=model, config=config)
 
 
 def _with_planner(run: Run, planner: object) -> Run:

@@ -2,56 +2,79 @@
 
 from typing import Literal, NamedTuple
 
-import msgspec
-
 from oomdp_lab.runs.run import Run
 
 Controller = Literal["rules", "advantages", "planner", "values"]
 UNUSED_HEADING = "Learned, but not used to choose actions"
 
 
+Sections = list[tuple[str, list[str]]]
+"""Lines under headings. A model that has no headings has one section, whose heading is empty."""
+
+
 class RuleUsage(NamedTuple):
     """`plays_by` names what chooses the actions, and `summary` says so in a sentence.
 
     `used` and `unused` divide the model's printed rules by whether play depends on them.
+    `legend` says how to read them.
     """
 
     plays_by: Controller
     summary: str
-    used: list[str]
-    unused: list[str]
+    used: Sections
+    unused: Sections
+    legend: tuple[str, ...] = ()
+
+    def as_text(self) -> str:
+        """Return the text of `oomdp rules`."""
+        lines = [self.summary]
+        if not self.used:
+            return "\n".join([*lines, "", "Nothing has been learned yet."])
+        lines += self.legend
+        for prefix, sections in (("", self.used), (f"{UNUSED_HEADING}: ", self.unused)):
+            for heading, rules in sections:
+                if heading:
+                    lines += ["", prefix + heading, *(f"  {rule}" for rule in rules)]
+                else:
+                    lines += ["", *rules]
+        return "\n".join(lines)
+
+
+def lines_of(sections: Sections) -> list[str]:
+    return [line for _, lines in sections for line in lines]
 
 
 def rule_usage(run: Run) -> RuleUsage:
     """Describe how `play` chooses the actions of `run`."""
+    laws, advantages, legend = _printed_parts(run)
     if not run.has_model:
         summary = "This run plays by learned values, and has no model to plan in."
-        return RuleUsage("values", summary, run.checked.rules(), [])
-    laws, advantages, moves = _printed_parts(run)
+        return RuleUsage("values", summary, laws, [])
     if planner := run.settings.planner:
         summary = f"This run plays by your planner, {planner}, which is given the learned model."
-        return RuleUsage("planner", summary, laws, advantages)
+        return RuleUsage("planner", summary, laws, advantages, legend)
     if advantages:
         summary = (
             "This run plays by advantages: it favours the action whose advantages have the "
             "highest sum, and makes no plan. Of its laws it uses only the player's moves, to "
             "track the player while out of sight."
         )
-        unused = [line for line in laws if line not in moves]
-        return RuleUsage("advantages", summary, advantages + moves, unused)
-    return RuleUsage("rules", "This run plays by planning with its learned rules.", laws, [])
+        return RuleUsage("advantages", summary, advantages + laws[:1], laws[1:], legend)
+    summary = "This run plays by planning with its learned rules."
+    return RuleUsage("rules", summary, laws, [], legend)
 
 
-def _printed_parts(run: Run) -> tuple[list[str], list[str], list[str]]:
-    """Return the lines of all the laws, of the advantages, and of the laws of the moves."""
+def _printed_parts(run: Run) -> tuple[Sections, Sections, tuple[str, ...]]:
+    """Return the laws, with the player's moves first; the advantages; and the legend."""
     model = run.simulated
-    if model is None or not model.rulebook.advantages:
-        return run.checked.rules(), [], []
-    from oomdp.dynamics.describe import describe, sentence  # numba is slow to import
+    if model is not run.model or model is None or not model.rules():
+        lines = run.checked.rules()
+        return [("", lines)] if lines else [], [], ()
+    from oomdp.dynamics import wording  # numba is slow to import
 
-    book, player = model.rulebook, model.domain.player
-    return (
-        describe(msgspec.structs.replace(book, advantages=()), player),
-        [sentence(advantage, player) for advantage in book.advantages],
-        [sentence(move, player) for move in book.moves],
-    )
+    topics: Sections = [*wording.topics(model.rulebook, model.domain.player)]
+    topics = topics or [("", model.rules())]
+    laws: Sections = [(head, lines) for head, lines in topics if head != wording.ADVANTAGES_HEADING]
+    if model.rulebook.advantages:
+        return laws, [topics[-1]], (*wording.LEGEND, wording.ADVANTAGES_LEGEND)
+    return laws, [], wording.LEGEND

@@ -12,9 +12,9 @@ import tomlkit
 
 from oomdp import Dynamics, InputError
 from oomdp.core.errors import InputWarning
-from oomdp.dynamics.describe import sentence
 from oomdp.dynamics.rulebook import Rulebook
 from oomdp.dynamics.validation import label, validated
+from oomdp.dynamics.wording import sentence
 from oomdp_lab.runs.files import MAX_BYTES, write_atomically
 from oomdp_lab.runs.run import Run
 from oomdp_roms import Profile, parse_profile
@@ -70,7 +70,7 @@ def with_rules(run: Run, path: str | Path) -> Run:
             profile = parse_profile(text, "learned.profile")
         if profile.game != run.profile.game:
             raise ValueError(f"is of {profile.game}; give a run of that, not of {run.profile.game}")
-        model = Dynamics(profile.domain)
+        model = Dynamics(profile.domain, run.config)
         model.rulebook = validated(_rulebook(data), profile.domain, profile.appearance.meters)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
@@ -79,6 +79,8 @@ def with_rules(run: Run, path: str | Path) -> Run:
     if not text:
         cause = f"{path} lacks the table [learned] that ends a whole file, so it may be cut short"
         warnings.warn(f"{cause}; using the run's profile", InputWarning, stacklevel=2)
+    if model.rulebook.advantages and run.config.policy == "search":
+        raise InputError(f"{path} has advantages, and {run.folder} has policy search; delete them")
     if model.rulebook.advantages and run.settings.planner is None:
         _warn_of_unused_edits(run, model.rulebook, path)
     settings = msgspec.structs.replace(run.settings, agent="dynamics")

@@ -4,12 +4,13 @@ import platform
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
 
 from oomdp import InputError, Model, __version__
-from oomdp.core.guidance import Simulated
+from oomdp.config import Config
+from oomdp.config.keys import SettingValue, flattened
 from oomdp.core.model import Learned
 from oomdp_agents import Planner
 from oomdp_agents.agent import ModelFree
@@ -17,6 +18,7 @@ from oomdp_lab.plugins.checked import CheckedModel, CheckedPlanner
 from oomdp_lab.plugins.loading import Plugin, is_plugin
 from oomdp_lab.recipes import Game, domain_of
 from oomdp_lab.runs.checkpoints import checkpoint_file, write_checkpoint
+from oomdp_lab.runs.configuring import CONFIGURABLE_AGENT
 from oomdp_lab.runs.episodes import Episode
 from oomdp_lab.runs.files import Versioned
 from oomdp_lab.runs.settings import Settings
@@ -24,7 +26,10 @@ from oomdp_lab.views.atlas import Atlas
 from oomdp_lab.views.sprites import Sprite
 from oomdp_roms import Profile
 
-FORMAT = 2
+if TYPE_CHECKING:  # numba is slow to import
+    from oomdp.dynamics.model import Dynamics
+
+FORMAT = 3
 RUN_FILE = "run.json"
 PROFILE_FILE = "profile.toml"
 EPISODES_FILE = "episodes.jsonl"
@@ -35,10 +40,14 @@ _RECORDED_DEPENDENCIES = "ale-py", "gymnasium", "numpy"
 
 
 class RunFile(Versioned):
-    """The contents of `run.json`. `versions` maps Python and each main package to its version."""
+    """The contents of `run.json`. `versions` maps Python and each main package to its version.
+
+    `config` has every setting of the default agent, by key. Formats 1 and 2 had the defaults.
+    """
 
     settings: Settings
     versions: dict[str, str]
+    config: dict[str, SettingValue] = msgspec.field(default_factory=dict)
 
 
 class ModelFile(Versioned):
@@ -66,6 +75,7 @@ class Run:
 
     `solved` is true if training stopped early because the task was learned.
     `plugins` holds the user's own "agent" and "planner", if this process was given them.
+    `config` has the default agent's settings, which its model was made with.
     """
 
     folder: Path
@@ -77,6 +87,7 @@ class Run:
     sprites: dict[str, Sprite] = field(default_factory=dict, repr=False)
     plugins: dict[str, Plugin] = field(default_factory=dict, repr=False)
     atlas: Atlas = field(default_factory=Atlas, repr=False)
+    config: Config = field(default_factory=Config, repr=False)
 
     @property
     def checked(self) -> Learned:
@@ -91,11 +102,11 @@ class Run:
         return not isinstance(self.model, ModelFree)
 
     @property
-    def simulated(self) -> Simulated | None:
+    def simulated(self) -> "Dynamics | None":
         """The model if it is defined by a rulebook, as `dynamics` is; otherwise None."""
         if not self.has_model:
             return None
-        return cast(Model, self.checked).guidance().simulated
+        return cast("Dynamics | None", cast(Model, self.checked).guidance().simulated)
 
     def planner(self) -> Planner | None:
         """Return a new instance of the user's planner, or None if the run uses the default one."""
@@ -139,7 +150,8 @@ class Run:
             profile=self.game.summary() if isinstance(self.game, Profile) else {},
             atlas=self.atlas,
         )
-        run_file = RunFile(FORMAT, self.settings, versions)
+        config = flattened(self.config) if self.settings.agent == CONFIGURABLE_AGENT else {}
+        run_file = RunFile(FORMAT, self.settings, versions, config)
         files = {
             RUN_FILE: msgspec.json.format(msgspec.json.encode(run_file)),
             EPISODES_FILE: msgspec.json.Encoder().encode_lines(self.episodes),

@@ -1,16 +1,18 @@
 """The learned map in the report: a picture of each room, and the route of the best episode."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from oomdp.core.guidance import Simulated
 from oomdp.core.transition import Vector
 from oomdp.dynamics.platformer.rooms import key_of, key_text
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
+
+if TYPE_CHECKING:  # numba is slow to import
+    from oomdp.dynamics.model import Dynamics
 
 MAX_PICTURES = 400
 _MAX_VISITS = 1_000
@@ -51,7 +53,7 @@ class Drawing(NamedTuple):
 class AtlasRecorder:
     """An onlooker that adds the pictures of new rooms, and any better route, to an `Atlas`."""
 
-    def __init__(self, atlas: Atlas, model: Simulated) -> None:
+    def __init__(self, atlas: Atlas, model: "Dynamics") -> None:
         self._atlas, self._model = atlas, model
         self._route: list[Visit] = []
         self._entered = -1
@@ -62,11 +64,11 @@ class AtlasRecorder:
         state = moment.agent.intent[0] if isinstance(moment.agent, KwikRmax) else None
         if state is None or self._model.rulebook.map is None:
             return
-        scene, atlas = self._model.scene(state), self._atlas
-        if scene.stance and (room := scene.stance.location.room):
-            if scene.entered != self._entered and len(self._route) < _MAX_VISITS:
-                self._route.append(Visit(room, *scene.stance.location.port))
-            self._entered, name = scene.entered, key_text(room)
+        belief, atlas = self._model.platformer_belief(state), self._atlas
+        if belief and (room := belief.location.room):
+            if belief.scene.entered != self._entered and len(self._route) < _MAX_VISITS:
+                self._route.append(Visit(room, *belief.location.port))
+            self._entered, name = belief.scene.entered, key_text(room)
             wanted = name not in atlas.pictures and len(atlas.pictures) < MAX_PICTURES
             if wanted and not any(moment.transition.ticks[0].crossed):
                 atlas.pictures[name] = png(moment.info["screens"][0][::_SHRINK, ::_SHRINK])
@@ -74,7 +76,7 @@ class AtlasRecorder:
             atlas.route, atlas.score = list(self._route), moment.episode.score
 
 
-def drawing(atlas: Atlas, model: Simulated, screen: Vector) -> Drawing | None:
+def drawing(atlas: Atlas, model: "Dynamics", screen: Vector) -> Drawing | None:
     """Lay out the map, wrapping long rows of rooms. Return None if it has only one room."""
     world, (width, height) = model.rulebook.map, screen
     if world is None or len(world.rooms) < 2:

@@ -1,23 +1,26 @@
 """Each object's picture, coloured by what the rules say that touching it does."""
 
 import io
+from typing import TYPE_CHECKING
 
 import numpy as np
 import PIL.Image
 from matplotlib.colors import to_rgba
 
-from oomdp.core.guidance import Simulated
 from oomdp.core.transition import Vector
 from oomdp.dynamics.rulebook import Rulebook
 from oomdp_lab.views.pictures import png
 from oomdp_lab.views.sprites import MARGIN, Sprite, class_and_form, sizes
+
+if TYPE_CHECKING:  # numba is slow to import
+    from oomdp.dynamics.model import Dynamics
 
 # The names mean the same to matplotlib and to CSS.
 COLOURS = {"dies": "red", "falls": "darkviolet", "costs": "orange", "blocks": "white"}
 COLOURS |= {"pays": "lime", "carries": "cyan", "supports": "deepskyblue"}
 
 
-def contact_maps(model: Simulated, sprites: dict[str, Sprite]) -> dict[str, bytes]:
+def contact_maps(model: "Dynamics", sprites: dict[str, Sprite]) -> dict[str, bytes]:
     """Return a PNG, in the game's own pixels, for each kind of object that has a known effect."""
     player = sizes(sprites).get(model.domain.player)
     if player is None or model.rulebook.gravity is None:

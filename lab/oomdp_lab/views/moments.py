@@ -1,16 +1,18 @@
 """Frames that training keeps for the report: where a rule applied, and before each death."""
 
 from collections import deque
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from oomdp.core.guidance import Simulated
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
 from oomdp_lab.views.sprites import Sprite
 from oomdp_perception.overlay import Image
+
+if TYPE_CHECKING:  # numba is slow to import
+    from oomdp.dynamics.model import Dynamics
 
 KEPT_DEATHS = 12
 _MAX_SIGHTINGS = 600
@@ -37,7 +39,7 @@ class LastMoments(NamedTuple):
 class EventRecorder:
     """An onlooker that adds pictures of deaths and of rules' triggers to a run's `sprites`."""
 
-    def __init__(self, sprites: dict[str, Sprite], model: Simulated) -> None:
+    def __init__(self, sprites: dict[str, Sprite], model: "Dynamics") -> None:
         self._sprites, self._model = sprites, model
         self._screens: deque[Image] = deque(maxlen=_MAX_DELAY_TICKS + LEAD_TICKS[0] + 1)
         # Ticks since the last decision at which the player still responded to the joystick.
@@ -48,15 +50,15 @@ class EventRecorder:
         if moment.episode.actions == 1:
             self._screens.clear()
         state = moment.agent.intent[0] if isinstance(moment.agent, KwikRmax) else None
-        stance = state and self._model.rulebook.gravity and self._model.scene(state).stance
-        if stance and stance.responded:
+        belief = self._model.platformer_belief(state) if state else None
+        if belief and belief.responded:
             self._uncontrolled_ticks = 0
         for screen, tick in zip(moment.info["screens"], moment.transition.ticks):
             self._screens.append(screen)
             self._uncontrolled_ticks += 1
             if tick.died:
                 self._keep_death()
-        for cause, bits, at in self._model.sightings:
+        for cause, bits, at in self._model.causes_seen:
             key = f"{_SIGHTING}{cause.on} {cause.detail} {bits} {cause.of}"
             if key not in self._sprites and self._sightings < _MAX_SIGHTINGS:
                 self._sprites[key] = _sprite(_patch(self._screens[-1], at))
@@ -94,11 +96,11 @@ def last_moments(sprites: dict[str, Sprite]) -> list[LastMoments]:
     return found
 
 
-def frames_behind(sprites: dict[str, Sprite], model: Simulated) -> dict[str, list[bytes]]:
+def frames_behind(sprites: dict[str, Sprite], model: "Dynamics") -> dict[str, list[bytes]]:
     """Map each rule's printed line to pictures of ticks at which its trigger and terms held."""
-    from oomdp.dynamics.credit import Cause  # numba is slow to import
-    from oomdp.dynamics.describe import sentence
-    from oomdp.dynamics.evidence import rule_of
+    from oomdp.dynamics.steered.credit import Cause  # numba is slow to import
+    from oomdp.dynamics.steered.rules import rule_of
+    from oomdp.dynamics.wording import sentence
 
     found: dict[str, list[bytes]] = {}
     for key in (key for key in sprites if key.startswith(_SIGHTING)):

@@ -11,7 +11,8 @@ import numpy as np
 
 from oomdp.core.jit import Array
 from oomdp.core.state import Attributes, Obj
-from oomdp.dynamics.rulebook import Box, Cycle
+from oomdp.dynamics.rulebook import Cycle
+from oomdp.dynamics.rulebook.platformer import Box
 
 Snapshot = tuple[Box, ...]
 """The objects of one class at one tick. It is empty if none is in sight."""

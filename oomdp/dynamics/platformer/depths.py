@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_cdt
 
 from oomdp.core.jit import Array, inlined
-from oomdp.dynamics.rulebook import Depths
+from oomdp.dynamics.rulebook.common import Depths
 
 MIDDLE = 8  # The deepest cell. Sprites are small, so more depth than this makes no difference.
 DEPTH_CELLS = 2 * MIDDLE + 1

@@ -1,12 +1,8 @@
 """The sides of the screen, and the directions of the joystick, as numbers."""
 
 from oomdp.core.transition import Vector
+from oomdp.dynamics.screen import BOTTOM, LEFT, RIGHT, TOP
 
-# These are indices into the rulebook's `SIDES`, and are stored in maps and facts.
-RIGHT = 0
-LEFT = 1
-BOTTOM = 2
-TOP = 3
 HORIZONTAL_SIDES = (RIGHT, LEFT)
 ALL_SIDES = (RIGHT, LEFT, BOTTOM, TOP)
 
@@ -17,11 +13,6 @@ def side_of(direction: Vector) -> int:
     if dy:
         return TOP if dy < 0 else BOTTOM
     return LEFT if dx < 0 else RIGHT
-
-
-def opposite(side: int) -> int:
-    """Return the side that faces this one."""
-    return side ^ 1
 
 
 def stick_x(pressed: frozenset[str]) -> int:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from oomdp.dynamics.rulebook import Box
+from oomdp.dynamics.rulebook.platformer import Box
 
 Steps = tuple[tuple[int, int], ...]
 FactGroup = tuple[Any, ...]

@@ -16,7 +16,6 @@ from oomdp.dynamics.platformer.cycles import (
     snapshots_of,
 )
 from oomdp.dynamics.platformer.filter.belief import TICK_END, PlatformerBelief
-from oomdp.dynamics.platformer.percept import forecast_motion
 from oomdp.dynamics.platformer.simulator.body import NONE
 from oomdp.dynamics.platformer.simulator.contact_table import ContactTable
 from oomdp.dynamics.platformer.simulator.laws import (
@@ -33,6 +32,7 @@ from oomdp.dynamics.platformer.simulator.world import (
     SURE,
     PhysicsWorld,
 )
+from oomdp.dynamics.platformer.tracked import forecast_motion
 from oomdp.dynamics.rulebook import Cycle
 
 _EXACT_PIXELS = 0.7  # A class that strays less from its law needs no watching, and no margin.
@@ -75,27 +75,27 @@ class RoomForecast:
 
     def still_holds(self, laws: Laws, later: PlatformerBelief) -> bool:
         """Say whether a later belief is as forecast, with half the horizon still to come."""
-        tick = later.percept.tick - self.belief.percept.tick
+        tick = later.scene.tick - self.belief.scene.tick
         return (
             laws is self.laws
             and 0 <= tick < laws.config.horizon // 2
-            and laws.match_layout(later.percept.terrain).layout == self.layout
+            and laws.match_layout(later.scene.terrain).layout == self.layout
             and len(later.history) > tick  # There has been no death or new screen since.
             and later.carried == self.belief.carried
             and _objects_match(self.world, tick, later.world)
         )
 
 
-def forecast_room(laws: Laws, motions: Array, belief: PlatformerBelief) -> RoomForecast:
-    """Forecast all the objects up to the horizon. `motions` is the table of the laws of motion."""
-    terrain, seen = belief.percept.terrain, belief.world
+def forecast_room(laws: Laws, belief: PlatformerBelief) -> RoomForecast:
+    """Forecast all the objects up to the horizon."""
+    terrain, seen = belief.scene.terrain, belief.world
     layout = laws.match_layout(terrain).layout
     groups, settled = _forecast_cycles(laws, belief, layout)
     cyclic_kinds = [kind for group in groups for kind in group.kinds]
     cyclic_classes = {cls for cls, _ in cyclic_kinds}
     others = [obj for obj, (cls, _) in enumerate(belief.kinds) if cls not in cyclic_classes]
     others = others[: MAX_OBJECTS - len(cyclic_kinds)]
-    tracked, pursuit_speeds = _forecast_tracked(laws, motions, belief, others)
+    tracked, pursuit_speeds = _forecast_tracked(laws, belief, others)
     objects = _concatenate([*groups, tracked])
     world = laws.world(objects, terrain, belief.carried, (seen.player_width, seen.player_height))
     pursuers = np.flatnonzero(pursuit_speeds)
@@ -129,7 +129,7 @@ def _forecast_cycles(
         if len(cycle_table(cycle).objects) > free_slots:
             continue
         earlier = next((known for known in belief.known_phases if known.cycle == cycle), None)
-        earlier = earlier and earlier._replace(tick=earlier.tick - belief.percept.tick)
+        earlier = earlier and earlier._replace(tick=earlier.tick - belief.scene.tick)
         if forecast := forecast_cycle(cycle, snapshots, laws.config.horizon, earlier):
             group = _cycle_paths(cycle, forecast)
             groups.append(group)
@@ -176,11 +176,11 @@ def _is_on_another_level(belief: PlatformerBelief, paths: Array) -> bool:
 
 
 def _forecast_tracked(
-    laws: Laws, motions: Array, belief: PlatformerBelief, objects: list[int]
+    laws: Laws, belief: PlatformerBelief, objects: list[int]
 ) -> tuple[ObjectPaths, Array]:
     """Return the paths of some of a belief's objects, and how fast each pursues sideways."""
     rows, horizon = belief.track_rows[objects], laws.config.horizon
-    motion = forecast_motion(belief.percept, rows, motions, laws.domain.wrap, horizon)
+    motion = forecast_motion(belief.scene, rows, laws.motions, laws.domain.wrap, horizon)
     paths, pursuing = motion.paths, motion.pursuit_speed > 0
     middles, spreads = paths["middle"], paths["spread"]
     resting = motion.resting & ~pursuing.any(axis=1)

@@ -49,11 +49,11 @@ class PlatformerLearner:
         `first` and `last` say whether the tick begins and ends its action.
         """
         evidence, self._buffer.laws = self._evidence, laws
-        layout = laws.match_layout(after.percept.terrain).layout
+        layout = laws.match_layout(after.scene.terrain).layout
         new_layout = self._is_new_layout(laws, after)
         if new_layout:
             layout = len(evidence.layout_signatures)
-            evidence.layout_signatures.append(layout_signature(after.percept.terrain))
+            evidence.layout_signatures.append(layout_signature(after.scene.terrain))
         evidence.room_map = self._mapper.observe(evidence.room_map, before, after, tick, layout)
         if any(tick.crossed):
             return self._learn_exit(laws, before, side_of(tick.crossed)) or new_layout
@@ -75,7 +75,7 @@ class PlatformerLearner:
     def _is_new_layout(self, laws: Laws, belief: PlatformerBelief) -> bool:
         """A death may flash the screen, so terrain is believed only while the player responds."""
         known = len(self._evidence.layout_signatures)
-        differs = laws.match_layout(belief.percept.terrain).differing_cells >= _NEW_LAYOUT_CELLS
+        differs = laws.match_layout(belief.scene.terrain).differing_cells >= _NEW_LAYOUT_CELLS
         all_fitted = len(laws.book.layouts) == known
         return differs and all_fitted and known < _MAX_LAYOUTS and (belief.responded or not known)
 
@@ -91,7 +91,7 @@ class PlatformerLearner:
         """Add a tick to the buffer and to its trial. A free choice begins a new trial."""
         if first and in_control(before.body):
             self._trial = None if before.control_unconfirmed or layout == UNKNOWN_LAYOUT else []
-        trial, pressed = self._trial, laws.domain.pressed(after.percept.action)
+        trial, pressed = self._trial, laws.domain.pressed(after.scene.action)
         chosen = trial is not None and (not trial or (trial[-1].in_chosen_action and not first))
         record = TickRecord(before, after, pressed, reward, layout, trial, in_chosen_action=chosen)
         self._buffer.records.append(record)
@@ -103,7 +103,7 @@ class PlatformerLearner:
         self._buffer.add(Measure("exit", 0, side), None)
         need_refit = not before.world.exits[side]
         if side == before.location.port.side:  # The player has turned back.
-            layout = laws.match_layout(before.percept.terrain).layout
+            layout = laws.match_layout(before.scene.terrain).layout
             need_refit |= count_broken_watches(self._buffer, before, layout)
         self._start_afresh()
         return need_refit

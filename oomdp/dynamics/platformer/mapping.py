@@ -5,7 +5,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from oomdp.core.transition import Tick
-from oomdp.dynamics.platformer.directions import opposite
 from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
 from oomdp.dynamics.platformer.filter.location import TRAIL_ROOMS
 from oomdp.dynamics.platformer.rooms import (
@@ -25,6 +24,7 @@ from oomdp.dynamics.platformer.rooms import (
     key_text,
 )
 from oomdp.dynamics.rulebook import Rulebook
+from oomdp.dynamics.screen import opposite
 
 _DITHER_TICKS = 300  # Coming in again by the same way within this time is no new try.
 _GLANCE_TICKS = 8  # Turning back within this time is no failure to cross.
@@ -61,14 +61,14 @@ class RoomMapper:
         """Return the map after a tick. The terrain's `layout` may have been numbered only now."""
         if not after.location.trail:
             return room_map
-        ticks_in_room = after.percept.tick - before.percept.entered_tick
-        if after.percept.tick > room_map.lifetime:
-            room_map = replace(room_map, lifetime=after.percept.tick)
+        ticks_in_room = after.scene.tick - before.scene.entered
+        if after.scene.tick > room_map.lifetime:
+            room_map = replace(room_map, lifetime=after.scene.tick)
         if self._here and any(tick.crossed):
             room_map = self._leave(room_map, self._here, after, ticks_in_room)
         if self._here is None or any(tick.crossed):
             self._here = _with_layout(after.location, layout)
-            room_map = self._enter(room_map, self._here, after.percept.tick)
+            room_map = self._enter(room_map, self._here, after.scene.tick)
         self._items_held |= after.carried
         self._score += tick.reward
         for spent in self._spent:

@@ -10,7 +10,6 @@ from oomdp.core.paths import Path
 from oomdp.core.state import Obj, State
 from oomdp.core.transition import Outcome, Outcomes
 from oomdp.dynamics.platformer.forecast import RoomForecast
-from oomdp.dynamics.platformer.percept import nearest_track, object_id
 from oomdp.dynamics.platformer.simulator.body import (
     BODY,
     CARRIED,
@@ -22,20 +21,23 @@ from oomdp.dynamics.platformer.simulator.body import (
 from oomdp.dynamics.platformer.simulator.geometry import last_tick, nearest_object
 from oomdp.dynamics.platformer.simulator.step import run_action, run_tick
 from oomdp.dynamics.platformer.simulator.world import PhysicsWorld
+from oomdp.dynamics.platformer.tracked import nearest_id
 
 
 class PlatformerRollout(NamedTuple):
-    """A predicted point in a `forecast`. It is the belief of a predicted state, and is hashable.
+    """The platformer's `Simulator`: a predicted point in a `forecast`.
 
     Attributes:
         forecast: What the objects will do.
         body_fields: The fields of the player's body, with the effects of the last action.
         tick: How far into the forecast it is.
+        duration: How many ticks the last action took.
     """
 
     forecast: RoomForecast
     body_fields: tuple[Any, ...]
     tick: int = 0
+    duration: int = 0
 
     @staticmethod
     def start(forecast: RoomForecast) -> "PlatformerRollout":
@@ -60,7 +62,7 @@ class PlatformerRollout(NamedTuple):
         guessed = body["guessed"] or body["guessed_risk"] or body["out_of_range"]
         return self.forecast.settled and not guessed
 
-    def after(self, action: int) -> "PlatformerRollout | None":
+    def step(self, action: int) -> "PlatformerRollout | None":
         """Take an action. Return None if it is untried, or if there is no control or forecast."""
         body, world = self.body, self.world
         if body["mode"] == UNCONTROLLED or self.tick >= last_tick(world):
@@ -74,11 +76,11 @@ class PlatformerRollout(NamedTuple):
             tick += 1
         if body["mode"] == UNCONTROLLED and not (body["known_risk"] or body["guessed_risk"]):
             return None
-        return PlatformerRollout(self.forecast, body.item(), tick)
+        return PlatformerRollout(self.forecast, body.item(), tick, tick - self.tick)
 
     def path(self, action: int) -> Path:
         """Return the player's displacement from here, after each tick of an action."""
-        end = self.after(action)
+        end = self.step(action)
         if end is None:
             return ()
         body, world, displacements = self.body, self.world, []
@@ -88,15 +90,15 @@ class PlatformerRollout(NamedTuple):
             displacements.append((round(body["x"] - x0), round(body["y"] - y0)))
         return tuple(displacements)
 
-    def outcomes(self, duration: int) -> Outcomes:
-        """Return those of the last action, which took so long: living, and dying."""
+    def outcomes(self) -> Outcomes:
+        """Return those of the last action: living, and dying."""
         body = self.body
         survival = float((1 - body["known_risk"]) * (1 - body["guessed_risk"]))
         lives = Outcome(
             state=State(tuple(sorted(self._objects(body))), self),
             reward=float(body["gain"] - body["loss"]),
             ended=bool(body["exited"]),
-            duration=duration,
+            duration=self.duration,
             probability=survival,
             final=bool(self.tick >= last_tick(self.forecast.world) or body["mode"] == UNCONTROLLED),
         )
@@ -104,9 +106,9 @@ class PlatformerRollout(NamedTuple):
         return tuple(outcome for outcome in (lives, dies) if outcome.probability > 0)
 
     def _objects(self, body: Record) -> Iterator[Obj]:
-        world, percept = self.forecast.world, self.forecast.belief.percept
+        world, scene = self.forecast.world, self.forecast.belief.scene
         tick = min(self.tick, last_tick(world))
-        if player := percept.player:
+        if player := scene.player:
             yield player._replace(x=round(body["x"] - player.w / 2), y=round(body["y"] - player.h))
         for obj, (cls, _) in enumerate(self.forecast.kinds):
             if world.presence[obj, tick] and not body["collected"] >> obj & 1:
@@ -116,11 +118,11 @@ class PlatformerRollout(NamedTuple):
 
     def _id(self, obj: int) -> int:
         """Return an object's id. In a cycle it is that of the nearest seen of its class, or -1."""
-        world, percept = self.forecast.world, self.forecast.belief.percept
-        row: int | None = self.forecast.track_rows[obj]
-        if row == NONE:
-            row = nearest_track(percept, world.classes[obj], world.paths["middle"][obj, 0, X])
-        return NONE if row is None else object_id(percept, row)
+        world, scene = self.forecast.world, self.forecast.belief.scene
+        if (row := self.forecast.track_rows[obj]) != NONE:
+            return int(scene.tracks[row]["id"])
+        found = nearest_id(scene, world.classes[obj], world.paths["middle"][obj, 0, X])
+        return NONE if found is None else found
 
 
 def _is_carried_down(world: PhysicsWorld, body: Record, tick: int) -> bool:

@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from oomdp.dynamics.platformer.directions import BOTTOM, LEFT, RIGHT, TOP, opposite
+from oomdp.dynamics.screen import BOTTOM, LEFT, RIGHT, TOP, opposite
 
 _Whole = Annotated[int, msgspec.Meta(ge=-(10**6), le=10**6)]
 _Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]

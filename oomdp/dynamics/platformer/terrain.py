@@ -12,7 +12,8 @@ from oomdp.dynamics.platformer.simulator.world import (
     NEAR_PIXELS,
     NO_FLOOR,
 )
-from oomdp.dynamics.rulebook import CELL_PIXELS, Floor
+from oomdp.dynamics.rulebook import Floor
+from oomdp.dynamics.screen import CELL_PIXELS
 
 UNKNOWN_LAYOUT = -1
 _UNLIKE_CELLS = 60  # Terrain that differs from a layout in this many cells has none of its laws.

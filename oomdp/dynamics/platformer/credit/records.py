@@ -71,12 +71,12 @@ class TickRecord:
     @property
     def action(self) -> int:
         """The action under way."""
-        return self.after.percept.action
+        return self.after.scene.action
 
     @property
     def repeated(self) -> bool:
         """Whether the tick before had the same action."""
-        return self.before.percept.action == self.action
+        return self.before.scene.action == self.action
 
     @property
     def start_mode(self) -> int:

@@ -21,8 +21,7 @@ from oomdp.dynamics.platformer.simulator.body import (
 from oomdp.dynamics.platformer.simulator.geometry import floor_at, is_low
 from oomdp.dynamics.platformer.simulator.world import KNOWN_FLOOR
 from oomdp.dynamics.platformer.terrain import colours_under
-from oomdp.dynamics.rulebook import CELL_PIXELS
-from oomdp.dynamics.simulator import cell
+from oomdp.dynamics.screen import CELL_PIXELS, cell
 
 SINKING_TICKS = 8  # Sinking shows within this long of the step that began it.
 _EDGE_OFFSETS = -5, -2, 2, 5  # If the colour differs this far to a side, the feet are at an edge.
@@ -120,7 +119,7 @@ def count_footing(
 
     The sample is for the colour under the feet, or for the very place if that is at an edge.
     """
-    world, terrain, layout = record.after.world, record.after.percept.terrain, record.layout
+    world, terrain, layout = record.after.world, record.after.scene.terrain, record.layout
     floor, colours = floor_at(world, x, y), colours_under(terrain, x, y)
     mispredicted = held != (floor == KNOWN_FLOOR)
     if terrain and None in colours:  # The terrain has not been seen here.
@@ -184,9 +183,7 @@ def credit_sinking(
     predicted = record.after.predicted
     x, _ = record.after.feet
     y = float(predicted["y" if record.predicted_mode == SUPPORTED else "takeoff_y"])
-    later = [
-        each for each in buffer.records if each.after.percept.tick >= record.after.percept.tick
-    ]
+    later = [each for each in buffer.records if each.after.scene.tick >= record.after.scene.tick]
     record = _first_with_object_underfoot(record, later[:SINKING_TICKS], x, y)
     walked_in = record is later[0] and record.start_mode == SUPPORTED
     touched = record.touched((x, y), standing=True, only_at_end=not walked_in)

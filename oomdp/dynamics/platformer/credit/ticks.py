@@ -7,14 +7,7 @@ from oomdp.dynamics.platformer.credit.records import TickRecord, TouchedObject
 from oomdp.dynamics.platformer.credit.supports import count_footing, credit_support
 from oomdp.dynamics.platformer.credit.trials import attempt_of
 from oomdp.dynamics.platformer.depths import AIRBORNE
-from oomdp.dynamics.platformer.directions import (
-    ALL_SIDES,
-    BOTTOM,
-    HORIZONTAL_SIDES,
-    LEFT,
-    RIGHT,
-    stick_x,
-)
+from oomdp.dynamics.platformer.directions import ALL_SIDES, HORIZONTAL_SIDES, stick_x
 from oomdp.dynamics.platformer.facts import Measure, Push, Seat
 from oomdp.dynamics.platformer.filter.belief import TICK_END
 from oomdp.dynamics.platformer.fitting.contacts import count_negative_examples
@@ -31,7 +24,7 @@ from oomdp.dynamics.platformer.simulator.body import (
 )
 from oomdp.dynamics.platformer.simulator.geometry import floor_at, nearest_object
 from oomdp.dynamics.platformer.simulator.world import OFF_SCREEN
-from oomdp.dynamics.simulator import cell
+from oomdp.dynamics.screen import BOTTOM, LEFT, RIGHT, cell
 
 _NOTABLE_RISK = 0.1  # To live through more risk than this is news for the rules.
 _APPROACH_OFFSETS = -2, 2, -4, 4  # A prize may have moved so far in the tick in which it vanished.

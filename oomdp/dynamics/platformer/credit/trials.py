@@ -28,7 +28,7 @@ from oomdp.dynamics.platformer.simulator.body import (
 )
 from oomdp.dynamics.platformer.simulator.geometry import anchored_place
 from oomdp.dynamics.platformer.simulator.world import NEAR_PIXELS
-from oomdp.dynamics.rulebook import MAX_STEPS
+from oomdp.dynamics.rulebook.platformer import MAX_STEPS
 
 _LONGEST_CLIMB_PIXELS = 12  # Leaving a ladder by more than this a tick is a fall, and no climb.
 _LAG_STEPS = 4  # The lag is measured to 1 / this of a tick, which is about a frame.

@@ -17,9 +17,9 @@ _WAITING_TICKS = 32  # A player who has stood idle for longer than this was watc
 def look_for_cycles(buffer: EvidenceBuffer, record: TickRecord) -> bool:
     """Look for a cycle in each class that no law explains. Return whether any was settled."""
     laws, belief, layout = buffer.laws, record.after, record.layout
-    if belief.percept.tick % _SEARCH_EVERY_TICKS:
+    if belief.scene.tick % _SEARCH_EVERY_TICKS:
         return False
-    recheck, concluded = belief.percept.tick % WATCH_TICKS == 0, False
+    recheck, concluded = belief.scene.tick % WATCH_TICKS == 0, False
     for cls in unexplained_classes(laws, belief, layout, recheck):
         if found := find_cycle(cls, layout, snapshots_of(belief.history, cls)):
             buffer.add(found, None)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from oomdp.core.jit import Array, Record
 from oomdp.core.state import Obj
 from oomdp.dynamics.platformer.cycles import KnownPhase
-from oomdp.dynamics.platformer.percept import Percept
 from oomdp.dynamics.platformer.rooms import MapLocation
 from oomdp.dynamics.platformer.simulator.laws import ObjectKind
 from oomdp.dynamics.platformer.simulator.world import PhysicsWorld
+from oomdp.dynamics.scene import Scene
 
 # The two ticks of a belief's `world`.
 TICK_START = 0
@@ -19,11 +19,11 @@ class PlatformerBelief(NamedTuple):
     """What is believed after one tick. Its bodies and arrays are never changed.
 
     Attributes:
-        percept: What the filter was told of the tick.
+        scene: What both engines believe after the tick.
         feet: Where the middle of the player's feet was seen, or None if the player was not.
         world: The laws, with the objects as they were seen at `TICK_START` and `TICK_END`.
         kinds: The class and form of each of the world's objects.
-        track_rows: The row of each of them in the percept's tracks.
+        track_rows: The row of each of them in the scene's tracks.
         carried: The classes of the items that the player carries.
         history: The objects of each tick since the player came to this screen or had control.
         predicted: The body that the laws predicted, with the effects that they expected.
@@ -39,7 +39,7 @@ class PlatformerBelief(NamedTuple):
         known_phases: The phases that cycles were at on earlier screens.
     """
 
-    percept: Percept
+    scene: Scene
     feet: tuple[float, float] | None
     world: PhysicsWorld
     kinds: list[ObjectKind]

@@ -26,7 +26,6 @@ from oomdp.dynamics.platformer.filter.modes import (
     possible_carriers,
     settle,
 )
-from oomdp.dynamics.platformer.percept import Percept, last_tick_paths
 from oomdp.dynamics.platformer.rooms import LAYOUT, START, Arrival, Port, RoomMap, RoomSignature
 from oomdp.dynamics.platformer.simulator.body import (
     AIRBORNE_MODES,
@@ -51,7 +50,9 @@ from oomdp.dynamics.platformer.simulator.laws import (
 )
 from oomdp.dynamics.platformer.simulator.step import run_tick
 from oomdp.dynamics.platformer.simulator.world import NEAR_PIXELS, SURE, PhysicsWorld
-from oomdp.dynamics.rulebook import CELL_PIXELS
+from oomdp.dynamics.platformer.tracked import last_tick_paths
+from oomdp.dynamics.scene import Scene
+from oomdp.dynamics.screen import CELL_PIXELS
 
 LONGEST_STEP_PIXELS = 16  # A player who moves further in a tick has been put there by the game.
 _UNSEEN_TICKS = 6  # A player who is out of sight for longer is no longer simulated.
@@ -59,15 +60,15 @@ _POSE_PIXELS = 1.5  # A change of pose can shift the player's box by less than t
 
 
 def first_belief(
-    laws: Laws, room_map: RoomMap | None, percept: Percept, state: State
+    laws: Laws, room_map: RoomMap | None, scene: Scene, state: State
 ) -> PlatformerBelief:
     """Start the filter, as an episode begins or when the laws have first been fitted."""
-    belief = _observe(laws, percept, state, (), new_body(0, 0, UNCONTROLLED))
+    belief = _observe(laws, scene, state, (), new_body(0, 0, UNCONTROLLED))
     if belief.feet:
         body = new_body(*belief.feet, UNCONTROLLED)
         settle(belief.world, body, True)
         belief = belief._replace(predicted=body, body=body)
-    on_first_screen = not percept.entered_tick
+    on_first_screen = not scene.entered
     return _arrive(laws, room_map, belief, state, START) if on_first_screen else belief
 
 
@@ -75,19 +76,19 @@ def next_belief(
     laws: Laws,
     room_map: RoomMap | None,
     before: PlatformerBelief,
-    percept: Percept,
+    scene: Scene,
     tick: Tick,
     first: bool,
 ) -> PlatformerBelief:
     """Return the belief after one more tick. `first` says that the tick begins its action."""
     if any(tick.crossed):
-        belief = _change_screen(laws, before, percept, tick, first)
+        belief = _change_screen(laws, before, scene, tick, first)
         return _arrive(laws, room_map, belief, tick.state, _exit_taken(laws, before.body, tick))
     history = () if tick.died or before.control_unconfirmed else before.history
-    belief = _observe(laws, percept, tick.state, history, before.body)
+    belief = _observe(laws, scene, tick.state, history, before.body)
     previous = transfer_body(before.body, before.world, belief.world)
     world = with_floor_under(belief.world, previous)
-    predicted = _predict(world, previous, percept.action, first)
+    predicted = _predict(world, previous, scene.action, first)
     belief = belief._replace(
         predicted=predicted,
         body=predicted,
@@ -102,26 +103,26 @@ def next_belief(
             control_unconfirmed=True, expected_classes=classes, known_phases=()
         )
     if belief.feet is None:
-        return _lose_control(belief) if percept.ticks_unseen > _UNSEEN_TICKS else belief
+        return _lose_control(belief) if scene.ticks_unseen > _UNSEEN_TICKS else belief
     if before.control_unconfirmed and room_map:
         location = relocate(room_map, belief.location, _room_signature(laws, tick.state))
         belief = belief._replace(location=location)
     seen = _seen_move(laws, before, belief, previous)
     if _is_catch_premature(previous, predicted, seen):
-        predicted = _predict_no_catch(world, previous, predicted["holder"], percept.action, first)
+        predicted = _predict_no_catch(world, previous, predicted["holder"], scene.action, first)
     belief = belief._replace(predicted=predicted, ticks_at_height=seen.ticks_at_height)
     return _correct(laws, belief, world, previous, seen)
 
 
 def _observe(
-    laws: Laws, percept: Percept, state: State, history: Sequence[tuple[Obj, ...]], body: Record
+    laws: Laws, scene: Scene, state: State, history: Sequence[tuple[Obj, ...]], body: Record
 ) -> PlatformerBelief:
     """Return a belief with what has been seen in a tick. `body` stands in for both its bodies."""
-    player, player_class = percept.player, laws.domain.player
+    player, player_class = scene.player, laws.domain.player
     tracked = [
         obj for obj in state.objects if obj.cls != player_class and obj.cls in laws.class_ids
     ]
-    rows, paths, moving = last_tick_paths(percept.tracks, percept.player_box)
+    rows, paths, moving = last_tick_paths(scene.tracks, scene.box.middle)
     kinds = [(tracked[row].cls, form_of(tracked[row].attrs)) for row in rows.tolist()]
     presence = np.full(paths.shape, SURE, np.int8)
     objects = ObjectPaths(kinds, paths, presence, moving, np.zeros(len(kinds)))
@@ -129,11 +130,11 @@ def _observe(
         cls for cls in state.meters if cls in laws.class_ids and cls != player_class
     )
     feet = None
-    if player and not percept.ticks_unseen:
+    if player and not scene.ticks_unseen:
         feet = player.x + player.w / 2, float(player.y + player.h)
     world = laws.world(objects, state.terrain, carried, (player.w, player.h) if player else (1, 1))
     history = (*history[1 - WATCH_TICKS :], state.objects)
-    return PlatformerBelief(percept, feet, world, kinds, rows, carried, history, body, body)
+    return PlatformerBelief(scene, feet, world, kinds, rows, carried, history, body, body)
 
 
 def _predict(world: PhysicsWorld, previous: Record, action: int, first: bool) -> Record:
@@ -172,7 +173,7 @@ def _seen_move(
     laws: Laws, before: PlatformerBelief, belief: PlatformerBelief, previous: Record
 ) -> SeenMove:
     assert belief.feet
-    (x, y), (x0, y0), action = belief.feet, before.feet or belief.feet, belief.percept.action
+    (x, y), (x0, y0), action = belief.feet, before.feet or belief.feet, belief.scene.action
     untried_action = belief.predicted["mode"] == UNCONTROLLED and in_control(previous)
     same_height = before.feet and y == y0 and not untried_action
     # Until a floor is known, even a pixel in the stick's direction must pass for a step along one.
@@ -247,14 +248,14 @@ def _has_slipped(previous: Record, predicted: Record, seen: SeenMove) -> bool:
 
 
 def _change_screen(
-    laws: Laws, before: PlatformerBelief, percept: Percept, tick: Tick, first: bool
+    laws: Laws, before: PlatformerBelief, scene: Scene, tick: Tick, first: bool
 ) -> PlatformerBelief:
     """Go on with the move under way, at the place where the player appears on the new screen."""
     body, mode = before.body.copy(), before.body["mode"]
     open_world = before.world._replace(exits=np.ones_like(before.world.exits))
-    run_tick(open_world, body, percept.action, first, TICK_END)
+    run_tick(open_world, body, scene.action, first, TICK_END)
     clear_effects(body)
-    belief = _observe(laws, percept, tick.state, (), body)
+    belief = _observe(laws, scene, tick.state, (), body)
     body = transfer_body(body, before.world, belief.world)
     if belief.feet:
         body["x"], y = belief.feet
@@ -263,7 +264,7 @@ def _change_screen(
         if body["mode"] not in ATTACHED_MODES and body["primitive"] == NONE:
             settle(belief.world, body, True)
     crossed_x, _ = tick.crossed
-    walked = crossed_x * stick_x(laws.domain.pressed(percept.action)) > 0
+    walked = crossed_x * stick_x(laws.domain.pressed(scene.action)) > 0
     return belief._replace(
         predicted=body,
         body=body,
@@ -292,7 +293,7 @@ def _known_phases(laws: Laws, leaving: PlatformerBelief) -> tuple[KnownPhase, ..
         if cycle.cls in seen_classes:
             forecast = forecast_cycle(cycle, snapshots_of(recent, cycle.cls), ticks=0)
             if forecast and forecast.settled:
-                phases[cycle] = KnownPhase(cycle, forecast.phase, leaving.percept.tick)
+                phases[cycle] = KnownPhase(cycle, forecast.phase, leaving.scene.tick)
     return tuple(phases.values())
 
 

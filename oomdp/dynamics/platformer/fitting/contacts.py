@@ -27,7 +27,8 @@ from oomdp.dynamics.platformer.depths import (
     region,
 )
 from oomdp.dynamics.platformer.facts import Seat, Touch
-from oomdp.dynamics.rulebook import Depths, Rule, Tested
+from oomdp.dynamics.rulebook import Rule, Tested
+from oomdp.dynamics.rulebook.common import Depths
 
 NO_EFFECT = ""
 _DEADLY_EFFECTS = "kills", "sinks"

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from oomdp.dynamics.platformer.facts import Drift, Footing, Push
-from oomdp.dynamics.rulebook import CELL_PIXELS, Floor
+from oomdp.dynamics.rulebook import Floor
+from oomdp.dynamics.screen import CELL_PIXELS
 
 _LEAST_HOLDS = 3  # The top of a jump can seem to hold the player for fewer ticks than this.
 _HOLDS_PER_FALL = 8  # A fall is counted once and standing at every tick, so it weighs this much.

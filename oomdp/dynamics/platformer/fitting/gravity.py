@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.domain import Domain
-from oomdp.dynamics.platformer.directions import BOTTOM, LEFT, RIGHT, TOP
 from oomdp.dynamics.platformer.facts import FATAL, SURVIVED, Measure
 from oomdp.dynamics.platformer.simulator.body import AT_REST, MAX_SLIP_PIXELS, SLIP_CASES
 from oomdp.dynamics.platformer.simulator.laws import NO_SLIPS
 from oomdp.dynamics.platformer.simulator.world import NEAR_PIXELS, OFF_SCREEN
-from oomdp.dynamics.rulebook import SIDES, Body, Gravity
+from oomdp.dynamics.rulebook import Body, Gravity
+from oomdp.dynamics.screen import BOTTOM, LEFT, RIGHT, SIDES, TOP
 
 LEAST_STEERING_TICKS = 12  # It takes this many samples to tell whether the stick steers a flight.
 _LEAST_STEERING_PIXELS = 0.5  # A smaller mean is only noise.

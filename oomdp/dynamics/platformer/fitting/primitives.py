@@ -13,7 +13,8 @@ from oomdp.dynamics.platformer.facts import FreeMove, PlaceAttempt, Steps
 from oomdp.dynamics.platformer.simulator.body import CARRIED, SUPPORTED
 from oomdp.dynamics.platformer.simulator.world import NEAR_PIXELS
 from oomdp.dynamics.platformer.tries import ENOUGH_TRIES
-from oomdp.dynamics.rulebook import MODES, Primitive
+from oomdp.dynamics.rulebook import Primitive
+from oomdp.dynamics.rulebook.platformer import MODES
 
 _LEAST_WALKS = 2  # A walk is known after this many samples.
 _LEAST_FLIGHTS = 3  # An action that mostly seems to walk is a jump if it has flown this often.

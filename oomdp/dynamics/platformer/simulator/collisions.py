@@ -2,7 +2,7 @@
 
 from oomdp.core.jit import Record, X, Y, inlined
 from oomdp.dynamics.platformer.depths import IN_AIR, MIDDLE, NO_TOUCH, ON_FOOT, STANDING_ON
-from oomdp.dynamics.platformer.directions import ALL_SIDES, BOTTOM, HORIZONTAL_SIDES, LEFT, RIGHT
+from oomdp.dynamics.platformer.directions import ALL_SIDES, HORIZONTAL_SIDES
 from oomdp.dynamics.platformer.simulator.body import (
     CLIMBING,
     FALLING,
@@ -26,8 +26,7 @@ from oomdp.dynamics.platformer.simulator.world import (
     PhysicsWorld,
     TickStart,
 )
-from oomdp.dynamics.rulebook import CELL_PIXELS
-from oomdp.dynamics.simulator import cell
+from oomdp.dynamics.screen import BOTTOM, CELL_PIXELS, LEFT, RIGHT, cell
 
 _UNTRIED_DROP_RISK = 0.1  # A drop longer than any survived is guessed at least this deadly.
 

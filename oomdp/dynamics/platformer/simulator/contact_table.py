@@ -28,7 +28,8 @@ from oomdp.dynamics.platformer.depths import (
     pixels_from_safety,
     region,
 )
-from oomdp.dynamics.rulebook import Depths, Rule, Tested
+from oomdp.dynamics.rulebook import Rule, Tested
+from oomdp.dynamics.rulebook.common import Depths
 
 _EFFECTS = "kills", "sinks", "drops", "blocks", "holds", "costs", "pays"
 TOUCH_EFFECTS = record_type(

@@ -11,14 +11,9 @@ from oomdp.config.platformer import PlatformerConfig
 from oomdp.core.domain import Domain
 from oomdp.core.jit import Array, Record, Y
 from oomdp.core.state import Terrain
+from oomdp.dynamics.paths import motion_table
 from oomdp.dynamics.platformer.depths import CARRYING, DUCKING, FIRING, ON_FOOT, PRESSING
-from oomdp.dynamics.platformer.directions import (
-    ALL_SIDES,
-    HORIZONTAL_SIDES,
-    opposite,
-    stick_x,
-    stick_y,
-)
+from oomdp.dynamics.platformer.directions import ALL_SIDES, HORIZONTAL_SIDES, stick_x, stick_y
 from oomdp.dynamics.platformer.simulator.body import (
     NONE,
     SLIP_CASES,
@@ -49,16 +44,9 @@ from oomdp.dynamics.platformer.terrain import (
     nearest_layout,
     signature_letters,
 )
-from oomdp.dynamics.rulebook import (
-    CELL_PIXELS,
-    CELLS,
-    MODES,
-    SIDES,
-    Cycle,
-    Gravity,
-    Primitive,
-    Rulebook,
-)
+from oomdp.dynamics.rulebook import Cycle, Gravity, Primitive, Rulebook
+from oomdp.dynamics.rulebook.platformer import MODES
+from oomdp.dynamics.screen import CELL_PIXELS, CELLS, SIDES, opposite
 
 ObjectKind = tuple[str, str]
 """A class and a form, such as ("crocodile", "open"). Each kind has its own rules."""
@@ -103,6 +91,7 @@ class Laws:
         book: The rulebook, without the mechanisms that are switched off. It has no map, since
             that changes more often than the laws do.
         actions: An `ACTION` for each of the domain's.
+        motions: A `MOTION` for each of its classes.
         idle_action: The action that presses least.
         redundant_actions: Whether each action does on a floor just what a simpler one does.
         levels: The heights of the main floors, with that on which play begins first.
@@ -117,6 +106,7 @@ class Laws:
         self.domain, self.config, self.gravity = domain, config, book.gravity
         self.class_ids = {cls: index for index, cls in enumerate(domain.classes)}
         self.actions = _action_table(book, book.gravity, domain)
+        self.motions = motion_table(book.motions, domain.classes)
         ticks = self.actions["ticks"].tolist()
         self.idle_action = min(range(len(ticks)), key=lambda a: (len(domain.pressed(a)), ticks[a]))
         self.redundant_actions = _redundant_actions(book, domain, self.actions)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.jit import Array, record_type
-from oomdp.dynamics.rulebook import MAX_STEPS
+from oomdp.dynamics.rulebook.platformer import MAX_STEPS
 
 MAX_OBJECTS = 48  # A set of objects must fit in the bits of one integer.
 NEAR_PIXELS = 2  # Perception and poses shift things this much, so such places count as the same.

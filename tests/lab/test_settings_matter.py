@@ -1,0 +1,108 @@
+"""Each setting of the default agent changes what it learns or does, in some real game."""
+
+import pytest
+
+import traces
+from oomdp.config.keys import settings
+
+# By golden trace, a value for each setting that takes the run off that trace.
+CHANGES = {
+    "breakout": {
+        "policy": "values",
+        "model.refit_ticks": 5,
+        "motion.bounces": False,
+        "steered.max_delay": 2,
+        "steered.min_credit": 1,
+        "steered.inertia": False,
+        "steered.places": False,
+        "steered.conditions": False,
+        "steered.pooling": False,
+        "beam.life_cost": 0,
+        "beam.discount": 0.5,
+        "beam.width": 1,
+        "beam.horizon_1d": 4,
+        "beam.contact_bonus": 50,
+        "beam.warmup_ticks": 20,
+        "beam.epsilon": 0.5,
+        "beam.margins": False,
+        "beam.vary_rebounds": False,
+        "beam.unstick": False,
+        "selector.opening_ticks": 100,
+    },
+    "freeway": {"beam.frontier_bonus": 0, "beam.value_field": False},
+    "ms-pacman": {
+        "motion.corridors": False,
+        "steered.gliding": False,
+        "steered.four_way": False,
+        "steered.solids": False,
+        "steered.mazes": False,
+        "beam.horizon_2d": 4,
+        "beam.early_turns": False,
+    },
+    "seaquest": {"steered.shots": False, "steered.meters": False},
+    "boxing": {
+        "motion.pursuit": False,
+        "values.discount": 0.5,
+        "values.trace_decay": 0,
+        "values.novelty_bonus": 5,
+        "values.learning_rate": 0.1,
+        "values.ridge": 10,
+        "values.max_terms": 1,
+        "values.max_advantages": 1,
+        "values.replay_steps": 200,
+        "value_policy.epsilon_start": 0.9,
+        "value_policy.epsilon_end": 0.9,
+        "value_policy.action_repeat": 1,
+        "value_policy.temperature": 10,
+        "value_policy.long_holds": False,
+        "selector.turn_ticks": 100,
+        "selector.favour_ticks": 1,
+    },
+    "boxing-play": {"value_policy.epsilon_eval": 0.5},
+    "skiing": {"model.time_rewards": False},
+    "pitfall": {
+        "platformer.enabled": False,
+        "platformer.cycles": False,
+        "platformer.retraction": False,
+        "astar.prize_value": 1,
+        "astar.novelty_bonus": 500,
+        "astar.exploration_bonus": 0,
+        "astar.optimism": 0,
+        "astar.patience": 0,
+        "astar.plan_reuse": False,
+    },
+    "montezuma": {
+        "astar.urgency": 0,
+        "astar.guided_search": False,
+        "astar.guided_node_budget": 100,
+        "astar.repeat_penalty": False,
+        "astar.random_actions": False,
+    },
+    "pitfall-play": {
+        "platformer.horizon": 32,
+        "platformer.slips": False,
+        "platformer.pursuit": False,
+        "platformer.room_map": False,
+        "astar.life_cost": 0,
+        "astar.point_cost": 0,
+        "astar.exit_value": 1,
+        "astar.node_budget": 100,
+        "astar.heuristic_weight": 10,
+        "astar.safer_search": False,
+        "routes.death_cost": 100_000,
+        "routes.tours": False,
+    },
+}
+CHANGES["seaquest"] |= {"values.life_cost": 100, "value_policy.unstick": False}
+CASES = [(key, value, name) for name, changes in CHANGES.items() for key, value in changes.items()]
+
+
+def test_every_setting_has_a_case():
+    assert sorted(key for key, _, _ in CASES) == sorted(settings())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("key", "value", "name"), CASES, ids=[key for key, _, _ in CASES])
+def test_a_setting_changes_something(key, value, name):
+    with pytest.raises(traces.DiffersError):
+        traces.trace(name, expected=traces.recorded(name), config={key: value})
