@@ -1,5 +1,7 @@
 """Free paths: where each action takes the player, tick by tick, when nothing is in the way."""
 
+from functools import lru_cache
+from math import inf
 from typing import Any
 
 import msgspec
@@ -14,6 +16,13 @@ _SIDES: tuple[Vector, ...] = ((1, 0), (-1, 0), (0, 1), (0, -1))
 _MAX_PLACES = 200
 
 
+@lru_cache(256)
+def vertical_extent(path: Path) -> tuple[int, int]:
+    """The least and the greatest vertical displacement on a path, with its start."""
+    heights = [0, *(dy for _, dy in path)]
+    return min(heights), max(heights)
+
+
 class _Saved(msgspec.Struct):
     votes: list[tuple[int, Path, list[Vector]]]
     farthest: list[tuple[Vector, int]]
@@ -25,9 +34,10 @@ class FreePaths:
 
     Each starting place votes for the path that an action took from it. The path with the most
     votes is the free path, since obstacles are in only a few places. It needs `quorum` votes.
+    In a game of `one_screen`, every side counts as an exit, since anything may happen there.
     """
 
-    def __init__(self, player: str, quorum: int = 1) -> None:
+    def __init__(self, player: str, quorum: int = 1, one_screen: bool = False) -> None:
         self._player = player
         self._quorum = quorum
         self._votes: dict[int, dict[Path, set[Vector]]] = {}
@@ -35,7 +45,7 @@ class FreePaths:
         # How far the player has been seen in each of the four directions.
         self._farthest: dict[Vector, int] = {}
         # The directions in which the player has left the screen.
-        self._exits: list[Vector] = []
+        self._exits: list[Vector] = list(_SIDES) if one_screen else []
 
     def get(self, action: int) -> Path | None:
         """The action's free path, or None until it has one."""
@@ -43,8 +53,8 @@ class FreePaths:
 
     def leaves(self, x: int, y: int) -> bool:
         """Whether (x, y) is beyond all places seen, on a side where the screen has an exit."""
-        for side in self._exits:  # noqa: SIM110 (a search asks at every tick; `any` is slower)
-            if x * side[0] + y * side[1] > self._farthest[side]:
+        for side in self._exits:
+            if x * side[0] + y * side[1] > self._farthest.get(side, inf):
                 return True
         return False
 
@@ -58,19 +68,19 @@ class FreePaths:
         speeds = ((path[-1][0] * dx + path[-1][1] * dy) / len(path) for path in self._free.values())
         return max(speeds, default=0)
 
-    def learn(self, transition: Transition) -> bool:
-        """Count the transition's path. Returns True if a free path or a screen edge changed."""
+    def learn(self, transition: Transition, is_free: bool = True) -> bool:
+        """Count the transition's path, if it `is_free`. True if a free path or an edge changed."""
         start = transition.state.first(self._player)
         if start is None:
             return False
-        before = self._summary()
-        seen = [p for tick in transition.ticks if (p := tick.state.first(self._player))]
+        before, ticks = self._summary(), transition.ticks
+        seen = [p for tick in ticks if (p := tick.state.first(self._player))]
         for player in (start, *seen):
             self._extend_bounds(player)
         if transition.crossed != NOWHERE:
             if transition.crossed not in self._exits:
                 self._exits.append(transition.crossed)
-        elif len(seen) == len(transition.ticks) and not any(t.reward for t in transition.ticks):
+        elif is_free and len(seen) == len(ticks) and not any(tick.reward for tick in ticks):
             path = tuple((p.x - start.x, p.y - start.y) for p in seen)
             self._vote(transition.action, path, (start.x, start.y))
         return self._summary() != before
@@ -81,7 +91,7 @@ class FreePaths:
 
     def restore(self, saved: Any) -> None:
         data = msgspec.convert(saved, _Saved)
-        self._farthest, self._exits = dict(data.farthest), data.exits
+        self._farthest, self._exits = dict(data.farthest), self._exits or data.exits
         for action, path, places in data.votes:
             for place in places:
                 self._vote(action, path, place)
@@ -101,4 +111,4 @@ class FreePaths:
             self._farthest[dx, dy] = max(along, self._farthest.get((dx, dy), along))
 
     def _summary(self) -> object:
-        return dict(self._free), [self._farthest[side] for side in self._exits]
+        return dict(self._free), [self._farthest.get(side) for side in self._exits]

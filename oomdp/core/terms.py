@@ -3,17 +3,17 @@
 Such an integer is called a term vector, and in code `bits`.
 """
 
-from collections.abc import Iterator
-
 from oomdp.core.domain import Chain, Domain, RangeTest, Relation, Term, Test, Tied
-from oomdp.core.paths import FreePaths, Path
+from oomdp.core.drift import Drifts, drifts_of, is_deflected
+from oomdp.core.look_ahead import LOOK_AHEAD, OF_MOVERS, relations_ahead, relations_to_mover
+from oomdp.core.paths import FreePaths, Path, vertical_extent
 from oomdp.core.relations import relation
 from oomdp.core.state import Obj, State
 from oomdp.core.ties import term_name, ties
 from oomdp.core.transition import Transition
 
-LOOK_AHEAD = ("lands_on", "stands_on", "bumps", "passes")
 _LEAVES = Relation("leaves", "screen")
+_DEFLECTED = Relation("deflected", "path")
 
 
 class Terms:
@@ -28,6 +28,11 @@ class Terms:
     - `passes`: the object lies somewhere between the start and the end.
     - `leaves`: the path ends off the screen.
 
+    A model that learns how other objects move asks for three more, with `movers`:
+
+    - `nears` and `meets`: a moving object's box touches or overlaps the player's after some tick.
+    - `deflected`: the last action was seen to be pushed off its free path.
+
     Attributes:
         all: The terms, with those that look ahead first.
         names: Each term as it is printed.
@@ -35,13 +40,15 @@ class Terms:
         paths: The free paths learned so far.
     """
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: Domain, movers: bool = False) -> None:
         self._domain = domain
-        self.paths = FreePaths(domain.player)
+        self.paths = FreePaths(domain.player, one_screen=movers and not domain.rooms)
         terms = list(domain.terms)
         if domain.look_ahead:
             others = [c for c in domain.classes if c != domain.player]
             terms[:0] = [_LEAVES, *(Relation(name, c) for name in LOOK_AHEAD for c in others)]
+            if movers:
+                terms += [*(Relation(name, c) for name in OF_MOVERS for c in others), _DEFLECTED]
         self._bit: dict[tuple[object, ...], int] = {t: 1 << i for i, t in enumerate(terms)}
         self._cached: tuple[State | None, int, int] = None, 0, 0
         self._tests = [t for t in terms if isinstance(t, Test)]
@@ -56,7 +63,9 @@ class Terms:
 
     def learn(self, transition: Transition) -> bool:
         """Update the free paths. Returns True if earlier term vectors may now be out of date."""
-        return self._domain.look_ahead and self.paths.learn(transition)
+        # A player who has been knocked aside may be so still, and then shows no free path.
+        is_free = not is_deflected(transition.state)
+        return self._domain.look_ahead and self.paths.learn(transition, is_free)
 
     def can_judge(self, action: int) -> bool:
         """False while the terms that look ahead have no path to look along."""
@@ -111,10 +120,23 @@ class Terms:
         dx, dy = path[-1]
         if self.paths.leaves(player.x + dx, player.y + dy):
             bits |= self._bit[_LEAVES]
-        for other in state.objects:
-            if other is not player:
-                for name in _look_ahead_relations(path, player, other):
-                    bits |= self._bit.get((name, other.cls), 0)
+        belief = state.belief
+        # A predicted deflection does not count. By its likeliest outcomes it would never end.
+        if isinstance(belief, Drifts) and belief.deflected and not belief.ticks:
+            bits |= self._bit.get(_DEFLECTED, 0)
+        drifts, reach, wrap = drifts_of(state), self._domain.reach, self._domain.wrap
+        rise, drop = vertical_extent(path)
+        top, bottom = player.y + rise - reach, player.y + player.h + drop + reach
+        for i, other in enumerate(state.objects):
+            vx, vy = drifts[i] if drifts else (0, 0)
+            if other is player or not (vy or (top < other.y + other.h and other.y < bottom)):
+                continue
+            if vx or vy:
+                names = relations_to_mover(path, player, other, (vx, vy), reach, wrap)
+            else:
+                names = relations_ahead(path, player, other)
+            for name in names:
+                bits |= self._bit.get((name, other.cls), 0)
         return bits
 
     def true(self, bits: int) -> list[str]:
@@ -130,30 +152,3 @@ class Terms:
         if isinstance(term, RangeTest):
             return f"{attribute} in {term.low}..{term.high}"
         return attribute if term.value is True else f"{attribute} = {term.value}"
-
-
-def _look_ahead_relations(path: Path, player: Obj, other: Obj) -> Iterator[str]:
-    """The look-ahead relations that hold between the player's free path and `other`."""
-    dx, dy = path[-1]
-    dx_before_last_tick = path[-2][0] if len(path) > 1 else 0
-    to_centre = player.w / 2
-
-    def shares_rows(shift: int) -> bool:
-        return player.y + shift < other.y + other.h and other.y < player.y + shift + player.h
-
-    def sweeps(start: int, end: int, inset: float) -> bool:
-        """Whether the player, narrowed by `inset` on each side, meets `other` between shifts."""
-        left = player.x + min(start, end) + inset
-        right = player.x + player.w + max(start, end) - inset
-        return left < other.x + other.w and other.x < right
-
-    if shares_rows(0):
-        if sweeps(0, 0, to_centre):
-            yield "stands_on"
-        if sweeps(0, dx, to_centre):
-            yield "passes"
-    if shares_rows(dy):
-        if sweeps(dx_before_last_tick, dx, to_centre):
-            yield "lands_on"
-        if sweeps(dx, dx, 0):
-            yield "bumps"
