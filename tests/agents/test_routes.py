@@ -1,6 +1,7 @@
 """Choosing the way from room to room."""
 
 import pytest
+from msgspec.structs import replace
 
 from oomdp.config.platformer import RoutesConfig
 from oomdp.dynamics.platformer.mapping import aged
@@ -55,3 +56,13 @@ def test_old_deaths_fade_where_the_player_has_seldom_been():
         room_map = aged(room_map)
     rare, usual = room_map.entrances.values()
     assert rare.deaths < 0.01 and not rare.retreats and usual.deaths > 0.09
+
+
+def test_a_tour_takes_the_richer_side_if_there_is_no_time_for_both():
+    room_map = replace(three_rooms(Traversal(LEFT, 5, 80), Traversal(RIGHT, 5, 90)), lifetime=120)
+
+    def pays(kind):
+        return 5 if kind == ("gem", "1") else 1
+
+    assert first_exits(room_map, pays, death_cost=0) == [RIGHT]
+    assert first_exits(room_map, pays, death_cost=0, tours=False) == [LEFT]
