@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from oomdp import Dynamics, __version__
-from oomdp.dynamics.rulebook import MODES
+from oomdp.dynamics.rulebook.platformer import MODES
 from oomdp_lab import load_run, play, recorded, train
 from places import FIXTURES
 
