@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from oomdp.core.domain import Attribute, Chain, Domain, Relation, Test, Tied
+from oomdp.core.domain import Attribute, Chain, Domain, Predicate, RangeTest, Relation, Test, Tied
 from oomdp.core.errors import InputError
 from oomdp.core.guidance import Guidance
 from oomdp.core.model import Model
+from oomdp.core.relations import BoxRelation
 from oomdp.core.state import Obj, State
+from oomdp.core.terms import true_terms
 from oomdp.core.transition import Outcome, Tick, Transition
 from oomdp.kool import Kool
 from oomdp.learners.doormax import Doormax
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "Attribute",
+    "BoxRelation",
     "Chain",
     "Domain",
     "Doormax",
@@ -29,12 +32,15 @@ __all__ = [
     "Obj",
     "Occam",
     "Outcome",
+    "Predicate",
+    "RangeTest",
     "Relation",
     "State",
     "Test",
     "Tick",
     "Tied",
     "Transition",
+    "true_terms",
 ]
 
 

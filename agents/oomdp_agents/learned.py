@@ -28,7 +28,7 @@ class DynamicsAndValues(Dynamics):
     def latest_advantages(self) -> tuple[Advantage, ...]:
         """Those of the value learner's last fit, whether or not the rulebook has them."""
         if self._latest[0] is not self.values.rules:
-            self._latest = self.values.rules, self.values.advantages()
+            self._latest = self.values.rules, self.values.advantages(self.domain)
         return self._latest[1]
 
     def fit(self) -> None:

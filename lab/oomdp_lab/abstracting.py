@@ -15,9 +15,14 @@ from oomdp_lab.runs.recording import recorded
 from oomdp_lab.runs.run import Run
 
 
-def abstract(run: Run | str | Path, output: str) -> Abstraction:
-    """Learn the abstraction for an attribute, a term or "reward". Commas separate several."""
-    run = run if isinstance(run, Run) else load_run(run)
+def abstract(run: Run | str | Path, output: str, *, terms: object = None) -> Abstraction:
+    """Learn the abstraction for an attribute, a term or "reward". Commas separate several.
+
+    `terms` are as for `play`. A run of the task "explore" may be given any.
+    """
+    if isinstance(run, Run) and terms is not None:
+        run = run.folder
+    run = run if isinstance(run, Run) else load_run(run, terms=terms)
     transitions, vocabulary = _transitions_and_vocabulary(run)
     return _learn(run, transitions, vocabulary.outputs(output))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
-from oomdp import InputError, State
+from oomdp import InputError, State, true_terms
 from oomdp_agents import KwikRmax
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.runs.files import write_atomically
@@ -55,6 +55,8 @@ def why(
     state, steps = actor.intent
     assert state is not None
     action = actor.model.domain.name(last[-1].transition.action)
+    # The agent's own state has its belief in place of the velocities that were observed.
+    seen = last[0].transition.ticks[-1].state if len(last) > 1 else state
     if image is not None:
         screen = last[0].info["screens"][-1 if len(last) > 1 else 0]
         picture = draw(screen, state.objects, [action], route(actor.model, state, steps))
@@ -62,6 +64,7 @@ def why(
     return {
         "frame": frame,
         "action": action,
+        "terms": true_terms(actor.model.domain, seen),
         "searched": len(steps) > 1,
         **_alternatives(run, state),
     }
@@ -103,8 +106,9 @@ def as_text(found: dict[str, Any]) -> str:
     """Return the text of `oomdp why`, from the result of `why`."""
     action, options = found["action"], found["options"]
     headline = f"At frame {found['frame']:,} it chose {action}."
+    terms = f"Terms that hold: {'; '.join(found['terms']) or 'none'}"
     if found["choices"]:
-        return "\n".join([headline, *_choice_lines(found["choices"], action)])
+        return "\n".join([headline, terms, *_choice_lines(found["choices"], action)])
     chosen_first = sorted(options, key=lambda option: action not in option["actions"])
     if not found["searched"]:
         headline += (
@@ -112,7 +116,7 @@ def as_text(found: dict[str, Any]) -> str:
         )
     elif chosen_first[0]["worth"] < options[0]["worth"] - _VALUE_TOLERANCE:
         headline += " Below, each action has a whole search to itself, which finds a little more."
-    return "\n".join([headline, *_option_lines(chosen_first)])
+    return "\n".join([headline, terms, *_option_lines(chosen_first)])
 
 
 def _option_lines(options: list[dict[str, Any]]) -> Iterator[str]:

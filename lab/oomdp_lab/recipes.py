@@ -1,7 +1,7 @@
 """Building envs, models and agents from the names of games, tasks and agents."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -11,6 +11,7 @@ import gymnasium
 
 from oomdp import Domain, Doormax, InputError, Kool, Model, State
 from oomdp.config import Config
+from oomdp.core.domain import AddedTerms
 from oomdp.core.errors import unknown_name
 from oomdp.core.model import Learned
 from oomdp.learners.tabular import Flat
@@ -21,6 +22,7 @@ from oomdp_agents.choosing import choose_planner
 from oomdp_agents.goals import Reach
 from oomdp_lab import small_worlds
 from oomdp_lab.plugins.loading import Plugin, is_plugin
+from oomdp_lab.plugins.terms import load_terms
 from oomdp_roms import AtariEnv, Profile, load_profile
 from oomdp_roms.options import ConsoleOptions
 
@@ -28,9 +30,15 @@ Env = AtariEnv | World
 
 
 class SmallWorld(NamedTuple):
-    """The name of a small world. It takes the place that an Atari game's profile has."""
+    """A small world's name, and the `terms` that a user adds. It takes a profile's place."""
 
     game: str
+    terms: AddedTerms = ()
+
+    def make(self) -> World:
+        world = WORLDS[self.game]()
+        world.domain = world.domain.with_terms(self.terms)
+        return world
 
 
 Game = Profile | SmallWorld
@@ -69,6 +77,16 @@ def find_game(name: str | Path) -> Game:
     return load_profile(name, also=WORLDS)
 
 
+def with_terms(game: Game, given: object) -> Game:
+    """Return `game` with a user's terms, which are `given` as a list or as `module:LIST`."""
+    terms = load_terms(given, domain_of(game))
+    if not terms:
+        return game
+    if isinstance(game, SmallWorld):
+        return game._replace(terms=terms)
+    return replace(game, terms=terms)
+
+
 def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
     """Return the defaults of `task`. `game` is None if its profile is yet to be discovered."""
     if task not in _TASKS:
@@ -92,13 +110,13 @@ def open_env(game: Game, task: str, noops: int, console: ConsoleOptions, grow: b
     options = asdict(console) | {"sticky": console.sticky or None, "noops": noops or None}
     if given := [name for name, value in options.items() if value is not None]:
         raise InputError(f"{game.game} has no emulator; leave out --{given[0]}")
-    return WORLDS[game.game]()
+    return game.make()
 
 
 def domain_of(game: Game | Env) -> Domain:
     """Return the classes, actions and terms of a game or an env."""
     if isinstance(game, SmallWorld):
-        return WORLDS[game.game]().domain
+        return game.make().domain
     return game.profile.domain if isinstance(game, AtariEnv) else game.domain
 
 
@@ -110,7 +128,7 @@ def new_model(agent: str | Plugin, game: Game, config: Config | None = None) -> 
     if isinstance(agent, Plugin):
         return cast(Learned, agent.make("predict", domain_of(game)))
     if isinstance(game, SmallWorld):
-        return small_worlds.recipe(agent).model(WORLDS[game.game]())
+        return small_worlds.recipe(agent).model(game.make())
     if agent == "dynamics":
         from oomdp_agents.learned import DynamicsAndValues  # numba is slow to import
 

@@ -3,10 +3,12 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from oomdp.abstraction.outputs import REWARD, Output, reads
-from oomdp.core.domain import Attribute, Domain, Relation
+from oomdp.core.domain import Attribute, Domain, Predicate, Relation
 from oomdp.core.errors import InputError
 from oomdp.core.relations import RELATIONS, relation
 from oomdp.core.state import Obj, State, Value
@@ -86,14 +88,15 @@ class Vocabulary:
     def _clause(self, text: str) -> Clause:
         negated = re.match(r"not\s", text, re.IGNORECASE)
         plain = _normalise(text[4:] if negated else text)
-        clause = self._relation(plain) or self._comparison(plain)
+        clause = self._relation(plain) or self._own_term(plain) or self._comparison(plain)
         if clause is None:
             others = ", ".join(c for c in self._domain.classes if c != self._domain.player)
+            own = (each.name for each in self._domain.relations)
             raise InputError(
                 f"the goal cannot have {text!r}; compare an attribute ({self._attribute_list()}) "
                 f"with a value by one of {' '.join(_SIGNS)}, or give "
                 f"RELATION({self._domain.player}, CLASS), where RELATION is one of "
-                f"{', '.join((_TOUCH, *RELATIONS))} and CLASS one of {others}"
+                f"{', '.join((_TOUCH, *RELATIONS, *own))} and CLASS one of {others}"
             )
         holds = clause.holds
         return clause._replace(holds=lambda state: not holds(state)) if negated else clause
@@ -113,6 +116,16 @@ class Vocabulary:
             return any(a is not b and relation(a, b, domain.reach) in wanted for a, b in pairs)
 
         return Clause(holds, term.cls, reads(term, domain))
+
+    def _own_term(self, plain: str) -> Clause | None:
+        """Any other relation or predicate among the domain's terms."""
+        domain = self._domain
+        for name, term in zip(self._terms.names, self._terms.all):
+            is_pair = isinstance(term, Relation | Predicate) and term in domain.terms
+            if is_pair and plain == _normalise(name):
+                alone = Terms(replace(domain, terms=(term,), look_ahead=False))
+                return Clause(partial(_any_holds, alone), term.cls, reads(term, domain))
+        return None
 
     def _comparison(self, plain: str) -> Clause | None:
         match = _COMPARISON.fullmatch(plain)
@@ -159,6 +172,10 @@ class Vocabulary:
             f"and CLASS one of {', '.join(classes)}"
         )
         return ", ".join([*rest, pattern])
+
+
+def _any_holds(terms: Terms, state: State) -> bool:
+    return bool(terms.pred(state, 0))
 
 
 def _normalise(text: str) -> str:

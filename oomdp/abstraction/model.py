@@ -15,7 +15,7 @@ from oomdp.abstraction.outputs import NO_CHANGE, REWARD, Output
 from oomdp.abstraction.questions import Table
 from oomdp.abstraction.relevance import ENOUGH, Relevance, judge
 from oomdp.abstraction.tree import descend
-from oomdp.core.domain import Attribute, Domain
+from oomdp.core.domain import Attribute, Domain, Predicate
 from oomdp.core.model import Model
 from oomdp.core.paths import Path
 from oomdp.core.roles import attribute_values, with_values
@@ -99,8 +99,14 @@ class Abstraction(Model):
     def believe(self, state: State, after: Transition | None) -> State:
         """f(s): the state without the objects and attributes that do not matter."""
         domain = self._grown.domain
+        # A predicate may read any attribute of its two objects.
+        whole = {
+            c for t in domain.terms if isinstance(t, Predicate) for c in (t.cls, domain.player)
+        }
         objects = (
-            o._replace(attrs=tuple(a for a in o.attrs if (o.cls, a[0]) in domain.attributes))
+            o
+            if o.cls in whole
+            else o._replace(attrs=tuple(a for a in o.attrs if (o.cls, a[0]) in domain.attributes))
             for o in state.objects
             if o.cls in domain.classes
         )

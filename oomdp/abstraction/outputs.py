@@ -6,7 +6,17 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from oomdp.abstraction.exemplars import Exemplar
-from oomdp.core.domain import Attribute, Chain, Domain, RangeTest, Relation, Term, Test, Tied
+from oomdp.core.domain import (
+    Attribute,
+    Chain,
+    Domain,
+    Predicate,
+    RangeTest,
+    Relation,
+    Term,
+    Test,
+    Tied,
+)
 from oomdp.core.effects import Add, Effect, SetTo, effects
 from oomdp.core.errors import InputError
 from oomdp.core.roles import attribute_values
@@ -45,15 +55,19 @@ class Change(NamedTuple):
 def reads(term: Term, domain: Domain) -> list[Attribute]:
     """The attributes on which a term's truth depends."""
     term = _untied(term)
-    if isinstance(term, Relation):
-        return [Attribute(cls, name) for cls in (domain.player, term.cls) for name in "xy"]
-    return [Attribute(term.cls, term.attribute)]
+    if isinstance(term, Test | RangeTest):
+        return [Attribute(term.cls, term.attribute)]
+    both = domain.player, term.cls
+    read = [Attribute(cls, name) for cls in both for name in "xy"]
+    if isinstance(term, Predicate):  # A function may read anything of its two objects.
+        read += [a for a in domain.attributes if a.cls in both and a not in read]
+    return read
 
 
 def source(term: Term) -> str:
     """What a term is about: the other object's class, or else the attribute that it tests."""
     term = _untied(term)
-    return term.cls if isinstance(term, Relation) else f"{term.cls}.{term.attribute}"
+    return term.cls if isinstance(term, Relation | Predicate) else f"{term.cls}.{term.attribute}"
 
 
 def changes(
@@ -107,7 +121,7 @@ def _explaining(old: object, new: object) -> tuple[Effect, ...]:
     return (NO_CHANGE,) if old == new else effects(old, new)
 
 
-def _untied(term: Term) -> Relation | Test | RangeTest:
+def _untied(term: Term) -> Relation | Predicate | Test | RangeTest:
     if isinstance(term, Tied | Chain):
         raise InputError("this world's terms have tied variables, which abstractions do not take")
     return term

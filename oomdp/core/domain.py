@@ -1,10 +1,12 @@
 """What a learner is told about a world before it has seen any of it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from oomdp.core.errors import InputError
+from oomdp.core.errors import InputError, unknown_name
+from oomdp.core.relations import RELATIONS, BoxRelation, built_in, check_name, check_relations
 from oomdp.core.state import Obj, State, Value
 
 
@@ -13,6 +15,23 @@ class Relation(NamedTuple):
 
     name: str
     cls: str
+
+
+@dataclass(frozen=True)
+class Predicate:
+    """The term "`holds(player, other)` is true of some object of class `cls`".
+
+    The function must depend on its two objects alone, since it is also asked about predicted ones.
+    """
+
+    name: str
+    cls: str
+    holds: Callable[[Obj, Obj], object] = field(compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        if not callable(self.holds):
+            raise InputError(f"the predicate {self.name} needs a function of two objects")
 
 
 class Test(NamedTuple):
@@ -59,7 +78,10 @@ class Chain(NamedTuple):
     end: str | None = None
 
 
-Term = Relation | Test | RangeTest | Tied | Chain
+Term = Relation | Predicate | Test | RangeTest | Tied | Chain
+AddedTerms = tuple[Term | BoxRelation, ...]
+"""What a user adds to a domain; see `Domain.with_terms`."""
+_KINDS_OF_TERM = "give a Relation, a Test, or a function as Predicate(name, cls, holds)"
 Limits = tuple[int, int]
 """The least and the greatest value of an attribute."""
 
@@ -94,6 +116,10 @@ class Domain:
         limits: The bounds within which KOOL keeps its predictions of an attribute.
         buttons: What each action presses on a joystick: "up", "down", "left", "right" or "fire".
         roles: Names for the objects that terms with tied variables bind.
+        relations: The domain's own, which a `Relation` may name beside the built-in ones. The
+            default agent has no `terms`, and tests these with every class.
+        constants: If given, all the attributes that a term may test, besides x, y and `attributes`.
+        tick: The frames in a tick, by which a state's `velocities` are scaled.
     """
 
     player: str
@@ -109,6 +135,37 @@ class Domain:
     limits: tuple[tuple[Attribute, Limits], ...] = ()
     buttons: tuple[frozenset[str], ...] = ()
     roles: tuple[tuple[str, Tied | Chain], ...] = ()
+    relations: tuple[BoxRelation, ...] = ()
+    constants: tuple[Attribute, ...] | None = None
+    tick: int = 1
+
+    def __post_init__(self) -> None:
+        check_relations(self.relations)
+        self._check_class(self.player)
+        for term in (*self.terms, *(term for _, term in self.roles)):
+            self._check_term(term)
+        owners = *self.classes, *(name for name, _ in self.roles)
+        for cls, _ in self.attributes:
+            if cls not in owners:
+                raise unknown_name("class", cls, owners)
+
+    @cached_property
+    def vocabulary(self) -> Mapping[str, BoxRelation]:
+        """By name, every relation that a `Relation` may name."""
+        return built_in(self.reach) | {each.name: each for each in self.relations}
+
+    def with_terms(self, added: Iterable[Term | BoxRelation]) -> "Domain":
+        """A copy with further terms. A `BoxRelation` gives one for each class but the player's."""
+        added = tuple(added)
+        relations = [each for each in added if isinstance(each, BoxRelation)]
+        others = [cls for cls in self.classes if cls != self.player]
+        terms = [Relation(each.name, cls) for each in relations for cls in others]
+        terms += [each for each in added if not isinstance(each, BoxRelation)]
+        domain = replace(self, terms=(*self.terms, *terms), relations=(*self.relations, *relations))
+        for term in terms:
+            if domain.terms.count(term) > 1:
+                raise InputError(f"{term} is a term already; leave it out")
+        return domain
 
     @property
     def action_count(self) -> int:
@@ -147,3 +204,35 @@ class Domain:
         if self.subjects == 1:
             return state.first(self.player)
         return state.all(self.player)[action // len(self.actions)]
+
+    def _check_term(self, term: object) -> None:
+        if not isinstance(term, Term):
+            fix = "put it in relations" if isinstance(term, BoxRelation) else _KINDS_OF_TERM
+            raise InputError(f"{term!r:.60} is no term; {fix}")
+        if isinstance(term, Tied | Chain):
+            self._check_links(term)
+            return
+        self._check_class(term.cls)
+        if isinstance(term, Relation) and term.name not in self.vocabulary:
+            raise unknown_name("relation", str(term.name), self.vocabulary)
+        if isinstance(term, Test | RangeTest) and self.constants is not None:
+            declared = *self.attributes, *self.constants
+            names = {"x", "y", *(name for cls, name in declared if cls == term.cls)}
+            if term.attribute not in names:
+                raise unknown_name(f"attribute of {term.cls}", str(term.attribute), names)
+        if isinstance(term, Predicate) and term.name in self.vocabulary:
+            raise InputError(f"{term.name!r} names both a relation and a predicate; rename one")
+
+    def _check_links(self, term: Tied | Chain) -> None:
+        if isinstance(term, Tied):
+            links = term.links
+        else:
+            links = Relation(term.name, term.cls), Relation(term.name, term.end or term.cls)
+        for link in links:
+            self._check_term(link)
+            if not (isinstance(link, Relation) and link.name in RELATIONS):
+                raise InputError(f"{link} cannot be tied; use one of: {', '.join(RELATIONS)}")
+
+    def _check_class(self, cls: str) -> None:
+        if cls not in self.classes:
+            raise unknown_name("class", str(cls), self.classes)

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 
 from oomdp.core.domain import Domain
 from oomdp.core.errors import InputError, unknown_name
-from oomdp.dynamics.platformer.depths import CARRYING, POSTURES
+from oomdp.core.relations import MAX_RELATIONS
+from oomdp.dynamics.platformer.depths import CARRYING, POSTURES, UNDERFOOT, is_relation
 from oomdp.dynamics.platformer.rooms import LONGEST_STRIDE, PRIZE, RoomMap
+from oomdp.dynamics.relations import nameable, named_in
 from oomdp.dynamics.rulebook import (
     FORMAT,
     Advantage,
@@ -67,6 +69,8 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
                 )
     meters = [law.meter for law in laws]
     lists = {key: tuple(_entries(book, key, domain, meters)) for key in _NAMING}
+    if (named := len(named_in((*book.rules, *book.tested), domain))) > MAX_RELATIONS:
+        raise InputError(f"the rules name {named} relations; name at most {MAX_RELATIONS}")
     body = replace(book.body, ticks=ticks)
     return replace(book, body=body, tried=tried, meters=tuple(laws), **lists)
 
@@ -118,7 +122,7 @@ def _entry(entry: BookEntry, domain: Domain, meters: list[str]) -> BookEntry:
         case Shot() | Motion() | Cycle():
             return replace(entry, cls=_known("class", entry.cls, domain.classes))
         case Advantage():
-            names = feature_names(domain.classes)
+            names = feature_names(domain.classes, domain.relations)
             return replace(entry, when=tuple(parse_test(t, names).text(names) for t in entry.when))
         case Tested():
             of = _known("class", entry.of, domain.classes)
@@ -142,7 +146,9 @@ def _primitive(primitive: Primitive, domain: Domain) -> Primitive:
 def _rule(rule: Rule, domain: Domain, meters: list[str]) -> Rule:
     is_contact = rule.on in CONTACTS
     if rule.depth is None:
-        condition_of(rule.when)
+        condition_of(rule.when, nameable(domain))
+        if rule.on == "shot" and named_in([rule], domain):
+            raise InputError("a relation is between the player and what it touches; remove it")
     elif rule.on != "touch":
         raise InputError("only a touch has a depth; remove the key depth")
     else:
@@ -162,10 +168,13 @@ def _rule(rule: Rule, domain: Domain, meters: list[str]) -> Rule:
 
 def _platformer_terms(when: tuple[str, ...], domain: Domain) -> tuple[str, ...]:
     terms = [*(term for each in POSTURES for term in each), *(CARRYING + c for c in domain.classes)]
+    terms += [each.name for each in nameable(domain)]
     spelt = []
     for literal in (" ".join(text.split()) for text in when):
         negation = "not " if literal.lower().startswith("not ") else ""
         spelt.append(negation + _known("term", literal[len(negation) :], terms))
+    if UNDERFOOT in spelt and any(map(is_relation, spelt)):
+        raise InputError("what is underfoot cannot depend on a relation; remove one of the two")
     return tuple(spelt)
 
 

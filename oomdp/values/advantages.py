@@ -26,7 +26,7 @@ class AdvantageTable:
 
     def __init__(self, advantages: Sequence[Advantage], domain: Domain) -> None:
         self.advantages, self.domain = advantages, domain
-        names = feature_names(domain.classes)
+        names = feature_names(domain.classes, domain.relations)
         tests = [
             (index, *parse_test(text, names))
             for index, advantage in enumerate(advantages)
@@ -40,7 +40,7 @@ class AdvantageTable:
 
     def holding(self, scene: SteeredScene) -> Array:
         """By advantage: whether all its tests pass."""
-        row = features(scene, len(self.domain.classes))
+        row = features(scene, len(self.domain.classes), self.domain.relations)
         return _holding(self._tests, row, len(self.advantages))
 
     def values(self, scene: SteeredScene) -> Array:

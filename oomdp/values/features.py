@@ -1,17 +1,22 @@
 """A scene as whole numbers: the player's own features, and those of each class's nearest object.
 
-A row of features has the player's first, then those of `NEAREST`, and then each class's. Stored
-replay buffers depend on this order, and rules files on these names.
+A row of features has the player's first, then those of `NEAREST`, and then each class's. Each of
+those groups ends with the domain's own relations. Stored replay buffers depend on this order, and
+rules files on these names.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from oomdp.core.jit import Array, X, Y, compiled, record_type
+from oomdp.core.jit import Array, Record, X, Y, compiled, inlined, record_type
+from oomdp.core.relations import BoxRelation, measure
 from oomdp.core.state import Attributes
+from oomdp.dynamics.relations import case_of, range_table
 from oomdp.dynamics.screen import Point
 from oomdp.dynamics.steered.filter import SteeredScene
+from oomdp.dynamics.tracks import PlayerBox
 
 NEAREST = "nearest"
 """Stands where a class would, for whatever is nearest of all the objects that move."""
@@ -63,8 +68,10 @@ OF_CLASS: dict[str, Bins] = {
     "pose": POSE,
     "colour": COLOUR,
 }
-BINS: tuple[Bins, ...] = (*OF_PLAYER.values(), *OF_CLASS.values())
+BINS: tuple[Bins, ...] = (*OF_PLAYER.values(), *OF_CLASS.values(), (1,))
 """By kind of feature. `kinds` gives each column's."""
+RELATION_KIND = len(BINS) - 1
+"""The feature is 1 if the relation holds with any object of the class, and otherwise 0."""
 
 _CLASS_FEATURES = record_type(**dict.fromkeys(OF_CLASS, float))
 _FIRST_CLASS_COLUMN = len(OF_PLAYER)
@@ -73,41 +80,44 @@ _SPOTS = np.array(_TERRAIN_SPOTS)
 _NO_TERRAIN = np.frombuffer(bytes(4), np.uint32).reshape(1, 1)
 
 
-def width_for(classes: int) -> int:
-    """The number of features in a game with so many classes."""
-    return len(OF_PLAYER) + len(OF_CLASS) * (1 + classes)
+def width_for(classes: int, relations: int = 0) -> int:
+    """The number of features in a game with so many classes and relations."""
+    return len(OF_PLAYER) + (len(OF_CLASS) + relations) * (1 + classes)
 
 
 @lru_cache
-def kinds(width: int) -> Array:
+def kinds(width: int, relations: int) -> Array:
     """For each of so many columns, its index in `BINS`."""
     columns = np.arange(width)
-    within_class = (columns - _FIRST_CLASS_COLUMN) % len(OF_CLASS)
-    return np.where(columns < _FIRST_CLASS_COLUMN, columns, _FIRST_CLASS_COLUMN + within_class)
+    within_class = (columns - _FIRST_CLASS_COLUMN) % (len(OF_CLASS) + relations)
+    of_class = np.minimum(_FIRST_CLASS_COLUMN + within_class, RELATION_KIND)
+    return np.where(columns < _FIRST_CLASS_COLUMN, columns, of_class)
 
 
-def kind_of(column: int) -> int:
-    return int(kinds(column + 1)[column])
+def is_colour_feature(name: str) -> bool:
+    """Whether the feature with this one of the `feature_names` is a colour."""
+    return COLOUR in (OF_PLAYER.get(name), OF_CLASS.get(name.partition("(")[0]))
 
 
-def feature_names(classes: tuple[str, ...]) -> list[str]:
+def feature_names(classes: tuple[str, ...], relations: Sequence[BoxRelation] = ()) -> list[str]:
     """By column, such as "step x" and "dx(shark)"."""
     spelt = (" ".join(cls.split()) for cls in classes)
     subjects = NEAREST, *(f"class {cls}" if cls == NEAREST else cls for cls in spelt)
-    return [*OF_PLAYER, *(f"{name}({of})" for of in subjects for name in OF_CLASS)]
+    group = *OF_CLASS, *(each.name for each in relations)
+    return [*OF_PLAYER, *(f"{name}({of})" for of in subjects for name in group)]
 
 
 @lru_cache(4)
-def column_order(classes: tuple[str, ...], wanted: tuple[str, ...]) -> Array:
+def column_order(classes: tuple[str, ...], wanted: tuple[str, ...], relations: int) -> Array:
     """The indices that put the features of a domain with `classes` in the `wanted` order."""
-    order = np.arange(width_for(len(classes)))
-    by_class = order[width_for(0) :].reshape(-1, len(OF_CLASS))
+    order = np.arange(width_for(len(classes), relations))
+    by_class = order[width_for(0, relations) :].reshape(len(classes), -1)
     by_class[:] = by_class[[classes.index(cls) for cls in wanted]]
     return order
 
 
 @lru_cache(2)
-def features(scene: SteeredScene, classes: int) -> Array:
+def features(scene: SteeredScene, classes: int, relations: tuple[BoxRelation, ...]) -> Array:
     """By column, with NaN for what is not in sight. A colour is the number 0xRRGGBB."""
     row, middle = np.full(width_for(classes), np.nan), scene.box.middle
     row[:_FIRST_TERRAIN_COLUMN] = _player_features(scene)
@@ -118,7 +128,12 @@ def features(scene: SteeredScene, classes: int) -> Array:
     for index, nearest in enumerate(_measure_nearest(by_class, scene.tracks, middle).tolist()):
         if nearest >= 0:
             poses[index], colours[index] = _pose_and_colour(scene.objects[nearest].attrs)
-    return row
+    if not relations:
+        return row
+    holding, step = np.zeros((1 + classes, len(relations))), scene.step or (0.0, 0.0)
+    _test_relations(holding, range_table(relations), scene.tracks, scene.box, step)
+    groups = np.hstack([row[_FIRST_CLASS_COLUMN:].reshape(1 + classes, -1), holding])
+    return np.concatenate([row[:_FIRST_CLASS_COLUMN], groups.ravel()])
 
 
 def _player_features(scene: SteeredScene) -> list[float]:
@@ -167,9 +182,8 @@ def _measure_nearest(by_class: Array, tracks: Array, middle: Point) -> Array:
         own["count"] = 0
     for row, track in enumerate(tracks):
         dx, dy = np.rint(track.middle[X] - middle[X]), np.rint(track.middle[Y] - middle[Y])
-        is_moving = track.ticks_at_rest < min(track.age, 2)
         for index in (0, 1 + track.cls):
-            if index == 0 and not is_moving:
+            if index == 0 and not _is_moving(track):
                 continue
             own = by_class[index]
             own["count"] += 1
@@ -179,3 +193,26 @@ def _measure_nearest(by_class: Array, tracks: Array, middle: Point) -> Array:
                 own.vx, own.vy = np.rint(track.step[X]), np.rint(track.step[Y])
                 own.x = np.rint(track.middle[X])
     return rows
+
+
+@compiled
+def _test_relations(
+    holding: Array, ranges: Array, tracks: Array, player: PlayerBox, step: Point
+) -> None:
+    """Set `holding`, by group and relation, to 1 where the relation holds with some track."""
+    own = player.size[X] / 2, player.size[Y] / 2
+    for track in tracks:
+        offset = track.middle[X] - player.middle[X], track.middle[Y] - player.middle[Y]
+        velocity = track.velocity[X] - step[X], track.velocity[Y] - step[Y]
+        other = track.size[X] / 2, track.size[Y] / 2
+        case = case_of(ranges, measure(offset, velocity, own, other))
+        for bit in range(len(ranges)):
+            if case >> bit & 1:
+                holding[1 + track.cls, bit] = 1
+                if _is_moving(track):
+                    holding[0, bit] = 1
+
+
+@inlined
+def _is_moving(track: Record) -> bool:
+    return bool(track.ticks_at_rest < min(track.age, 2))

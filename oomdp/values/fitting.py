@@ -9,7 +9,6 @@ import numpy as np
 from oomdp.config.values import ValuesConfig
 from oomdp.core.jit import Array
 from oomdp.values import boosting
-from oomdp.values.features import kinds
 from oomdp.values.replay import DIED, IS_LABEL, LAST_BIN, ReplayBatch
 
 # A scene's value is this share of its best action's, and for the rest that of the action taken.
@@ -113,7 +112,7 @@ class _Fit:
         # (group, step): whether the action taken was one of the group's.
         self._pressed = np.ascontiguousarray(self._groups[:, batch.actions])
         self._rewards = _shaped_rewards(batch, config)
-        self._is_label = IS_LABEL[kinds(len(batch.bins))]
+        self._is_label = IS_LABEL[batch.kinds]
         sample = batch.bins[:, ::_VARIETY_STRIDE]
         self._columns = np.flatnonzero(
             (sample != sample[:, :1]).mean(axis=1) > _LEAST_VARYING_SHARE

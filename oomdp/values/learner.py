@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from oomdp.config.values import ValuesConfig
 from oomdp.core.domain import Domain
+from oomdp.core.jit import Array
 from oomdp.core.transition import Transition
 from oomdp.dynamics.rulebook import Advantage
 from oomdp.dynamics.rulebook.common import Button
 from oomdp.dynamics.steered.filter import SteeredScene
 from oomdp.values.advantages import actions_pressing
-from oomdp.values.features import column_order, feature_names, features, width_for
+from oomdp.values.features import column_order, feature_names, features, kinds, width_for
 from oomdp.values.fitting import NO_ACTIONS, ValueRule, improved_rules
 from oomdp.values.replay import CUT, DIED, ENDED, GOES_ON, LAST_BIN, ReplayBuffer
 from oomdp.values.terms import FeatureTest
@@ -58,9 +59,10 @@ class ValueLearner(msgspec.Struct, forbid_unknown_fields=True):
     ) -> bool:
         """Add a transition that starts from `scene`. True if enough is new to fit again."""
         self.classes += tuple(cls for cls in domain.classes if cls not in self.classes)
-        row = features(scene, len(self.classes))[column_order(domain.classes, self.classes)]
-        action, reward = transition.action, transition.reward
-        return self.replay.add(row, action, reward, _end_of(transition), config.replay_steps)
+        order = column_order(domain.classes, self.classes, len(domain.relations))
+        row = features(scene, len(self.classes), domain.relations)[order]
+        action, reward, end = transition.action, transition.reward, _end_of(transition)
+        return self.replay.add(row, self._kinds(domain), action, reward, end, config.replay_steps)
 
     def fit(self, domain: Domain, ticks: int, config: ValuesConfig) -> None:
         """Improve `rules` by one round. `ticks` have been played, which also seeds the round."""
@@ -69,20 +71,17 @@ class ValueLearner(msgspec.Struct, forbid_unknown_fields=True):
         # A group that has all the actions, or none, cannot tell them apart.
         odds = np.where(groups.std(axis=1) > 0, [0, *(group.odds for group in _GROUPS)], 0)
         if odds.any():
-            batch, rng = (
-                self.replay.batch(width_for(len(self.classes))),
-                np.random.default_rng(ticks),
-            )
+            batch, rng = self.replay.batch(self._kinds(domain)), np.random.default_rng(ticks)
             self.rules = improved_rules(self.rules, batch, groups, odds, config, rng)
             self.fitted = ticks
 
-    def advantages(self) -> tuple[Advantage, ...]:
+    def advantages(self, domain: Domain) -> tuple[Advantage, ...]:
         """The rules that tell actions apart, the most useful first. Equal ones are added up."""
-        names = feature_names(self.classes)
+        names, column_kinds = feature_names(self.classes, domain.relations), self._kinds(domain)
         merged: dict[object, Advantage] = {}
         for rule in self.rules:
             if rule.group != NO_ACTIONS:
-                new = self._advantage(rule, names)
+                new = self._advantage(rule, names, column_kinds)
                 key = new.press, new.alone, new.when
                 earlier = merged[key].value if key in merged else 0
                 merged[key] = replace(new, value=round(new.value + earlier, 3))
@@ -90,19 +89,23 @@ class ValueLearner(msgspec.Struct, forbid_unknown_fields=True):
 
     def check(self, domain: Domain) -> None:
         """Raise ValueError for anything that would make compiled code index out of bounds."""
-        self.replay.check(len(domain.actions))
+        self.replay.check(len(domain.actions), len(domain.relations))
         if missing := sorted(set(self.classes) - set(domain.classes)):
             raise ValueError(f"the values name the class {missing[0][:40]!r}, which the game lacks")
-        width = width_for(len(self.classes))
+        width = len(self._kinds(domain))
         for rule in self.rules:
             sound = (0 <= at < width and 0 < a <= b <= LAST_BIN for at, a, b in rule.tests)
             if not (0 <= rule.group <= len(_GROUPS) and all(sound)):
                 raise ValueError("a rule of the values has no such press or feature")
 
-    def _advantage(self, rule: ValueRule, names: list[str]) -> Advantage:
+    def _kinds(self, domain: Domain) -> Array:
+        relations = len(domain.relations)
+        return kinds(width_for(len(self.classes), relations), relations)
+
+    def _advantage(self, rule: ValueRule, names: list[str], column_kinds: Array) -> Advantage:
         by_column: dict[int, FeatureTest] = {}
         for test in rule.tests:
-            new = self.replay.test_of(*test)
+            new = self.replay.test_of(column_kinds, *test)
             old = by_column.get(new.column, new)
             by_column[new.column] = new._replace(
                 low=max(old.low, new.low), high=min(old.high, new.high)

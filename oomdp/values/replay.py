@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from oomdp.core.jit import Array, compiled
-from oomdp.values.features import BINS, COLOUR, OF_CLASS, OF_PLAYER, POSE, kind_of, kinds, width_for
+from oomdp.values.features import BINS, COLOUR, OF_CLASS, OF_PLAYER, POSE, RELATION_KIND, width_for
 from oomdp.values.terms import FeatureTest
 
 BLOCK_STEPS = 200
@@ -64,9 +64,10 @@ class Block(msgspec.Struct, dict=True, forbid_unknown_fields=True):
 
 
 class ReplayBatch(NamedTuple):
-    """All the steps of the full blocks. `bins` is (column, step)."""
+    """All the steps of the full blocks. `bins` is (column, step), and `kinds` is by column."""
 
     bins: Array
+    kinds: Array
     actions: Array
     rewards: Array
     ends: Array
@@ -78,15 +79,17 @@ class ReplayBuffer(msgspec.Struct, dict=True, forbid_unknown_fields=True):
     blocks: list[Block] = []
     palette: list[float] = []
 
-    def add(self, features: Array, action: int, reward: float, end: int, kept_steps: int) -> bool:
+    def add(
+        self, features: Array, kinds: Array, action: int, reward: float, end: int, kept_steps: int
+    ) -> bool:
         """Add a step, and drop the blocks before the last `kept_steps`. True if it fills one."""
         if not self.blocks or self.blocks[-1].packed:
             self.blocks = [*self.blocks[-(kept_steps // BLOCK_STEPS) :], Block()]
         block, palette = self.blocks[-1], self._palette_array
-        bins, colours = _to_bins(features, kinds(len(features)), palette, len(self.palette))
+        bins, colours = _to_bins(features, kinds, palette, len(self.palette))
         self.palette += palette[len(self.palette) : colours].tolist()
         if len(block.data) != len(bins) * len(block.ends):  # The game has a new class.
-            block.data = _resized(block.bins(), len(bins)).T.tobytes()
+            block.data = _resized(block.bins(), kinds).T.tobytes()
         block.data += bins.tobytes()
         block.actions.append(action)
         block.rewards.append(reward)
@@ -95,19 +98,20 @@ class ReplayBuffer(msgspec.Struct, dict=True, forbid_unknown_fields=True):
             block.data, block.packed = zlib.compress(block.bins().tobytes(), 1), True
         return block.packed
 
-    def batch(self, width: int) -> ReplayBatch:
-        """The full blocks, with `width` features."""
+    def batch(self, kinds: Array) -> ReplayBatch:
+        """The full blocks, with a feature of each of these `kinds`."""
         full = [block for block in self.blocks if block.packed]
         return ReplayBatch(
-            np.concatenate([_resized(block.bins(), width) for block in full], axis=1),
+            np.concatenate([_resized(block.bins(), kinds) for block in full], axis=1),
+            kinds,
             np.array([action for block in full for action in block.actions]),
             np.array([reward for block in full for reward in block.rewards], float),
             np.array([end for block in full for end in block.ends]),
         )
 
-    def test_of(self, column: int, first: int, last: int) -> FeatureTest:
+    def test_of(self, kinds: Array, column: int, first: int, last: int) -> FeatureTest:
         """The test that a feature is in the bins from `first` to `last`."""
-        kind = kind_of(column)
+        kind = kinds[column]
         if BINS[kind] == COLOUR:
             return FeatureTest(column, self.palette[first - 1], self.palette[first - 1])
         if BINS[kind] == POSE:
@@ -115,12 +119,13 @@ class ReplayBuffer(msgspec.Struct, dict=True, forbid_unknown_fields=True):
         edges = -inf, *_EDGES[kind].tolist()
         return FeatureTest(column, edges[first - 1], edges[last] - 1)
 
-    def check(self, action_count: int) -> None:
+    def check(self, action_count: int, relations: int) -> None:
         """Raise ValueError unless each step of each block is whole."""
         for block in self.blocks:
             width, steps = block.bins().shape
             whole = steps == len(block.actions) == len(block.rewards) == len(block.ends)
-            whole &= width >= width_for(0) and (width - width_for(0)) % len(OF_CLASS) == 0
+            of_classes = width - width_for(0, relations)
+            whole &= of_classes >= 0 and of_classes % (len(OF_CLASS) + relations) == 0
             if not (whole and set(block.actions) <= set(range(action_count))):
                 raise ValueError("a block of the replay buffer has steps that are not whole")
         if len(self.palette) >= LAST_BIN:
@@ -132,12 +137,13 @@ class ReplayBuffer(msgspec.Struct, dict=True, forbid_unknown_fields=True):
         return np.pad(np.array(self.palette, float), (0, LAST_BIN - 1 - len(self.palette)))
 
 
-def _resized(bins: Array, width: int) -> Array:
-    """(column, step), with `width` columns. A class that was added later was not in sight."""
+def _resized(bins: Array, kinds: Array) -> Array:
+    """(column, step), with these columns. A class that was added later was not in sight."""
+    width = len(kinds)
     if len(bins) >= width:
         return bins[:width]
-    # A count of 0 is in bin 1, and the other features of an absent class are in bin 0.
-    absent = (kinds(width)[len(bins) :] == _COUNT_KIND).astype(np.uint8)
+    # An absent class has its count and relations of 0 in bin 1, and its other features in bin 0.
+    absent = np.isin(kinds[len(bins) :], (_COUNT_KIND, RELATION_KIND)).astype(np.uint8)
     return np.vstack([bins, np.tile(absent[:, None], bins.shape[1])])
 
 

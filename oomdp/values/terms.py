@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from oomdp.core.errors import InputError, unknown_name
-from oomdp.values.features import BINS, COLOUR, kind_of
+from oomdp.values.features import is_colour_feature
 
 _NUMBER = r"-?\d{1,9}"
 _TERM = re.compile(
@@ -27,7 +27,7 @@ class FeatureTest(NamedTuple):
     def text(self, names: Sequence[str]) -> str:
         """As a rules file has it. `names` are those of the columns."""
         name, low, high = names[self.column], self.low, self.high
-        if BINS[kind_of(self.column)] == COLOUR:
+        if is_colour_feature(name):
             return f"{name} = #{int(low):06X}"
         if low == -inf:
             return f"{name} <= {high:.0f}"
@@ -58,7 +58,7 @@ def parse_test(text: str, names: Sequence[str]) -> FeatureTest:
     if len(alike) != 1:
         raise unknown_name("feature", name, names)
     column = names.index(alike[0])
-    if (BINS[kind_of(column)] == COLOUR) != is_colour:
+    if is_colour_feature(alike[0]) != is_colour:
         fix = "give a number" if is_colour else "write = and a colour, such as #000000"
         raise InputError(f"{text[:60]!r}: {fix}")
     if low > high:

@@ -11,9 +11,10 @@ from typing import Any
 
 import msgspec
 
-from oomdp import Attribute, Domain, InputError, Relation, Test
+from oomdp import Attribute, BoxRelation, Domain, InputError, Relation, Test
+from oomdp.core.domain import AddedTerms
 from oomdp.core.errors import unknown_name
-from oomdp.core.relations import RELATIONS
+from oomdp.core.relations import MEASURES, RELATIONS, check_relations
 from oomdp.core.state import Value
 from oomdp.core.transition import Vector
 from oomdp_perception.appearance import Appearance, ClassSpec, Meter, Screen
@@ -49,6 +50,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     classes: dict[str, Any]
     macros: dict[str, Any]
     meters: dict[str, Any] = {}
+    relations: dict[str, Any] = {}
     tick: int = 4
     frame_limit: int = 108_000
     progress: str | None = None
@@ -64,6 +66,7 @@ class Profile:
     `tick`, `frame_limit` and `discovery_frames` count frames.
     `heading` is the direction of `progress`, as a unit vector.
     With `wait_for_landing`, a macro goes on while the player is falling or out of sight.
+    `relations` are the file's, in order of name. `terms` are those that a user has added in Python.
     """
 
     game: str
@@ -76,6 +79,8 @@ class Profile:
     text: str
     discovery_frames: int = 0
     wait_for_landing: bool = False
+    relations: tuple[BoxRelation, ...] = ()
+    terms: AddedTerms = ()
 
     @property
     def ticks_per_second(self) -> float:
@@ -94,7 +99,7 @@ class Profile:
         relations = [Relation(name, c) for name in RELATIONS for c in classes if c != self.player]
         # The last value of an attribute needs no test: it holds when the others do not.
         tests = [Test(self.player, name, v) for name, values in own.items() for v in values[:-1]]
-        return Domain(
+        domain = Domain(
             self.player,
             classes,
             tuple(self.macros),
@@ -106,7 +111,10 @@ class Profile:
             wrap=screen.width if screen.wrap else 0,
             rooms=screen.rooms,
             buttons=tuple(map(buttons_of, self.macros.values())),
+            constants=_attributes(self.appearance),
+            tick=self.tick,
         )
+        return domain.with_terms((*self.relations, *self.terms))
 
     def summary(self) -> dict[str, Any]:
         """The keys that a run depends on, as JSON values. Of classes, it has only the names."""
@@ -125,6 +133,7 @@ class Profile:
                 f"screen.{key}": getattr(screen, key)
                 for key in ("width", "height", "wrap", "rooms")
             },
+            "relations": [*map(str, self.relations)],
             "frame_limit": self.frame_limit,
             "discovery_frames": self.discovery_frames,
             "progress": self.heading and list(self.heading),
@@ -203,7 +212,39 @@ def _build(data: dict[str, Any], text: str) -> Profile:
         text=text,
         discovery_frames=file.discovery_frames,
         wait_for_landing=wait_for_landing,
+        relations=_relations(file.relations),
     )
+
+
+def _relations(tables: dict[str, Any]) -> tuple[BoxRelation, ...]:
+    """They are sorted, since a stored model numbers them and their order in a file may change."""
+    relations = []
+    for name, table in sorted(tables.items()):
+        if not isinstance(table, dict):
+            fix = "write a table of ranges, such as { dx = [-8, 8], dy = [-40, -8] }"
+            raise ValueError(f"relations.{name}: has the wrong form; {fix}")
+        if unknown := [key for key in table if key not in MEASURES]:
+            raise ValueError(f"relations.{name}: {unknown_name('key', unknown[0], MEASURES)}")
+        try:
+            relations.append(BoxRelation(name, **table))
+        except InputError as error:
+            raise ValueError(f"relations.{error}") from None
+    try:
+        check_relations(relations)
+    except InputError as error:
+        raise ValueError(f"relations: {error}") from None
+    return tuple(relations)
+
+
+def _attributes(appearance: Appearance) -> tuple[Attribute, ...]:
+    """Every attribute that perception may give an object, besides its place."""
+    found = []
+    for cls, spec in appearance.classes.items():
+        names = {name for variant in spec.variants for name in variant.attrs}
+        if spec.shapes or spec.unmatched:
+            names |= {"colour", "pose"}
+        found += [Attribute(cls, name) for name in sorted(names)]
+    return tuple(found)
 
 
 def _check_format(number: object) -> None:

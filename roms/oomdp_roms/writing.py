@@ -1,6 +1,7 @@
 """Writing a profile's tables as TOML, and adding to a profile without spoiling a user's edits."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -56,7 +57,7 @@ def grown(profile: Profile, appearance: Appearance) -> Profile:
                     classes[cls][key].append(value)
         else:
             classes[cls] = tomlkit.parse("\n".join(key_lines(spec))).unwrap()
-    return parse_profile(tomlkit.dumps(document))
+    return replace(parse_profile(tomlkit.dumps(document)), terms=profile.terms)
 
 
 def _key_line(key: str, value: object) -> str:

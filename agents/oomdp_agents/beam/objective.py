@@ -155,8 +155,8 @@ def _movement_value(
 @inlined
 def _harm(table: Array, found: Record) -> float:
     """The expected harm of a contact. A graze is nearly an overlap, so is never quite safe."""
-    of_overlap = table[found.row, geometry(found.offset)]
-    of_graze = max(table[found.row, GRAZE], of_overlap / 3)
+    of_overlap = table[found.row, found.first + geometry(found.offset)]
+    of_graze = max(table[found.row, found.first + GRAZE], of_overlap / 3)
     return float(found.overlap * of_overlap + (found.touch - found.overlap) * of_graze)
 
 
@@ -170,14 +170,12 @@ def _stun_cost(objective: Objective, node: Record, found: Record) -> float:
 @inlined
 def _take_contact(utilities: Utilities, node: Record, found: Record, on_path: float) -> float:
     """The value of a contact, leaving harm aside. If it is likely, the node counts its object."""
-    row, offset, overlap = found.row, found.offset, found.overlap
-    values, own = utilities.touch, geometry(offset)
-    aimed = (
-        values[row, geometry(offset - _AIM_ERROR)] + values[row, geometry(offset + _AIM_ERROR)]
-    ) / 2
-    value = (
-        overlap * aimed + (found.touch - overlap) * min(values[row, GRAZE], values[row, own]) / 2
-    )
+    row, offset, overlap, first = found.row, found.offset, found.overlap, found.first
+    values, own = utilities.touch, first + geometry(offset)
+    before, past = first + geometry(offset - _AIM_ERROR), first + geometry(offset + _AIM_ERROR)
+    aimed = (values[row, before] + values[row, past]) / 2
+    of_graze = min(values[row, first + GRAZE], values[row, own])
+    value = overlap * aimed + (found.touch - overlap) * of_graze / 2
     value *= on_path
     if (
         overlap > (_WORTH_A_TRY if value > 0 else _LIKELY)

@@ -8,7 +8,7 @@ from oomdp.dynamics.screen import CELL_PIXELS, CELLS, SIDES, axis_of, cell
 from oomdp.dynamics.steered.forecast import TICKS, Forecast
 from oomdp.dynamics.steered.simulator import Objects, SteeredWorld
 from oomdp.dynamics.steered.tables import HIT
-from oomdp.dynamics.steered.terms import HEAD_ON, MOTIONLESS_TICKS
+from oomdp.dynamics.steered.terms import GEOMETRIES, HEAD_ON, MOTIONLESS_TICKS
 from oomdp_agents.beam.field import Prizes, value_field
 from oomdp_agents.beam.objective import MAX_OBJECTS, Objective
 from oomdp_agents.beam.utilities import RewardScale, Utilities, utilities
@@ -24,6 +24,8 @@ _LEAST_STOP_CHANCE = 0.8
 # In a crowd, what has moved within this time counts as four times nearer.
 _ACTIVE_TICKS = 8
 _SLOWEST_SPEED = 0.1
+# The head-on geometry of each case of the relations.
+_HEAD_ON = slice(HEAD_ON, None, GEOMETRIES)
 
 
 def problem(
@@ -77,7 +79,7 @@ def _objects(forecast: Forecast, found: Utilities, config: BeamConfig) -> tuple[
         touchable=np.flatnonzero(touchable[rows]),
         shootable=shootable[rows],
         stop_chances=stops[rows],
-        hop_checked=(found.kills[rows, HEAD_ON] > 0.5) & config.margins,
+        hop_checked=(found.kills[rows, _HEAD_ON] > 0.5).any(axis=1) & config.margins,
     )
 
 
@@ -116,7 +118,8 @@ def _field(
         else:
             edges[side, :, line] += side_values[side]
     tracks = forecast.tracks
-    values = found.touch[:, HEAD_ON] - config.life_cost * found.kills[:, HEAD_ON]
+    # An object draws the player if any case pays, and the search then finds the way to meet it.
+    values = (found.touch[:, _HEAD_ON] - config.life_cost * found.kills[:, _HEAD_ON]).max(axis=1)
     # What follows a maze's corridors cannot leave, as what goes straight will.
     lasting = tracks["ticks_at_rest"] >= MOTIONLESS_TICKS
     lasting[list(forecast.routes)] = True

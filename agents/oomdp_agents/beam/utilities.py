@@ -15,7 +15,7 @@ from oomdp.dynamics.rulebook.common import UNTRIED
 from oomdp.dynamics.scene import Scene
 from oomdp.dynamics.steered.forecast import Forecast
 from oomdp.dynamics.steered.tables import HIT, TOUCH
-from oomdp.dynamics.steered.terms import HEAD_ON
+from oomdp.dynamics.steered.terms import GEOMETRIES, HEAD_ON
 
 # The unit of value is at least the largest reward over this.
 _WIDEST_REWARD_RATIO = 16
@@ -79,8 +79,9 @@ def utilities(
     if (losses := departure_losses(forecast, scale, config)).any():
         found = _with_interceptions(found, forecast, losses)
     if config.vary_rebounds and (geometry := _geometry_to_try(forecast.scene, exploring)):
-        bonus = np.abs(found.touch[:, geometry]) / 2 + config.contact_bonus
-        found.touch[:, geometry] += effects["rebounds"][TOUCH, :, geometry] * bonus
+        in_each_case = slice(geometry, None, GEOMETRIES)
+        bonus = np.abs(found.touch[:, in_each_case]) / 2 + config.contact_bonus
+        found.touch[:, in_each_case] += effects["rebounds"][TOUCH, :, in_each_case] * bonus
     novelty = forecast.tables.novelty[:, forecast.tracks["cls"]]
     hit_bonus = config.contact_bonus * novelty[HIT]
     if exploring:

@@ -22,8 +22,15 @@ from oomdp.dynamics.platformer.depths import (
 )
 from oomdp.dynamics.platformer.forecast import RoomForecast
 from oomdp.dynamics.platformer.simulator.body import FALLING, SUPPORTED, UNCONTROLLED, position
-from oomdp.dynamics.platformer.simulator.geometry import last_tick, touch_cells, underfoot_cell
+from oomdp.dynamics.platformer.simulator.geometry import (
+    last_tick,
+    touch_cells,
+    touch_table,
+    underfoot_cell,
+)
 from oomdp.dynamics.platformer.simulator.step import run_action, run_tick
+from oomdp.dynamics.platformer.simulator.world import TickStart
+from oomdp.dynamics.relations import holding_in
 from oomdp.dynamics.rulebook import Rule
 from oomdp.dynamics.wording import sentence
 from oomdp_agents.options import HELD_TICKS, Option, Reason
@@ -80,15 +87,18 @@ def _rules_met(forecast: RoomForecast, before: Record, after: Record, was: int) 
         touches = {ON_FOOT if standing else IN_AIR: touch_cells(world, obj, was, now, x0, y0, x, y)}
         if standing:
             touches[STANDING_ON] = underfoot_cell(world, obj, now, x, y), MIDDLE
+        table = touch_table(world, obj, TickStart(*position(before), was, now), x, y)
         for posture, cells in touches.items():
-            if rule := _first_rule(forecast, obj, posture, cells):
+            if rule := _first_rule(forecast, obj, posture, cells, table - world.table_of[obj]):
                 yield rule
 
 
 def _first_rule(
-    forecast: RoomForecast, obj: int, posture: int, cells: tuple[int, int]
+    forecast: RoomForecast, obj: int, posture: int, cells: tuple[int, int], case: int
 ) -> Rule | None:
     true_terms = [*POSTURES[posture], *(CARRYING + item for item in forecast.belief.carried)]
+    cls, _ = forecast.kinds[obj]
+    true_terms += holding_in(case, forecast.laws.relations.get(cls, ()))
     for rule in forecast.laws.book.rules:
         if rule.depth and (rule.of, rule.form) == forecast.kinds[obj]:
             spans = zip(cells, region(rule.depth))

@@ -7,11 +7,12 @@ from joblib.externals.loky.backend.reduction import dumps
 from msgspec.structs import replace
 
 from oomdp import InputError
+from oomdp.core.blame import blamed
 from oomdp.core.errors import unknown_name
 from oomdp_lab.benchmarking.anchors import ATARI_100K
 from oomdp_lab.benchmarking.evaluation import frozen_copy
 from oomdp_lab.benchmarking.spec import BY_GAME, RANDOM, Entry, Protocol
-from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, blamed, is_plugin
+from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
 from oomdp_lab.recipes import SmallWorld, new_model, task_defaults
 from oomdp_lab.runs.opening import check_budget, resolve_game
 from oomdp_lab.runs.run import Run

@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 
 from oomdp import InputError
+from oomdp.core.blame import BreachError
 from oomdp_lab.benchmarking.floor import bare_frame_seconds
 from oomdp_lab.benchmarking.spec import Evaluation, Protocol, Result
-from oomdp_lab.plugins.loading import BreachError
 from oomdp_lab.recipes import new_model
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.runs.files import read_json, write_atomically

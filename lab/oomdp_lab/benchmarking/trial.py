@@ -6,12 +6,13 @@ import warnings
 from pathlib import Path
 
 from oomdp import InputError
+from oomdp.core.blame import BreachError
 from oomdp.core.errors import InputWarning
 from oomdp_lab.benchmarking.evaluation import Evaluator
 from oomdp_lab.benchmarking.floor import random_result
 from oomdp_lab.benchmarking.spec import BY_GAME, RANDOM, Entry, Protocol, Result
 from oomdp_lab.experiments.workers import FatalError
-from oomdp_lab.plugins.loading import BreachError, Plugin
+from oomdp_lab.plugins.loading import Plugin
 from oomdp_lab.runs.opening import NoDraftError, open_run
 from oomdp_lab.runs.recording import Recorder
 from oomdp_lab.runs.run import has_checkpoint

@@ -33,6 +33,9 @@ Planner = Annotated[
 OwnAgent = Annotated[
     str | None, Option(metavar="NAME", help="For a run of your own model, its module:Factory.")
 ]
+OwnTerms = Annotated[
+    str | None, Option(metavar="MODULE:LIST", help="Terms of your own, such as Predicates.")
+]
 Rules = Annotated[
     Path | None, Option(metavar="FILE", help="Play by this file of rules, and not by the model.")
 ]
@@ -90,6 +93,7 @@ def train(
         str | None, Option(metavar="NAME", help="A model's name, or module:Factory.")
     ] = None,
     planner: Planner = None,
+    terms: OwnTerms = None,
     frames: Annotated[int | None, Option(metavar="N", help="The most frames to train for.")] = None,
     seed: Annotated[int | None, _SEED] = None,
     sticky: Annotated[float | None, _STICKY] = None,
@@ -116,7 +120,7 @@ def train(
     }
     options |= {"noops": noops, "rom": str(rom) if rom else None, "env": env}
     options |= {"mode": mode, "difficulty": difficulty, "planner": planner}
-    options |= {"discover": discover or None}
+    options |= {"discover": discover or None, "terms": terms}
     options["config"] = _settings(config, assignments, policy)
     _run("train", as_json, game, out, resume, options)
 
@@ -132,6 +136,7 @@ def play(
     mode: Mode = None,
     difficulty: Difficulty = None,
     agent: OwnAgent = None,
+    terms: OwnTerms = None,
     planner: Planner = None,
     rom: Rom = None,
     env: Env = None,
@@ -149,7 +154,7 @@ def play(
     """Play with a run's model frozen: it learns nothing, and still plans."""
     options: dict[str, Any] = {"episodes": episodes, "seed": seed, "sticky": sticky, "noops": noops}
     options |= {"goal": goal, "frames": frames, "mode": mode, "difficulty": difficulty}
-    options |= {"agent": agent, "planner": planner, "rules": rules}
+    options |= {"agent": agent, "planner": planner, "rules": rules, "terms": terms}
     options["config"] = _settings(config, assignments, policy)
     _run("play", as_json, run, rom=rom, env=env, video=video, watch=watch, **options)
 
@@ -170,10 +175,11 @@ def rules(
         Path | None, Option(metavar="DIR", help="Write a small world's model in PDDL.")
     ] = None,
     agent: OwnAgent = None,
+    terms: OwnTerms = None,
     as_json: Json = False,
 ) -> None:
     """Print a run's model as a person would read it."""
-    _run("rules", as_json, run, agent, out, pddl)
+    _run("rules", as_json, run, agent, terms, out, pddl)
 
 
 @app.command()
@@ -187,6 +193,7 @@ def check(
     difficulty: Difficulty = None,
     rules: Rules = None,
     agent: OwnAgent = None,
+    terms: OwnTerms = None,
     planner: Planner = None,
     rom: Rom = None,
     env: Env = None,
@@ -199,7 +206,7 @@ def check(
     options: dict[str, Any] = {"frames": frames, "seed": seed, "sticky": sticky, "noops": noops}
     options |= {"mode": mode, "difficulty": difficulty, "rules": rules, "agent": agent}
     options["config"] = _settings(config, assignments, policy)
-    _run("check", as_json, run, planner=planner, rom=rom, env=env, **options)
+    _run("check", as_json, run, planner=planner, terms=terms, rom=rom, env=env, **options)
 
 
 @app.command()
@@ -218,6 +225,7 @@ def why(
     planner: Annotated[
         str | None, Option(metavar="default", help="For a run of your own planner.")
     ] = None,
+    terms: OwnTerms = None,
     rom: Rom = None,
     env: Env = None,
     policy: Policy = None,
@@ -229,7 +237,7 @@ def why(
     options: dict[str, Any] = {"image": image, "seed": seed, "sticky": sticky, "noops": noops}
     options |= {"mode": mode, "difficulty": difficulty, "rules": rules, "planner": planner}
     options["config"] = _settings(config, assignments, policy)
-    _run("why", as_json, run, frame, rom=rom, env=env, **options)
+    _run("why", as_json, run, frame, terms=terms, rom=rom, env=env, **options)
 
 
 @app.command()
@@ -239,10 +247,11 @@ def abstract(
         str, Option(metavar="WHAT", help="An attribute such as harry.y, a term, or reward.")
     ],
     agent: OwnAgent = None,
+    terms: OwnTerms = None,
     as_json: Json = False,
 ) -> None:
     """Find which objects and terms matter for an output, from a run's recorded transitions."""
-    _run("abstract", as_json, run, output, agent)
+    _run("abstract", as_json, run, output, agent, terms)
 
 
 @app.command()
@@ -252,13 +261,14 @@ def detect(
         list[Path], Argument(metavar="IMAGE...", help="Screenshots, .npy frames or folders.")
     ],
     overlay: Annotated[Path | None, Option(metavar="DIR", help="Draw the boxes in here.")] = None,
+    terms: Annotated[bool, Option("--terms", help="Also list the terms that hold.")] = False,
     as_json: Json = False,
 ) -> None:
     """Find the objects in screenshots."""
     from oomdp_lab.cli import detecting
 
     refused = False
-    for result in detecting.detect(game, images, overlay):
+    for result in detecting.detect(game, images, overlay, terms):
         if isinstance(result, ValueError):
             refused = True
             tell(str(result))

@@ -84,7 +84,7 @@ def train(game: str, out: Path | None, resume: bool, options: dict[str, Any]) ->
 
 
 def play(run: str, **options: Any) -> Result:
-    loaded = load_run(run, agent=options.pop("agent"))
+    loaded = load_run(run, agent=options.pop("agent"), terms=options.pop("terms"))
     played = playing.play(loaded, **options)
     small_world = loaded.settings.game in WORLDS
     lines = [
@@ -100,10 +100,12 @@ def play(run: str, **options: Any) -> Result:
     return totals(played), "\n".join(lines)
 
 
-def rules(run: str, agent: str | None, out: Path | None, pddl: Path | None) -> Result:
+def rules(
+    run: str, agent: str | None, terms: str | None, out: Path | None, pddl: Path | None
+) -> Result:
     if out and pddl:
         raise InputError("--out is for a cartridge and --pddl for a small world; give only one")
-    loaded = load_run(run, agent=agent)
+    loaded = load_run(run, agent=agent, terms=terms)
     usage = rule_usage(loaded)
     data: dict[str, Any] = {
         "plays_by": usage.plays_by,
@@ -126,6 +128,8 @@ def rules(run: str, agent: str | None, out: Path | None, pddl: Path | None) -> R
 
     write_rules(loaded, out)
     command = f"oomdp play {shlex.quote(run)} --rules {shlex.quote(str(out))}"
+    if terms:
+        command += f" --terms {shlex.quote(terms)}"
     return data | {"out": str(out)}, f"{usage.summary}\nWrote {out}. Edit it, and then: {command}"
 
 
@@ -143,8 +147,8 @@ def why(run: str, frame: int, **options: Any) -> Result:
     return found, explaining.as_text(found)
 
 
-def abstract(run: str, output: str, agent: str | None) -> Result:
-    model = abstracting.abstract(load_run(run, agent=agent), output)
+def abstract(run: str, output: str, agent: str | None, terms: str | None) -> Result:
+    model = abstracting.abstract(load_run(run, agent=agent, terms=terms), output)
     return abstracting.as_json(model), abstracting.as_text(model)
 
 

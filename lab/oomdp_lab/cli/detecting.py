@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from oomdp import InputError
+from oomdp import InputError, Obj, State, true_terms
 from oomdp_perception import Detector
 from oomdp_perception.appearance import Appearance
+from oomdp_perception.detection import Detection
 from oomdp_perception.discovery.findings import film_edges
 from oomdp_perception.overlay import draw
 from oomdp_perception.screenshots.decoding import Source, files_in, frames_in
@@ -33,10 +34,11 @@ class _Screenshot(NamedTuple):
 
 
 def detect(
-    game: str, images: Sequence[Path], overlay: Path | None
+    game: str, images: Sequence[Path], overlay: Path | None, with_terms: bool = False
 ) -> Iterator[Result | InputError]:
     """Yield the objects of each frame in these files and folders, or the reason for refusing it."""
-    appearance = _with_edges(load_profile(game))
+    profile = load_profile(game)
+    appearance = _with_edges(profile)
     detector = Detector(appearance)
     for shot in _screenshots(images):
         if isinstance(shot, InputError):
@@ -67,7 +69,16 @@ def detect(
             for d in found
         ]
         where = {"image": str(path)} | ({} if position is None else {"frame": position})
-        yield where | {"objects": objects}, "\n".join([f"{name}:", *lines])
+        data: dict[str, Any] = where | {"objects": objects}
+        if with_terms:
+            data["terms"] = true_terms(profile.domain, _state_of(found))
+            lines.append(f"  terms: {'; '.join(data['terms']) or 'none'}")
+        yield data, "\n".join([f"{name}:", *lines])
+
+
+def _state_of(found: Sequence[Detection]) -> State:
+    """The state that a tracker would start from, in which an object's box is its whole body."""
+    return State.of(Obj(d.cls, number, *d.body, d.attrs) for number, d in enumerate(found))
 
 
 def _screenshots(paths: Sequence[Path], *, top: bool = True) -> Iterator[_Screenshot | InputError]:

@@ -1,9 +1,10 @@
 """The experiments that `oomdp experiment` knows by name."""
 
+from oomdp.core.blame import blamed
 from oomdp.core.errors import InputError, unknown_name
 from oomdp_lab.experiments import boxes, deterministic, homomorphisms, pitfall, stochastic
 from oomdp_lab.experiments.spec import Arm, Experiment
-from oomdp_lab.plugins.loading import Plugin, blamed, is_plugin
+from oomdp_lab.plugins.loading import Plugin, is_plugin
 
 EXPERIMENTS: dict[str, Experiment] = {
     experiment.name: experiment

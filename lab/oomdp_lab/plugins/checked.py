@@ -9,11 +9,11 @@ from typing import Any, cast
 import numpy as np
 
 from oomdp import Domain, Model, Outcome, State, Transition
+from oomdp.core.blame import BreachError, blamed
 from oomdp.core.guidance import Guidance
 from oomdp.core.paths import Path
 from oomdp.core.transition import Outcomes
 from oomdp_agents import Plan, Step
-from oomdp_lab.plugins.loading import BreachError, blamed
 
 _MODEL_METHODS = ("learn", "predict", "rules", "to_json", "restore")
 

@@ -8,10 +8,11 @@ from random import Random
 from typing import Any
 
 from oomdp import Domain, Doormax, Model, State, Transition
+from oomdp.core.blame import BreachError
 from oomdp.worlds import Taxi
 from oomdp_agents import KwikRmax, Plan, Step, episode
 from oomdp_lab.plugins.checked import CheckedModel, CheckedPlanner
-from oomdp_lab.plugins.loading import BreachError, Plugin
+from oomdp_lab.plugins.loading import Plugin
 from oomdp_lab.recipes import Env, domain_of, find_game, open_env
 from oomdp_roms.options import ConsoleOptions
 

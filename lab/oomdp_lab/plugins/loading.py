@@ -2,19 +2,15 @@
 
 import inspect
 import sys
-import traceback
-from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from oomdp import Domain, InputError
+from oomdp.core.blame import blamed
 
-T = TypeVar("T")
 DEFAULT_PLANNER = "default"
-# An error is reported at the first line of its traceback that is outside these packages.
-_NOT_THE_USERS = ("oomdp", "importlib", "_frozen_importlib")
 
 
 class Plugin(NamedTuple):
@@ -71,28 +67,3 @@ def _is_required(parameter: inspect.Parameter) -> bool:
 def is_plugin(name: object) -> bool:
     """Whether an `agent` is a user's, and not the name of a shipped one."""
     return name is not None and (not isinstance(name, str) or ":" in name)
-
-
-def blamed(what: str, function: Callable[..., T], *arguments: Any, **options: Any) -> T:
-    """Call a user's code, and turn any exception into a BreachError of one line.
-
-    The line starts with `what`, and ends with the file and line number in the user's code.
-    """
-    try:
-        return function(*arguments, **options)
-    except BreachError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise BreachError(f"{what}: {type(error).__name__}: {error}{_place(error)}") from error
-
-
-def _place(error: BaseException) -> str:
-    """The outermost line of the user's code in the traceback, or "" if there is none."""
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        if not frame.f_globals.get("__name__", "").startswith(_NOT_THE_USERS):
-            return f" (at {Path(frame.f_code.co_filename).name}, line {line})"
-    return ""
-
-
-class BreachError(InputError):
-    """A plug-in has broken its protocol. The message names it and the method."""

@@ -9,9 +9,11 @@ import msgspec
 from oomdp import InputError
 from oomdp.config import Config
 from oomdp.config.keys import changed
+from oomdp.core.blame import BreachError
 from oomdp.worlds import WORLDS
-from oomdp_lab.plugins.loading import BreachError, Plugin, is_plugin
-from oomdp_lab.recipes import Game, SmallWorld, new_model
+from oomdp_lab.plugins.loading import Plugin, is_plugin
+from oomdp_lab.plugins.terms import RECORDING_AGENT, term_names
+from oomdp_lab.recipes import Game, SmallWorld, domain_of, new_model, with_terms
 from oomdp_lab.runs.checkpoints import checkpoint_file
 from oomdp_lab.runs.episodes import Episode
 from oomdp_lab.runs.files import damaged, read_bytes, read_json
@@ -43,10 +45,11 @@ def shipped_runs() -> dict[str, Path]:
     return {path.parent.name: path.parent for path in sorted(_SHIPPED.glob(f"*/{RUN_FILE}"))}
 
 
-def load_run(run: str | Path, *, agent: object = None) -> Run:
+def load_run(run: str | Path, *, agent: object = None, terms: object = None) -> Run:
     """Load the run in a folder or, if there is no such run, the shipped one of that name.
 
     A run of a user's own model needs that model's factory again, as `agent`.
+    One that was trained with a user's `terms` needs those again.
     Code is never imported just because a folder names it.
     """
     folder = Path(run)
@@ -56,10 +59,10 @@ def load_run(run: str | Path, *, agent: object = None) -> Run:
         cause = f"has no {RUN_FILE}" if folder.is_dir() else "is not a folder"
         shipped = ", ".join(shipped_runs())
         raise InputError(f"{folder} {cause}; give one that `oomdp train` wrote, or: {shipped}")
-    return read_run(folder, _EDITABLE_FOR_PLAY, agent)
+    return read_run(folder, _EDITABLE_FOR_PLAY, agent, terms)
 
 
-def read_run(folder: Path, editable: Collection[str], agent: object) -> Run:
+def read_run(folder: Path, editable: Collection[str], agent: object, terms: object = None) -> Run:
     """Load the run in `folder`.
 
     An edit of its profile is refused, unless it is to a class's appearance or an `editable` key.
@@ -74,7 +77,8 @@ def read_run(folder: Path, editable: Collection[str], agent: object) -> Run:
     settings = msgspec.structs.replace(stored, agent=current_agent_name(stored.agent))
     model_path = checkpoint_file(folder, MODEL_FILE)
     saved = read_json(model_path, ModelFile, FORMAT)
-    game = _read_game(folder, settings, saved, editable)
+    game = with_terms(_read_game(folder, settings, saved, editable), terms)
+    _check_terms(folder, settings, game)
     plugins = _agent_plugin(folder, settings.agent, agent)
     run = Run(
         folder,
@@ -114,7 +118,7 @@ def _read_game(
         return SmallWorld(settings.game)
     path = checkpoint_file(folder, PROFILE_FILE)
     profile = load_profile(path)
-    expected = {"game": settings.game} | saved.profile
+    expected = {"game": settings.game, "relations": []} | saved.profile
     if saved.names:
         expected["names"] = saved.names
     found = profile.summary() | {"names": [*profile.macros, *sorted(profile.domain.classes)]}
@@ -128,6 +132,20 @@ def _read_game(
             "the run depends on; undo the edit, or train a copy of the profile in a new run"
         )
     return profile
+
+
+def _check_terms(folder: Path, settings: Settings, game: Game) -> None:
+    """Refuse a game whose added terms are not those that the run's model has learned with."""
+    given = term_names(game.terms, domain_of(game).player)
+    if given == settings.terms or settings.agent == RECORDING_AGENT:
+        return
+    if not settings.terms:
+        raise InputError(f"{folder} was trained without --terms; leave it out")
+    trained = f"{folder} was trained with --terms that gave {', '.join(settings.terms)}"
+    if given:
+        raise InputError(f"{trained}, not {', '.join(given)}; give the same, or start another run")
+    fix = "give that again if you trust it, since a folder is never allowed to name code to run"
+    raise InputError(f"{trained}; {fix}")
 
 
 def _current_model(run: Run, saved: ModelFile) -> dict[str, Any]:

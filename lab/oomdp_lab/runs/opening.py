@@ -12,7 +12,8 @@ import msgspec
 from oomdp import InputError
 from oomdp.config import Config
 from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
-from oomdp_lab.recipes import Game, find_game, new_model, task_defaults
+from oomdp_lab.plugins.terms import check_agent_reads, term_names
+from oomdp_lab.recipes import Game, domain_of, find_game, new_model, task_defaults, with_terms
 from oomdp_lab.runs.configuring import check_same, given_values, training_config
 from oomdp_lab.runs.files import is_vacant, sole_writer
 from oomdp_lab.runs.loading import FORMER_AGENT, current_agent_name, differences, read_run
@@ -40,6 +41,7 @@ def open_run(
     """
     given, plugins = _given_options(options)
     values = given_values(given.pop("config", None), given.pop("policy", None))
+    terms = given.pop("terms", None)
     name, found = resolve_game(game, given.get("discover", False))
     settings = _settings(name, found, given, game)
     config = training_config(values, settings.agent, settings.planner)
@@ -55,13 +57,15 @@ def open_run(
         # Another process may have written to the folder before we got the lock.
         _check_folder(folder, resume)
         if resume and holds_run(folder) and has_checkpoint(folder):
-            run = _reopen(folder, {"game": name} | given, plugins)
+            run = _reopen(folder, {"game": name} | given, plugins, terms)
             check_same(folder, run.config, values)
             if isinstance(found, Profile) and isinstance(game, str | Path) and Path(game).is_file():
                 _check_same_profile(run, found, game)
             yield run
             return
-        run = _new(folder, settings, found or _discover(settings), plugins, config)
+        run = _new(
+            folder, settings, with_terms(found or _discover(settings), terms), plugins, config
+        )
         try:
             yield run
         except InputError:
@@ -140,6 +144,9 @@ def _new(
     folder: Path, settings: Settings, game: Game, plugins: dict[str, Plugin], config: Config
 ) -> Run:
     model = new_model(plugins.get("agent", settings.agent), game, config)
+    player = domain_of(game).player
+    check_agent_reads(game.terms, settings.agent, player)
+    settings = msgspec.structs.replace(settings, terms=term_names(game.terms, player))
     check_budget(settings.frames, game)
     return Run(folder, settings, game, model, plugins=plugins, config=config)
 
@@ -155,9 +162,9 @@ def _discover(settings: Settings) -> Profile:
         raise NoDraftError(str(error)) from error
 
 
-def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin]) -> Run:
+def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin], terms: object) -> Run:
     """Load a run to resume. Of the `given` options, only the budget and the ROM may differ."""
-    run = read_run(folder, ("progress",), plugins.get("agent"))
+    run = read_run(folder, ("progress",), plugins.get("agent"), terms)
     run.plugins = plugins
     if is_plugin(env := run.settings.env) and "env" not in given:
         fix = "give that again if you trust it, since a folder is never allowed to name code to run"

@@ -32,7 +32,7 @@ from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.window import Window
 
 # The options of `play` that `run_to_play` applies.
-MODEL_OPTIONS = "agent", "planner", "rules", "config", "policy"
+MODEL_OPTIONS = "agent", "planner", "terms", "rules", "config", "policy"
 
 
 def play(
@@ -51,6 +51,7 @@ def play(
     mode: int | None = None,
     difficulty: int | None = None,
     agent: object = None,
+    terms: object = None,
     planner: object = None,
     rules: str | Path | None = None,
     config: GivenConfig = None,
@@ -65,7 +66,7 @@ def play(
     `rules` names a rules file to play by, in place of the run's model.
     `config` and `policy` change the run's settings for this call, and are given as for `train`.
 
-    A run of a user's own `agent` or `planner` needs them again if it is read from its folder.
+    A run of a user's own `agent`, `planner` or `terms` needs them again if it is read from disk.
     Any run may be played with another `planner`, or with "default".
 
     Given a `goal`, the agent plans for it in an abstraction of the run's recorded transitions,
@@ -78,7 +79,9 @@ def play(
         raise InputError("--goal plans in the run's recorded transitions; leave out --rules")
     if goal is not None and planner is not None:
         raise InputError("--goal has a search of its own; leave out --planner")
-    run = run_to_play(run, agent=agent, planner=planner, rules=rules, config=config, policy=policy)
+    run = run_to_play(
+        run, agent=agent, terms=terms, planner=planner, rules=rules, config=config, policy=policy
+    )
     goal_and_model = None if goal is None else for_goal(run, goal)
     trained = run.settings
     if env is None and is_plugin(trained.env):
@@ -112,6 +115,7 @@ def run_to_play(
     run: Run | str | Path,
     *,
     agent: object = None,
+    terms: object = None,
     planner: object = None,
     rules: str | Path | None = None,
     config: GivenConfig = None,
@@ -119,7 +123,11 @@ def run_to_play(
 ) -> Run:
     """Load `run` if need be, and apply `play`'s options of these names. The original is kept."""
     if not isinstance(run, Run):
-        run = load_run(run, agent=agent)
+        run = load_run(run, agent=agent, terms=terms)
+    elif terms is not None:
+        raise InputError(
+            "this run has its terms already; give them to load_run, or give its folder"
+        )
     if planner is not None:
         run = _with_planner(run, planner)
     if rules is not None:

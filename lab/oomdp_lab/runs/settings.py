@@ -20,6 +20,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     A user's `agent` or `planner` is named as `module:name`.
     That module is never imported just because a run's folder names it.
+    Of a user's own `terms`, only the names are kept.
     """
 
     game: str
@@ -35,6 +36,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     difficulty: int | None = None
     planner: str | None = None
     discover: bool = False
+    terms: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_range("--frames", self.frames, 1, MAX_FRAMES)

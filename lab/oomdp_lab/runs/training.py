@@ -46,8 +46,9 @@ def train(
     """Train on `game`, and keep the run in the folder `out`.
 
     `options` are those of `oomdp train`: task, agent, planner, frames, seed, sticky, noops, mode,
-    difficulty, discover, rom, env, policy and config. `agent` and `planner` may be factories or
-    objects. `config` is a dict of settings by key, the path of a TOML file of them, or a `Config`.
+    difficulty, discover, rom, env, terms, policy and config. `agent` and `planner` may be factories
+    or objects, and `terms` a list of `Predicate`s and other terms.
+    `config` is a dict of settings by key, the path of a TOML file of them, or a `Config`.
     A game with no profile is discovered first, and those frames count against the budget.
     Each of the `onlookers` is called after every action, with a `Moment`.
     Ctrl-C or SIGTERM saves the run and then raises KeyboardInterrupt.

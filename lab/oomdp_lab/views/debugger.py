@@ -8,7 +8,7 @@ import numpy as np
 
 from oomdp import InputError, State
 from oomdp.core.tables import table
-from oomdp.core.terms import Terms
+from oomdp.core.terms import true_terms
 from oomdp_lab.views.controls import Editor, Picture
 from oomdp_lab.views.edits import ProfileFile
 from oomdp_lab.views.pictures import Frame, png
@@ -148,8 +148,7 @@ class DetectionDebugger:
 
     def _summary(self, state: State) -> list[tuple[str, str]]:
         domain, frame = self.profile.domain, self.frames[self.frame.value]
-        terms = Terms(domain)
-        true = dict.fromkeys([*relations(domain, state), *terms.true(terms.pred(state, 0))])
+        true = dict.fromkeys([*relations(domain, state), *true_terms(domain, state)])
         colours = len(state.terrain.colours()) if state.terrain else 0
         rows = [
             ("true terms", "; ".join(true) or "none"),

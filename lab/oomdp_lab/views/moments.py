@@ -105,7 +105,8 @@ def frames_behind(sprites: dict[str, Sprite], model: "Dynamics") -> dict[str, li
     found: dict[str, list[bytes]] = {}
     for key in (key for key in sprites if key.startswith(_SIGHTING)):
         on, detail, bits, of = key.removeprefix(_SIGHTING).split(" ", 3)
-        if rule := rule_of(model.rulebook, Cause(on, of, int(detail)), int(bits)):  # type: ignore[arg-type]
+        cause = Cause(on, of, int(detail))  # type: ignore[arg-type]
+        if rule := rule_of(model.rulebook, model.domain, cause, int(bits)):
             found.setdefault(sentence(rule, model.domain.player), []).append(sprites[key].png)
     return {line: pictures[:_FRAMES_A_RULE] for line, pictures in found.items()}
 

@@ -21,6 +21,7 @@ NO_TOUCH = -1  # This stands in for a cell where the boxes are apart.
 SQUARE_CELLS = 3  # A touch this near the middle is square, and so a fair test of an object.
 
 # The terms that a rule's condition may have. A class's name follows `CARRYING`.
+# Any other term is the name of a relation.
 AIRBORNE = "airborne"
 UNDERFOOT = "underfoot"
 PRESSING = "pressing "
@@ -88,6 +89,12 @@ def region(depths: Depths) -> tuple[slice, slice]:
 def pixels_from_safety(harmless: Array) -> Array:
     """Return how far each cell is from a `harmless` one, or from no touch at all."""
     return np.asarray(distance_transform_cdt(np.pad(~harmless, 1), "taxicab")[1:-1, 1:-1])
+
+
+def is_relation(literal: str) -> bool:
+    """Say whether a term, or its negation, is a relation between the two boxes."""
+    term = literal.removeprefix("not ")
+    return term not in (AIRBORNE, UNDERFOOT) and not term.startswith((PRESSING, CARRYING))
 
 
 def condition_holds(condition: Iterable[str], true_terms: Collection[str]) -> bool:

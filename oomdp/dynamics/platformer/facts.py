@@ -22,7 +22,7 @@ class Touch(NamedTuple):
     Attributes:
         cls, form: The kind of object.
         posture: `AIRBORNE`, `UNDERFOOT`, or "" for on foot.
-        terms: The other terms that were true, of what was carried and pressed.
+        terms: The other terms that were true, of what was carried and pressed, and relations.
         across, down: The cells of the touch's depth.
         effect: What was credited to it: "kills", "sinks", "drops", "blocks", "catches", "carries",
             "supports", "costs" or "pays". It is "" for a touch that did nothing.

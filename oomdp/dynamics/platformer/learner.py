@@ -93,7 +93,8 @@ class PlatformerLearner:
             self._trial = None if before.control_unconfirmed or layout == UNKNOWN_LAYOUT else []
         trial, pressed = self._trial, laws.domain.pressed(after.scene.action)
         chosen = trial is not None and (not trial or (trial[-1].in_chosen_action and not first))
-        record = TickRecord(before, after, pressed, reward, layout, trial, in_chosen_action=chosen)
+        relations = self._buffer.laws.domain.relations
+        record = TickRecord(before, after, pressed, reward, layout, trial, chosen, relations)
         self._buffer.records.append(record)
         if trial is not None:
             trial.append(record)

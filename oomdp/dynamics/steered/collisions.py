@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from oomdp.core.jit import Array, X, Y, inlined, uncounted
+from oomdp.core.relations import measure
+from oomdp.dynamics.relations import case_of
 from oomdp.dynamics.screen import Point
 from oomdp.dynamics.steered.terms import GRAZE_PIXELS, OVERLAP_PIXELS
 
@@ -56,6 +58,18 @@ def meet(paths: Array, row: int, tick: int, box: MovingBox) -> Meeting:
     else:
         dy, dx = _approach(y0, y1, reach_y, x0, x1)
     return Meeting(dx, dy, reach_x, reach_y)
+
+
+@uncounted
+def contact_case(ranges: Array, paths: Array, row: int, tick: int, box: MovingBox) -> int:
+    """Which relations hold for a contact, by the places at the start of `tick` and its steps."""
+    was, now = paths[row, tick - 1], paths[row, tick]
+    x0, x1 = was.middle[X] - box.x + box.dx, now.middle[X] - box.x
+    y0, y1 = was.middle[Y] - box.y + box.dy, now.middle[Y] - box.y
+    if abs(x1 - x0) > SCREEN_PIXELS[X] / 2:  # It has wrapped round the screen.
+        x0 = x1
+    own, other = (box.half_width, box.half_height), (now.half_size[X], now.half_size[Y])
+    return case_of(ranges, measure((x0, y0), (x1 - x0, y1 - y0), own, other))
 
 
 @inlined

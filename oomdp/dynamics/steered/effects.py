@@ -38,12 +38,14 @@ def applying_rule(
 
 
 @compiled
-def contact_effects(tracks: Array, conditions: Array, effects: Array, novelty: Array) -> Array:
+def contact_effects(
+    tracks: Array, conditions: Array, effects: Array, novelty: Array, cases: int
+) -> Array:
     """(TOUCH or HIT, track, geometry) of `EFFECTS`: what each contact would bring about."""
-    found = np.zeros((2, len(tracks), GEOMETRIES), EFFECTS)
+    found = np.zeros((2, len(tracks), cases * GEOMETRIES), EFFECTS)
     for trigger in (TOUCH, HIT):
         for row in range(len(tracks)):
-            for geometry in range(GEOMETRIES):
+            for geometry in range(cases * GEOMETRIES):
                 rule, share = applying_rule(conditions, novelty, trigger, tracks[row], geometry)
                 if rule >= 0:
                     copy_record(found[trigger, row, geometry], effects[rule])

@@ -10,14 +10,22 @@ from oomdp.core.jit import Array, X, Y, compiled
 from oomdp.core.transition import Tick
 from oomdp.dynamics.engine import CommonEvidence
 from oomdp.dynamics.paths import PATH
+from oomdp.dynamics.relations import range_table
 from oomdp.dynamics.scene import TrackChanges
 from oomdp.dynamics.screen import Point, axis_of, side_towards
-from oomdp.dynamics.steered.collisions import MovingBox, meet
+from oomdp.dynamics.steered.collisions import MovingBox, contact_case, meet
 from oomdp.dynamics.steered.credit import EARLY_TICKS, Cause, Occurrence, RewardOrDeath
 from oomdp.dynamics.steered.evidence import EXIT_MARGIN_PIXELS, SteeredEvidence
 from oomdp.dynamics.steered.filter import SteeredScene
 from oomdp.dynamics.steered.tables import Tables
-from oomdp.dynamics.steered.terms import GRAZE_PIXELS, OVERLAP_PIXELS, OVERLAPPING, geometry, pred
+from oomdp.dynamics.steered.terms import (
+    FIRST_RELATION_TERM,
+    GRAZE_PIXELS,
+    OVERLAP_PIXELS,
+    OVERLAPPING,
+    geometry,
+    pred,
+)
 from oomdp.dynamics.tracks import ELSEWHERE, ON_PLAYER, SHOT, Track, at_rows, select
 
 # Boxes may part for this long within one contact.
@@ -149,7 +157,7 @@ class EventFinder:
             if occurrence.tick < self._common.ticks:
                 break
             if known == cause:
-                occurrence.bits |= bits & OVERLAPPING
+                _deepen(occurrence, bits)
                 return occurrence
         occurrence = Occurrence(self._common.ticks, bits)
         self._evidence.credit.add_occurrence(cause, occurrence)
@@ -170,7 +178,8 @@ class EventFinder:
             self._add_contacts(tables, before.tracks, shot.serial, box)
 
     def _add_contacts(self, tables: Tables, tracks: Array, subject: int, box: MovingBox) -> None:
-        rows, terms = _touched(tracks, box)
+        relations = tables.domain.relations if subject == _PLAYER else ()
+        rows, terms = _touched(tracks, box, range_table(relations))
         if not len(rows):
             return
         ticks = self._common.ticks
@@ -182,7 +191,7 @@ class EventFinder:
             if contact := self._contacts.get((subject, track.serial)):
                 contact.last_tick = ticks
                 if ticks - contact.occurrence.tick <= _PARTING_TICKS:
-                    contact.occurrence.bits |= bits & OVERLAPPING
+                    _deepen(contact.occurrence, bits)
                 # It is a new contact only if a long graze has now become an overlap.
                 if contact.occurrence.bits & OVERLAPPING or not bits & OVERLAPPING:
                     continue
@@ -262,13 +271,20 @@ class EventFinder:
                 self._occur_without_terms(trigger)
 
 
+def _deepen(occurrence: Occurrence, bits: int) -> None:
+    """If a graze has become an overlap, note that, with the relations under which it did."""
+    if bits & OVERLAPPING and not occurrence.bits & OVERLAPPING:
+        relations = -1 << FIRST_RELATION_TERM
+        occurrence.bits = occurrence.bits & ~relations | bits & relations | OVERLAPPING
+
+
 def _moved(middle: Point, size: Point, step: Point) -> MovingBox:
     x, y = middle[X] + step[X], middle[Y] + step[Y]
     return MovingBox(x, y, step[X], step[Y], size[X] / 2, size[Y] / 2)
 
 
 @compiled
-def _touched(tracks: Array, box: MovingBox) -> tuple[Array, Array]:
+def _touched(tracks: Array, box: MovingBox, relations: Array) -> tuple[Array, Array]:
     """The rows of the tracks that `box` touches in the next tick if they go straight, and `pred`.
 
     The next observation alone would miss a contact that ends in a bounce or a vanishing.
@@ -288,6 +304,7 @@ def _touched(tracks: Array, box: MovingBox) -> tuple[Array, Array]:
         if depth >= -GRAZE_PIXELS:
             offset = dx / reach_x if box.half_width >= box.half_height else dy / reach_y
             rows[count], terms[count] = row, pred(track, geometry(offset))
+            terms[count] |= contact_case(relations, path, 0, 1, box) << FIRST_RELATION_TERM
             if depth < OVERLAP_PIXELS:
                 terms[count] &= ~OVERLAPPING
             count += 1

@@ -1,5 +1,7 @@
 """All that has been observed of a steered player, in bounded form, and the rulebook it gives."""
 
+from functools import partial
+
 import msgspec
 from msgspec.structs import replace
 
@@ -59,7 +61,7 @@ class SteeredEvidence(msgspec.Struct, forbid_unknown_fields=True):
         solids = self._fit_solids() if own.solids else ()
         has_walls = bool(solids) or (own.mazes and self.walls.is_maze())
         moves, body = self._fit_body(domain, own)
-        rules, tried = self._fit_rules(common, own)
+        rules, tried = self._fit_rules(domain, common, own)
         # Where contacts are known to pay, a place needs more than one reward to be believed.
         least_rewards = 3 if any(rule.reward for rule in rules) else 1
         places = self.walls.places(self.credit.without_cause(), least_rewards)
@@ -114,7 +116,7 @@ class SteeredEvidence(msgspec.Struct, forbid_unknown_fields=True):
         return kinematics.strong_moves(moves) if glides else moves, body
 
     def _fit_rules(
-        self, common: CommonEvidence, config: SteeredConfig
+        self, domain: Domain, common: CommonEvidence, config: SteeredConfig
     ) -> tuple[list[Rule], dict[ContactKind, dict[str, int]]]:
         """The rules of every cause, and a rulebook's `tried`."""
         settled: dict[Cause, list[Occurrence]] = {}
@@ -122,14 +124,15 @@ class SteeredEvidence(msgspec.Struct, forbid_unknown_fields=True):
             if usable := [o for o in own if o.died or (o.complete and not o.while_dying)]:
                 settled[cause] = usable
         rules, tried = [], {}
+        fit = partial(fit_rules, conditions=config.conditions, relations=domain.relations)
         for cause, own in settled.items():
-            rules += fit_rules(cause, self._line_of(cause, common), own, config.conditions)
+            rules += fit(cause, self._line_of(cause, common), own)
         for on in CONTACTS:
             by_class = {cause.of: own for cause, own in settled.items() if cause.on == on}
             tried[on] = {cls: sum(map(_weight, own)) for cls, own in by_class.items()}
             pool = [each for own in by_class.values() for each in own[-_POOLED_OCCURRENCES:]]
             if pool and config.pooling:
-                rules += fit_rules(Cause(on, UNTRIED), None, pool, config.conditions)
+                rules += fit(Cause(on, UNTRIED), None, pool)
         return rules, tried
 
     def _line_of(self, cause: Cause, common: CommonEvidence) -> float | None:

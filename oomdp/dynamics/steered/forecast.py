@@ -83,6 +83,7 @@ class Forecast:
             limits=self.limits,
             exit_lines=tables.exit_lines,
             objects=objects,
+            relations=tables.relation_ranges,
             half_size=(width / 2, height / 2),
             meter_per_tick=self.meter.per_tick,
             meter_per_shot=self.meter.per_shot,
@@ -136,8 +137,10 @@ class Forecast:
     @cached_property
     def effects(self) -> Array:
         """(TOUCH or HIT, row, geometry) of `EFFECTS`."""
-        tables = self.tables
-        return contact_effects(self.tracks, tables.conditions, tables.effects, tables.novelty)
+        tables, cases = self.tables, 1 << len(self.tables.relations)
+        return contact_effects(
+            self.tracks, tables.conditions, tables.effects, tables.novelty, cases
+        )
 
     @cached_property
     def departures(self) -> Array:

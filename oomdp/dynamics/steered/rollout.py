@@ -184,11 +184,13 @@ def _run_tick(
     """Advance `player`, and yield the rules of what it meets."""
     tables, out = forecast.tables, simulator.new_buffers(len(forecast.tracks))
     report = simulator.step(world, player, move, tick, _NO_ROWS, out)
-    for row, touch, overlap, offset in out.contacts[: report.contacts].tolist():
+    for row, touch, overlap, offset, first in out.contacts[: report.contacts].tolist():
         if overlap:
-            yield from _contact_firings(forecast, TOUCH, row, geometry(offset), overlap, tick)
+            yield from _contact_firings(
+                forecast, TOUCH, row, first + geometry(offset), overlap, tick
+            )
         if touch > overlap:
-            yield from _contact_firings(forecast, TOUCH, row, GRAZE, touch - overlap, tick)
+            yield from _contact_firings(forecast, TOUCH, row, first + GRAZE, touch - overlap, tick)
     for edge in out.edges[: report.edges].tolist():
         if edge in tables.places:
             yield Firing(tables.places[edge], 1, tick)

@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, median
 
+from oomdp.core.domain import Domain
+from oomdp.core.relations import BoxRelation
 from oomdp.dynamics.conditions import learn_conditions
+from oomdp.dynamics.relations import nameable
 from oomdp.dynamics.rulebook import Rule, Rulebook
 from oomdp.dynamics.rulebook.common import CONTACTS
 from oomdp.dynamics.screen import SIDES
@@ -19,7 +22,11 @@ _LEAST_STUN_TICKS = 2
 
 
 def fit_rules(
-    cause: Cause, at: float | None, occurrences: Sequence[Occurrence], conditions: bool
+    cause: Cause,
+    at: float | None,
+    occurrences: Sequence[Occurrence],
+    conditions: bool,
+    relations: Sequence[BoxRelation] = (),
 ) -> list[Rule]:
     """The rules, without a tail of those that do nothing. `at` is the trigger's line or level."""
     rebounds = 2 * sum(each.rebounded for each in occurrences) > len(occurrences) > 2
@@ -28,24 +35,28 @@ def fit_rules(
     if conditions and cause.on in CONTACTS:
         # Where it is met matters only to what rebounds.
         terms = len(TERMS) if rebounds else FIRST_OFFSET_TERM
-    counts = Counter((each.bits % (1 << terms), _outcome(each, rebounds)) for each in occurrences)
+    mask = (1 << terms) - 1
+    if terms and relations and cause.on == "touch":
+        terms = len(TERMS) + len(relations)
+        mask |= (1 << terms) - (1 << len(TERMS))
+    counts = Counter((each.bits & mask, _outcome(each, rebounds)) for each in occurrences)
     rules, left = [], list(occurrences)
     for condition in learn_conditions(frozenset(counts.items()), terms):
-        own = [each for each in left if condition.matches(each.bits)]
-        left = [each for each in left if not condition.matches(each.bits)]
+        own = [each for each in left if condition.matches(each.bits & mask)]
+        left = [each for each in left if not condition.matches(each.bits & mask)]
         if own:
-            rules.append(_rule(cause, at, literals(condition), own, rebounds))
+            rules.append(_rule(cause, at, literals(condition, relations), own, rebounds))
     while rules and not _does_anything(rules[-1]):
         rules.pop()
     return rules
 
 
-def rule_of(book: Rulebook, cause: Cause, bits: int) -> Rule | None:
+def rule_of(book: Rulebook, domain: Domain, cause: Cause, bits: int) -> Rule | None:
     """The rule that applies to a cause with these terms."""
     for rule in book.rules:
         detail = SIDES.index(rule.side) if rule.side else rule.at or 0
         is_own = (rule.on, rule.of, detail) == cause and not rule.depth
-        if is_own and condition_of(rule.when).matches(bits):
+        if is_own and condition_of(rule.when, nameable(domain)).matches(bits):
             return rule
     return None
 

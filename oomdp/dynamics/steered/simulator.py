@@ -14,10 +14,11 @@ from oomdp.dynamics.steered.collisions import (
     MovingBox,
     chance_within,
     contact,
+    contact_case,
     hop_contact,
     meet,
 )
-from oomdp.dynamics.steered.terms import GRAZE_PIXELS
+from oomdp.dynamics.steered.terms import GEOMETRIES, GRAZE_PIXELS
 
 BODY = record_type(middle=PAIR, step=PAIR, owed=PAIR, glide=PAIR, facing=np.int64)
 """The player's motion, in pixels. `step` is its last, and `owed` the last action's lag.
@@ -29,8 +30,8 @@ PLAYER = record_type(body=BODY, spread=float, meter_room=float, armed_tick=np.in
 
 `meter_room` is how far the deadly meter has still to go.
 """
-CONTACT = record_type(row=np.int64, touch=float, overlap=float, offset=float)
-"""An object's row, with its `ContactChances`."""
+CONTACT = record_type(row=np.int64, touch=float, overlap=float, offset=float, first=np.int64)
+"""An object's row, with its `ContactChances`, and the `first` geometry of the contact's case."""
 EDGE = record_type(side=np.int64, column=np.int64, row=np.int64)
 HIT = record_type(row=np.int64, chance=float, tick=np.int64)
 """A shot reaches the object with this row at this tick, with this chance."""
@@ -73,6 +74,7 @@ class SteeredWorld(NamedTuple):
         walls: (side, column, row): whether the player cannot leave a cell by a side.
         limits: By side, how far the player's middle can go.
         exit_lines: By side, the coordinate that the player leaves by passing.
+        relations: The `range_table` of those that the rules name.
         meter_per_tick: How much of the deadly meter a tick uses, and `meter_per_shot` a shot.
         step_error: The share of each step that is added to the spread of the player's position.
     """
@@ -83,6 +85,7 @@ class SteeredWorld(NamedTuple):
     limits: Array
     exit_lines: Array
     objects: Objects
+    relations: Array
     half_size: Point
     meter_per_tick: float
     meter_per_shot: float
@@ -177,6 +180,10 @@ def _find_contacts(world: SteeredWorld, player: Record, tick: int, ignored: int,
         if touch:
             found = out[count]
             found.row, found.touch, found.overlap, found.offset = row, touch, overlap, offset
+            found.first = 0
+            if len(world.relations):
+                case = contact_case(world.relations, objects.paths, row, tick, box)
+                found.first = case * GEOMETRIES
             count += 1
     return count
 

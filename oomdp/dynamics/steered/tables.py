@@ -7,8 +7,10 @@ import numpy as np
 
 from oomdp.core.domain import Domain
 from oomdp.core.jit import PAIR, Array, X, Y, record_type
+from oomdp.core.relations import BoxRelation
 from oomdp.core.state import Terrain
 from oomdp.dynamics.paths import motion_table
+from oomdp.dynamics.relations import named_in, range_table
 from oomdp.dynamics.rulebook import Rule, Rulebook
 from oomdp.dynamics.rulebook.common import CONTACTS, KNOWN_AFTER_CONTACTS, UNTRIED
 from oomdp.dynamics.rulebook.steered import FACINGS
@@ -72,6 +74,7 @@ class Tables:
         move_of: By action, its move. `actions` has each move's actions.
         speed: The player's greatest along each axis, in pixels a tick.
         listed: The rules of contacts and exits. `conditions` and `effects` have a row for each.
+        relations: Those that the rules name. `relation_ranges` is their `range_table`.
         novelty: (TOUCH or HIT, class): 1 for a contact never tried, falling to 0 once it is known.
         rebounding: The classes that turn back from the player.
         exits: By side, the rule for the player's leaving that way, and `exit_lines` its `at`.
@@ -128,7 +131,10 @@ class Tables:
     def _set_rules(self) -> None:
         book, ids = self.book, {**self.class_ids, UNTRIED: ANY_UNTRIED}
         self.listed = [r for r in book.rules if r.on in _TRIGGERS and r.of in ids and not r.depth]
-        self.conditions = np.array([_condition(r, ids[r.of]) for r in self.listed], CONDITION)
+        self.relations = named_in(self.listed, self.domain)
+        self.relation_ranges = range_table(self.relations)
+        conditions = [_condition(rule, ids[rule.of], self.relations) for rule in self.listed]
+        self.conditions = np.array(conditions, CONDITION)
         effects = [tuple(getattr(rule, name) for name in _EFFECT_NAMES) for rule in self.listed]
         self.effects = np.array(effects, EFFECTS)
         tried = [[book.tried.get(on, {}).get(c, 0) for c in self.domain.classes] for on in CONTACTS]
@@ -179,9 +185,9 @@ def _move_law(book: Rulebook, action: str) -> MoveLaw:
     return MoveLaw._make(tuple(field) for field in (push, keep, lag, glide, fires))
 
 
-def _condition(rule: Rule, cls: int) -> tuple[float, ...]:
+def _condition(rule: Rule, cls: int, relations: Sequence[BoxRelation]) -> tuple[float, ...]:
     side = SIDES.index(rule.side) if rule.side else 0
-    return _TRIGGERS.index(rule.on), cls, *condition_of(rule.when), side, rule.at or 0
+    return _TRIGGERS.index(rule.on), cls, *condition_of(rule.when, relations), side, rule.at or 0
 
 
 def _deadliest_meter_rule(rules: Sequence[Rule]) -> Rule | None:

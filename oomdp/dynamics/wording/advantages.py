@@ -3,7 +3,7 @@
 import re
 
 from oomdp.dynamics.rulebook import Advantage
-from oomdp.dynamics.wording.phrases import displacement, listed, signed_span, span
+from oomdp.dynamics.wording.phrases import displacement, listed, relation_words, signed_span, span
 from oomdp.values.terms import split_test
 
 _LEFT_RIGHT = "left", "right"
@@ -90,4 +90,8 @@ def _object_test(feature: str, cls: str, low: float, high: float, colour: str, p
     if feature in ("vx", "vy"):
         directions = _LEFT_RIGHT if feature == "vx" else _UP_DOWN
         return f"{other} has just moved {signed_span(low, high, *directions)}"
+    if feature not in _OBJECT_AMOUNTS:
+        if (low <= 0 <= high) == (low <= 1 <= high):  # A test that always passes, or never.
+            return f"{feature}({player}, {kind}) is {span(low, high)}"
+        return relation_words(feature, player, kind, holds=low > 0)
     return _OBJECT_AMOUNTS[feature].format(other=other, player=player, span=span(low, high))

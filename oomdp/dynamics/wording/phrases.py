@@ -43,6 +43,11 @@ def points(reward: float) -> str:
     return f"{'gains' if reward > 0 else 'loses'} {counted(abs(reward), 'point')}"
 
 
+def relation_words(name: str, player: str, other: str, holds: bool) -> str:
+    """Such as "above(harry, log) holds"."""
+    return f"{name}({player}, {other}) {'holds' if holds else 'does not hold'}"
+
+
 def along(axis: str, pixels: float) -> str:
     """Such as "4 px left"."""
     backwards, forwards = ("left", "right") if axis == "x" else ("up", "down")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from oomdp.dynamics.platformer.depths import is_relation
 from oomdp.dynamics.rulebook import Cycle, Floor, Gravity, Primitive, Rule, Rulebook, Tested
 from oomdp.dynamics.rulebook.common import Depths
 from oomdp.dynamics.wording.phrases import (
@@ -12,6 +13,7 @@ from oomdp.dynamics.wording.phrases import (
     line,
     listed,
     points,
+    relation_words,
     signed_span,
     sometimes,
     span,
@@ -190,6 +192,9 @@ def _touch(entry: Rule | Tested, player: str) -> str:
     for term in entry.when:
         if term.startswith("not carrying "):
             words.append(f"without {term.removeprefix('not carrying ')}")
+        elif is_relation(term):
+            name = term.removeprefix("not ")
+            words.append(f"while {relation_words(name, player, entry.of, name == term)}")
         elif term != "underfoot":
             words.append(_POSTURES.get(term, f"while {term}"))
     return " ".join(words)

@@ -12,6 +12,7 @@ from oomdp.dynamics.wording.phrases import (
     line,
     listed,
     points,
+    relation_words,
     sometimes,
     span,
 )
@@ -143,13 +144,16 @@ def _trigger(rule: Rule, player: str) -> str:
         return f"{rule.of} leaves past {boundary(rule.side, rule.at)} at the {rule.side}"
     other = "something untried" if rule.of == UNTRIED else rule.of
     trigger = f"{_contact(rule.on, player)} {other}"
-    terms = [_term(" ".join(text.lower().split()), player) for text in rule.when]
+    terms = [_term(" ".join(text.split()), player, other) for text in rule.when]
     return f"{trigger} while {listed(terms)}" if terms else trigger
 
 
-def _term(literal: str, player: str) -> str:
+def _term(spelt: str, player: str, other: str) -> str:
+    literal = spelt.lower()
     if literal in _TERMS:
         return _TERMS[literal]
+    if literal.split()[-1] not in _SIXTHS:
+        return relation_words(spelt.split()[-1], player, other, not literal.startswith("not "))
     sixths = _SIXTHS[literal.split()[-1]]
     if literal.startswith("not "):
         return f"it is within the first {sixths}/6 of {player}'s length"

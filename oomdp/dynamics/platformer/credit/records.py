@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.jit import Array, Record, X, Y, compiled, record_type
+from oomdp.core.relations import BoxRelation
 from oomdp.dynamics.platformer.depths import (
     AIRBORNE,
     CARRYING,
@@ -20,10 +21,11 @@ from oomdp.dynamics.platformer.simulator.body import SUPPORTED, position
 from oomdp.dynamics.platformer.simulator.geometry import (
     ground_drift,
     touch_cells,
+    touch_measures,
     touchdown_x,
     underfoot_cell,
 )
-from oomdp.dynamics.platformer.simulator.world import PhysicsWorld
+from oomdp.dynamics.platformer.simulator.world import PhysicsWorld, TickStart
 
 LEVEL_PIXELS = 3  # A player who is this far above or below a floor has left it.
 _TOUCHED = record_type(obj=np.int64, across=np.int64, down=np.int64, underfoot=np.int64)
@@ -56,6 +58,7 @@ class TickRecord:
             which include this one. It is None if nothing can be learned of that choice.
         in_chosen_action: Whether it belongs to the action that began the trial. A jump may go on
             through many more.
+        relations: The domain's own.
         facts: The facts that are retracted if this tick turns out to have come after a death.
     """
 
@@ -66,6 +69,7 @@ class TickRecord:
     layout: int
     trial: list["TickRecord"] | None
     in_chosen_action: bool
+    relations: tuple[BoxRelation, ...] = ()
     facts: list[PlatformerFact] = field(default_factory=list)
 
     @property
@@ -142,9 +146,20 @@ class TickRecord:
             footing = None
             if standing and underfoot != NO_TOUCH:
                 footing = Touch(cls, form, UNDERFOOT, (), underfoot, MIDDLE)
-            touch = Touch(cls, form, posture, terms, across, down)
+            holding = self._holding(belief.world, obj, end, earlier_objects)
+            touch = Touch(cls, form, posture, terms + holding, across, down)
             touched.append(TouchedObject(obj, touch, footing))
         return touched
+
+    def _holding(
+        self, world: PhysicsWorld, obj: int, end: tuple[float, float], earlier_objects: bool
+    ) -> tuple[str, ...]:
+        """Return the relations that hold with an object, for a player on the way to `end`."""
+        if not self.relations:
+            return ()
+        start = TickStart(*position(self.before.body), TICK_START, TICK_END)
+        measures = touch_measures(world, obj, start, float(end[X]), float(end[Y]), earlier_objects)
+        return tuple(each.name for each in self.relations if each.fits(measures))
 
     def _terms(self, standing: bool) -> tuple[str, ...]:
         """Return what is carried, and any button that changes a standing player's posture."""

@@ -20,9 +20,11 @@ from oomdp.dynamics.platformer.depths import (
     DEEPER,
     DEPTH_CELLS,
     MIDDLE,
+    PRESSING,
     SQUARE_CELLS,
     UNDERFOOT,
     depths_of,
+    is_relation,
     pixels_from_safety,
     region,
 )
@@ -71,16 +73,18 @@ def fit_contacts(cls: str, form: str, posture: str, counts: Counter[Any]) -> lis
 
 
 def count_negative_examples(touch: Touch, effect: str, counts: Counter[Any]) -> int:
-    """Count the touches at least as deep, and with the same items, that lacked an effect."""
+    """Count the touches at least as deep, with the same items and relations, and no such effect."""
     deeper_across, deeper_down = DEEPER[touch.across], DEEPER[touch.down]
     refuting = _refuting_effects(effect)
     items = [term for term in touch.terms if term.startswith(CARRYING)]
+    relations = [*filter(is_relation, touch.terms)]
     return sum(
         times
         for other, times in counts.items()
         if isinstance(other, Touch) and other.effect in refuting
         if deeper_across[other.across] and deeper_down[other.down]
         if all(item in other.terms for item in items)
+        if [*filter(is_relation, other.terms)] == relations
     )
 
 
@@ -217,7 +221,7 @@ def _split_by_terms(touches: Counter[Touch], posture: str) -> dict[tuple[str, ..
 
 
 def _terms_that_matter(touches: Counter[Touch]) -> list[str]:
-    """Return the terms, of what is carried and pressed, on which the effects depend."""
+    """Return the terms, other than the posture, on which the effects depend."""
     terms = sorted({term for touch in touches for term in touch.terms})
     effects = Counter[str]()
     for touch, times in touches.items():
@@ -228,7 +232,7 @@ def _terms_that_matter(touches: Counter[Touch]) -> list[str]:
         return []
     found = _predictive_terms(touches, terms, effects.keys())
     if effects["pays"]:  # A reward can show a tick after its touch, whatever is pressed by then.
-        found = {term for term in found if term.startswith(CARRYING)}
+        found = {term for term in found if not term.startswith(PRESSING)}
     # What pays is used up, so it has few samples. If it has also blocked or killed, then whatever
     # was carried each time that it paid is taken to matter.
     if effects["pays"] and (effects["blocks"] or effects["kills"]):

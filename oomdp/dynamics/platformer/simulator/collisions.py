@@ -17,6 +17,7 @@ from oomdp.dynamics.platformer.simulator.geometry import (
     best_support,
     floor_at,
     touch_cells,
+    touch_table,
 )
 from oomdp.dynamics.platformer.simulator.world import (
     KNOWN_FLOOR,
@@ -55,7 +56,7 @@ def stop_at_objects(world: PhysicsWorld, body: Record, start: TickStart) -> None
         across, down = touch_cells(world, obj, was, now, start.x, start.y, body.x, body.y)
         if across == NO_TOUCH:
             continue
-        table = world.table_of[obj]
+        table = touch_table(world, obj, start, body.x, body.y)
         blocks = world.tables[table, posture, across, down].blocks > 0.5
         if blocks and not world.tables[table, posture, MIDDLE, down].novel:
             body.x = start.x

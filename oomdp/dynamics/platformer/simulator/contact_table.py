@@ -25,6 +25,7 @@ from oomdp.dynamics.platformer.depths import (
     UNDERFOOT,
     cells_of,
     condition_holds,
+    is_relation,
     pixels_from_safety,
     region,
 )
@@ -97,20 +98,28 @@ class ContactTable(NamedTuple):
 
 
 class _ClassEntries(NamedTuple):
-    """A class's entries in the rulebook, and the `form` and `carried` items of one table."""
+    """A class's entries in the rulebook, and the `form`, `carried` items and case of one table."""
 
     rules: tuple[Rule, ...]
     tested: tuple[Tested, ...]
     form: str
     carried: frozenset[str]
+    holding: frozenset[str]
 
 
 @lru_cache(512)
 def contact_table(
-    rules: tuple[Rule, ...], tested: tuple[Tested, ...], form: str, carried: frozenset[str]
+    rules: tuple[Rule, ...],
+    tested: tuple[Tested, ...],
+    form: str,
+    carried: frozenset[str],
+    holding: frozenset[str] = frozenset(),
 ) -> ContactTable:
-    """Tabulate one form of a class from all the class's entries, for what the player carries."""
-    entries = _ClassEntries(rules, tested, form, carried)
+    """Tabulate one form of a class from all the class's entries, for what the player carries.
+
+    `holding` has the relations that hold in this table's touches.
+    """
+    entries = _ClassEntries(rules, tested, form, carried, holding)
     buttons_matter = any(PRESSING in term for rule in rules for term in rule.when)
     cells = np.zeros(TABLE_SHAPE, TOUCH_EFFECTS)
     for posture in range(len(POSTURES)):
@@ -131,9 +140,21 @@ def contact_table(
     )
 
 
+def over_cases(tables: list[ContactTable]) -> ContactTable:
+    """Summarise the tables of each case of the relations. The `cells` are the first's."""
+    return tables[0]._replace(
+        kills=max(table.kills for table in tables),
+        sinks=max(table.sinks for table in tables),
+        pays=max(table.pays for table in tables),
+        has_effect=any(table.has_effect for table in tables),
+        novel=all(table.novel for table in tables),
+    )
+
+
 def _fill_posture(cells: Array, entries: _ClassEntries, posture: int) -> None:
     """Write what is known of one posture into `cells`, and guess the rest."""
     true_terms = {*POSTURES[posture], *(CARRYING + item for item in entries.carried)}
+    true_terms |= entries.holding
     underfoot = posture == STANDING_ON
 
     def applies(entry: Rule | Tested) -> bool:
@@ -196,15 +217,15 @@ def _effects(rule: Rule) -> list[tuple[str, float]]:
 
 
 def _analogous_rules(rules: list[Rule], form: str, true_terms: set[str]) -> list[Rule]:
-    """Choose the rules to guess from: this form's if it has any, and for what is carried now.
+    """Choose the rules to guess from: this form's if it has any, and for these items and relations.
 
-    If none is for what is carried, their harms are still feared, and their rewards not hoped for.
+    If none is for those, their harms are still feared, and their rewards not hoped for.
     """
     rules = [rule for rule in rules if rule.form == form] or rules
     with_same_items = [
         rule
         for rule in rules
-        if condition_holds((term for term in rule.when if CARRYING in term), true_terms)
+        if condition_holds((t for t in rule.when if CARRYING in t or is_relation(t)), true_terms)
     ]
     return with_same_items or [rule for rule in rules if rule.reward <= 0]
 

@@ -6,6 +6,7 @@ They change nothing. `obj` is the index of an object, and (x, y) is the middle o
 import numpy as np
 
 from oomdp.core.jit import Record, X, Y, inlined, uncounted
+from oomdp.core.relations import Measures, measure
 from oomdp.dynamics.platformer.depths import MIDDLE, NO_TOUCH, STANDING_ON, cell_along
 from oomdp.dynamics.platformer.simulator.body import CARRIED, NONE
 from oomdp.dynamics.platformer.simulator.world import (
@@ -14,7 +15,9 @@ from oomdp.dynamics.platformer.simulator.world import (
     NO_FLOOR,
     SURE,
     PhysicsWorld,
+    TickStart,
 )
+from oomdp.dynamics.relations import case_of
 
 LEAST_SUPPORT = 0.3  # An object that is this likely to hold the feet is tried as a floor.
 _TIE_BREAK_SHARE = 100  # An object's height counts for 1 / this of a distance, so only in a tie.
@@ -68,6 +71,35 @@ def touch_cells(
         end.spread[Y],
     )
     return NO_TOUCH if down == NO_TOUCH else across, down
+
+
+@uncounted
+def touch_measures(
+    world: PhysicsWorld, obj: int, start: TickStart, x: float, y: float, ahead: bool
+) -> Measures:
+    """Return what a touch's relations test: the places at the `start` of a tick, and its steps.
+
+    With `ahead`, the object starts from where this tick of its path ends, and keeps its velocity.
+    """
+    was, now = world.paths[obj, start.tick], world.paths[obj, start.next_tick]
+    vx, vy = now.middle[X] - was.middle[X], now.middle[Y] - was.middle[Y]
+    if abs(vx) > LEAP_PIXELS or not world.presence[obj, start.tick]:
+        vx = vy = 0.0
+    own = world.player_width / 2, world.player_height / 2
+    dx, dy = now.middle[X] - start.x, now.middle[Y] - start.y + own[Y]
+    offset = (dx, dy) if ahead else (dx - vx, dy - vy)
+    velocity = vx - (x - start.x), vy - (y - start.y)
+    return measure(offset, velocity, own, (now.half_size[X], now.half_size[Y]))
+
+
+@inlined
+def touch_table(world: PhysicsWorld, obj: int, start: TickStart, x: float, y: float) -> int:
+    """Return the index of the table for a touch on the way to (x, y), by its relations."""
+    table = world.table_of[obj]
+    if world.relations.shape[1]:
+        measures = touch_measures(world, obj, start, x, y, False)
+        table += case_of(world.relations[world.classes[obj]], measures)
+    return int(table)
 
 
 @inlined

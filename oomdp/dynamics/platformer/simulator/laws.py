@@ -10,9 +10,17 @@ from msgspec.structs import replace
 from oomdp.config.platformer import PlatformerConfig
 from oomdp.core.domain import Domain
 from oomdp.core.jit import Array, Record, Y
+from oomdp.core.relations import MEASURES, BoxRelation
 from oomdp.core.state import Terrain
 from oomdp.dynamics.paths import motion_table
-from oomdp.dynamics.platformer.depths import CARRYING, DUCKING, FIRING, ON_FOOT, PRESSING
+from oomdp.dynamics.platformer.depths import (
+    CARRYING,
+    DUCKING,
+    FIRING,
+    ON_FOOT,
+    PRESSING,
+    is_relation,
+)
 from oomdp.dynamics.platformer.directions import ALL_SIDES, HORIZONTAL_SIDES, stick_x, stick_y
 from oomdp.dynamics.platformer.simulator.body import (
     NONE,
@@ -26,6 +34,7 @@ from oomdp.dynamics.platformer.simulator.contact_table import (
     TOUCH_EFFECTS,
     ContactTable,
     contact_table,
+    over_cases,
 )
 from oomdp.dynamics.platformer.simulator.geometry import has_footing
 from oomdp.dynamics.platformer.simulator.world import (
@@ -44,7 +53,8 @@ from oomdp.dynamics.platformer.terrain import (
     nearest_layout,
     signature_letters,
 )
-from oomdp.dynamics.rulebook import Cycle, Gravity, Primitive, Rulebook
+from oomdp.dynamics.relations import holding_in, named_in, range_table
+from oomdp.dynamics.rulebook import Cycle, Gravity, Primitive, Rule, Rulebook, Tested
 from oomdp.dynamics.rulebook.platformer import MODES
 from oomdp.dynamics.screen import CELL_PIXELS, CELLS, SIDES, opposite
 
@@ -97,6 +107,7 @@ class Laws:
         levels: The heights of the main floors, with that on which play begins first.
         exit_sides: The sides by which the player can leave the screen.
         deadly_classes: The classes whose touch can kill.
+        relations: By class, those that its rules name, for the classes that have any.
         door_classes: The classes that block the player for want of an item.
     """
 
@@ -119,6 +130,8 @@ class Laws:
             for rule in book.rules
             if rule.blocks and any(term.startswith(f"not {CARRYING}") for term in rule.when)
         )
+        self.relations = _named_relations(book, domain)
+        self._relation_ranges = _relation_ranges(self.relations, domain)
         slips = book.gravity.slips if config.slips else ()
         self._slips = np.array([*slips, *[NO_SLIPS] * SLIP_CASES][:SLIP_CASES], float)
         self._limits = np.array(book.body.range or NO_LIMITS, float)
@@ -129,6 +142,7 @@ class Laws:
         self._layout_laws: dict[int, _LayoutLaws] = {}
         self._contact_tables: dict[tuple[ObjectKind, frozenset[str]], ContactTable] = {}
         self._table_indices: dict[tuple[ObjectKind, frozenset[str]], int] = {}
+        self._table_count = 0
         self._stacked_tables = np.zeros((0, *TABLE_SHAPE), TOUCH_EFFECTS)
 
     def cycles(self, layout: int) -> dict[str, Cycle]:
@@ -150,10 +164,7 @@ class Laws:
     def contact_table(self, kind: ObjectKind, carried: frozenset[str]) -> ContactTable:
         """Return the effects of touching a kind of object, for a player with these items."""
         if (kind, carried) not in self._contact_tables:
-            cls, form = kind
-            rules = tuple(rule for rule in self.book.rules if rule.of == cls and rule.on == "touch")
-            tested = tuple(entry for entry in self.book.tested if entry.of == cls)
-            self._contact_tables[kind, carried] = contact_table(rules, tested, form, carried)
+            self._contact_tables[kind, carried] = over_cases(self._case_tables(kind, carried))
         return self._contact_tables[kind, carried]
 
     def world(
@@ -177,6 +188,7 @@ class Laws:
             moving=objects.moving,
             path_errors=objects.path_errors,
             table_of=table_of,
+            relations=self._relation_ranges,
             tables=self._stacked_tables,
             floors=match.floors,
             conveyors=local.conveyors,
@@ -199,15 +211,27 @@ class Laws:
             pursuer_speed=0.0,
         )
 
+    def _case_tables(self, kind: ObjectKind, carried: frozenset[str]) -> list[ContactTable]:
+        """Return a table for each case of the relations that a kind's rules name."""
+        cls, form = kind
+        rules = tuple(rule for rule in self.book.rules if rule.of == cls and rule.on == "touch")
+        tested = tuple(entry for entry in self.book.tested if entry.of == cls)
+        relations = self.relations.get(cls, ())
+        cases = (holding_in(case, relations) for case in range(1 << len(relations)))
+        return [contact_table(rules, tested, form, carried, holding) for holding in cases]
+
     def _table_index(self, kind: ObjectKind, carried: frozenset[str]) -> int:
-        """Return where a kind's table is in the stack that all the worlds of these laws share."""
+        """Return where a kind's tables begin in the stack that all these laws' worlds share."""
         if (kind, carried) not in self._table_indices:
-            index = self._table_indices[kind, carried] = len(self._table_indices)
-            if index == len(self._stacked_tables):
-                grown = np.zeros((2 * index + 8, *TABLE_SHAPE), TOUCH_EFFECTS)
-                grown[:index] = self._stacked_tables
+            tables = self._case_tables(kind, carried)
+            first = self._table_indices[kind, carried] = self._table_count
+            self._table_count += len(tables)
+            if self._table_count > len(self._stacked_tables):
+                grown = np.zeros((2 * self._table_count + 6, *TABLE_SHAPE), TOUCH_EFFECTS)
+                grown[:first] = self._stacked_tables[:first]
                 self._stacked_tables = grown
-            self._stacked_tables[index] = self.contact_table(kind, carried).cells
+            for index, table in enumerate(tables, first):
+                self._stacked_tables[index] = table.cells
         return self._table_indices[kind, carried]
 
     def _convert_layout(self, layout: int) -> _LayoutLaws:
@@ -265,6 +289,22 @@ def transfer_body(body: Record, old: PhysicsWorld, new: PhysicsWorld) -> Record:
     else:
         body["primitive"], body["mode"] = NONE, UNCONTROLLED
     return body
+
+
+def _named_relations(book: Rulebook, domain: Domain) -> dict[str, tuple[BoxRelation, ...]]:
+    entries: list[Rule | Tested] = [*book.rules, *book.tested]
+    naming = [entry for entry in entries if any(map(is_relation, entry.when))]
+    classes = {entry.of for entry in naming}
+    return {cls: named_in((e for e in naming if e.of == cls), domain) for cls in classes}
+
+
+def _relation_ranges(relations: dict[str, tuple[BoxRelation, ...]], domain: Domain) -> Array:
+    most = max(map(len, relations.values()), default=0)
+    ranges = np.full((len(domain.classes), most, len(MEASURES), 2), np.nan)
+    for index, cls in enumerate(domain.classes):
+        if cls in relations:
+            ranges[index, : len(relations[cls])] = range_table(relations[cls])
+    return ranges
 
 
 def _action_table(book: Rulebook, gravity: Gravity, domain: Domain) -> Array:

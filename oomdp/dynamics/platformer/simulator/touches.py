@@ -26,6 +26,7 @@ from oomdp.dynamics.platformer.simulator.geometry import (
     best_support,
     floor_at,
     touch_cells,
+    touch_table,
     touchdown_x,
     underfoot_cell,
 )
@@ -47,13 +48,14 @@ class _Sweep(NamedTuple):
     """The player's way through a tick, up to where the body now is.
 
     Attributes:
-        start: Where and when it begins.
+        start: Where and when it begins. After a landing, that is later than the `tick_start`.
         posture: How the player meets objects along it.
         nearby: A bit for each object that is near enough to be touched.
         pursuer_dx: How far the pursuer has been drawn from its path in this tick.
     """
 
     start: TickStart
+    tick_start: TickStart
     posture: int
     nearby: int
     pursuer_dx: float
@@ -89,12 +91,13 @@ def apply_touches(
 
     `posture` is the action's, and holds if the player has been on foot throughout the tick.
     """
+    tick_start = start
     if body.mode != SUPPORTED:
         posture = IN_AIR
     elif not was_standing:
         posture, pursuer_dx = ON_FOOT, 0.0
         start = TickStart(touchdown_x(start.x, body.x), body.y, start.next_tick, start.next_tick)
-    sweep = _Sweep(start, posture, _nearby_objects(world, body, start), pursuer_dx)
+    sweep = _Sweep(start, tick_start, posture, _nearby_objects(world, body, start), pursuer_dx)
     falls, catcher = _average_over_slips(world, body, sweep)
     if falls:
         _start_falling(world, body)
@@ -174,7 +177,7 @@ def _touch_objects(
         across, down = _shifted_touch(world, body, sweep, obj, shift)
         if across == NO_TOUCH:
             continue
-        table = world.table_of[obj]
+        table = _shifted_table(world, body, sweep, obj, shift)
         effects = world.tables[table, sweep.posture, across, down]
         if effects.kills or effects.sinks:
             known &= effects.known and not world.tables[table, sweep.posture, MIDDLE, down].novel
@@ -185,7 +188,7 @@ def _touch_objects(
         if likeliest and world.presence[obj, start.next_tick] == SURE:
             _note_touch(world, body, obj, effects)
             free = body.mode not in ATTACHED_MODES and world.classes[obj] != body.holder
-            if free and _try_catch(world, body, start, obj, across, down):
+            if free and _try_catch(world, body, start, obj, table, across, down):
                 catcher = obj
     return _Touches(kills, sinks, drops, drop_reward, known, catcher)
 
@@ -205,6 +208,16 @@ def _shifted_touch(
 
 
 @inlined
+def _shifted_table(world: PhysicsWorld, body: Record, sweep: _Sweep, obj: int, shift: float) -> int:
+    """Return the index of the table for the touch that `_shifted_touch` finds."""
+    x0, y0, was, now = sweep.tick_start
+    if obj == world.pursuer:
+        shift -= body.pursuer_shift
+        x0 += sweep.pursuer_dx
+    return touch_table(world, obj, TickStart(x0 + shift, y0, was, now), body.x + shift, body.y)
+
+
+@inlined
 def _note_touch(world: PhysicsWorld, body: Record, obj: int, effects: Record) -> None:
     """Record a touch that a plan can count on: what it pays, and what it would teach."""
     if not effects.known:
@@ -220,13 +233,19 @@ def _note_touch(world: PhysicsWorld, body: Record, obj: int, effects: Record) ->
 
 @uncounted
 def _try_catch(
-    world: PhysicsWorld, body: Record, start: TickStart, obj: int, across: int, down: int
+    world: PhysicsWorld,
+    body: Record,
+    start: TickStart,
+    obj: int,
+    table: int,
+    across: int,
+    down: int,
 ) -> bool:
     """Say whether a plan can count on a touch to catch the player, and add the risk of a miss.
 
     The catch must hold even if the object is off its path by its error, to either side.
     """
-    table, error = world.table_of[obj], world.path_errors[obj]
+    error = world.path_errors[obj]
     effects = world.tables[table, IN_AIR, across, down]
     if not effects.holds:
         return False

@@ -95,7 +95,8 @@ class PhysicsWorld(NamedTuple):
         classes: Each object's index in the domain's classes.
         moving: Whether each object moves.
         path_errors: How far each object may be from its path, which a catch must allow for.
-        table_of: Each object's index into `tables`.
+        table_of: Each object's index into `tables`. Each further case has the next table.
+        relations: By class, a `range_table` of those that its rules name, padded with NaN.
         tables: `TOUCH_EFFECTS` by kind of object, posture, cell across and cell down.
         floors: `NO_FLOOR`, `GUESSED_FLOOR` or `KNOWN_FLOOR`, by row and column of pixels.
         conveyors: The floors that move.
@@ -123,6 +124,7 @@ class PhysicsWorld(NamedTuple):
     moving: Array
     path_errors: Array
     table_of: Array
+    relations: Array
     tables: Array
     floors: Array
     conveyors: Array
