@@ -159,7 +159,7 @@ class Domain:
         added = tuple(added)
         relations = [each for each in added if isinstance(each, BoxRelation)]
         others = [cls for cls in self.classes if cls != self.player]
-        terms = [Relation(each.name, cls) for each in relations for cls in others]
+        terms: list[Term] = [Relation(each.name, cls) for each in relations for cls in others]
         terms += [each for each in added if not isinstance(each, BoxRelation)]
         domain = replace(self, terms=(*self.terms, *terms), relations=(*self.relations, *relations))
         for term in terms:

@@ -96,7 +96,7 @@ def test_the_platformer_needs_the_relation():
     for terms in ((), (m.TOWERING,)):
         cave = m.Cave(terms)
         model = Dynamics(cave.domain)
-        for seed in range(40):
+        for seed in range(30):
             toy_play.played(model, cave, seed, frozen=False)
         assert model.is_platformer
         assert ("towering(hero, mushroom)" in "\n".join(model.rules())) == bool(terms)

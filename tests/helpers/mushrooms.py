@@ -6,21 +6,22 @@
 from dataclasses import replace
 from math import inf
 
+import oomdp
 import toy_platformer as toy
 from oomdp import Attribute, BoxRelation, Domain, Obj, Outcome, Predicate, Relation, State, Tick
 from oomdp.core.state import Observation
 from oomdp.worlds import World
 
 STEPS = {"Wait": 0, "Left": -4, "Right": 4}
-MIDDLE, LEFT_END, RIGHT_END = 60, 20, 60
+MIDDLE, LEFT_END = 60, 20
 SHORT_HEIGHT, TALL_HEIGHT = 24, 40
 TALL = BoxRelation("tall", gap_y=(-inf, -20))
 IS_TALL = Predicate("tall", "mushroom", lambda picker, mushroom: mushroom.h > 30)
 DOMAIN = Domain(
     "picker",
-    ("mushroom", "picker", "wall"),
+    ("mushroom", "picker", "stump"),
     tuple(STEPS),
-    (Relation("touch_W", "wall"), Relation("touch_E", "mushroom")),
+    (oomdp.Test("picker", "x", LEFT_END), Relation("touch_E", "mushroom")),
     (Attribute("picker", "x"),),
     rooms=False,
     buttons=tuple(frozenset([name.lower()]) - {"wait"} for name in STEPS),
@@ -53,15 +54,15 @@ class Meadow(World):
 def scene(x, is_tall):
     height = TALL_HEIGHT if is_tall else SHORT_HEIGHT
     mushroom = Obj("mushroom", 0, x, MIDDLE - height // 2, 8, height)
-    wall = Obj("wall", 0, LEFT_END - 8, MIDDLE - 4, 8, 8)
-    return State.of([mushroom, wall, Obj("picker", 0, LEFT_END + 4, MIDDLE - 4, 8, 8)])
+    stump = Obj("stump", 0, 0, 0, 8, 8)
+    return State.of([mushroom, stump, Obj("picker", 0, LEFT_END + 4, MIDDLE - 4, 8, 8)])
 
 
 TOWERING = BoxRelation("towering", dy=(-inf, -8))
 
 
 class Cave(toy.ToyPlatformer):
-    """Under gravity, with a mushroom on each side. Both are taller than the deepest touch.
+    """Under gravity, with a mushroom closing in from each side. Each is taller than any depth.
 
     The tall one pays. The short one takes a life, some ticks later.
     """
@@ -75,7 +76,7 @@ class Cave(toy.ToyPlatformer):
         heights = self.np_random.permutation([SHORT_HEIGHT, TALL_HEIGHT]).tolist()
         self.mushrooms = [
             Obj("mushroom", n, x, toy.GROUND - h, 8, h)
-            for n, (x, h) in enumerate(zip((24, 104), heights))
+            for n, (x, h) in enumerate(zip((8, 120), heights))
         ]
         return self._state(), {}
 
@@ -84,6 +85,7 @@ class Cave(toy.ToyPlatformer):
         if self.dying:
             self.dying += 1
         else:
+            self.mushrooms = [o._replace(x=o.x + (-1 if o.id else 1)) for o in self.mushrooms]
             self.hero = self.hero.after(toy.DOMAIN.actions[action])
             for touched in filter(self.hero.touches, self.mushrooms):
                 won = touched.h == TALL_HEIGHT

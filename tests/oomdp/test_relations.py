@@ -94,14 +94,14 @@ def test_observed_velocities_are_scaled_from_frames_to_ticks():
 @pytest.mark.parametrize(
     ("term", "message"),
     [
-        (Relation("above", "wall"), "unknown relation 'above'"),
-        (Relation("tuch_E", "wall"), "did you mean 'touch_E'"),
-        (Relation("on", "wal"), "unknown class 'wal'; did you mean 'wall'"),
-        (Chain("touch_E", "mushroom", "wal"), "did you mean 'wall'"),
-        (Tied((Relation("underfoot", "wall"),)), "cannot be tied"),
+        (Relation("above", "stump"), "unknown relation 'above'"),
+        (Relation("tuch_E", "stump"), "did you mean 'touch_E'"),
+        (Relation("on", "stmp"), "unknown class 'stmp'; did you mean 'stump'"),
+        (Chain("touch_E", "mushroom", "stmp"), "did you mean 'stump'"),
+        (Tied((Relation("underfoot", "stump"),)), "cannot be tied"),
         (replace(m.IS_TALL, cls="mushrooms"), "did you mean 'mushroom'"),
         (m.IS_TALL.holds, "is no term.*Predicate"),
-        (Relation("touch_W", "wall"), "is a term already"),
+        (Relation("touch_E", "mushroom"), "is a term already"),
     ],
 )
 def test_a_term_that_could_never_hold_is_refused(term, message):
@@ -110,14 +110,14 @@ def test_a_term_that_could_never_hold_is_refused(term, message):
 
 
 def test_an_unknown_attribute_is_refused_as_soon_as_that_can_be_known():
-    typo, state = oomdp.Test("wall", "colur", "red"), m.scene(40, True)
-    with pytest.raises(InputError, match="attribute of wall 'colur'; did you mean 'colour'"):
-        replace(m.DOMAIN, constants=(oomdp.Attribute("wall", "colour"),)).with_terms([typo])
-    red = state.swap({state.first("wall"): state.first("wall").set("colour", "red")})
+    typo, state = oomdp.Test("stump", "colur", "red"), m.scene(40, True)
+    with pytest.raises(InputError, match="attribute of stump 'colur'; did you mean 'colour'"):
+        replace(m.DOMAIN, constants=(oomdp.Attribute("stump", "colour"),)).with_terms([typo])
+    red = state.swap({state.first("stump"): state.first("stump").set("colour", "red")})
     with pytest.raises(InputError, match="did you mean 'colour'"):
         true_terms(m.DOMAIN.with_terms([typo]), red)
     sound = [typo._replace(attribute="colour"), oomdp.Test("mushroom", "x", 40)]
-    assert true_terms(m.DOMAIN.with_terms(sound), red) == ["wall.colour = red", "mushroom.x = 40"]
+    assert true_terms(m.DOMAIN.with_terms(sound), red) == ["stump.colour = red", "mushroom.x = 40"]
 
 
 @pytest.mark.parametrize("dx", [(8, -8), (1,), "ab", (nan, 1), (True, 2), (inf, inf), (0, 10**400)])

@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 
 import reef
 import ring
+from oomdp import BoxRelation
 from oomdp.config.values import SelectorConfig
 from oomdp.dynamics.rulebook import FORMAT, Advantage, Rulebook
 from oomdp.dynamics.wording import sentence
 from oomdp.values import boosting
-from oomdp.values.features import feature_names
+from oomdp.values.features import feature_names, kinds
 from oomdp.values.replay import BLOCK_STEPS, CUT, DIED, ENDED, GOES_ON, ReplayBuffer
 from oomdp.values.terms import parse_test
 from oomdp_agents import episode
@@ -25,7 +26,8 @@ from oomdp_agents.default import DefaultAgent
 from oomdp_agents.learned import DynamicsAndValues
 from oomdp_agents.selector import Selector
 
-NAMES = feature_names(ring.CLASSES)
+NAMES = feature_names(ring.CLASSES, [BoxRelation("near", gap=(0, 9))])
+KINDS = kinds(len(NAMES), 1)
 
 
 def play(model, world, seeds, frozen=True):
@@ -128,9 +130,9 @@ def test_a_term_holds_of_just_the_values_in_its_bins_and_reads_back(column, valu
     experience, features = ReplayBuffer(), np.full(len(NAMES), np.nan)
     for step in range(BLOCK_STEPS):
         features[column] = values[step % len(values)]
-        experience.add(features, 0, 0, GOES_ON, BLOCK_STEPS)
-    bins = experience.batch(len(NAMES)).bins[column, : len(values)].tolist()
-    term = experience.test_of(column, bins[0], bins[0])
+        experience.add(features, KINDS, 0, 0, GOES_ON, BLOCK_STEPS)
+    bins = experience.batch(KINDS).bins[column, : len(values)].tolist()
+    term = experience.test_of(KINDS, column, bins[0], bins[0])
     assert [term.low <= value <= term.high for value in values] == [b == bins[0] for b in bins]
     assert parse_test(term.text(NAMES).upper(), NAMES) == term
     words = sentence(Advantage(press=("fire",), when=(term.text(NAMES),), value=1), "boxer")

@@ -79,7 +79,7 @@ def _objects(forecast: Forecast, found: Utilities, config: BeamConfig) -> tuple[
         touchable=np.flatnonzero(touchable[rows]),
         shootable=shootable[rows],
         stop_chances=stops[rows],
-        hop_checked=(found.kills[rows, _HEAD_ON] > 0.5).any(axis=1) & config.margins,
+        hop_checked=(found.kills[rows, _HEAD_ON].max(axis=1) > 0.5) & config.margins,
     )
 
 

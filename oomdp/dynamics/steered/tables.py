@@ -138,7 +138,9 @@ class Tables:
         effects = [tuple(getattr(rule, name) for name in _EFFECT_NAMES) for rule in self.listed]
         self.effects = np.array(effects, EFFECTS)
         tried = [[book.tried.get(on, {}).get(c, 0) for c in self.domain.classes] for on in CONTACTS]
-        self.novelty = 1 - np.minimum(np.array(tried) / KNOWN_AFTER_CONTACTS, 1)
+        # A touch may do something else with each relation and without it, so it takes more tries.
+        kinds = np.array([[1 + 2 * len(self.domain.relations)], [1]])
+        self.novelty = 1 - np.minimum(np.array(tried) / (KNOWN_AFTER_CONTACTS * kinds), 1)
         # A shot that the player carries turns with it, which a few contacts may take for a rebound.
         fired = {shot.cls: shot.count for shot in book.shots}
         rebounds = (r for r in self.listed if r.rebounds and 2 * r.count >= fired.get(r.of, 0))
