@@ -1,7 +1,6 @@
 """Boxes (Diuk, 4.3): a man pushes rows of any length, unless they are stuck against a wall."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from oomdp.core.domain import Attribute, Chain, Domain, Relation, Term, Tied
 from oomdp.core.errors import InputError
@@ -36,8 +35,10 @@ def vocabulary(depth: int = 2, chains: bool = True) -> Domain:
         else:
             roles |= {f"box_{side}{n}": Tied((box,) * n) for n in range(1, depth)}
     changing = [Attribute(who, axis) for who in ("man", *(roles or ["box"])) for axis in "xy"]
-    domain = Domain("man", ("wall", "target", "box", "man"), tuple(COMPASS), (), tuple(changing))
-    return replace(domain, terms=tuple(terms), roles=tuple(roles.items()))
+    classes = "wall", "target", "box", "man"
+    return Domain(
+        "man", classes, tuple(COMPASS), tuple(terms), tuple(changing), roles=tuple(roles.items())
+    )
 
 
 class Boxes(World):

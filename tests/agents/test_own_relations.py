@@ -4,6 +4,7 @@ import json
 from random import Random
 from statistics import fmean
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -102,7 +103,10 @@ def test_the_platformer_needs_the_relation():
         assert ("towering(hero, mushroom)" in "\n".join(model.rules())) == bool(terms)
         wins = sum(toy_play.played(model, cave, seed)[-1].reward > 0 for seed in range(100, 110))
         assert wins == 10 if terms else wins <= 7
-    view = toy_play.view(model, model.believe(cave.reset(seed=0)[0], None))
+    names = [cave.domain.actions[transition.action] for transition in toy_play.played(model, cave)]
+    cave.np_random = np.random.default_rng(0)  # The next reset repeats that episode's.
+    *_, (_, state) = toy_play.filtered(model, cave, names[:-10])
+    view = toy_play.view(model, state)
     best = options(view, None, model.config)[0]
     assert any("towering(hero, mushroom) holds" in reason.rule for reason in best.reasons)
 

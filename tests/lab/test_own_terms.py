@@ -121,9 +121,7 @@ def test_a_mistake_under_relations_is_named(line, message):
 
 
 def test_a_runs_relations_may_not_be_edited(oomdp):
-    assert (
-        oomdp("train", "pitfall", "--task", "first-screen", "--frames", 100, "--out", "run")[0] == 0
-    )
+    train("pitfall", task="first-screen", frames=100, out="run")
     Path("run/profile.toml").write_text(with_relations(ABOVE))
     oomdp("rules", "run").refused("edited in relations")
 

@@ -15,7 +15,7 @@ import msgspec
 from oomdp.config.model import SteeredConfig
 from oomdp.dynamics.rulebook.common import CONTACTS, Trigger
 from oomdp.dynamics.screen import Edge
-from oomdp.dynamics.steered.terms import OVERLAPPING
+from oomdp.dynamics.steered.terms import FIRST_RELATION_TERM, OVERLAPPING
 from oomdp.dynamics.steered.walls import Unexplained
 
 # An effect may show this many ticks before its cause does.
@@ -160,10 +160,13 @@ class CreditEvidence(msgspec.Struct, forbid_unknown_fields=True):
                 effect.candidates.append((cause, occurrence.tick))
         self.open.append(effect)
 
-    def reassign(self, ticks: int, player: str, config: SteeredConfig) -> None:
-        """Find each open effect's cause afresh, and close the oldest. `ticks` have been played."""
+    def reassign(self, ticks: int, player: str, config: SteeredConfig, relations: int = 0) -> None:
+        """Find each open effect's cause afresh, and close the oldest.
+
+        `ticks` have been played, in a domain that has so many `relations` of its own.
+        """
         occurrences = {(cause, o.tick): o for cause, own in self.occurrences for o in own}
-        scorer = _Scorer(self, ticks, player, config)
+        scorer = _Scorer(self, ticks, player, config, relations)
         for effect in self.open:
             _record_credit(effect, occurrences, given=False)
         for effect in self.open:
@@ -219,9 +222,15 @@ class _Scorer:
     """Scores a candidate by the share of its like that had this effect at about this delay."""
 
     def __init__(
-        self, evidence: CreditEvidence, ticks: int, player: str, config: SteeredConfig
+        self,
+        evidence: CreditEvidence,
+        ticks: int,
+        player: str,
+        config: SteeredConfig,
+        relations: int,
     ) -> None:
         self._player, self._least_score = player, config.min_credit
+        self._relation_bits = [1 << FIRST_RELATION_TERM + i for i in range(relations)]
         self._occurrences = dict(evidence.occurrences)
         # By kind, the chance of an effect in any one tick.
         self._base_rates = [total / max(ticks, config.max_delay) for total in evidence.totals]
@@ -232,7 +241,7 @@ class _Scorer:
         ]
         self._by_kind = Counter(effect.kind for effect in evidence.open)
         self._by_place = Counter((e.kind, edge) for e in evidence.open for edge in e.edges)
-        self._tallies: dict[tuple[Cause, int], tuple[int, Counter[tuple[int, int]]]] = {}
+        self._tallies: dict[tuple[Cause, int, int], tuple[int, Counter[tuple[int, int]]]] = {}
         self._delay_shares: dict[int, float] = {}
 
     def likeliest_cause(self, effect: RewardOrDeath, occurrences: _ByCauseAndTick) -> int:
@@ -261,8 +270,12 @@ class _Scorer:
 
     def _score(self, effect: RewardOrDeath, cause: Cause, occurrence: Occurrence) -> float:
         delay = effect.tick - occurrence.tick
-        count, followed = self._tally(cause, occurrence.bits & OVERLAPPING)
-        hits = min(sum([followed[effect.kind, each] for each in _about(delay)]), count)
+        hits, count = self._record(effect, cause, occurrence, OVERLAPPING)
+        for bit in self._relation_bits if cause.on == "touch" else ():
+            # An effect that is rare among all of a class's touches may be usual under a relation.
+            own_hits, own_count = self._record(effect, cause, occurrence, OVERLAPPING | bit)
+            if own_hits > 1 and own_hits / (own_count + 1) > hits / (count + 1):
+                hits, count = own_hits, own_count
         # Contacts are likelier causes than what goes on all the time anyway, so the others need a
         # second sample and get more imagined misses. A reward for going somewhere is a place's.
         is_contact = cause.on in CONTACTS
@@ -300,13 +313,20 @@ class _Scorer:
             self._delay_shares[delay] = (alike + 0.5) / (len(self._death_delays) + 1)
         return self._delay_shares[delay]
 
-    def _tally(self, cause: Cause, overlapping: int) -> tuple[int, Counter[tuple[int, int]]]:
-        """The number of a cause's grazes or overlaps, and what followed them by kind and delay."""
-        if (cause, overlapping) not in self._tallies:
-            own = [o for o in self._occurrences[cause] if o.bits & OVERLAPPING == overlapping]
-            followed = Counter(effect for occurrence in own for effect in occurrence.followed)
-            self._tallies[cause, overlapping] = len(own), followed
-        return self._tallies[cause, overlapping]
+    def _record(
+        self, effect: RewardOrDeath, cause: Cause, occurrence: Occurrence, mask: int
+    ) -> tuple[int, int]:
+        """How many occurrences had this effect at about this delay, and out of how many.
+
+        Those count that agree with this one in the terms of `mask`.
+        """
+        key = cause, mask, occurrence.bits & mask
+        if key not in self._tallies:
+            own = [o for o in self._occurrences[cause] if not (o.bits ^ occurrence.bits) & mask]
+            self._tallies[key] = len(own), Counter(each for o in own for each in o.followed)
+        count, followed = self._tallies[key]
+        hits = sum([followed[effect.kind, each] for each in _about(effect.tick - occurrence.tick)])
+        return min(hits, count), count
 
 
 def _about(delay: int) -> range:

@@ -57,7 +57,7 @@ class SteeredEvidence(msgspec.Struct, forbid_unknown_fields=True):
         stops that single edges had to explain.
         """
         own = config.steered
-        self.credit.reassign(common.ticks, domain.player, own)
+        self.credit.reassign(common.ticks, domain.player, own, len(domain.relations))
         solids = self._fit_solids() if own.solids else ()
         has_walls = bool(solids) or (own.mazes and self.walls.is_maze())
         moves, body = self._fit_body(domain, own)
