@@ -10,7 +10,7 @@ from oomdp.abstraction.exemplars import Exemplar
 from oomdp.abstraction.features import Features
 from oomdp.abstraction.homomorphism import Cmp, refine
 from oomdp.abstraction.tree import Node
-from oomdp.abstraction.tree_model import Layout, Schedule, TreeModel
+from oomdp.abstraction.tree_model import Schedule, TreeLayout, TreeModel
 from oomdp.core.domain import Domain
 from oomdp.core.state import State
 
@@ -64,7 +64,7 @@ class CmpTree(TreeModel):
 
         return targets
 
-    def _merge(self, layout: Layout) -> list[int]:
+    def _merge(self, layout: TreeLayout) -> list[int]:
         """Minimise the model that the tree gives, since a tree cannot undo a split."""
         counts = Counter(zip(layout.sample_leaves, self._outputs(), layout.next_leaves))
         rows: dict[int, dict[tuple[Hashable, int], float]] = {}

@@ -62,7 +62,7 @@ class Image:
     outcomes: Sequence[Outcomes] = ()
 
 
-class Layout(NamedTuple):
+class TreeLayout(NamedTuple):
     """Where the exemplars fall in a tree.
 
     Attributes:
@@ -190,11 +190,11 @@ class TreeModel(Model):
         """A function that gives, for a tree, what it must predict of each exemplar."""
         raise NotImplementedError
 
-    def _merge(self, layout: Layout) -> list[int]:
+    def _merge(self, layout: TreeLayout) -> list[int]:
         """The number of each state leaf's abstract state. By default no leaves are merged."""
         return list(range(len(layout.state_leaves)))
 
-    def _layout(self, tree: Node) -> Layout:
+    def _layout(self, tree: Node) -> TreeLayout:
         _, x, x_next = self.exemplars
         state_leaves = list(leaves(tree, x, states=self._states))
         numbers = {leaf.path: i for i, leaf in enumerate(leaves(tree, x[:0]))}
@@ -208,7 +208,7 @@ class TreeModel(Model):
             for leaf in state_leaves
         ]
         next_leaves = classify(tree, x_next, self._states).tolist()
-        return Layout(state_leaves, action_leaves, classify(tree, x).tolist(), next_leaves)
+        return TreeLayout(state_leaves, action_leaves, classify(tree, x).tolist(), next_leaves)
 
     def _estimate_model(self) -> None:
         """Make a new `image` from the exemplars, and count each action leaf's samples afresh."""
@@ -237,7 +237,7 @@ class TreeModel(Model):
         for sample in self._waiting:
             counts[self._action_leaves(sample.state)[sample.action]] += 1
 
-    def _representatives(self, layout: Layout, blocks: list[int]) -> list[State]:
+    def _representatives(self, layout: TreeLayout, blocks: list[int]) -> list[State]:
         """For each abstract state, the latest real state in its leaf with the most samples."""
         smallest_first = sorted(
             zip(blocks, layout.state_leaves), key=lambda pair: len(pair[1].rows)

@@ -9,7 +9,11 @@ class PlatformerConfig(Section, frozen=True, kw_only=True):
     """The model of a player under gravity."""
 
     enabled: Annotated[
-        bool, switch("In a game with rooms, change to this engine once the player is seen to jump.")
+        bool,
+        switch(
+            "In a game with rooms, change to this engine once the player is seen to jump.",
+            training=True,
+        ),
     ] = True
     horizon: Annotated[
         int, number("How far ahead the objects of a room are forecast.", "ticks", ge=32, le=256)
@@ -27,7 +31,10 @@ class PlatformerConfig(Section, frozen=True, kw_only=True):
         bool, switch("Recognise rooms and map them. Without a map the player goes straight on.")
     ] = True
     retraction: Annotated[
-        bool, switch("When a death shows, retract what was learned since its likely cause.")
+        bool,
+        switch(
+            "When a death shows, retract what was learned since its likely cause.", training=True
+        ),
     ] = True
 
 
@@ -55,7 +62,11 @@ class AStarConfig(Section, frozen=True, kw_only=True):
     novelty_bonus: Annotated[
         float,
         number(
-            "In training, the value of an action that is untried at a place.", "ticks", ge=0, le=1e6
+            "In training, the value of an action that is untried at a place.",
+            "ticks",
+            ge=0,
+            le=1e6,
+            training=True,
         ),
     ] = 3.0
     exploration_bonus: Annotated[
@@ -75,6 +86,7 @@ class AStarConfig(Section, frozen=True, kw_only=True):
             "share",
             ge=0,
             le=1,
+            training=True,
         ),
     ] = 0.8
     patience: Annotated[

@@ -46,6 +46,7 @@ SCENARIOS = {
     "skiing": Scenario("skiing", 10_000),
     "boxing-play": Scenario(str(FOLDER.parent / "028dc81" / "advantages"), 2_000, frozen=True),
     "pitfall-play": Scenario("pitfall", 6_000, frozen=True),
+    "pitfall-play-long": Scenario("pitfall", 36_000, frozen=True),
     "montezuma-play": Scenario("montezuma_revenge", 3_000, frozen=True),
 }
 

@@ -17,7 +17,7 @@ def run(tmp_path_factory):
 
 def test_they_are_printed_saved_and_written_whole(run, oomdp, tmp_path):
     advantages = run.model.rulebook.advantages
-    assert f"is worth {advantages[0].worth:+g} (n=" in oomdp("rules", run.folder).out
+    assert f" by {abs(advantages[0].value):g} (true in " in oomdp("rules", run.folder).out
     assert load_run(shutil.copytree(run.folder, tmp_path / "a")).model.rules() == run.model.rules()
     write_rules(run, tmp_path / "r.toml")
     assert with_rules(run, tmp_path / "r.toml").model.rulebook.advantages == advantages

@@ -11,7 +11,7 @@ from oomdp import InputError
 from oomdp_lab import train
 from oomdp_lab.notebook import DetectionDebugger, debug, record
 from oomdp_lab.views.debugger import SCALE
-from oomdp_lab.views.sight import Sight
+from oomdp_lab.views.sight import SeenFrames
 from oomdp_perception.overlay import AXES_MARGIN_PIXELS
 from oomdp_roms import discover, load_profile
 
@@ -30,7 +30,7 @@ def frames():
 
 
 def seen(debugger):
-    sight = Sight(debugger.frames, debugger.profile)
+    sight = SeenFrames(debugger.frames, debugger.profile)
     return [sight.state(i) for i in range(len(debugger.frames))]
 
 
@@ -122,7 +122,7 @@ def test_a_change_made_elsewhere_is_not_overwritten():
 
 def test_a_tick_that_the_games_end_cuts_short_is_seen_as_the_agent_saw_it():
     frames = record("ms_pacman", ticks=700)
-    sight = Sight(frames, load_profile("ms_pacman"))
+    sight = SeenFrames(frames, load_profile("ms_pacman"))
     cut_short = [number for number, frame in enumerate(frames) if frame.unplayed]
     assert cut_short and all(sight.state(number) == frames[number].state for number in cut_short)
     assert len(frames[cut_short[0]].latest(4)) == 4 - frames[cut_short[0]].unplayed

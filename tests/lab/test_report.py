@@ -177,7 +177,7 @@ def test_a_run_saved_with_no_timelines_or_cuts_gets_a_report(tmp_path):
     write_report(run)
     text = words(run)
     assert "1,000,000 500 0 0 perhaps cut" in text and "Best return 1,000,000" not in text
-    assert "A direction of progress: right" in text and "rules are the model" in text
+    assert "A direction of progress: right" in text and "writes all the laws and rules" in text
 
 
 @pytest.mark.filterwarnings("error")

@@ -32,7 +32,7 @@ def test_rules_lists_every_advantage_before_the_unused_laws(run, oomdp):
     assert book.rules and all(sentence(rule, "player") in unused for rule in book.rules)
     found = oomdp("rules", BOXING, "--json").json
     assert found["plays_by"] == "advantages"
-    assert len(found["rules"]) == len(book.advantages) + len(book.moves)
+    assert len(found["rules"]) == len(book.advantages) + len(book.moves) + 1  # and its range
 
 
 def test_play_is_the_same_without_what_is_marked_unused(run):

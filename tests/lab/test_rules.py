@@ -7,6 +7,7 @@ import PIL.Image
 import pytest
 
 from oomdp.core.errors import InputWarning
+from oomdp.dynamics.wording.phrases import evidence
 from oomdp_lab import load_run, play, recorded, train, write_rules
 from oomdp_lab.recipes import task_defaults
 from oomdp_lab.runs.rules_file import with_rules
@@ -36,8 +37,8 @@ def test_dynamics_is_the_default_for_every_game():
 def test_every_law_and_rule_is_printed_with_its_count_and_given_as_data(run, oomdp):
     found = oomdp("rules", run.folder, "--json").json
     entries = [e for key in ("moves", "motions", "rules") for e in found["rulebook"][key]]
-    assert all(any(f"(n={e['count']})" in line for line in found["rules"]) for e in entries)
-    assert any(re.match(r"touch\(paddle, ball\).*rebounds", line) for line in found["rules"])
+    assert all(any(evidence(e["count"]) in line for line in found["rules"]) for e in entries)
+    assert any(re.match(r"paddle touches ball.*bounces back", line) for line in found["rules"])
 
 
 def test_an_untrained_run_plays_by_the_file_exactly_as_the_trained_one(run, oomdp):
@@ -141,7 +142,7 @@ def test_why_shows_the_decision_that_play_made(run, oomdp, tmp_path):
 def test_the_report_has_frames_behind_rules_and_the_moments_before_deaths(run):
     page = (run.folder / "report.html").read_text(encoding="utf-8")
     deaths = sum(len(episode.deaths) for episode in run.episodes)
-    assert "A frame behind this rule" in page and "rules are the model" in page
+    assert "A frame behind this rule" in page and "writes all the laws and rules" in page
     assert page.count("Four frames before a death") == min(deaths, 12) > 0
 
 
@@ -169,5 +170,5 @@ def test_a_saved_run_of_format_1_opens_whole_and_resumes(tmp_path):
     assert len(list(recorded(saved))) == sum(episode.actions for episode in saved.episodes)
     resumed = train("seaquest", out=folder, resume=True, frames=11_400)
     assert resumed.episodes[: len(saved.episodes)] == saved.episodes
-    ticks = [run.model.to_json()["evidence"]["ticks"] for run in (saved, resumed)]
+    ticks = [run.model.to_json()["common"]["ticks"] for run in (saved, resumed)]
     assert ticks[1] == pytest.approx(ticks[0] + 100, abs=2)

@@ -39,7 +39,12 @@ CHANGES = {
         "beam.horizon_2d": 4,
         "beam.early_turns": False,
     },
-    "seaquest": {"steered.shots": False, "steered.meters": False},
+    "seaquest": {
+        "steered.shots": False,
+        "steered.meters": False,
+        "values.life_cost": 100,
+        "value_policy.unstick": False,
+    },
     "boxing": {
         "motion.pursuit": False,
         "values.discount": 0.5,
@@ -62,38 +67,41 @@ CHANGES = {
     "skiing": {"model.time_rewards": False},
     "pitfall": {
         "platformer.enabled": False,
-        "platformer.cycles": False,
-        "platformer.retraction": False,
-        "astar.prize_value": 1,
-        "astar.novelty_bonus": 500,
         "astar.exploration_bonus": 0,
-        "astar.optimism": 0,
-        "astar.patience": 0,
-        "astar.plan_reuse": False,
+        "astar.random_actions": False,
     },
     "montezuma": {
+        "platformer.retraction": False,
+        "astar.novelty_bonus": 0,
+        "astar.optimism": 0,
         "astar.urgency": 0,
-        "astar.guided_search": False,
-        "astar.guided_node_budget": 100,
+        "astar.safer_search": False,
         "astar.repeat_penalty": False,
-        "astar.random_actions": False,
+    },
+    "montezuma-play": {
+        "platformer.room_map": False,
+        "astar.prize_value": 1,
+        "astar.guided_node_budget": 100,
+        "astar.guided_search": False,
     },
     "pitfall-play": {
         "platformer.horizon": 32,
+        "platformer.cycles": False,
         "platformer.slips": False,
-        "platformer.pursuit": False,
-        "platformer.room_map": False,
-        "astar.life_cost": 0,
+        "astar.life_cost": 1,
         "astar.point_cost": 0,
         "astar.exit_value": 1,
+        "astar.patience": 0,
         "astar.node_budget": 100,
-        "astar.heuristic_weight": 10,
-        "astar.safer_search": False,
+        "astar.heuristic_weight": 0,
+        "astar.plan_reuse": False,
+    },
+    "pitfall-play-long": {
+        "platformer.pursuit": False,
         "routes.death_cost": 100_000,
         "routes.tours": False,
     },
 }
-CHANGES["seaquest"] |= {"values.life_cost": 100, "value_policy.unstick": False}
 CASES = [(key, value, name) for name, changes in CHANGES.items() for key, value in changes.items()]
 
 

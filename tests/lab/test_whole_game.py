@@ -105,15 +105,15 @@ def test_its_rules_fit_a_page_and_say_how_to_play(oomdp):
     rules = oomdp("rules", "pitfall", "--json").json["rules"]
     assert len(rules) <= 60
     for start, words in [
-        ("JumpRight", "flies (18, 0) in 9 ticks"),
-        ("touch(harry, vine) and airborne", "carries"),
+        ("JumpRight", "jumps 18 px right in 9 ticks"),
+        ("harry touches vine in the air", "is carried by it"),
         ("Down while carried", "flies"),
-        ("touch(harry, crocodile [not open]) and underfoot", "supports"),
-        ("touch(harry, fire)", "kills"),
-        ("touch(harry, water)", "sinks and dies"),
+        ("harry stands on crocodile (not open)", "is held up"),
+        ("harry touches fire", "loses a life"),
+        ("harry touches water", "sinks and loses a life"),
         ("crocodile", "every 64 ticks"),
-        ("scorpion", "pursues harry"),
-        ("touch(harry, treasure [gold_bar])", "+4000"),
+        ("scorpion", "chases harry"),
+        ("harry touches treasure (gold_bar)", "gains 4,000 points"),
     ]:
         assert any(rule.startswith(start) and words in rule for rule in rules), start
 

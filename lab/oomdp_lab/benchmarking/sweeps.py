@@ -20,7 +20,7 @@ _MAX_SWEPT_KEYS = 5
 _RESULTS = "sweep.json"
 
 
-class Variant(NamedTuple):
+class SweepPoint(NamedTuple):
     """One combination: the values of the `swept` settings, and all `changes` from the defaults."""
 
     swept: dict[str, SettingValue]
@@ -32,7 +32,7 @@ class Variant(NamedTuple):
         return tables.assignments(dict(sorted(self.swept.items())), ",")
 
 
-def variants(values: Mapping[str, Any], agent: str, planner: str | None) -> list[Variant]:
+def variants(values: Mapping[str, Any], agent: str, planner: str | None) -> list[SweepPoint]:
     """Every combination of the settings that have a list of `values`; just one if none has."""
     lists = {key: value for key, value in values.items() if isinstance(value, list | tuple)}
     if empty := [key for key, value in lists.items() if not value]:
@@ -40,10 +40,10 @@ def variants(values: Mapping[str, Any], agent: str, planner: str | None) -> list
     if prod(map(len, lists.values())) > MAX_VARIANTS or len(lists) > _MAX_SWEPT_KEYS:
         limit = f"{_MAX_SWEPT_KEYS} settings and {MAX_VARIANTS:,} combinations"
         raise InputError(f"this sweep is too large; keep it to {limit}")
-    found: list[Variant] = []
+    found: list[SweepPoint] = []
     for combination in product(*lists.values()):
         config = training_config({**values, **dict(zip(lists, combination))}, agent, planner)
-        variant = Variant({key: flattened(config)[key] for key in lists}, changes_of(config))
+        variant = SweepPoint({key: flattened(config)[key] for key in lists}, changes_of(config))
         if variant not in found:
             found.append(variant)
     return found
@@ -62,7 +62,7 @@ def claimed_for_sweep(folder: Path) -> Iterator[None]:
 
 
 def write_sweep(
-    folder: Path, swept: Sequence[Variant], summaries: Sequence[dict[str, Any]]
+    folder: Path, swept: Sequence[SweepPoint], summaries: Sequence[dict[str, Any]]
 ) -> dict[str, Any]:
     """Write the table and the JSON of a sweep, and return the JSON."""
     rows = [dict(settings=variant.swept, **summary) for variant, summary in zip(swept, summaries)]

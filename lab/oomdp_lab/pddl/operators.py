@@ -40,7 +40,7 @@ class Operator(NamedTuple):
     effects: tuple[Effect, ...]
 
 
-class Task(NamedTuple):
+class GroundedTask(NamedTuple):
     """The `facts` that change, those of them that hold at the `start`, and the operators."""
 
     facts: list[Fact]
@@ -52,7 +52,7 @@ class Task(NamedTuple):
         return any(effect.ending == "goal" for op in self.operators for effect in op.effects)
 
 
-def task_of(model: Model, start: State) -> Task:
+def task_of(model: Model, start: State) -> GroundedTask:
     """Build the planning task over the states that `model` can reach from `start`.
 
     An operator applies in a reachable state only if the model predicts exactly its effects there.
@@ -79,7 +79,7 @@ def task_of(model: Model, start: State) -> Task:
         for short in dict.fromkeys(each.shorten(negatives, len(facts)) for each in covering):
             true, false = named(short.bits | needed), named(short.mask & ~short.bits)
             operators.append(Operator(action, true, false, effects))
-    return Task(facts, list(named(vectors[0])), sorted(operators, key=lambda op: op.action))
+    return GroundedTask(facts, list(named(vectors[0])), sorted(operators, key=lambda op: op.action))
 
 
 def _explore(

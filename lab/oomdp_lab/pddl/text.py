@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from oomdp import Domain
-from oomdp_lab.pddl.operators import PLACE, Effect, Fact, Task
+from oomdp_lab.pddl.operators import PLACE, Effect, Fact, GroundedTask
 
 _RESERVED = (
     "all and at cell define domain done either end exists forall imply not number object or over "
@@ -43,7 +43,7 @@ class _Names:
         return self._names[thing]
 
 
-def files_of(task: Task, domain: Domain, title: str, rules: Sequence[str]) -> Files:
+def files_of(task: GroundedTask, domain: Domain, title: str, rules: Sequence[str]) -> Files:
     """Write `task` as PDDL. The model's printed `rules` head the domain, as comments."""
     names = _Names()
     title = names.of("title", title, "learned")

@@ -12,7 +12,7 @@ from oomdp.core.terms import true_terms
 from oomdp_lab.views.controls import Editor, Picture
 from oomdp_lab.views.edits import ProfileFile
 from oomdp_lab.views.pictures import Frame, png
-from oomdp_lab.views.sight import Sight, differences, objects_table
+from oomdp_lab.views.sight import SeenFrames, differences, objects_table
 from oomdp_lab.views.viewing import relations
 from oomdp_perception.inspection import Inspection
 from oomdp_perception.overlay import AXES_MARGIN_PIXELS, Image, draw, with_axes
@@ -35,7 +35,7 @@ class DetectionDebugger:
         if not frames:
             raise InputError("there are no frames to debug; pass those of `record`")
         self.frames, self.profile, self._file = frames, profile, file
-        self._sight, self._pixel_chosen = Sight(frames, profile), False
+        self._sight, self._pixel_chosen = SeenFrames(frames, profile), False
         height, width = frames[0].rgb.shape[:2]
         style = {"description_width": "initial"}
         wide, narrow = ({"style": style, "layout": {"width": w}} for w in ("200px", "105px"))
@@ -107,7 +107,7 @@ class DetectionDebugger:
     def _use_profile(self, profile: Profile) -> None:
         if profile.game != self.profile.game:
             raise InputError(f"game: these frames are of {self.profile.game}; put that back")
-        sight = Sight(self.frames, profile)
+        sight = SeenFrames(self.frames, profile)
         sight.state(self.frame.value)
         self.profile, self._sight = profile, sight
         if self.cls.options != (classes := profile.domain.classes):

@@ -11,7 +11,7 @@ from oomdp_perception.inspection import Inspection
 from oomdp_roms import Profile
 
 
-class Sight:
+class SeenFrames:
     """Runs an `Observer` through the frames in order, lazily, and keeps each state."""
 
     def __init__(self, frames: Sequence[Frame], profile: Profile) -> None:

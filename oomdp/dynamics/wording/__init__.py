@@ -26,8 +26,8 @@ from oomdp.dynamics.wording.phrases import line, points
 LEGEND = (
     "A tick is the time between two observations, usually 4 frames, and px are the game's pixels.",
     "x runs from the screen's left edge, and y downwards from its top.",
-    'Names such as "Left" are actions. Each line ends with the samples behind it.',
-    "Where several claims are about one event, the first that fits applies.",
+    'Names such as "Left" are actions. Most lines end with how often the thing has happened.',
+    "Of one touch's claims, the first that fits applies. A move at a place overrides the usual.",
 )
 ADVANTAGES_LEGEND = (
     "An action's value is the sum of the advantages that hold. 1 is the game's usual reward."

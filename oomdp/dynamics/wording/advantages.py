@@ -15,7 +15,7 @@ _AMOUNTS = {
     "unseen": "{player} has been out of sight for {span} ticks",
     "unpaid": "{span} ticks have passed since a reward or death",
     "meter": "the bar is {span} px long",
-    "held": "the joystick has been as it is for {span} ticks",
+    "held": "the joystick has been the same for {span} ticks",
     "stayed": "{player} has stood still for {span} ticks",
     "scroll": "the screen has just scrolled by {span} px",
 }
@@ -57,6 +57,8 @@ def _test(text: str, player: str) -> str:
 
 
 def _player_test(feature: str, low: float, high: float, player: str) -> str:
+    if feature == "held":  # It is 0 after the first tick of a press.
+        low, high = low + 1, high + 1
     if feature in _AMOUNTS:
         words = _AMOUNTS[feature].format(player=player, span=span(low, high))
         return re.sub(r"(?<!to )\b1 ticks(?! have)", "1 tick", words)

@@ -76,9 +76,9 @@ def signed_span(low: float, high: float, negative: str, positive: str) -> str:
     if high <= 0:
         return f"{span(abs(high), abs(low))} px {negative}"
     if low == -float("inf"):
-        return f"no more than {high:g} px {positive}"
+        return f"any distance {negative}, or up to {high:g} px {positive}"
     if high == float("inf"):
-        return f"no more than {-low:g} px {negative}"
+        return f"any distance {positive}, or up to {-low:g} px {negative}"
     return f"between {-low:g} px {negative} and {high:g} px {positive}"
 
 

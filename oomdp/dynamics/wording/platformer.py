@@ -33,11 +33,13 @@ def movement_lines(book: Rulebook, gravity: Gravity, player: str) -> Iterator[st
     local = [primitive for primitive in book.primitives if primitive.where]
     for alike in grouped(local, lambda p: (p.mode, p.kind, p.of, p.reward > 0, _heading(p))):
         usual = max(alike, key=lambda primitive: primitive.count)
-        actions = ", ".join(dict.fromkeys(primitive.action for primitive in alike))
+        # Only actions that do just this, at just this place, can share its claim.
+        same = [p for p in alike if (p.where, p.steps) == (usual.where, usual.steps)]
+        actions = ", ".join(dict.fromkeys(primitive.action for primitive in same))
         claim = f"{_movement(usual, player)}, {_where(usual)}"
-        if others := len(alike) - 1:
-            claim += f"; {counted(others, 'other case')} like it"
-        yield line(actions + _mode(usual), [claim], sum(p.count for p in alike))
+        if others := len(alike) - len(same):
+            claim += f"; the rules file has {others} more like this, for other places or actions"
+        yield line(actions + _mode(usual), [claim], sum(p.count for p in same))
 
 
 def primitive_line(primitive: Primitive, player: str) -> str:
@@ -61,7 +63,7 @@ def terrain_lines(book: Rulebook, player: str) -> Iterator[str]:
         for level in world.strides:
             if stride := world.stride((0, int(level))):
                 claims.append(f"an exit at y = {level} leads {counted(stride, 'room')} on")
-        yield f"the map: {listed(claims)}"
+        yield f"the map: {'; '.join(claims)}"
 
 
 def floor_line(floor: Floor, player: str) -> str:
@@ -152,7 +154,7 @@ def _where(primitive: Primitive) -> str:
     assert primitive.where
     left, right, top, bottom = primitive.where
     if primitive.mode == "carried":
-        return f"if it is at x = {span(left, right)}"
+        return f"as seen from x = {span(left, right)} and guessed elsewhere"
     if primitive.of is None:
         place = f"x = {span(left, right)}, y = {span(top, bottom)}"
         return f"if its feet are at {place} in layout {primitive.layout}"
@@ -210,7 +212,7 @@ def _effect(rule: Rule, player: str) -> str:
         "is carried by it": rule.carries,
         "is held up by it": rule.supports,
     }
-    claims = [sometimes(claim, chance) for claim, chance in chances.items() if chance]
+    claims = [_estimated(claim, chance) for claim, chance in chances.items() if chance]
     if rule.reward < 0 and not claims:
         claims.append(f"{points(rule.reward)} each tick")
     elif rule.reward:
@@ -219,6 +221,11 @@ def _effect(rule: Rule, player: str) -> str:
     if "airborne" in rule.when:
         overlap += _vertical_overlap(rule.depth)
     return f"{player} {listed(claims) or 'is not affected'} once they overlap {overlap}"
+
+
+def _estimated(claim: str, chance: float) -> str:
+    """A touch's chance has a prior, so it is no plain frequency."""
+    return claim if chance >= 1 else f"{claim} with an estimated chance of {max(chance, 0.01):.0%}"
 
 
 def _horizontal_overlap(depths: Depths) -> str:
@@ -240,4 +247,4 @@ def _vertical_overlap(depths: Depths) -> str:
         return f", with the player's feet {top} px below the object's top"
     if 0 < bottom < _MIDDLE:
         return f", with the player's head {bottom} px above the object's bottom"
-    return ""
+    return ", and fully in height" if top == bottom == _MIDDLE else ""

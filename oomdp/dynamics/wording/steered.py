@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from oomdp.dynamics.rulebook import MeterLaw, Move, Place, Rule, Rulebook, Shot, Solid
 from oomdp.dynamics.rulebook.common import KNOWN_AFTER_CONTACTS, UNTRIED
+from oomdp.dynamics.screen import CELL_PIXELS
 from oomdp.dynamics.wording.phrases import (
     along,
     boundary,
@@ -58,10 +59,10 @@ def move_line(move: Move, player: str) -> str:
     if move.push:
         claims.append(f"moves {along(move.axis, move.push)} each tick")
     if move.keep:
-        verb = "repeats" if move.keep > 0 else "undoes"
+        verb = "adds" if move.keep > 0 else "subtracts"
         claims.append(f"{verb} {abs(move.keep):.0%} of its last {direction} step")
     if move.lag:
-        claims.append(f"moves {along(move.axis, move.lag)} a tick later")
+        claims.append(f"adds {along(move.axis, move.lag)} to its next step")
     return line(
         ", ".join(move.actions), [f"{player} {listed(claims) or 'stays still'}"], move.count
     )
@@ -105,8 +106,13 @@ def rule_line(rule: Rule, player: str) -> str:
 
 def place_line(place: Place, player: str) -> str:
     heading = {"top": "up", "bottom": "down"}.get(place.side, place.side)
-    subject = f"{player} goes {heading} from x = {place.x}, y = {place.y}"
+    subject = f"{player} goes {heading} from {_cell(place)}"
     return line(subject, _life_and_points(place, player), place.count)
+
+
+def _cell(place: Place) -> str:
+    last = CELL_PIXELS - 1
+    return f"x = {span(place.x, place.x + last)}, y = {span(place.y, place.y + last)}"
 
 
 def harmless_lines(book: Rulebook, player: str) -> Iterator[str]:
@@ -130,7 +136,7 @@ def place_lines(book: Rulebook, player: str) -> Iterator[str]:
             yield f"{counted(len(rest), 'more place')}: {effect}; `oomdp rules --out` lists them"
     if book.unexplained:
         deaths = counted(book.unexplained, "death")
-        yield f"unexplained: no contact, exit or bar accounts for {deaths}"
+        yield f"unexplained: no contact, exit or bar accounts for {deaths}, so places are charged"
 
 
 def _contact(on: str, player: str) -> str:
@@ -142,7 +148,11 @@ def _trigger(rule: Rule, player: str) -> str:
         return f"the bar {rule.of} {rule.on} to {rule.at:g} px"
     if rule.on == "leaves":
         return f"{rule.of} leaves past {boundary(rule.side, rule.at)} at the {rule.side}"
-    other = "something untried" if rule.of == UNTRIED else rule.of
+    other = (
+        "an object of an untried class (guessed from all classes)"
+        if rule.of == UNTRIED
+        else rule.of
+    )
     trigger = f"{_contact(rule.on, player)} {other}"
     terms = [_term(" ".join(text.split()), player, other) for text in rule.when]
     return f"{trigger} while {listed(terms)}" if terms else trigger

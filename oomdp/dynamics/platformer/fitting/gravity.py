@@ -85,7 +85,7 @@ def _steering(samples: Counter[float]) -> float:
 def _lag(samples: Counter[float]) -> float:
     """Return the median share, which counts for nothing until there are enough samples."""
     lag = min(max(_median(samples), 0), 1) if samples else 0
-    return lag if samples.total() >= _LEAST_LAG_SAMPLES else 0 * lag
+    return lag if samples.total() >= _LEAST_LAG_SAMPLES else 0
 
 
 def _slip_chances(samples: Counter[float]) -> tuple[float, float, float, float, float]:
