@@ -31,7 +31,7 @@ def compiled(function: F) -> F:
     return _jit(function)
 
 
-def uncounted(function: F) -> F:
+def no_refcounts(function: F) -> F:
     """`compiled`, without reference counts, which take half of a small loop's time.
 
     The function must not allocate an array.
@@ -40,7 +40,7 @@ def uncounted(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """For a small `uncounted` function, whose call would cost more than its work."""
+    """For a small `no_refcounts` function, whose call would cost more than its work."""
     return _jit(function, _nrt=False, forceinline=True, error_model="numpy")
 
 

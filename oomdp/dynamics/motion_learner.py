@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Container
 import numpy as np
 
 from oomdp.core.domain import Domain
-from oomdp.core.jit import Array, Record, X, Y, compiled, copy_record, uncounted
+from oomdp.core.jit import Array, Record, X, Y, compiled, copy_record, no_refcounts
 from oomdp.dynamics.motion import CANDIDATES, KEPT_SHARES, PURSUIT, MotionEvidence
 from oomdp.dynamics.paths import MOTION, PATH, SPREAD_TICKS, fill_path
 from oomdp.dynamics.scene import Scene, TrackChanges
@@ -107,7 +107,7 @@ def _errors(
     return classes[:count], errors[:count]
 
 
-@uncounted
+@no_refcounts
 def _index_of(tracks: Array, serial: int) -> int:
     for i in range(len(tracks)):
         if tracks[i].serial == serial:
@@ -115,7 +115,7 @@ def _index_of(tracks: Array, serial: int) -> int:
     return -1
 
 
-@uncounted
+@no_refcounts
 def _make_candidate(law: Record, candidate: int, speed: float) -> None:
     """Change `law` into a candidate. A pursuer keeps the `speed` that it has."""
     for axis in (X, Y):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oomdp.core.jit import PAIR, Array, Record, X, Y, compiled, record_type, uncounted
+from oomdp.core.jit import PAIR, Array, Record, X, Y, compiled, no_refcounts, record_type
 from oomdp.dynamics.rulebook import Motion
 from oomdp.dynamics.screen import AXES, SIDES, Point, side_towards, sign_of
 
@@ -46,7 +46,7 @@ def forecast_paths(tracks: Array, motions: Array, player: Point, wrap: int, tick
     return paths
 
 
-@uncounted
+@no_refcounts
 def fill_path(path: Array, track: Record, law: Record, player: Point, wrap: int) -> None:
     """Overwrite `path` with where one object will be at each tick from now, under `law`."""
     for axis in (X, Y):

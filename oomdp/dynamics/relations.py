@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from oomdp.core.domain import Domain
-from oomdp.core.jit import Array, portable, uncounted
+from oomdp.core.jit import Array, no_refcounts, portable
 from oomdp.core.relations import MEASURES, RELATIONS, BoxRelation, Measures, measure
 from oomdp.dynamics.rulebook import Rule, Tested
 
@@ -44,7 +44,7 @@ def range_table(relations: tuple[BoxRelation, ...]) -> Array:
     return np.array([each.ranges for each in relations], float).reshape(-1, len(MEASURES), 2)
 
 
-@uncounted
+@no_refcounts
 def case_of(ranges: Array, measures: Measures) -> int:
     """The case of two boxes, among the relations of a `range_table`."""
     case = 0

@@ -4,7 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oomdp.core.jit import PAIR, Array, Record, X, Y, compiled, copy_record, record_type, uncounted
+from oomdp.core.jit import (
+    PAIR,
+    Array,
+    Record,
+    X,
+    Y,
+    compiled,
+    copy_record,
+    no_refcounts,
+    record_type,
+)
 from oomdp.dynamics.screen import Point, unwrapped
 
 # Where an object came from.
@@ -122,20 +132,20 @@ def _key(cls: Array, identity: Array) -> Array:
     return keys
 
 
-@uncounted
+@no_refcounts
 def _place(track: Record, seen: Record) -> None:
     track.cls, track.id = seen.cls, seen.id
     track.middle[X], track.middle[Y] = seen.x, seen.y
     track.size[X], track.size[Y] = seen.w, seen.h
 
 
-@uncounted
+@no_refcounts
 def _mark_birth(track: Record, player: PlayerBox) -> None:
     for axis in (X, Y):
         track.birth_offset[axis] = track.middle[axis] - player.middle[axis]
 
 
-@uncounted
+@no_refcounts
 def _find_by_place(old: Array, track: Record) -> int:
     """The index of the old track of which this is a new pose, given another class; or -1."""
     for i in range(len(old)):
@@ -148,7 +158,7 @@ def _find_by_place(old: Array, track: Record) -> int:
     return -1
 
 
-@uncounted
+@no_refcounts
 def _continues(old: Record, track: Record, wrap: int) -> bool:
     """Whether two tracks are one object. A shot that seems to turn back is the next shot."""
     dx = unwrapped(track.middle[X] - old.middle[X], wrap)
@@ -159,7 +169,7 @@ def _continues(old: Record, track: Record, wrap: int) -> bool:
     return bool(max(abs(dx), abs(dy)) <= LEAP_PIXELS)
 
 
-@uncounted
+@no_refcounts
 def _measure_step(old: Record, track: Record, wrap: int) -> None:
     """Update the steps, velocity and ages of `track`, which was `old` a tick ago."""
     for axis in (X, Y):
@@ -181,7 +191,7 @@ def _measure_step(old: Record, track: Record, wrap: int) -> None:
         track.velocity[X] = track.velocity[Y] = 0
 
 
-@uncounted
+@no_refcounts
 def _judge_origin(track: Record, player: PlayerBox) -> None:
     """Update the track's origin, by where it appeared and how it has moved since."""
     gap_x = abs(track.middle[X] - player.middle[X]) - (track.size[X] + player.size[X]) / 2
@@ -202,12 +212,12 @@ def _judge_origin(track: Record, player: PlayerBox) -> None:
             track.origin = ELSEWHERE
 
 
-@uncounted
+@no_refcounts
 def _main_axis(track: Record) -> int:
     return Y if abs(track.step[Y]) > abs(track.step[X]) else X
 
 
-@uncounted
+@no_refcounts
 def _flies_from(track: Record, player: PlayerBox) -> bool:
     """Whether it appeared in line with the player, and moves fast and straight away."""
     along = _main_axis(track)
@@ -219,7 +229,7 @@ def _flies_from(track: Record, player: PlayerBox) -> bool:
     return bool(away and straight and in_line and step * track.birth_offset[along] >= 0)
 
 
-@uncounted
+@no_refcounts
 def _make_shot(track: Record, player: PlayerBox) -> None:
     """A shot that the player has been carrying counts as new from when it leaves."""
     track.origin = SHOT

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled, record_type, uncounted
+from oomdp.core.jit import Array, compiled, no_refcounts, record_type
 from oomdp.values.replay import CUT, GOES_ON, LAST_BIN
 
 BIN_TEST = record_type(column=np.int64, first=np.int64, last=np.int64)
@@ -53,7 +53,7 @@ def grow_rule(
     return tests
 
 
-@uncounted
+@no_refcounts
 def _fill(histogram: Array, bins: Array, steps: Array, gradients: Array, curvatures: Array) -> None:
     for sums in histogram:
         sums.gradient = sums.curvature = 0
@@ -63,7 +63,7 @@ def _fill(histogram: Array, bins: Array, steps: Array, gradients: Array, curvatu
         sums.curvature += curvatures[i]
 
 
-@uncounted
+@no_refcounts
 def _best_range(
     histogram: Array, running: Array, is_label: bool, ridge: float, best_gain: float
 ) -> tuple[float, int, int]:
@@ -103,7 +103,7 @@ def steps_passing(bins: Array, tests: Array) -> Array:
     return np.flatnonzero(passes).astype(np.uint32)
 
 
-@uncounted
+@no_refcounts
 def refit_rule(
     steps: Array,
     pressed: Array,
@@ -137,7 +137,7 @@ def refit_rule(
     return base, extra, base**2 * (count + ridge) * (1 - _UBIQUITY_PENALTY * count / len(errors))
 
 
-@uncounted
+@no_refcounts
 def add_rule(steps: Array, base: float, extra: float, values: Array, extras: Array) -> None:
     """Add a rule's weights to the `values` and `extras` of its `steps`."""
     for i in steps:

@@ -33,9 +33,7 @@ CHANGES = {
     "ms-pacman": {
         "motion.corridors": False,
         "steered.gliding": False,
-        "steered.four_way": False,
         "steered.solids": False,
-        "steered.mazes": False,
         "beam.horizon_2d": 4,
         "beam.early_turns": False,
     },
@@ -43,7 +41,6 @@ CHANGES = {
         "steered.shots": False,
         "steered.meters": False,
         "values.life_cost": 100,
-        "value_policy.unstick": False,
     },
     "boxing": {
         "motion.pursuit": False,
@@ -99,14 +96,24 @@ CHANGES = {
     "pitfall-play-long": {
         "platformer.pursuit": False,
         "routes.death_cost": 100_000,
-        "routes.tours": False,
     },
 }
+# These switches matter in no golden trace. Each has a run, and other settings, in which it does.
+SWITCHES = {
+    "steered.four_way": (traces.Scenario("alien", 12_000), {}),
+    "steered.mazes": (traces.Scenario("ms_pacman", 16_000), {"steered.solids": False}),
+    "value_policy.unstick": (
+        traces.Scenario("freeway", 12_000),
+        {"policy": "values", "value_policy.epsilon_start": 1},
+    ),
+}
+# No shipped model's map has a short episode in which the order matters. See test_routes.py.
+IN_UNIT_TESTS = ["routes.tours"]
 CASES = [(key, value, name) for name, changes in CHANGES.items() for key, value in changes.items()]
 
 
 def test_every_setting_has_a_case():
-    assert sorted(key for key, _, _ in CASES) == sorted(settings())
+    assert sorted([*(key for key, _, _ in CASES), *SWITCHES, *IN_UNIT_TESTS]) == sorted(settings())
 
 
 @pytest.mark.slow
@@ -114,3 +121,13 @@ def test_every_setting_has_a_case():
 def test_a_setting_changes_something(key, value, name):
     with pytest.raises(traces.DiffersError):
         traces.trace(name, expected=traces.recorded(name), config={key: value})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", SWITCHES)
+def test_a_switch_changes_something(key, monkeypatch):
+    scenario, config = SWITCHES[key]
+    monkeypatch.setitem(traces.SCENARIOS, key, scenario)
+    with_it = traces.trace(key, config=config)
+    with pytest.raises(traces.DiffersError):
+        traces.trace(key, expected=with_it, config=config | {key: False})

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oomdp.core.jit import Array, X, Y, compiled, uncounted
+from oomdp.core.jit import Array, X, Y, compiled, no_refcounts
 from oomdp.dynamics.screen import (
     BOTTOM,
     CELL_PIXELS,
@@ -60,7 +60,7 @@ def value_field(edges: Array, prizes: Prizes, walls: Array, limits: Array, decay
     return values
 
 
-@uncounted
+@no_refcounts
 def _add_prizes(values: Array, prizes: Prizes, area: _Area) -> None:
     """Give each prize's value to the cells whose middles are within its reach."""
     half = CELL_PIXELS / 2
@@ -73,7 +73,7 @@ def _add_prizes(values: Array, prizes: Prizes, area: _Area) -> None:
                 values[x, y] = max(values[x, y], prizes.values[i])
 
 
-@uncounted
+@no_refcounts
 def _sweep(values: Array, walls: Array, decay: Array, area: _Area, sign: int) -> bool:
     """Spread values right and down, or with a `sign` of -1 left and up. True if any has changed."""
     back_x, back_y, changed = side_towards(X, -sign), side_towards(Y, -sign), False

@@ -1,13 +1,13 @@
 """The search's objective: the value of what the simulator reports, compiled.
 
-All the caution of the search is here, or in the margins that `problem.py` gives the simulator.
+The search's caution is here, in `utilities.py`, and in the margins that `problem.py` sets.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from oomdp.core.jit import Array, Record, X, Y, inlined, record_type, uncounted
+from oomdp.core.jit import Array, Record, X, Y, inlined, no_refcounts, record_type
 from oomdp.dynamics.screen import BOTTOM, LEFT, RIGHT, SIDES, TOP, Point, cell
 from oomdp.dynamics.steered import simulator
 from oomdp.dynamics.steered.simulator import (
@@ -32,7 +32,8 @@ NODE = record_type(
 )
 """The end of a plan.
 
-`value` is its expected discounted return so far, and `survival` its chance of no death. `score`
+`value` is its expected discounted return so far, and `survival` its chance of no death by a
+contact or a meter. Deadly places and exits only lower `value`. `score`
 adds an estimate of what lies beyond, and ranks it. `counted` is the set of objects whose contact
 it has had the value of, and `was_paid` says the same of a place. It is `move` after `parent`.
 """
@@ -52,8 +53,9 @@ _UNSETTLED = 1e-2
 _AIM_ERROR = 0.08
 # The share of a gain that is lost by meeting it at the player's very end, or by a pixel of spread.
 _CARELESS_SHARE = 0.03
-# A gain counts from this chance of an overlap. Any other contact is used up from the second.
+# A gain is counted, once, from this chance of an overlap.
 _WORTH_A_TRY = 0.2
+# Any other contact that the player survives is counted, once, from this chance.
 _LIKELY = 0.6
 # The time that a stun wastes is valued at no less than this.
 _LEAST_STUN_VALUE = 0.1
@@ -87,7 +89,7 @@ class ShotValue(NamedTuple):
     counted: int
 
 
-@uncounted
+@no_refcounts
 def shot_value(
     world: SteeredWorld,
     objective: Objective,
@@ -108,7 +110,7 @@ def shot_value(
     return ShotValue(value, armed_tick, counted)
 
 
-@uncounted
+@no_refcounts
 def extend(
     world: SteeredWorld, objective: Objective, node: Record, start: int, ticks: int, out: Buffers
 ) -> None:

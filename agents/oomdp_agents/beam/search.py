@@ -10,8 +10,8 @@ from oomdp.core.jit import (
     compiled,
     copy_record,
     inlined,
+    no_refcounts,
     record_type,
-    uncounted,
 )
 from oomdp.dynamics.screen import GRID_PIXELS
 from oomdp.dynamics.steered import simulator
@@ -144,7 +144,7 @@ def _find_flight(
         flight.is_known = True
 
 
-@uncounted
+@no_refcounts
 def _choose_diverse(
     nodes: Array, best_first: Array, tick: int, width: int, marks: Array, mark: int, chosen: Array
 ) -> int:

@@ -1,6 +1,6 @@
 """The graph that is searched: a node's actions, their costs, the goal test and the heuristic."""
 
-from oomdp.core.jit import Array, Record, inlined, uncounted
+from oomdp.core.jit import Array, Record, inlined, no_refcounts
 from oomdp.dynamics.platformer.depths import ON_FOOT
 from oomdp.dynamics.platformer.simulator.body import (
     ATTACHED_MODES,
@@ -74,7 +74,7 @@ def is_useful(
     return bool(body.mode == FLYING and buttons.air_steering != 0 and only_sideways)
 
 
-@uncounted
+@no_refcounts
 def advance(world: PhysicsWorld, task: SearchTask, node: Record, action: int) -> bool:
     """Move a node on by an action, with its cost and any goal. Say whether a plan may end here."""
     body, slot = node.body, NO_TRY
@@ -196,7 +196,7 @@ def _may_end(task: SearchTask, node: Record) -> bool:
     return False
 
 
-@uncounted
+@no_refcounts
 def _untried_slot(
     world: PhysicsWorld, task: SearchTask, body: Record, action: int, tick: int
 ) -> int:

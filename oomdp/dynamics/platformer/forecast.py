@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from oomdp.core.jit import Array, Record, X, Y, inlined, uncounted
+from oomdp.core.jit import Array, Record, X, Y, inlined, no_refcounts
 from oomdp.dynamics.paths import PATH
 from oomdp.dynamics.platformer.cycles import (
     PHASE_TICKS,
@@ -205,7 +205,7 @@ def _concatenate(groups: list[ObjectPaths]) -> ObjectPaths:
     )
 
 
-@uncounted
+@no_refcounts
 def _objects_match(forecast: PhysicsWorld, tick: int, seen: PhysicsWorld) -> bool:
     """Say whether each object that is seen was forecast, and none that was sure is missing."""
     for obj in range(len(seen.classes)):

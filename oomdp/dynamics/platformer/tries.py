@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oomdp.core.jit import Array, uncounted
+from oomdp.core.jit import Array, no_refcounts
 from oomdp.dynamics.platformer.simulator.body import CARRIED, NONE
 
 # A slow climb moves in few of its ticks, so it takes this many tries to find that one goes nowhere.
@@ -20,7 +20,7 @@ def new_try_counts() -> Array:
     return np.zeros(_SLOTS, np.int32)
 
 
-@uncounted
+@no_refcounts
 def try_slot(mode: int, anchor: int, layout: int, action: int, x: float, y: float) -> int:
     """Hash an action and an area. The place is from an `anchor` class, or else in a layout."""
     width = 2 * _AREA_WIDTH if mode == CARRIED else _AREA_WIDTH

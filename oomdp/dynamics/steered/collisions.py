@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from oomdp.core.jit import Array, X, Y, inlined, uncounted
+from oomdp.core.jit import Array, X, Y, inlined, no_refcounts
 from oomdp.core.relations import measure
 from oomdp.dynamics.relations import case_of
 from oomdp.dynamics.screen import Point
@@ -60,7 +60,7 @@ def meet(paths: Array, row: int, tick: int, box: MovingBox) -> Meeting:
     return Meeting(dx, dy, reach_x, reach_y)
 
 
-@uncounted
+@no_refcounts
 def contact_case(ranges: Array, paths: Array, row: int, tick: int, box: MovingBox) -> int:
     """Which relations hold for a contact, by the places at the start of `tick` and its steps."""
     was, now = paths[row, tick - 1], paths[row, tick]
@@ -118,7 +118,7 @@ def contact(paths: Array, row: int, tick: int, box: MovingBox, spread: float) ->
     return ContactChances(touch, overlap, offset)
 
 
-@uncounted
+@no_refcounts
 def hop_contact(
     paths: Array, row: int, tick: int, box: MovingBox, spread: float
 ) -> tuple[float, float]:

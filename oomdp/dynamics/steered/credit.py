@@ -59,11 +59,12 @@ class Occurrence(msgspec.Struct, array_like=True):
 
     Attributes:
         tick: Counted over all of training.
-        bits: The terms that held.
+        bits: A bit for each of the terms of `terms.py` that held.
         followed: The kind and delay of every effect in its window, whatever the cause.
         died: Whether it has the credit for a death. `reward` is what it has the credit for, and
             `delay` how late that showed.
-        vanished: Whether the object vanished, `stopped` the shot, or `rebounded`.
+        vanished: Whether the object vanished; likewise whether the shot `stopped`, and whether the
+            object `rebounded`.
         stunned: The ticks of motion that the player lost.
         later: The reward between a rebound and the next one.
         while_dying: Whether it came after the cause of a death, and so shows nothing.
@@ -89,7 +90,7 @@ class RewardOrDeath(msgspec.Struct, array_like=True):
     """An effect that is to be explained. It is a death if `reward` is 0.
 
     Attributes:
-        last_answer: The last tick at which the joystick moved the player.
+        last_answer: The last tick at which the player moved about as predicted.
         edges: Those of its cell that the player was heading for.
         candidates: The cause and tick of each occurrence in its window.
         credited: The index of the likeliest of those, or `NO_CAUSE`.

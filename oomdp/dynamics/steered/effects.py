@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oomdp.core.jit import Array, Record, compiled, copy_record, record_type, uncounted
+from oomdp.core.jit import Array, Record, compiled, copy_record, no_refcounts, record_type
 from oomdp.dynamics.screen import axis_of, sign_of
 from oomdp.dynamics.steered.tables import ANY_UNTRIED, EFFECTS, HIT, LEAVES, TOUCH
 from oomdp.dynamics.steered.terms import GEOMETRIES, pred
@@ -11,7 +11,7 @@ DEPARTURE = record_type(rule=np.int64, tick=np.int64)
 """The index of the rule that an object will set off by leaving, or -1, and the tick of that."""
 
 
-@uncounted
+@no_refcounts
 def first_match(conditions: Array, trigger: int, cls: int, bits: int) -> int:
     """The index of the first of `conditions` that holds for a contact with these terms, or -1."""
     for index in range(len(conditions)):
@@ -22,7 +22,7 @@ def first_match(conditions: Array, trigger: int, cls: int, bits: int) -> int:
     return -1
 
 
-@uncounted
+@no_refcounts
 def applying_rule(
     conditions: Array, novelty: Array, trigger: int, track: Record, geometry: int
 ) -> tuple[int, float]:
@@ -53,7 +53,7 @@ def contact_effects(
     return found
 
 
-@uncounted
+@no_refcounts
 def _scale(effects: Record, share: float) -> None:
     effects.kills *= share
     effects.reward *= share
@@ -80,7 +80,7 @@ def departures(tracks: Array, paths: Array, conditions: Array) -> Array:
     return found
 
 
-@uncounted
+@no_refcounts
 def _crossing_tick(path: Array, side: int, line: float) -> int:
     axis, sign = axis_of(side), sign_of(side)
     for tick in range(1, len(path)):

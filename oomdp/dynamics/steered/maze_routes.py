@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oomdp.core.jit import Array, Record, X, Y, compiled, copy_record, record_type, uncounted
+from oomdp.core.jit import Array, Record, X, Y, compiled, copy_record, no_refcounts, record_type
 from oomdp.dynamics.paths import PATH
 from oomdp.dynamics.screen import (
     CELL_PIXELS,
@@ -27,14 +27,14 @@ _HEADING = record_type(side=np.int64, turns=np.int64, cell=np.int64)
 """The `side` that a route heads for, and a bit for each of the `turns` that its last `cell` had."""
 
 
-@uncounted
+@no_refcounts
 def _neighbour(side: int, column: int, row: int) -> tuple[int, int]:
     if axis_of(side) == X:
         return column + sign_of(side), row
     return column, row + sign_of(side)
 
 
-@uncounted
+@no_refcounts
 def _leads_on(walls: Array, side: int, column: int, row: int, cells: int) -> bool:
     """Whether one can go so many `cells` towards a side."""
     for _ in range(cells):
@@ -44,7 +44,7 @@ def _leads_on(walls: Array, side: int, column: int, row: int, cells: int) -> boo
     return True
 
 
-@uncounted
+@no_refcounts
 def in_corridor(walls: Array, x: float, y: float) -> bool:
     """Whether there is a way both out of this place's cell and back into it."""
     column, row = cell(x), cell(y)
@@ -86,7 +86,7 @@ def maze_routes(track: Record, pace: Array, walls: Array, ticks: int) -> tuple[A
     return paths[:count], chances[:count]
 
 
-@uncounted
+@no_refcounts
 def _branch(paths: Array, headings: Array, route: int, tick: int, count: int, walls: Array) -> int:
     """If a route has come to a new cell, turn it or add a route for each turn there.
 
@@ -123,7 +123,7 @@ def _branch(paths: Array, headings: Array, route: int, tick: int, count: int, wa
     return count
 
 
-@uncounted
+@no_refcounts
 def _turns(walls: Array, heading: int, column: int, row: int) -> int:
     """A bit for each side, to the left or right of `heading`, on which a corridor opens."""
     turns = 0

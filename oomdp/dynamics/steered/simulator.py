@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oomdp.core.jit import PAIR, Array, Record, X, Y, compiled, inlined, record_type, uncounted
+from oomdp.core.jit import PAIR, Array, Record, X, Y, compiled, inlined, no_refcounts, record_type
 from oomdp.dynamics.screen import CELLS, SIDES, Point, axis_of, cell, side_towards, sign_of
 from oomdp.dynamics.steered.collisions import (
     SCREEN_PIXELS,
@@ -135,7 +135,7 @@ def step(
     )
 
 
-@uncounted
+@no_refcounts
 def steer(body: Record, moves: Array, move: int, walls: Array, limits: Array) -> None:
     """Advance `body` by a tick. A move that only pushes into walls acts as no move, the first."""
     column, row = cell(body.middle[X]), cell(body.middle[Y])
@@ -232,7 +232,7 @@ def spend_shot(world: SteeredWorld, player: Record, armed_tick: int) -> None:
     player.armed_tick = armed_tick
 
 
-@uncounted
+@no_refcounts
 def fly(
     objects: Objects, shot: Record, origin: Point, start: int, ignored: int, hits: Array
 ) -> tuple[int, int]:

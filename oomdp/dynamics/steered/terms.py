@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from oomdp.core.conditions import Condition
 from oomdp.core.errors import InputError, unknown_name
-from oomdp.core.jit import Record, Y, uncounted
+from oomdp.core.jit import Record, Y, no_refcounts
 from oomdp.core.relations import OFFSET_TERMS, BoxRelation
 
 # Term i is bit i. The offset is that of the object from the player's middle, along the player's
@@ -26,13 +26,13 @@ OVERLAP_PIXELS = 1.0
 MOTIONLESS_TICKS = 3
 
 
-@uncounted
+@no_refcounts
 def geometry(offset: float) -> int:
     """The geometry of an overlap at this offset."""
     return 1 + min(max(int(3 + 3 * offset), 0), GEOMETRIES - 2)
 
 
-@uncounted
+@no_refcounts
 def pred(track: Record, contact_geometry: int) -> int:
     """The terms, as bits, that hold for a contact with `track`."""
     case, band = divmod(contact_geometry, GEOMETRIES)

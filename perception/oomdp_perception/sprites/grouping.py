@@ -7,7 +7,7 @@ A patch or a group is blocky if it is made of whole playfield cells, as walls an
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled, inlined, record_type, uncounted
+from oomdp.core.jit import Array, compiled, inlined, no_refcounts, record_type
 from oomdp_perception.sprites.runs import CELL_PIXELS, NO_GROUP, SPRITE_BIT, find_runs
 from oomdp_perception.sprites.unions import boxes_of, flatten, is_large, unite
 
@@ -57,7 +57,7 @@ def segment(
     return runs, _number_groups(runs, groups, terrain, blocky)
 
 
-@uncounted
+@no_refcounts
 def _join_patches(runs: Array, band_starts: Array, sets: Array, pairs: Array) -> int:
     """Unite the runs of one colour that touch, or are a pixel apart.
 
@@ -185,7 +185,7 @@ def _is_hole(runs: Array, band_starts: Array, large: Array, i: int) -> bool:
     return terrain_pixels >= _HOLE_TERRAIN_PIXELS
 
 
-@uncounted
+@no_refcounts
 def _join_touching(runs: Array, pairs: Array, sets: Array, terrain: Array, layer: Array) -> None:
     """Unite the `pairs` of runs that are not terrain, and have one colour or one layer."""
     for n in range(len(pairs)):
@@ -265,7 +265,7 @@ def _number_groups(runs: Array, sets: Array, terrain: Array, blocky: Array) -> A
     return groups[:count]
 
 
-@uncounted
+@no_refcounts
 def _mix(value: int) -> int:
     """A hash that may be summed over runs, in arithmetic that wraps at 64 bits."""
     value = (value ^ value >> 30) * 0x3F58476D1CE4E5B9

@@ -6,7 +6,7 @@ of equal rows. `right` and `bottom` are one past the last column and row.
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled, inlined, record_type, uncounted
+from oomdp.core.jit import Array, compiled, inlined, no_refcounts, record_type
 
 # The console draws its playfield in cells of this many pixels, and sprites at any column.
 CELL_PIXELS = 4
@@ -136,7 +136,7 @@ def _block_cells(
     return end, end
 
 
-@uncounted
+@no_refcounts
 def _add_run(runs: Array, count: int, y: int, left: int, right: int, colour: int) -> int:
     """Append a run unless it is empty, and return the new number of runs."""
     if left == right:
@@ -147,7 +147,7 @@ def _add_run(runs: Array, count: int, y: int, left: int, right: int, colour: int
     return count + 1
 
 
-@uncounted
+@no_refcounts
 def _repeats_row_above(pixels: Array, y: int, blocks: Array) -> bool:
     """Whether row `y` has the same runs as the one above."""
     for i in range(len(blocks)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oomdp.core.jit import Array, Record, inlined, uncounted
+from oomdp.core.jit import Array, Record, inlined, no_refcounts
 from oomdp.core.state import Terrain
 from oomdp_perception.appearance import Pair, Screen
 from oomdp_perception.detection import Detection, Image
@@ -60,7 +60,7 @@ class TerrainMap:
         self._painted = runs, is_object
 
 
-@uncounted
+@no_refcounts
 def _paint(
     terrain: Array,
     runs: Array,

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled, record_type, uncounted
+from oomdp.core.jit import Array, compiled, no_refcounts, record_type
 
 MAX_SPRITE_WIDTH, MAX_SPRITE_HEIGHT = 40, 56
 _BOX = record_type(left=np.int64, top=np.int64, right=np.int64, bottom=np.int64)
 
 
-@uncounted
+@no_refcounts
 def unite(sets: Array, one: Any, other: Any) -> None:
     """Join the sets of two runs."""
     a, b = np.uint64(sets[one]), np.uint64(sets[other])
@@ -24,7 +24,7 @@ def unite(sets: Array, one: Any, other: Any) -> None:
     sets[max(a, b)] = sets[one] = sets[other] = min(a, b)
 
 
-@uncounted
+@no_refcounts
 def flatten(sets: Array) -> None:
     """Make every run point straight at its root."""
     for i in range(len(sets)):
@@ -44,7 +44,7 @@ def boxes_of(runs: Array, sets: Array) -> Array:
     return boxes
 
 
-@uncounted
+@no_refcounts
 def is_large(boxes: Array, root: int) -> bool:
     """Whether a set is too large to be a sprite."""
     box = boxes[root]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from oomdp.core.jit import Record, inlined, uncounted
+from oomdp.core.jit import Record, inlined, no_refcounts
 from oomdp.dynamics.platformer.filter.belief import TICK_END
 from oomdp.dynamics.platformer.filter.modes import SEAT_PIXELS, settle
 from oomdp.dynamics.platformer.simulator.body import (
@@ -43,7 +43,7 @@ class SeenMove(NamedTuple):
     sway_pixels: float
 
 
-@uncounted
+@no_refcounts
 def match_prediction(world: PhysicsWorld, previous: Record, body: Record, seen: SeenMove) -> bool:
     """Say whether a move from `previous` fits the predicted `body`, and correct that if it does."""
     if body.mode == UNCONTROLLED:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oomdp.core.jit import Record, X, Y, inlined, uncounted
+from oomdp.core.jit import Record, X, Y, inlined, no_refcounts
 from oomdp.core.state import Obj, State
 from oomdp.dynamics.platformer.depths import IN_AIR, MIDDLE, NO_TOUCH, STANDING_ON
 from oomdp.dynamics.platformer.filter.belief import TICK_END, TICK_START, PlatformerBelief
@@ -30,7 +30,7 @@ _RIDE_PIXELS = 6  # They must have gone this far together.
 _REACH_PIXELS = 4  # A carrier may be this far to one side of the player.
 
 
-@uncounted
+@no_refcounts
 def settle(world: PhysicsWorld, body: Record, at_rest: bool) -> bool:
     """Put the body on a known carrier, or if it is `at_rest` on a floor or a known support.
 

@@ -5,7 +5,7 @@ They change nothing. `obj` is the index of an object, and (x, y) is the middle o
 
 import numpy as np
 
-from oomdp.core.jit import Record, X, Y, inlined, uncounted
+from oomdp.core.jit import Record, X, Y, inlined, no_refcounts
 from oomdp.core.relations import Measures, measure
 from oomdp.dynamics.platformer.depths import MIDDLE, NO_TOUCH, STANDING_ON, cell_along
 from oomdp.dynamics.platformer.simulator.body import CARRIED, NONE
@@ -73,7 +73,7 @@ def touch_cells(
     return NO_TOUCH if down == NO_TOUCH else across, down
 
 
-@uncounted
+@no_refcounts
 def touch_measures(
     world: PhysicsWorld, obj: int, start: TickStart, x: float, y: float, ahead: bool
 ) -> Measures:
@@ -137,7 +137,7 @@ def best_support(world: PhysicsWorld, tick: int, x: float, y: float) -> tuple[fl
     return best_chance, best
 
 
-@uncounted
+@no_refcounts
 def has_footing(world: PhysicsWorld, tick: int, x: float, y: float) -> bool:
     """Say whether any floor or object might hold the feet up."""
     _, support = best_support(world, tick, x, y)
@@ -156,7 +156,7 @@ def nearest_object(world: PhysicsWorld, cls: int, tick: int, x: float, y: float)
     return nearest
 
 
-@uncounted
+@no_refcounts
 def anchored_place(world: PhysicsWorld, body: Record, tick: int) -> tuple[int, float, float]:
     """Return the class that an action from here is learned relative to, and the place from it.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oomdp.core.jit import Record, X, Y, inlined, uncounted
+from oomdp.core.jit import Record, X, Y, inlined, no_refcounts
 from oomdp.dynamics.platformer.depths import NO_TOUCH, ON_FOOT
 from oomdp.dynamics.platformer.simulator.body import (
     CARRIED,
@@ -148,7 +148,7 @@ def _add_takeoff_risks(world: PhysicsWorld, body: Record, tick: int) -> None:
             add_risk(body, world.slips[STOPPING, MAX_SLIP_PIXELS + slip] * sinks, True)
 
 
-@uncounted
+@no_refcounts
 def _sinking_chance(world: PhysicsWorld, tick: int, x: float, y: float) -> float:
     """Return the chance that a player who stood here would sink and die."""
     chance = 0.0

@@ -1,6 +1,6 @@
 """The transition function. The filter, predictions, the search and explanations all run it."""
 
-from oomdp.core.jit import Record, X, Y, inlined, uncounted
+from oomdp.core.jit import Record, X, Y, inlined, no_refcounts
 from oomdp.dynamics.platformer.simulator.body import (
     AIRBORNE_MODES,
     CARRIED,
@@ -27,7 +27,7 @@ from oomdp.dynamics.platformer.simulator.world import FLIES, PhysicsWorld, TickS
 _LONGEST_ACTION_TICKS = 1000  # Even the slowest fall is off the screen by then.
 
 
-@uncounted
+@no_refcounts
 def run_action(world: PhysicsWorld, body: Record, action: int, tick: int) -> int:
     """Move `body` through a whole action that begins at `tick`, and return its length in ticks."""
     ticks = 0
@@ -42,7 +42,7 @@ def run_action(world: PhysicsWorld, body: Record, action: int, tick: int) -> int
             return ticks
 
 
-@uncounted
+@no_refcounts
 def run_tick(world: PhysicsWorld, body: Record, action: int, first: bool, tick: int) -> None:
     """Move `body` from `tick` to the next. `first` says that the tick begins its action."""
     was, now = min(tick, last_tick(world)), min(tick + 1, last_tick(world))

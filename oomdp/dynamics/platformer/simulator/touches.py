@@ -6,7 +6,7 @@ a prize that is collected) follows from the likeliest case alone, which is that 
 
 from typing import NamedTuple
 
-from oomdp.core.jit import Record, X, Y, inlined, uncounted
+from oomdp.core.jit import Record, X, Y, inlined, no_refcounts
 from oomdp.dynamics.platformer.depths import IN_AIR, MIDDLE, NO_TOUCH, ON_FOOT, STANDING_ON
 from oomdp.dynamics.platformer.simulator.body import (
     AT_REST,
@@ -65,7 +65,9 @@ class _Touches(NamedTuple):
     """The worst of each effect among the touches at one slip.
 
     Attributes:
-        kills, sinks, drops, drop_reward: These are as in `TOUCH_EFFECTS`.
+        kills, sinks, drops: The chances of a death, of a deadly fall through the floor, and of one
+            that is survived.
+        drop_reward: The reward of the last, which is 0 or less.
         known: Whether every chance of death rests on samples.
         catcher: The object that catches the player, or `NONE`.
     """
@@ -184,7 +186,7 @@ def _touch_objects(
         kills, sinks = max(kills, effects.kills), max(sinks, effects.sinks)
         if effects.drops > drops:
             drops, drop_reward = effects.drops, effects.drop_reward
-        body.loss -= chance * effects.costs
+        body.loss -= chance * effects.costs  # `costs` is a negative reward.
         if likeliest and world.presence[obj, start.next_tick] == SURE:
             _note_touch(world, body, obj, effects)
             free = body.mode not in ATTACHED_MODES and world.classes[obj] != body.holder
@@ -197,7 +199,10 @@ def _touch_objects(
 def _shifted_touch(
     world: PhysicsWorld, body: Record, sweep: _Sweep, obj: int, shift: float
 ) -> tuple[int, int]:
-    """Return the cells of a touch. A pursuer's shift from its path is applied to the player."""
+    """Return a touch's cells of depth, across and down, as `depths.py` numbers them.
+
+    A pursuer's shift from its path is applied to the player.
+    """
     start = sweep.start
     if obj == world.pursuer:
         shift -= body.pursuer_shift
@@ -231,7 +236,7 @@ def _note_touch(world: PhysicsWorld, body: Record, obj: int, effects: Record) ->
         add_risk(body, _HIT_AT_TAKEOFF_RISK, False)
 
 
-@uncounted
+@no_refcounts
 def _try_catch(
     world: PhysicsWorld,
     body: Record,
