@@ -65,6 +65,16 @@ class Direction:
 
 
 @dataclass(frozen=True)
+class Payoff:
+    """The goal of any reward. `estimator` gives a heuristic, by what is known to pay by then."""
+
+    estimator: Callable[[], Callable[[State], float]]
+
+    def aim(self, state: State, optimistic: bool) -> Target:
+        return Target(self.estimator(), lambda outcome: outcome.reward > 0 and not outcome.died)
+
+
+@dataclass(frozen=True)
 class Reach:
     """Reach a state that passes `test`. With no heuristic, A* is Dijkstra's search.
 

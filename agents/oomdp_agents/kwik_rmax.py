@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from random import Random
 
 from oomdp import Model, State, Transition
+from oomdp.core.drift import is_as_predicted
 from oomdp_agents.planner import Planner, Step
 
 
@@ -71,6 +72,6 @@ class KwikRmax:
         """The steps after the first one that expected this state; none if the plan has failed."""
         # One action can run on past several steps of the plan.
         for index, step in enumerate(self.steps):
-            if step.expected == self.state:
+            if is_as_predicted(step.expected, self.state):
                 return self.steps[index + 1 :]
         return ()

@@ -1,11 +1,9 @@
 """Building envs, models and agents from the names of games, tasks and agents."""
 
-from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from random import Random
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import gymnasium
 
@@ -62,11 +60,10 @@ _TASKS = {
 _PLUGIN_STEPS = 3_000
 
 
-_MODELS: dict[str, Callable[[Domain], Model]] = {
-    "doormax": Doormax,
-    "kool": partial(Kool, d=8, m=3, thorough=False),
-    "rmax": Flat,
-}
+_PUBLISHED = {"doormax": Doormax, "kool": Kool}
+# KOOL's parameters. A whole game has more terms that matter, and more outcomes, than one screen.
+_FOR_A_SCREEN: dict[str, Any] = {"d": 8, "m": 3, "thorough": False}
+_FOR_A_GAME = _FOR_A_SCREEN | {"d": 16, "max_prior": 2.0}
 
 
 def find_game(name: str | Path) -> Game:
@@ -120,7 +117,9 @@ def domain_of(game: Game | Env) -> Domain:
     return game.profile.domain if isinstance(game, AtariEnv) else game.domain
 
 
-def new_model(agent: str | Plugin, game: Game, config: Config | None = None) -> Learned:
+def new_model(
+    agent: str | Plugin, game: Game, config: Config | None = None, task: str = "score"
+) -> Learned:
     """Create an untrained model of `game` for the named agent, or from a user's factory.
 
     Only `dynamics` has a `config`.
@@ -133,9 +132,12 @@ def new_model(agent: str | Plugin, game: Game, config: Config | None = None) -> 
         from oomdp_agents.learned import DynamicsAndValues  # numba is slow to import
 
         return DynamicsAndValues(game.domain, config)
-    if agent not in _MODELS:
-        raise unknown_name("agent", agent, [*_MODELS, "dynamics"])
-    return _MODELS[agent](game.domain)
+    if agent == "rmax":
+        return Flat(game.domain)
+    if agent not in _PUBLISHED:
+        raise unknown_name("agent", agent, [*_PUBLISHED, "rmax", "dynamics"])
+    parameters = _FOR_A_GAME if task == "score" else _FOR_A_SCREEN
+    return cast(Model, _PUBLISHED[agent](game.domain, **parameters))
 
 
 def make_agent(
@@ -161,7 +163,7 @@ def make_agent(
             return small_worlds.new_agent(model, world, rng, frozen=frozen)
     elif isinstance(world, AtariEnv):
         model = model or new_model(
-            task_defaults(world.profile, world.task, None).agent, world.profile
+            task_defaults(world.profile, world.task, None).agent, world.profile, task=world.task
         )
         if planner is None and world.task == "explore" and not frozen:
             planner = ForwardSearch(Reach(), max_guessed_loss=0.0)
@@ -173,7 +175,8 @@ def make_agent(
             return DefaultAgent(dynamics, world.profile.heading, rng, frozen=frozen)
         screen = world.profile.appearance.screen
         size = screen.width, screen.height
-        planner = planner or choose_planner(cast(Model, model), world.profile.heading, size)
+        heading, whole_game = world.profile.heading, world.task == "score"
+        planner = planner or choose_planner(cast(Model, model), heading, size, whole_game)
     else:
         raise InputError(f"{world} has no objects; make an env whose id begins with oomdp/")
     if isinstance(model, ModelFree):

@@ -1,14 +1,48 @@
 """The relations between an action's free path and an object, which may be moving too."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import repeat
 
-from oomdp.core.drift import Drift
+from oomdp.core.drift import Drift, drifts_of
 from oomdp.core.paths import Path
-from oomdp.core.state import Obj
+from oomdp.core.state import Obj, State
 
 LOOK_AHEAD = ("lands_on", "stands_on", "bumps", "passes")
-OF_MOVERS = ("meets", "nears")
+OF_MOVERS = ("hits", "meets", "nears")
 """The relations that hold only with an object that moves."""
+
+
+Nearby = list[tuple[Obj, Drift]]
+
+
+def within_reach(path: Path, player: Obj, state: State, reach: int, wrap: int) -> Nearby:
+    """The objects that may come within `reach` of the player on a path, with their drifts.
+
+    No other can be in any of these relations, and a search spends most of its time asking.
+    """
+    left, right, top, bottom = _extent(path)
+    left, right = player.x + left - reach, player.x + player.w + right + reach
+    top, bottom = player.y + top - reach, player.y + player.h + bottom + reach
+    nearby = []
+    for other, drift in zip(state.objects, drifts_of(state) or repeat((0.0, 0.0))):
+        _, _, x, y, w, h, _ = other
+        vx, vy = drift
+        if other is player or not (vy or (top < y + h and y < bottom)):
+            continue
+        travel = abs(vx) * len(path) + 1
+        if wrap and (vx or vy):
+            x += wrap * round((player.x - x) / wrap)
+        if left - travel < x + w and x < right + travel:
+            nearby.append((other, drift))
+    return nearby
+
+
+@lru_cache(256)
+def _extent(path: Path) -> tuple[int, int, int, int]:
+    """The least and greatest x, and then y, of a path and its start."""
+    xs, ys = zip((0, 0), *path)
+    return min(xs), max(xs), min(ys), max(ys)
 
 
 def relations_ahead(path: Path, player: Obj, other: Obj) -> Iterator[str]:
@@ -43,8 +77,9 @@ def relations_to_mover(
 ) -> Iterator[str]:
     """The relations that hold with an object that drifts, judged by the path relative to it.
 
-    It `nears` the object if their boxes are within `reach` after any tick, and `meets` it if they
-    overlap then. `wrap` is the x at which objects start again from 0, or 0.
+    It `nears` the object if their boxes are within `reach` after any tick, `meets` it if they
+    overlap, and `hits` it if they overlap by more than `reach` both ways. `wrap` is the x at which
+    objects start again from 0, or 0.
     """
     if wrap:  # The object may be nearer by the other way round.
         other = other._replace(x=other.x + wrap * round((player.x - other.x) / wrap))
@@ -57,4 +92,6 @@ def relations_to_mover(
         yield "nears"
     if gap < 0:
         yield "meets"
+    if gap < -reach:
+        yield "hits"
     yield from relations_ahead(relative, player, other)

@@ -1,6 +1,5 @@
 """Free paths: where each action takes the player, tick by tick, when nothing is in the way."""
 
-from functools import lru_cache
 from math import inf
 from typing import Any
 
@@ -14,13 +13,6 @@ Path = tuple[Vector, ...]
 _SIDES: tuple[Vector, ...] = ((1, 0), (-1, 0), (0, 1), (0, -1))
 # More places than this add nothing to a vote, and would make a saved model grow for ever.
 _MAX_PLACES = 200
-
-
-@lru_cache(256)
-def vertical_extent(path: Path) -> tuple[int, int]:
-    """The least and the greatest vertical displacement on a path, with its start."""
-    heights = [0, *(dy for _, dy in path)]
-    return min(heights), max(heights)
 
 
 class _Saved(msgspec.Struct):
@@ -67,6 +59,10 @@ class FreePaths:
         dx, dy = direction
         speeds = ((path[-1][0] * dx + path[-1][1] * dy) / len(path) for path in self._free.values())
         return max(speeds, default=0)
+
+    def vertical_reach(self) -> int:
+        """The farthest that any free path goes up or down, in pixels."""
+        return max((abs(dy) for path in self._free.values() for _, dy in path), default=0)
 
     def learn(self, transition: Transition, is_free: bool = True) -> bool:
         """Count the transition's path, if it `is_free`. True if a free path or an edge changed."""

@@ -7,10 +7,17 @@ from collections.abc import Sequence
 
 from oomdp.core.blame import blamed
 from oomdp.core.domain import Chain, Domain, Predicate, RangeTest, Relation, Term, Test, Tied
-from oomdp.core.drift import Drifts, drifts_of, is_deflected
+from oomdp.core.drift import drifts_of, is_deflected
 from oomdp.core.errors import unknown_name
-from oomdp.core.look_ahead import LOOK_AHEAD, OF_MOVERS, relations_ahead, relations_to_mover
-from oomdp.core.paths import FreePaths, Path, vertical_extent
+from oomdp.core.look_ahead import (
+    LOOK_AHEAD,
+    OF_MOVERS,
+    Nearby,
+    relations_ahead,
+    relations_to_mover,
+    within_reach,
+)
+from oomdp.core.paths import FreePaths, Path
 from oomdp.core.relations import RELATIONS, STILL, BoxRelation, Pair, measures_of, relation
 from oomdp.core.state import Obj, State
 from oomdp.core.ties import term_name, ties
@@ -32,10 +39,11 @@ class Terms:
     - `passes`: the object lies somewhere between the start and the end.
     - `leaves`: the path ends off the screen.
 
-    A model that learns how other objects move asks for three more, with `movers`:
+    A model that learns how other objects move asks for four more, with `movers`:
 
-    - `nears` and `meets`: a moving object's box touches or overlaps the player's after some tick.
-    - `deflected`: the last action was seen to be pushed off its free path.
+    - `nears`, `meets` and `hits`: after some tick a moving object's box touches the player's,
+      overlaps it, or overlaps it deeply.
+    - `deflected`: the player has been pushed off a free path, and has followed none since.
 
     Attributes:
         all: The terms, with those that look ahead first.
@@ -100,13 +108,15 @@ class Terms:
         player = self._domain.subject(state, action)
         if player is None:
             return bits
-        bits |= self._relation_bits(state, player)
-        path = self.paths.get(action)
+        path, others = self.paths.get(action), state.objects
+        if path:
+            nearby = within_reach(path, player, state, self._domain.reach, self._domain.wrap)
+            bits |= self._look_ahead_bits(state, player, path, nearby)
+            others = tuple([other for other, _ in nearby])
+        bits |= self._relation_bits(state, player, others)
         if self._measured:
             velocities = _velocities(state, player, path, self._domain.tick)
             bits |= self._measured_bits(state, player, velocities)
-        if path:
-            bits |= self._look_ahead_bits(state, player, path)
         return bits
 
     def _attribute_bits(self, state: State) -> int:
@@ -118,10 +128,11 @@ class Terms:
                 bits |= self._bit[test]
         return bits
 
-    def _relation_bits(self, state: State, player: Obj) -> int:
+    def _relation_bits(self, state: State, player: Obj, others: Sequence[Obj]) -> int:
+        """`others` has every object that may be touching the player."""
         bits = 0
         reach = self._domain.reach
-        for other in state.objects:
+        for other in others:
             if other is not player:
                 bits |= self._bit.get((relation(player, other, reach), other.cls), 0)
         for term in self._predicates:
@@ -143,22 +154,15 @@ class Terms:
                         bits |= bit
         return bits
 
-    def _look_ahead_bits(self, state: State, player: Obj, path: Path) -> int:
+    def _look_ahead_bits(self, state: State, player: Obj, path: Path, nearby: Nearby) -> int:
         bits = 0
         dx, dy = path[-1]
         if self.paths.leaves(player.x + dx, player.y + dy):
             bits |= self._bit[_LEAVES]
-        belief = state.belief
-        # A predicted deflection does not count. By its likeliest outcomes it would never end.
-        if isinstance(belief, Drifts) and belief.deflected and not belief.ticks:
+        if is_deflected(state):
             bits |= self._bit.get(_DEFLECTED, 0)
-        drifts, reach, wrap = drifts_of(state), self._domain.reach, self._domain.wrap
-        rise, drop = vertical_extent(path)
-        top, bottom = player.y + rise - reach, player.y + player.h + drop + reach
-        for i, other in enumerate(state.objects):
-            vx, vy = drifts[i] if drifts else (0, 0)
-            if other is player or not (vy or (top < other.y + other.h and other.y < bottom)):
-                continue
+        reach, wrap = self._domain.reach, self._domain.wrap
+        for other, (vx, vy) in nearby:
             if vx or vy:
                 names = relations_to_mover(path, player, other, (vx, vy), reach, wrap)
             else:

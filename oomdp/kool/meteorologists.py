@@ -6,27 +6,18 @@ terms is a *cell*, and the meteorologist keeps a distribution of labels for each
 
 from collections import Counter
 from collections.abc import Hashable
-from itertools import combinations
-from typing import Generic, NamedTuple, TypeVar
+from itertools import combinations, takewhile
+from math import inf
+from typing import Generic, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
+from oomdp.kool.counts import CountIndex
 
 L = TypeVar("L", bound=Hashable)
-# The pseudo-count of each label in each cell.
-_PRIOR = 0.1
 # A set whose score is within this many nats of the best is still plausible.
 _PLAUSIBLE_NATS = 3.0
 # The best sets of each size are extended by every term, to make about this many of the next size.
 # With few terms, that is every set there is.
 _SETS_PER_SIZE = 150
-
-
-class _TermGroup(NamedTuple):
-    """Terms that have always changed together. If they have not `varied`, they never changed."""
-
-    mask: int
-    varied: bool
 
 
 def _frequencies(counts: Counter[L]) -> dict[L, float]:
@@ -102,21 +93,29 @@ class ScoredMeteorologists(Generic[L]):
     A term that does nothing in one place scores badly, though it may matter in another. So if
     `thorough`, every set that adds one term to the best must have those samples too.
 
+    Each label adds 0.1 to a cell's prior, so with dozens of them no new cell seems worth its cost.
+    `max_prior` bounds that sum.
+
     Attributes:
         counts: How often each label has followed each term vector.
     """
 
-    def __init__(self, terms: int, d: int, m: int = 20, thorough: bool = True) -> None:
+    def __init__(
+        self, terms: int, d: int, m: int = 20, thorough: bool = True, max_prior: float = inf
+    ) -> None:
+        self._max_prior = max_prior
         self._terms, self._d, self._m, self._thorough = terms, d, m, thorough
         self.counts: dict[int, Counter[L]] = {}
-        # These two are computed from `counts` when they are needed.
+        # These are computed from `counts` when they are needed.
         self._cached_ranking: list[tuple[float, int]] | None = None
-        self._cached_groups: list[_TermGroup] | None = None
+        self._cached_index: CountIndex | None = None
+        self._forecasts: dict[tuple[int, int], dict[L, float]] = {}
 
     def learn(self, bits: int, label: L, times: int = 1) -> None:
         self.counts.setdefault(bits, Counter())[label] += times
         self._cached_ranking = None
-        self._cached_groups = None
+        self._cached_index = None
+        self._forecasts.clear()
 
     @property
     def best(self) -> int:
@@ -126,27 +125,36 @@ class ScoredMeteorologists(Generic[L]):
 
     def cell(self, mask: int, bits: int) -> Counter[L]:
         """The labels of all samples that agree with `bits` on the terms in `mask`."""
-        return sum((c for seen, c in self.counts.items() if not (seen ^ bits) & mask), Counter())
+        found: Counter[L] = Counter()
+        for seen, counts in self.counts.items():
+            if not (seen ^ bits) & mask:
+                found.update(counts)
+        return found
 
     def predict(self, bits: int) -> dict[L, float] | None:
         """The probability of each label, or None for "unknown"."""
         if not self.counts or self._is_novel(bits):
             return None
-        totals = [(seen ^ bits, counts.total()) for seen, counts in self.counts.items()]
-        for mask in self._plausible_sets():
-            if sum(n for differences, n in totals if not differences & mask) < self._m:
-                return None
+        index = self._index()
+        if not all(index.has(mask, bits, self._m) for mask in self._plausible_sets()):
+            return None
         return self.guess(bits)
 
     def guess(self, bits: int) -> dict[L, float] | None:
         """The forecast of the best set that has any samples in its cell for `bits`."""
-        cells = (self.cell(mask, bits) for _, mask in self._ranking())
-        return next((_frequencies(cell) for cell in cells if cell), None)
+        if not self.counts:
+            return None
+        index = self._index()
+        mask = next(mask for _, mask in self._ranking() if index.has(mask, bits, 1))
+        key = mask, bits & mask
+        if key not in self._forecasts:
+            self._forecasts[key] = _frequencies(self.cell(mask, bits))
+        return self._forecasts[key]
 
     def _is_novel(self, bits: int) -> bool:
         """Whether `bits` changes a term that never varied, or splits terms that varied together."""
         differences = bits ^ next(iter(self.counts))
-        for mask, varied in self._groups():
+        for mask, varied in self._index().groups:
             flipped = differences & mask
             if flipped and not (varied and flipped == mask):
                 return True
@@ -156,27 +164,20 @@ class ScoredMeteorologists(Generic[L]):
         """The sets that must know their cell before a term vector is known."""
         ranking = self._ranking()
         top_score, best = ranking[0]
-        if len(self._labels()) == 1:
+        if self._index().label_count == 1:
             # Until there are two labels the data favour no set over another.
             masks = [mask for _, mask in ranking]
         else:
-            masks = [mask for score, mask in ranking if score >= top_score - _PLAUSIBLE_NATS]
+            near_top = takewhile(lambda pair: pair[0] >= top_score - _PLAUSIBLE_NATS, ranking)
+            masks = [mask for _, mask in near_top]
         if self._thorough and best.bit_count() < self._d:
             masks += [best | 1 << i for i in range(self._terms)]
         return masks
 
-    def _labels(self) -> list[L]:
-        return list(dict.fromkeys(label for counts in self.counts.values() for label in counts))
-
-    def _groups(self) -> list[_TermGroup]:
-        if self._cached_groups is None:
-            first = next(iter(self.counts))
-            masks: dict[tuple[int, ...], int] = {}
-            for i in range(self._terms):
-                column = tuple([(bits ^ first) >> i & 1 for bits in self.counts])
-                masks[column] = masks.get(column, 0) | 1 << i
-            self._cached_groups = [_TermGroup(mask, any(column)) for column, mask in masks.items()]
-        return self._cached_groups
+    def _index(self) -> CountIndex:
+        if self._cached_index is None:
+            self._cached_index = CountIndex(self.counts, self._terms, self._max_prior)
+        return self._cached_index
 
     def _ranking(self) -> list[tuple[float, int]]:
         """Pairs of a score and a set's mask, the best first."""
@@ -184,56 +185,19 @@ class ScoredMeteorologists(Generic[L]):
             self._cached_ranking = self._score_sets() if self.counts else [(0.0, 0)]
         return self._cached_ranking
 
-    def _candidate_terms(self) -> dict[int, NDArray[np.int64]]:
-        """One term from each group that varies, with a 1 for each vector in which it flipped."""
-        first = next(iter(self.counts))
-        terms = [group.mask & -group.mask for group in self._groups() if group.varied]
-        return {
-            term: np.array([(bits ^ first) & term != 0 for bits in self.counts], np.int64)
-            for term in terms
-        }
-
     def _score_sets(self) -> list[tuple[float, int]]:
         """A beam search over sets of terms, from the empty set up to size `d`."""
-        labels = self._labels()
-        table = np.array([[row[label] for label in labels] for row in self.counts.values()], float)
-        columns = self._candidate_terms()
-        beam_width = max(_SETS_PER_SIZE // max(len(columns), 1), 3)
-        # For each set of the current size, the number of the cell into which each vector falls.
-        cells: dict[int, NDArray[np.int64]] = {0: np.zeros(len(self.counts), np.int64)}
-        ranking: list[tuple[float, int]] = []
-        for size in range(self._d + 1):
-            scores = _log_likelihoods(np.array(list(cells.values())), table) - size
-            ranked = sorted(zip(scores.round(9).tolist(), cells), key=lambda pair: -pair[0])
-            ranking += ranked
-            if size == self._d:
-                break
-            cells = {
-                mask | term: 2 * cells[mask] + column
+        index = self._index()
+        beam_width = max(_SETS_PER_SIZE // max(len(index.candidates), 1), 3)
+        ranked = [(round(index.log_likelihood(), 9), 0)]
+        ranking = ranked.copy()
+        for size in range(1, self._d + 1):
+            scores = {
+                mask | term: round(likelihood - size, 9)
                 for _, mask in ranked[:beam_width]
-                for term, column in columns.items()
+                for term, likelihood in zip(index.candidates, index.log_likelihoods_with(mask))
                 if not mask & term
             }
-            if not cells:
-                break
+            ranked = sorted(zip(scores.values(), scores), key=lambda pair: -pair[0])
+            ranking += ranked
         return sorted(ranking, key=lambda pair: -pair[0])
-
-
-def _log_likelihoods(cells: NDArray[np.int64], table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each set's Dirichlet-multinomial log marginal likelihood, in nats.
-
-    `cells`, of shape (sets, vectors), has each vector's cell under each set. `table`, of shape
-    (vectors, labels), has the counts. The prior keeps room for one label not yet seen.
-    """
-    from scipy.special import gammaln
-
-    same = cells[:, :, None] == cells[:, None, :]
-    # Each cell is counted once, at the first vector in it.
-    firsts = same.argmax(axis=2) == np.arange(len(table))
-    counts = same[firsts] @ table
-    set_of_cell = np.nonzero(firsts)[0]
-    prior_mass = _PRIOR * (table.shape[1] + 1)
-    by_label = np.zeros_like(counts)
-    by_label[counts > 0] = gammaln(counts[counts > 0] + _PRIOR) - gammaln(_PRIOR)
-    by_cell = by_label.sum(axis=1) + gammaln(prior_mass) - gammaln(counts.sum(axis=1) + prior_mass)
-    return np.asarray(np.bincount(set_of_cell, by_cell), np.float64)

@@ -91,7 +91,7 @@ class Occam(Model):
             return None
         before = attribute_values(self.domain, state, action)
         after = [effects[i].apply(old) if i in effects else old for i, old in enumerate(before)]
-        return (Outcome(with_values(self.domain, state, action, after), *result),)
+        return (result.outcome(with_values(self.domain, state, action, after)),)
 
     def rules(self) -> list[str]:
         lines = []

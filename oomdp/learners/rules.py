@@ -6,20 +6,37 @@ from typing import NamedTuple
 from oomdp.core.conditions import Condition, cover
 from oomdp.core.domain import Attribute
 from oomdp.core.effects import Effect
+from oomdp.core.state import State
 from oomdp.core.terms import Terms
-from oomdp.core.transition import Transition
+from oomdp.core.transition import NOWHERE, Outcome, Transition
 
 
 class ActionResult(NamedTuple):
-    """What an action does besides changing attributes. `duration` is in ticks."""
+    """What an action does besides changing attributes. `duration` is in ticks.
+
+    The episode goes on after the player has `died` or `left` the screen, unless it has `ended` too.
+    """
 
     reward: float
     ended: bool
     duration: int
+    died: bool = False
+    left: bool = False
 
     @staticmethod
     def of(transition: Transition) -> "ActionResult":
-        return ActionResult(transition.reward, transition.ended, len(transition.ticks))
+        died = any(tick.died for tick in transition.ticks)
+        left = transition.crossed != NOWHERE and not transition.ended
+        return ActionResult(transition.reward, transition.ended, len(transition.ticks), died, left)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether nothing after it can be foreseen."""
+        return self.ended or self.died or self.left
+
+    def outcome(self, state: State, probability: float = 1.0) -> Outcome:
+        """The outcome in which this result leads to `state`."""
+        return Outcome(state, self.reward, self.is_final, self.duration, probability, self.died)
 
 
 class Consequence(NamedTuple):
@@ -36,7 +53,7 @@ class Consequence(NamedTuple):
     def kind(self) -> object:
         """A key that is equal for consequences that differ only in amounts of reward and time."""
         reward = self.result.reward
-        return self.effects, reward > 0, reward < 0, self.result.ended
+        return self.effects, reward > 0, reward < 0, self.result._replace(reward=0, duration=0)
 
 
 class DecisionRule(NamedTuple):
@@ -63,6 +80,10 @@ def describe_consequences(consequences: Sequence[Consequence]) -> str:
         parts.append(f"reward {worst.result.reward:g} to {best.result.reward:g}")
     elif worst.result.reward:
         parts.append(f"reward {worst.result.reward:g}")
+    if worst.result.died:
+        parts.append("a life is lost")
+    if worst.result.left:
+        parts.append("the next screen begins")
     if worst.result.ended:
         parts.append("the episode ends")
     return ", ".join(parts) or "nothing happens"

@@ -84,7 +84,7 @@ def read_run(folder: Path, editable: Collection[str], agent: object, terms: obje
         folder,
         settings,
         game,
-        model=new_model(plugins.get("agent", settings.agent), game, config),
+        model=new_model(plugins.get("agent", settings.agent), game, config, settings.task),
         episodes=_read_episodes(checkpoint_file(folder, EPISODES_FILE), saved.episodes),
         solved=saved.solved,
         sprites=saved.sprites,

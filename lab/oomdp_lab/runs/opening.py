@@ -143,7 +143,7 @@ def _check_folder(folder: Path, resume: bool) -> None:
 def _new(
     folder: Path, settings: Settings, game: Game, plugins: dict[str, Plugin], config: Config
 ) -> Run:
-    model = new_model(plugins.get("agent", settings.agent), game, config)
+    model = new_model(plugins.get("agent", settings.agent), game, config, settings.task)
     player = domain_of(game).player
     check_agent_reads(game.terms, settings.agent, player)
     settings = msgspec.structs.replace(settings, terms=term_names(game.terms, player))

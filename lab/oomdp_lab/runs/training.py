@@ -3,7 +3,7 @@
 import shlex
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 from oomdp import InputError
 from oomdp.core.errors import InputWarning
+from oomdp.learners.effect_model import EffectModel
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import open_env
 from oomdp_lab.runs.episodes import Moment, Onlooker, run_episode
@@ -22,7 +23,7 @@ from oomdp_lab.runs.signals import deferred_stop
 from oomdp_lab.views.atlas import AtlasRecorder
 from oomdp_lab.views.moments import EventRecorder
 from oomdp_lab.views.sprites import collect_sprites
-from oomdp_roms import AtariEnv
+from oomdp_roms import AtariEnv, Profile
 
 # An attempt to cross one screen is truncated after this long. Starting again is cheaper than
 # trying every unknown action in a dead end.
@@ -84,14 +85,15 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
             frames_left = settings.frames - run.frames
             if settings.task == "first-screen":
                 frames_left = min(frames_left, settings.noops + _ATTEMPT_FRAMES)
+            attempts = _Attempts(interrupted, is_limited=_gives_up(run))
             last = run_episode(
                 env,
                 model,
                 rng,
-                [*built_in, *onlookers],
+                [*built_in, attempts, *onlookers],
                 frozen=False,
                 frames=frames_left,
-                stop=interrupted,
+                stop=attempts.should_stop,
                 planner=run.planner(),
             )
             run.episodes.append(last.episode)
@@ -130,6 +132,35 @@ def _checkpoint(run: Run, recorder: Recorder | None) -> None:
         folder = shlex.quote(str(run.folder))
         fix = f"make room, and --resume --out {folder} goes on from the last checkpoint"
         raise OSError(error.errno, f"{error.strerror}; {fix}", error.filename) from None
+
+
+def _gives_up(run: Run) -> bool:
+    """Whether training on a whole game starts again once an attempt at a screen has failed.
+
+    The published learners' terms cannot tell how to get out of every dead end.
+    """
+    has_direction = isinstance(run.game, Profile) and run.game.heading is not None
+    is_published = isinstance(run.model, EffectModel)
+    return is_published and has_direction and run.settings.task == "score"
+
+
+class _Attempts:
+    """An onlooker that times the attempt at each screen. Only a new screen starts a new one."""
+
+    def __init__(self, interrupted: Callable[[], bool], is_limited: bool) -> None:
+        self._interrupted, self._is_limited = interrupted, is_limited
+        self._screens: set[int] = set()
+        self._began = self._frames = 0
+
+    def __call__(self, moment: Moment) -> None:
+        self._frames = moment.episode.frames
+        if moment.episode.screen not in self._screens:
+            self._screens.add(moment.episode.screen)
+            self._began = self._frames
+
+    def should_stop(self) -> bool:
+        has_failed = self._is_limited and self._frames - self._began > _ATTEMPT_FRAMES
+        return has_failed or self._interrupted()
 
 
 class _PlayerCheck:
