@@ -155,8 +155,8 @@ class Movers:
     def _deflected(self, state: State, action: int, end: Obj | None, reward: float) -> int:
         """For how many ticks the player has been deflected, if an action leaves it at `end`.
 
-        Only traffic or a reward can begin that. Elsewhere it is a wall or a ladder that changes
-        the path.
+        In a game of rooms, only traffic or a reward can begin that. Elsewhere in them it is a wall
+        or a ladder that changes the path.
         """
         path, start, belief = (
             self._paths.get(action),
@@ -165,9 +165,8 @@ class Movers:
         )
         if not (path and start and end and isinstance(belief, Drifts)):
             return 0
-        if belief.deflected > _LONGEST_DEFLECTION or not (
-            belief.deflected or belief.in_traffic or reward
-        ):
+        may_begin = belief.in_traffic or reward or not self._domain.rooms
+        if belief.deflected > _LONGEST_DEFLECTION or not (belief.deflected or may_begin):
             return 0
         dx, dy = path[-1]
         is_off = max(abs(end.x - start.x - dx), abs(end.y - start.y - dy)) > self._domain.reach

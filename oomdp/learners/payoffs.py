@@ -1,6 +1,7 @@
 """What has been seen to pay, which guides a search in a game with no direction of progress."""
 
 from collections import Counter
+from math import dist
 
 import msgspec
 
@@ -17,12 +18,15 @@ _MAX_PLACES = 4
 class PayoffCounts(msgspec.Struct):
     """By class, the actions `taken` with any of its terms true, and those that `paid`.
 
-    `places` are where the player was when an action paid with no such class about.
+    `places` are where the player was when an action paid with no such class about. It was first
+    seen at `start`, and has been no farther from there than at `farthest`.
     """
 
     taken: dict[str, int] = {}
     paid: dict[str, int] = {}
     places: list[Vector] = []
+    start: Vector | None = None
+    farthest: Vector = 0, 0
 
 
 class Payoffs:
@@ -50,21 +54,39 @@ class Payoffs:
             counts.taken[cls] = counts.taken.get(cls, 0) + 1
             if transition.reward > 0:
                 counts.paid[cls] = counts.paid.get(cls, 0) + 1
-        if transition.reward > 0 and player and not about & self.classes:
-            place = player.x, player.y
+        if player is None:
+            return
+        place = player.x, player.y
+        if counts.start is None:
+            counts.start = counts.farthest = place
+        if dist(place, counts.start) > dist(counts.farthest, counts.start):
+            counts.farthest = place
+        if transition.reward > 0 and not about & self.classes:
             others = [earlier for earlier in counts.places if earlier != place]
             counts.places = [*others, place][-_MAX_PLACES:]
 
     def estimator(self) -> "TicksToPay":
         pace = self._terms.paths.pace
         speeds = max(pace((1, 0)), pace((-1, 0))), max(pace((0, 1)), pace((0, -1)))
-        return TicksToPay(self._player, frozenset(self.classes), tuple(self.counts.places), speeds)
+        return TicksToPay(
+            self._player,
+            frozenset(self.classes),
+            tuple(self.counts.places) or self._frontier(),
+            speeds,
+        )
+
+    def _frontier(self) -> tuple[Vector, ...]:
+        """Until anything has paid, the place to make for: on beyond the farthest yet."""
+        if self.counts.start is None:
+            return ()
+        (x0, y0), (x, y) = self.counts.start, self.counts.farthest
+        return ((2 * x - x0, 2 * y - y0),)
 
 
 class TicksToPay(msgspec.Struct, frozen=True):
     """A heuristic: the ticks to the nearest thing that pays, at the player's best `speeds`.
 
-    It goes to `places` only while no class is known to pay. With neither, it is 0.
+    It goes to `places` only while no object of a class that pays is in sight.
     """
 
     player: str
