@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from typing import NamedTuple
 
 from oomdp.core.errors import InputError, unknown_name
@@ -215,6 +216,10 @@ class Domain:
         self._check_class(term.cls)
         if isinstance(term, Relation) and term.name not in self.vocabulary:
             raise unknown_name("relation", str(term.name), self.vocabulary)
+        if isinstance(term, Test) and not isinstance(term.value, Value | Integral):
+            raise InputError(f"{term!r:.80}: give a whole number, a string, True or False")
+        if isinstance(term, RangeTest) and not _is_range(term.low, term.high):
+            raise InputError(f"{term!r:.80}: give two whole numbers, the lower first")
         if isinstance(term, Test | RangeTest) and self.constants is not None:
             declared = *self.attributes, *self.constants
             names = {"x", "y", *(name for cls, name in declared if cls == term.cls)}
@@ -236,3 +241,7 @@ class Domain:
     def _check_class(self, cls: str) -> None:
         if cls not in self.classes:
             raise unknown_name("class", str(cls), self.classes)
+
+
+def _is_range(low: object, high: object) -> bool:
+    return isinstance(low, Integral) and isinstance(high, Integral) and int(low) <= int(high)

@@ -41,7 +41,8 @@ _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,31}")
 # Printed rules, rules files and goals give these words meanings of their own.
 _RESERVED = (
     *("not", "and", "or", "touch", "motionless", "rising", "falling", "airborne"),
-    *("leaves", "lands_on", "stands_on", "bumps", "passes", "meets", "nears", "deflected"),
+    *("leaves", "lands_on", "stands_on", "bumps", "passes"),
+    *("hits", "meets", "nears", "deflected"),
     *("x", "dx", "dy", "across", "vx", "vy", "count", "pose", "colour", "terrain", "been"),
 )
 

@@ -45,12 +45,8 @@ class Kool(EffectModel):
     def is_stochastic(self) -> bool:
         return True
 
-    def believe(self, state: State, after: Transition | None) -> State:
-        """At the start of an episode this also finishes any pending fit."""
-        if after is None:
-            # If a time limit cut the last action short, `learn` never saw that episode end.
-            self._effects.end_episode()
-        return super().believe(state, after)
+    def end_episode(self) -> None:
+        self._effects.end_episode()
 
     def rules(self) -> list[str]:
         lines = []

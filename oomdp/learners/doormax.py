@@ -142,11 +142,9 @@ class Doormax(EffectModel):
     def is_stochastic(self) -> bool:
         return self._kool is not None
 
-    def believe(self, state: State, after: Transition | None) -> State:
-        """At the start of an episode this also finishes any fit that KOOL has pending."""
-        if after is None and self._kool:
+    def end_episode(self) -> None:
+        if self._kool:
             self._kool.end_episode()
-        return super().believe(state, after)
 
     def _learn_effects(self, transition: Transition) -> bool:
         was_unknown = bool(self._kool) and not self.predict(transition.state, transition.action)

@@ -65,7 +65,14 @@ class EffectModel(Model):
         self.domain.check(action)
         return self._ask(self._guess_still, state, action)
 
+    def end_episode(self) -> None:
+        """Finish any pending fit, so that the model equals the one that `restore` would rebuild."""
+        raise NotImplementedError
+
     def believe(self, state: State, after: Transition | None) -> State:
+        if after is None:
+            # If a time limit cut the last action short, `learn` never saw that episode end.
+            self.end_episode()
         return self.movers.believe(state, after)
 
     def trace(self, state: State, action: int) -> Path:

@@ -22,7 +22,7 @@ from oomdp.kool.counts import CountIndex
 from oomdp.worlds import WORLDS
 from oomdp_agents import KwikRmax, episode
 from oomdp_agents.choosing import choose_planner
-from oomdp_lab import check_model, play, train
+from oomdp_lab import check_model, load_run, play, train
 
 LEARNERS = {"doormax": Doormax, "kool": Kool}
 every_learner = pytest.mark.parametrize("name", LEARNERS)
@@ -151,6 +151,13 @@ def test_the_index_of_counts_agrees_with_counting_plainly(samples, query):
     assert index.log_likelihoods_with(mask) == pytest.approx(expected)
     agreeing = sum(not (bits ^ query) & mask for bits, _ in samples)
     assert index.has(mask, query, agreeing) and not index.has(mask, query, agreeing + 1)
+
+
+@pytest.mark.filterwarnings("ignore:DOORmax assumes")
+@every_learner
+def test_a_run_that_is_cut_off_equals_its_folder(name, tmp_path):
+    run = train("freeway", agent=name, frames=4_602, seed=1, out=tmp_path / "run")
+    assert load_run(run.folder).model.rules() == run.model.rules()
 
 
 @pytest.mark.slow

@@ -24,7 +24,10 @@ from oomdp import (
     Transition,
     true_terms,
 )
+from oomdp.core.domain import RangeTest
+from oomdp.core.domain import Test as ValueTest
 from oomdp.core.drift import Drifts
+from oomdp.core.look_ahead import LOOK_AHEAD, OF_MOVERS
 from oomdp.core.relations import MAX_RELATIONS, RELATIONS, built_in, check_name, relation
 from oomdp.core.state import Observation
 from oomdp.core.terms import Terms
@@ -33,6 +36,7 @@ from oomdp.dynamics.relations import holding_in, range_table
 from oomdp.dynamics.steered import terms as steered
 from oomdp.dynamics.steered.collisions import MovingBox, contact_case
 from oomdp.values.features import OF_CLASS
+from oomdp.worlds import Taxi
 
 place, size = st.integers(-12, 12), st.integers(0, 9)
 boxes = st.builds(Obj, st.just("thing"), st.just(0), place, place, size, size)
@@ -147,3 +151,18 @@ def test_a_predicate_that_raises_is_named_with_its_line():
     message = r"predicate ripe\(picker, mushroom\) failed: KeyError.*test_relations.py, line"
     with pytest.raises(InputError, match=message):
         true_terms(m.DOMAIN.with_terms([broken]), m.scene(40, True))
+
+
+@pytest.mark.parametrize(
+    "term",
+    [RangeTest("taxi", "x", 3, 1), RangeTest("taxi", "x", "0", "2"), ValueTest("taxi", "x", [1])],
+)
+def test_a_test_that_nothing_could_pass_is_refused(term):
+    with pytest.raises(InputError, match="whole number"):
+        Taxi().domain.with_terms([term])
+
+
+@pytest.mark.parametrize("name", [*LOOK_AHEAD, *OF_MOVERS])
+def test_the_name_of_a_term_that_looks_ahead_is_refused(name):
+    with pytest.raises(InputError):
+        Taxi().domain.with_terms([BoxRelation(name, dx=(-3, 3))])

@@ -96,6 +96,8 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
                 stop=attempts.should_stop,
                 planner=run.planner(),
             )
+            if isinstance(run.model, EffectModel):
+                run.model.end_episode()
             run.episodes.append(last.episode)
             run.solved = settings.task == "first-screen" and _learned_crossing(run, last)
             if is_atari or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
