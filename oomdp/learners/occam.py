@@ -12,7 +12,7 @@ from oomdp.core.model import Model
 from oomdp.core.roles import Values, attribute_values, with_values
 from oomdp.core.state import State
 from oomdp.core.terms import Terms
-from oomdp.core.transition import Outcome, Outcomes, Transition
+from oomdp.core.transition import Outcomes, Transition
 from oomdp.learners.rules import ActionResult, Consequence, DecisionRule
 
 MAX_TERMS = 3
@@ -85,7 +85,7 @@ class Occam(Model):
                 applicable.append(hypothesis)
         if not applicable:
             failure = self._failure(verb)
-            return None if failure is None else (Outcome(state, *failure),)
+            return None if failure is None else (failure.outcome(state),)
         effects, result, _ = applicable[0]
         if len(applicable) > 1 or not effects:
             return None
