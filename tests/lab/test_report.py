@@ -187,7 +187,7 @@ def test_names_from_a_profile_stay_text(tmp_path):
     run = load_run(folder)
     saved = msgspec.json.encode(run.model.to_json())
     classes = tuple(name if cls == "log" else cls for cls in run.model.domain.classes)
-    run.model = Dynamics(replace(run.model.domain, classes=classes))
+    run.model = Dynamics(replace(run.model.domain, classes=classes, terms=()))
     run.model.restore(msgspec.json.decode(saved.replace(b'"log"', msgspec.json.encode(name))))
     run.sprites[name] = run.sprites.pop("log")
     run.episodes = [Episode(deaths=(Death(0, 9, 9, (name,)),), frames=9)]

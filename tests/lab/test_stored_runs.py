@@ -128,7 +128,7 @@ def test_a_number_out_of_its_range_is_refused(old, new, words, oomdp, tmp_path):
 @pytest.mark.filterwarnings("ignore:DOORmax assumes")
 @pytest.mark.parametrize("name", ["doormax", "dynamics"])
 def test_a_run_of_format_3_opens_whole_and_resumes(name, tmp_path):
-    folder = shutil.copytree(FIXTURES / "run-format-3" / name, tmp_path / name)
+    folder = shutil.copytree(FIXTURES / "release-0.2" / name, tmp_path / name)
     old = load_run(folder)
     assert json.loads(json.dumps(old.model.to_json())) == stored_model(folder)
     assert old.config.beam.width == (8 if name == "dynamics" else 32)
