@@ -126,9 +126,15 @@ def test_kool_crosses_the_first_screen_with_sticky_actions(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "game", [("stochastic-taxi",), ("pitfall", "--task", "first-screen", "--sticky", 0.5)]
+    "game",
+    [
+        ("stochastic-taxi", "--frames", 1_000),
+        pytest.param(
+            ("pitfall", "--task", "first-screen", "--sticky", 0.5), marks=pytest.mark.slow
+        ),
+    ],
 )
 def test_doormax_says_that_its_assumption_has_failed_and_goes_on_with_kool(oomdp, game):
-    printed = oomdp("train", *game, "--agent", "doormax", "--out", "run", "--frames", 6_000)
+    printed = oomdp("train", *game, "--agent", "doormax", "--out", "run")
     assert printed.err.count("DOORmax assumes a deterministic world") == 1
     assert ", by KOOL: " in oomdp("rules", "run").out

@@ -75,7 +75,9 @@ def test_training_with_no_profile_discovers_one_and_counts_its_frames(oomdp):
     )
     run = load_run("run")
     assert run.profile.discovery_frames == 1_500 == sum(e.frames for e in run.episodes)
-    assert re.search(r"^Left.*: player.x \+= -", oomdp("rules", "run").out, re.MULTILINE)
+    assert re.search(
+        r"^  Left.*: player moves \S+ px left", oomdp("rules", "run").out, re.MULTILINE
+    )
 
 
 @pytest.mark.parametrize(
