@@ -1,5 +1,6 @@
 """A game that is played by advantages, from the command line."""
 
+import re
 import shutil
 
 import pytest
@@ -28,9 +29,12 @@ def test_why_adds_up_the_advantages_of_each_action(run, oomdp):
     names = [name for choice in found["choices"] for name in choice["actions"]]
     assert sorted(names) == sorted(run.model.domain.actions) and not found["options"]
     for choice in found["choices"]:
-        parts = [float(line.split("is worth ")[1].split()[0]) for line in choice["advantages"]]
+        verdicts = [
+            re.findall(r"is (better|worse) by (\S+)", line)[0] for line in choice["advantages"]
+        ]
+        parts = [float(n) if verdict == "better" else -float(n) for verdict, n in verdicts]
         assert sum(parts) == pytest.approx(choice["worth"], abs=1e-3)
-    assert "is worth" in oomdp("why", run.folder, "--frame", 400).out
+    assert "is better by" in oomdp("why", run.folder, "--frame", 400).out
 
 
 @pytest.mark.parametrize(
