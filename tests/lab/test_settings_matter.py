@@ -101,14 +101,13 @@ CHANGES = {
 # These switches matter in no golden trace. Each has a run, and other settings, in which it does.
 SWITCHES = {
     "steered.four_way": (traces.Scenario("alien", 12_000), {}),
-    "steered.mazes": (traces.Scenario("ms_pacman", 16_000), {"steered.solids": False}),
     "value_policy.unstick": (
         traces.Scenario("freeway", 12_000),
         {"policy": "values", "value_policy.epsilon_start": 1},
     ),
 }
-# No shipped model's map has a short episode in which the order matters. See test_routes.py.
-IN_UNIT_TESTS = ["routes.tours"]
+# No short run is known in which these matter. See test_routes.py and test_mazes.py.
+IN_UNIT_TESTS = ["routes.tours", "steered.mazes"]
 CASES = [(key, value, name) for name, changes in CHANGES.items() for key, value in changes.items()]
 
 

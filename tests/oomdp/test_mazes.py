@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reef
+from oomdp.config import Config
+from oomdp.config.keys import changed
 from oomdp.core.state import Terrain
+from oomdp.dynamics.engine import CommonEvidence
 from oomdp.dynamics.rulebook import FORMAT, Body, Move, Rulebook, Solid
 from oomdp.dynamics.screen import cell
 from oomdp.dynamics.steered.kinematics import StepSample, glides
@@ -14,7 +17,11 @@ from oomdp.dynamics.steered.maze_routes import maze_routes
 from oomdp.dynamics.steered.simulator import BODY, steer
 from oomdp.dynamics.steered.solids import SolidEvidence, colours_ahead, floor_colour, terrain_walls
 from oomdp.dynamics.steered.tables import Tables
+from oomdp.dynamics.steered.walls import _key
 from oomdp.dynamics.tracks import TRACK, PlayerBox
+from oomdp_lab import load_run
+from oomdp_roms import load_profile
+from places import FIXTURES
 
 WALL = "#0000FF"
 SOLIDS = (Solid(colour=WALL, clearance=(5, 5)),)
@@ -85,3 +92,15 @@ def test_one_push_takes_a_glider_as_far_as_the_wall(gliding, end):
     for move in [right, *[0] * 30]:
         steer(body, tables.moves, move, terrain_walls(tee(), SOLIDS), limits)
     assert body["middle"][0] == end
+
+
+@pytest.mark.parametrize("mazes", [True, False])
+def test_many_walls_make_a_maze_unless_that_is_switched_off(mazes):
+    evidence = load_run(FIXTURES / "028dc81" / "steered").model.engine.evidence
+    evidence.walls.edges = {
+        _key((0, column, row)): (0, 5) for column in range(8, 30) for row in range(8, 30)
+    }
+    config = changed(Config(), {"steered.mazes": mazes})
+    assert (
+        evidence.fit(load_profile("breakout").domain, CommonEvidence(), config).body.maze == mazes
+    )
