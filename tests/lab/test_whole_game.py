@@ -32,7 +32,7 @@ def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
     assert result["frames"] == 70_000
     assert any(episode["first_gain"] for episode in result["episodes"])
     page = (load_run("run").folder / "report.html").read_text()
-    assert "Agent57" in page and "carries" in page
+    assert "Agent57" in page and "is carried by it" in page
     assert "Where lives were lost" in page and "Contact regions" in page
     run = load_run("run")
     assert page.count("<image ") == len(run.model.rulebook.map.rooms) > 6
