@@ -63,7 +63,7 @@ _PLUGIN_STEPS = 3_000
 _PUBLISHED = {"doormax": Doormax, "kool": Kool}
 # KOOL's parameters. A whole game has more terms that matter, and more outcomes, than one screen.
 _FOR_A_SCREEN: dict[str, Any] = {"d": 8, "m": 3, "thorough": False}
-_FOR_A_GAME = _FOR_A_SCREEN | {"d": 16, "max_prior": 2.0}
+_FOR_A_GAME = _FOR_A_SCREEN | {"d": 16, "max_prior": 2.0, "losses_apart": True}
 
 
 def find_game(name: str | Path) -> Game:

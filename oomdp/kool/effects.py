@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oomdp.core.conditions import Condition
 from oomdp.core.effects import Add, Effect
@@ -11,7 +11,7 @@ from oomdp.core.roles import Values, attribute_values, with_values
 from oomdp.core.state import State
 from oomdp.core.transition import Outcomes
 from oomdp.kool.ambiguity import MAX_CHANGES, Explainer, apply
-from oomdp.kool.meteorologists import ScoredMeteorologists
+from oomdp.kool.meteorologists import L, ScoredMeteorologists
 from oomdp.learners.effect_model import EffectModel
 from oomdp.learners.rules import ActionResult, Consequence, describe_consequences
 from oomdp.learners.sample import TransitionSample
@@ -57,6 +57,13 @@ class Estimate(NamedTuple):
     outcomes: Outcomes | None
 
 
+class _Forecast(NamedTuple):
+    """Whether a term vector is known, and the probability of each label."""
+
+    known: bool
+    labels: dict[Label, float] | None
+
+
 class _ActionModel:
     """One action's examples, and the meteorologists that were last fitted to them.
 
@@ -65,8 +72,9 @@ class _ActionModel:
         pending: Those that have come since the last fit.
         learned: Which attributes it learns, by index, with the result last. None is all of them.
         explainers: Those that labelled the examples, by attribute.
+        losses: The meteorologists of the points lost, if any are, and are learned apart.
         fitted: How many examples there were at the last fit.
-        forecasts: A cache, by term vector: whether it is known, and each label's probability.
+        forecasts: A cache, by term vector.
         estimates: A cache, by the arguments of `KoolEffects.estimate`.
     """
 
@@ -78,15 +86,35 @@ class _ActionModel:
         self.learned = learned
         self.explainers: dict[int, Explainer] = {}
         self.meteorologists = meteorologists
+        self.losses: ScoredMeteorologists[float] | None = None
         self.fitted = 0
-        self.forecasts: dict[int, tuple[bool, dict[Label, float] | None]] = {}
+        self.forecasts: dict[int, _Forecast] = {}
         self.estimates: dict[tuple[State, int, int | None], Estimate] = {}
+
+    def forecast(self, bits: int) -> _Forecast:
+        """If losses are learned apart, every label has the mean loss added to its reward."""
+        known = self.meteorologists.predict(bits) is not None
+        labels = self.meteorologists.guess(bits)
+        if labels is None or self.losses is None:
+            return _Forecast(known, labels)
+        losses = self.losses.guess(bits) or {}
+        mean = sum(loss * probability for loss, probability in losses.items())
+        return _Forecast(
+            known and self.losses.predict(bits) is not None,
+            {
+                (effects, result._replace(reward=result.reward + mean)): probability
+                for (effects, result), probability in labels.items()
+            },
+        )
 
 
 class KoolEffects:
     """The probabilities of each action's joint effects, under the terms of the model that owns it.
 
     `new` makes an action's meteorologists, which know a cell after `m` samples.
+
+    With `losses_apart`, negative rewards get meteorologists of their own. Where an action has
+    dozens of effects, the terms that explain those would else crowd out the few that say it costs.
 
     Attributes:
         samples: How often each sample has been seen.
@@ -95,13 +123,15 @@ class KoolEffects:
     def __init__(
         self,
         owner: EffectModel,
-        new: Callable[[], ScoredMeteorologists[Label]],
+        new: Callable[[], ScoredMeteorologists[Any]],
         m: int,
         judge: Judge | None = None,
+        losses_apart: bool = False,
     ) -> None:
         self.samples: Counter[TransitionSample] = Counter()
         self._owner, self._domain = owner, owner.domain
         self._new_meteorologists, self._m, self._judge = new, m, judge
+        self._losses_apart = losses_apart
         limits = dict(self._domain.limits)
         self._limits = [limits.get(attribute) for attribute in self._domain.attributes]
         self._models = [
@@ -144,20 +174,35 @@ class KoolEffects:
             self._fit(model)
 
     def rules(self, verb: int) -> list[str]:
-        """A line for each cell of the action's best set of terms. The first that fits applies."""
-        meteorologists, names = self._models[verb].meteorologists, self._owner.terms.names
-        mask, lines = meteorologists.best, []
+        """A line for each cell of the action's best set of terms. The first that fits applies.
+
+        Losses that are learned apart follow, as a list of their own.
+        """
+        model = self._models[verb]
+        lines = [
+            f"{condition} -> {self._describe_cell(cell)} (seen {cell.total()})"
+            for condition, cell in self._cells(model.meteorologists)
+        ]
+        if model.losses:
+            lines += [
+                f"points lost: {condition} -> {_describe_losses(cell)} (seen {cell.total()})"
+                for condition, cell in self._cells(model.losses)
+            ]
+        return lines
+
+    def _cells(self, meteorologists: ScoredMeteorologists[L]) -> list[tuple[str, Counter[L]]]:
+        """The condition in words, and the labels, of each cell. The most specific is first."""
+        mask, found = meteorologists.best, []
         cells = sorted({bits & mask for bits in meteorologists.counts})
         # With many terms, those that are false would bury those that are true.
         only_true = mask.bit_count() > _MAX_PRINTED_TERMS
         if only_true:
             cells.sort(key=int.bit_count, reverse=True)
         for bits in cells:
-            cell = meteorologists.cell(mask, bits)
-            condition = Condition(bits, bits if only_true else mask).describe(names)
-            condition = condition or ("otherwise" if mask else "always")
-            lines.append(f"{condition} -> {self._describe_cell(cell)} (seen {cell.total()})")
-        return lines
+            words = Condition(bits, bits if only_true else mask).describe(self._owner.terms.names)
+            words = words or ("otherwise" if mask else "always")
+            found.append((words, meteorologists.cell(mask, bits)))
+        return found
 
     def _add_example(self, sample: TransitionSample, times: int) -> int:
         """Count a sample towards its action's next fit. Returns its term vector."""
@@ -187,10 +232,21 @@ class KoolEffects:
         if model.fitted and not model.pending:
             return
         explainers, examples = self._explainers(model), model.pending
-        if explainers != model.explainers or not model.fitted:  # The old labels may be wrong.
-            model.meteorologists, examples = self._new_meteorologists(), model.examples
         learns_result = model.learned is None or len(self._limits) in model.learned
+        has_losses = (
+            self._losses_apart
+            and learns_result
+            and any(example.result.reward < 0 for example in model.examples)
+        )
+        is_first_loss = has_losses and model.losses is None
+        # In each of these cases the old labels may be wrong.
+        if explainers != model.explainers or is_first_loss or not model.fitted:
+            model.meteorologists, examples = self._new_meteorologists(), model.examples
+            model.losses = self._new_meteorologists() if has_losses else None
         for (bits, before, after, result), times in examples.items():
+            if model.losses:
+                model.losses.learn(bits, min(result.reward, 0.0), times)
+                result = result._replace(reward=max(result.reward, 0.0))
             effects: list[Effect | None] = [None] * len(before)
             if after:
                 for i, explainer in explainers.items():
@@ -229,8 +285,7 @@ class KoolEffects:
         if bits is None:
             bits = self._owner.pred(state, action)
         if bits not in model.forecasts:
-            known = model.meteorologists.predict(bits) is not None
-            model.forecasts[bits] = known, model.meteorologists.guess(bits)
+            model.forecasts[bits] = model.forecast(bits)
         known, labels = model.forecasts[bits]
         estimate = Estimate(known, self._outcomes(state, action, labels) if labels else None)
         if len(model.estimates) > _MAX_CACHED:
@@ -272,3 +327,12 @@ class KoolEffects:
         if len(texts) > len(shown):
             shown.append(("something else", texts.total() - sum(n for _, n in shown)))
         return " | ".join(f"{n / texts.total():.0%} {text}" for text, n in shown)
+
+
+def _describe_losses(cell: Counter[float]) -> str:
+    """How often there was a negative reward, and its mean."""
+    times = cell.total() - cell[0.0]
+    if not times:
+        return "none"
+    mean = sum(loss * n for loss, n in cell.items()) / times
+    return f"{times / cell.total():.0%} reward {mean:.3g} on average"

@@ -25,7 +25,7 @@ class Kool(EffectModel):
 
     The k-Meteorologists choose the terms, and SKWIK-LR tells adds from set-tos. A cell is known
     after `m` samples. With a `judge`, reward and ending are given and not learned. For `thorough`
-    and `max_prior`, see `ScoredMeteorologists`.
+    and `max_prior`, see `ScoredMeteorologists`; for `losses_apart`, `KoolEffects`.
     """
 
     def __init__(
@@ -36,10 +36,11 @@ class Kool(EffectModel):
         judge: Judge | None = None,
         thorough: bool = True,
         max_prior: float = inf,
+        losses_apart: bool = False,
     ) -> None:
         super().__init__(domain)
         new = partial(ScoredMeteorologists[Label], len(self.terms.names), d, m, thorough, max_prior)
-        self._effects = KoolEffects(self, new, m, judge)
+        self._effects = KoolEffects(self, new, m, judge, losses_apart)
 
     @property
     def is_stochastic(self) -> bool:

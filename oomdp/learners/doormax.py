@@ -122,11 +122,12 @@ class Doormax(EffectModel):
         m: int = 20,
         thorough: bool = True,
         max_prior: float = inf,
+        losses_apart: bool = False,
     ) -> None:
         super().__init__(domain)
         self._k = k
         new = partial(ScoredMeteorologists[Label], len(self.terms.names), d, m, thorough, max_prior)
-        self._new_kool = partial(KoolEffects, self, new, m)
+        self._new_kool = partial(KoolEffects, self, new, m, losses_apart=losses_apart)
         self._learners = self._new_learners()
         # Only the samples that taught something are kept. They are enough to rebuild the model.
         self._samples: list[TransitionSample] = []

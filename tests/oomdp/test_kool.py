@@ -1,14 +1,18 @@
 """KOOL, and each of its learners alone."""
 
+import re
 from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oomdp import Attribute, Domain, Obj, State, Tick, Transition
+from oomdp import Test as AttributeTest
 from oomdp.core.effects import Add, SetTo
 from oomdp.kool import (
     AdaptiveMeteorologists,
+    Kool,
     KwikLR,
     PartitionLearner,
     ScoredMeteorologists,
@@ -138,3 +142,26 @@ def test_doormax_says_that_its_assumption_has_failed_and_goes_on_with_kool(oomdp
     printed = oomdp("train", *game, "--agent", "doormax", "--out", "run")
     assert printed.err.count("DOORmax assumes a deterministic world") == 1
     assert ", by KOOL: " in oomdp("rules", "run").out
+
+
+@pytest.mark.parametrize("losses_apart", [False, True])
+def test_losses_that_are_learned_apart_are_not_crowded_out_by_effects(losses_apart):
+    # One term decides the step and the other the loss, and there is room for only one.
+    terms = AttributeTest("floor", "icy", True), AttributeTest("floor", "hot", True)
+    domain = Domain("man", ("floor", "man"), ("Walk",), terms, (Attribute("man", "x"),))
+    model, rng = Kool(domain, d=1, m=3, losses_apart=losses_apart), Random(0)
+
+    def state(x, icy, hot):
+        return State.of(
+            [Obj("man", 0, x, 0), Obj("floor", 0, 0, 9, attrs=(("hot", hot), ("icy", icy)))]
+        )
+
+    for x in range(200):
+        icy, hot = rng.random() < 0.5, rng.random() < 0.1
+        tick = Tick(state(x + (3 if icy else 1), icy, hot), -4.0 if hot else 0.0)
+        model.learn(Transition(state(x, icy, hot), 0, (tick,), truncated=x == 199))
+    outcomes = model.guess(state(0, icy=True, hot=True), 0)
+    assert {outcome.state.first("man").x for outcome in outcomes} == {3}
+    assert (sum(o.probability * o.reward for o in outcomes) == -4) == losses_apart
+    line = r"Walk: points lost: floor.hot\b.* -> 100% reward -4 on average"
+    assert any(re.match(line, rule) for rule in model.rules()) == losses_apart
