@@ -36,6 +36,8 @@ def plays_by_values(model: Dynamics, training: bool) -> bool:
     policy = model.config.policy
     if model.is_platformer or policy == "search":
         return False
+    if not model.domain.has_player:  # The search has nothing to steer.
+        return True
     if not training:
         return bool(model.rulebook.advantages)
     return isinstance(model, DynamicsAndValues) and (

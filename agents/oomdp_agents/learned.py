@@ -60,6 +60,7 @@ class DynamicsAndValues(Dynamics):
             return
         policy = self.config.policy
         won = policy == "auto" and self.selector.values_win(self.config.selector)
-        advantages = self.latest_advantages() if won or policy == "values" else ()
+        is_only_choice = policy == "values" or (policy == "auto" and not self.domain.has_player)
+        advantages = self.latest_advantages() if won or is_only_choice else ()
         if advantages != self.rulebook.advantages:
             self.rulebook = replace(self.rulebook, advantages=advantages)

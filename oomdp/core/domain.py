@@ -121,6 +121,7 @@ class Domain:
             default agent has no `terms`, and tests these with every class.
         constants: If given, all the attributes that a term may test, besides x, y and `attributes`.
         tick: The frames in a tick, by which a state's `velocities` are scaled.
+        has_player: False if no state is expected to have an object of the player's class.
     """
 
     player: str
@@ -139,6 +140,7 @@ class Domain:
     relations: tuple[BoxRelation, ...] = ()
     constants: tuple[Attribute, ...] | None = None
     tick: int = 1
+    has_player: bool = True
 
     def __post_init__(self) -> None:
         check_relations(self.relations)

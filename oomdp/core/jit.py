@@ -66,6 +66,17 @@ copy_record = cast(Callable[[Record, Record], None], intrinsic(_copy_record))
 """In compiled code, overwrite the first record with the second. Assigning one is far slower."""
 
 
+def _count_bits(_: Any, bits: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return (types.int64(bits), generate) if bits == types.uint64 else None
+
+
+count_bits = cast(Callable[[Any], int], intrinsic(_count_bits))
+"""In compiled code, the number of ones in a `np.uint64`."""
+
+
 def _jit(function: F, **options: Any) -> F:
     # numba checks only the function's own file, but builds its callees and constants into the
     # cached code. It names the cache file after the function, so the name gets their digest.

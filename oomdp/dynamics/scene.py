@@ -30,6 +30,8 @@ from oomdp.dynamics.tracks import (
 MAX_TRACKS = 400
 # A player who flickers is taken to go on as predicted for this long.
 MAX_UNSEEN_TICKS = 6
+# With no player, offsets are measured from here.
+_SCREEN_MIDDLE = 80.0, 105.0
 _FAR_OFF_SCREEN = PlayerBox((-1e3, -1e3), (0.0, 0.0))
 
 
@@ -112,6 +114,8 @@ def see(domain: Domain, before: Scene, tick: Tick, predicted: Point) -> Sight:
     seen = state.first(domain.player)
     if seen:
         middle = seen.x + seen.w / 2, seen.y + seen.h / 2
+    elif not domain.has_player:
+        middle = _SCREEN_MIDDLE
     elif before.ticks_unseen >= MAX_UNSEEN_TICKS:
         middle = before.middle
     else:

@@ -5,6 +5,7 @@ Each check raises a ValueError whose message begins with the key that is wrong.
 """
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -21,10 +22,11 @@ _MASK_KEYS: tuple[str, ...] = (
     *("unlisted", "needs", "top", "gap", "apart", "ignore", "unless", "centre", "rigid"),
     *("centred", "mark", "crown", "slip", "line", "variants"),
 )
-_SPRITE_KEYS = ("still", "scenery")
+_SPRITE_KEYS = ("still", "scenery", "estimate")
 _RESERVED = ("class", "x", "y", "w", "h", "anchor")  # every object is reported with these
 
 
+@lru_cache(1 << 10)
 def parse_colour(text: str, field: str = "colour") -> tuple[int, int, int]:
     """Return the red, green and blue of "#RRGGBB". An error names the key `field`."""
     if not re.fullmatch(r"#[0-9a-fA-F]{6}", text):
@@ -118,6 +120,7 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     still_colours: tuple[str, ...] = ()  # these are never part of a sprite that has others
     scroll: Scroll | None = None
     terrain: bool = False  # map it even if no class is a sprite class
+    by_shape: bool = False  # a sprite is known by its shape or its track, not by colour and size
 
     def __post_init__(self) -> None:
         for field, side in (("width", self.width), ("height", self.height)):
@@ -229,11 +232,21 @@ class ClassSpec(BoxTests, frozen=True, kw_only=True):
     unmatched: bool = False  # it takes every sprite that no other class has
     still: bool = False  # it never moves, so playfield in its colours is terrain unless in a pose
     scenery: bool = False  # it is recognised, and then left to the terrain
+    estimate: Literal["guess", "confirmed"] | None = None  # evidence decides what the player is
 
     @property
     def is_sprite(self) -> bool:
         """Whether the class is found by segmenting the frame, and not by colour masks."""
-        return bool(self.shapes) or self.unmatched
+        return bool(self.shapes) or self.unmatched or self.is_vacant
+
+    def has_colour(self, name: object) -> bool:
+        """Whether a sprite's attribute `colour`, which is in capitals, is one of the class's."""
+        return any(colour.upper() == name for colour in self.colours)
+
+    @property
+    def is_vacant(self) -> bool:
+        """Whether it is the player's class in a game where no player has been found."""
+        return bool(self.estimate) and not self.colours and not self.shapes
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -244,7 +257,7 @@ class ClassSpec(BoxTests, frozen=True, kw_only=True):
         self._check_rows()
 
     def _check_colours(self) -> None:
-        if not (self.colours or self.unlisted or self.unmatched):
+        if not (self.colours or self.unlisted or self.unmatched or self.is_vacant):
             raise ValueError('colours: is empty; list at least one, such as ["#E46F6F"]')
         own = {parse_colour(colour, "colours") for colour in self.colours}
         named = [("needs", colour) for tests in (self, *self.variants) for colour in tests.needs]
@@ -307,6 +320,11 @@ class Appearance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def has_sprites(self) -> bool:
         """Whether frames are cut into sprites and terrain."""
         return any(spec.is_sprite for spec in self.classes.values())
+
+    @property
+    def unmatched_class(self) -> str | None:
+        """The class that takes every sprite that no other has, if there is one."""
+        return next((cls for cls, spec in self.classes.items() if spec.unmatched), None)
 
     def __post_init__(self) -> None:
         for name, meter in self.meters.items():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.core.state import Attributes
+from oomdp.core.state import Attributes, Value
 
 Box = tuple[int, int, int, int]  # x, y, w, h
 Image = NDArray[np.uint8]
@@ -36,6 +36,23 @@ class Detection(NamedTuple):
     @property
     def box(self) -> Box:
         return self.x, self.y, self.w, self.h
+
+    @property
+    def size(self) -> tuple[int, int, int]:
+        """The width, height and area of its box."""
+        return self.w, self.h, self.w * self.h
+
+    @property
+    def colour(self) -> Value | None:
+        """A sprite's commonest colour."""
+        return dict(self.attrs).get("colour")
+
+    def is_near(self, other: "Detection", reach: int) -> bool:
+        """Whether the two boxes are less than `reach` pixels apart. With 0, they overlap."""
+        return (
+            -other.w - reach < other.x - self.x < self.w + reach
+            and -other.h - reach < other.y - self.y < self.h + reach
+        )
 
 
 class Candidate(NamedTuple):

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from oomdp.core.errors import InputError
 from oomdp_perception.appearance import Appearance, ClassSpec, parse_colour
-from oomdp_perception.detection import SPRITE_SPEED, Box, Candidate, Detection, Image, top_speed
+from oomdp_perception.detection import Box, Candidate, Detection, Image
+from oomdp_perception.flicker import out_of_reach
 from oomdp_perception.masks.finder import MaskFinder, MaskResult
 from oomdp_perception.palette import UNLISTED, Palette
 from oomdp_perception.scenery import BGR, Scenery
@@ -25,6 +26,14 @@ class Stages(NamedTuple):
     mask: NDArray[np.bool_]  # (H, W): the class's colours inside its region
     clusters: tuple[Box, ...]  # none for a line, which is fitted to the mask
     candidates: tuple[Candidate, ...]  # the merged boxes, each with its detection or a reason
+
+
+class Found(NamedTuple):
+    """The objects of a few consecutive frames."""
+
+    detections: tuple[Detection, ...]
+    sprites: list["SpriteFrame"]  # of each frame, the newest first; none with no sprite class
+    flickered: dict[Detection, Image]  # those that the newest frame lacks, each with its own
 
 
 class Detector:
@@ -68,33 +77,34 @@ class Detector:
 
     def detect_latest(self, frames: Sequence[Image]) -> tuple[Detection, ...]:
         """The objects in the last of consecutive frames, and those that flickered out of it."""
-        detections, _ = self.detect_with_sprites(frames)
-        return detections
+        return self.find(frames).detections
 
-    def detect_with_sprites(
-        self, frames: Sequence[Image], check_bgr: bool = True
-    ) -> tuple[tuple[Detection, ...], list["SpriteFrame"]]:
-        """The result of `detect_latest`, and the sprites of each frame used, the newest first.
-
-        The list is empty if the profile has no sprite class.
-        """
+    def find(self, frames: Sequence[Image], check_bgr: bool = True) -> Found:
+        """The result of `detect_latest`, with what it was made from."""
         newest_first = frames[-self.frames_needed :][::-1]
         for frame in newest_first:
             self._check(frame)
         found = self._detect_by_masks(newest_first[0]) if self._mask_finders else []
         sprites = []
         if self._sprite_finder:
-            sprites = [self._sprite_finder.find(frame) for frame in newest_first]
+            sprites = [self._sprite_finder.find(rgb, age) for age, rgb in enumerate(newest_first)]
             order = self._order
             found += sprites[0].detections
             found.sort(key=lambda d: (order[d.cls], d.x))
         if check_bgr and self._is_bgr(newest_first[0], found, sprites):
             raise InputError(f"the frame {BGR}")
+        flickered: dict[Detection, Image] = {}
         for age in range(1, len(newest_first)):
-            found += self._flickered_out(
-                newest_first[age], sprites[age] if sprites else None, age, found
-            )
-        return tuple(found), sprites
+            rgb = newest_first[age]
+            older, newer = self._changes(rgb, sprites, age, found, list(flickered))
+            for detection in out_of_reach(older, newer, age, self.appearance.screen.by_shape):
+                flickered[detection] = rgb
+        return Found((*found, *flickered), sprites, flickered)
+
+    def search(self, frame: "SpriteFrame", last: Detection, reach: int) -> Detection | None:
+        """An object of a sprite class that `find` has missed, within `reach` pixels of `last`."""
+        assert self._sprite_finder
+        return self._sprite_finder.search(frame, last, reach)
 
     def explain(self, rgb: Image) -> dict[str, Stages]:
         """The steps by which `detect` reaches its answer, for each class."""
@@ -125,21 +135,31 @@ class Detector:
                 found += result.detections
         return found
 
-    def _flickered_out(
-        self, rgb: Image, sprites: "SpriteFrame | None", age: int, found: list[Detection]
-    ) -> list[Detection]:
-        """The objects of a frame, `age` frames before the newest, that are not in `found`."""
-        older = sprites.detections if sprites else []
+    def _changes(
+        self,
+        rgb: Image,
+        sprites: list["SpriteFrame"],
+        age: int,
+        newest: list[Detection],
+        flickered: list[Detection],
+    ) -> tuple[list[Detection], list[Detection]]:
+        """What flickers and is only in the frame of this `age`, and what it may have become."""
+        older = sprites[age].detections_not_in(sprites[0]) if sprites else []
         if finders := [finder for finder in self._mask_finders if finder.spec.flicker > age]:
             labels = self._labels(rgb)
             older += [d for finder in finders for d in finder.find(labels).detections]
-        known = set(found)
-        missing = [d for d in older if self._flicker[d.cls] > age and d not in known]
-        if not missing:
-            return []
+        older = [d for d in older if self._flicker[d.cls] > age]
+        if not older:
+            return [], []
+        if not sprites:
+            newer = newest + flickered
+            return [d for d in older if d not in newer], newer
+        newer = sprites[0].detections_not_in(sprites[age]) + flickered
+        if finders:
+            newer += [d for d in newest if not self.appearance.classes[d.cls].is_sprite]
         # A sprite that has stayed where it was cannot be where a missing one has moved to.
-        destinations = list(known.difference(older)) if sprites else found
-        return _out_of_reach(missing, destinations, age)
+        stayed = set(older).intersection(newer)
+        return [d for d in older if d not in stayed], [d for d in newer if d not in stayed]
 
     def _is_bgr(self, rgb: Image, found: list[Detection], sprites: list["SpriteFrame"]) -> bool:
         """Whether the frame's red and blue are swapped. The cheap evidence is tried first."""
@@ -182,26 +202,6 @@ def _proves_rgb_order(spec: ClassSpec) -> bool:
     if spec.unlisted or spec.is_sprite:
         return False
     return all(red != blue for red, _, blue in map(parse_colour, spec.colours))
-
-
-def _out_of_reach(older: list[Detection], newer: list[Detection], frames: int) -> list[Detection]:
-    """Those of `older` that could not have moved to any of `newer` in so many frames."""
-    # Sprites of one class that take turns to be drawn may pass close by, in different colours.
-    alike: dict[tuple[str, object], list[Detection]] = {}
-    for d in newer:
-        alike.setdefault((d.cls, dict(d.attrs).get("colour")), []).append(d)
-    unmatched = []
-    for d in older:
-        colour = dict(d.attrs).get("colour")
-        reach = frames * (top_speed(d.w, d.h) if colour else SPRITE_SPEED)
-        left, right = d.x - reach, d.x + d.w + reach
-        top, bottom = d.y - reach, d.y + d.h + reach
-        for other in alike.get((d.cls, colour), ()):
-            if top - other.h < other.y < bottom and left - other.w < other.x < right:
-                break
-        else:
-            unmatched.append(d)
-    return unmatched
 
 
 def _excluding_class(spec: ClassSpec, in_front: list[Detection]) -> str | None:

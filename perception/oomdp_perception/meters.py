@@ -1,6 +1,7 @@
 """Reading a bar, such as oxygen or fuel, through the frames in which it blinks."""
 
-from collections.abc import Container
+import re
+from collections.abc import Iterable
 
 from oomdp_perception.appearance import Meter, parse_colour
 from oomdp_perception.detection import Image
@@ -55,9 +56,7 @@ def _pixel(line: bytes, index: int) -> bytes:
     return line[_CHANNELS * index : _CHANNELS * (index + 1)]
 
 
-def _run_length(line: bytes, colours: Container[bytes]) -> int:
+def _run_length(line: bytes, colours: Iterable[bytes]) -> int:
     """How many pixels in a row, from the start of the line, have one of `colours`."""
-    length = 0
-    while _pixel(line, length) in colours:
-        length += 1
-    return length
+    run = re.match(b"(?:%s)*" % b"|".join(map(re.escape, colours)), line)
+    return run.end() // _CHANNELS if run else 0

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 
 from oomdp.core.state import Observation
 from oomdp_perception.appearance import Appearance, Pair
-from oomdp_perception.detection import Detection, Image
+from oomdp_perception.detection import SPRITE_SPEED, Detection, Image
 from oomdp_perception.detector import Detector
+from oomdp_perception.flicker import with_flickered
 from oomdp_perception.meters import MeterReader
+from oomdp_perception.shapes import SAME_LIKENESS, size_likeness
+from oomdp_perception.tracking.continuity import Continuity
 from oomdp_perception.tracking.player import NO_CROSSING
 from oomdp_perception.tracking.tracker import Scene, Tracker
 
@@ -19,9 +22,11 @@ if TYPE_CHECKING:
 class Observer:
     """Turns an episode's frames into states, one observation at a time.
 
-    With `grow`, sprites that `appearance` lacks are added to it, as new colours or poses of its
-    classes or as new classes. Growth needs an `unmatched` class.
-    `accept` is shown each grown appearance, and may return False to refuse it.
+    With `correct`, a guess at the player in `appearance` is confirmed or corrected by what is seen.
+    `grow` does that too. If there is an `unmatched` class, it also adds colours, poses and classes,
+    and splits classes.
+    `accept` is shown each revised appearance, and may return False to refuse it.
+    `correction` is the class that has turned out to be the player, if the guess was wrong.
     """
 
     def __init__(
@@ -30,10 +35,13 @@ class Observer:
         player: str,
         *,
         grow: bool = False,
+        correct: bool = False,
         accept: Callable[[Appearance], bool] = lambda grown: True,
     ) -> None:
         self.appearance, self._player, self._accept = appearance, player, accept
-        self._grows = grow and any(spec.unmatched for spec in appearance.classes.values())
+        self.correction: str | None = None
+        self._unmatched, self._corrects = appearance.unmatched_class, grow or correct
+        self._grows = grow and self._unmatched is not None
         self._maps_terrain = appearance.has_sprites or appearance.screen.terrain
         self._detector = Detector(appearance)
         self.reset()
@@ -49,41 +57,43 @@ class Observer:
         classes = tuple(self.appearance.classes)
         if not self._grows:
             return classes
-        from oomdp_perception.sprites.growth import free_names  # numba is slow to import
+        from oomdp_perception.revision.growth import free_names  # numba is slow to import
 
         return (*classes, *free_names(classes))
 
     def reset(self) -> None:
         """Start an episode. Only `appearance` is kept."""
-        self._tracker = Tracker(self.appearance, self._player)
         self._view = 0, 0
         self._meters = {name: MeterReader(bar) for name, bar in self.appearance.meters.items()}
         self._previous: SpriteFrame | None = None
+        self._start_tracking()
         if self._maps_terrain:
-            from oomdp_perception.sprites.growth import Growth  # numba is slow to import
-            from oomdp_perception.sprites.terrain import TerrainMap
+            from oomdp_perception.sprites.terrain import TerrainMap  # numba is slow to import
 
-            self._growth, self._map = Growth(), TerrainMap(self.appearance.screen)
+            self._map = TerrainMap(self.appearance.screen)
 
-    def look(self, frames: Sequence[Image], elapsed: int = 4) -> Scene:
+    def look(self, frames: Sequence[Image], elapsed: int = 4, stick: Pair | None = None) -> Scene:
         """Make the next observation from the latest consecutive RGB frames.
 
-        `elapsed` is the number of frames since the previous observation.
-        This advances the tracker, the terrain and the view, and may grow `appearance`.
+        `elapsed` is the number of frames since the previous observation. `stick` is where the
+        joystick was held meanwhile: -1, 0 or 1 to the right, and downwards.
+        This advances the tracker, the terrain and the view, and may revise `appearance`.
         """
         # One check of the channels' order is enough for an episode.
-        check_bgr = self._previous is None
-        detections, sprites = self._detector.detect_with_sprites(frames, check_bgr)
+        detections, sprites, flickered = self._detector.find(frames, self._previous is None)
+        self._drawn = frames[-1], flickered, self.appearance.classes
         if sprites:
             meters, shift = sprites[0].icons, self._view_shift(sprites[0])
             self._previous = sprites[0]
+            if self.appearance.screen.by_shape:
+                detections = self._in_context(detections, sprites[0], elapsed)
         else:
             detections, meters = self._without_icons(detections)
             shift = 0, 0
         for name, reader in self._meters.items():
             meters[name] = reader.read(frames[-1])
 
-        scene = self._tracker.update(detections, elapsed, shift)
+        scene = self._tracker.update(detections, elapsed, shift, stick)
         (x, y), (dx, dy) = self._view, shift
         self._view = x + dx, y + dy
 
@@ -96,10 +106,59 @@ class Observer:
             else:
                 self._map.update_behind(frames[-1], detections)
             terrain = self._map.terrain
-        if self._grows:
-            self._grow(sprites)
         state = Observation(scene.state.objects, scene.velocities, meters, terrain, self._view)
-        return Scene(state, scene.velocities, scene.crossed, scene.new_screen, scene.detections)
+        scene = Scene(state, scene.velocities, scene.crossed, scene.new_screen, scene.detections)
+        if self._corrects and self._has_new_verdict():
+            self._settle_player()
+        elif self._grows:
+            adopted = self._continuity.adopted
+            self._take_up(self._reviser.update(self.appearance, scene, sprites, adopted))
+        return scene
+
+    def picture(self) -> Image:
+        """The last frame that `look` was given, with the objects that had flickered out of it."""
+        return with_flickered(*self._drawn)
+
+    def _start_tracking(self) -> None:
+        self._tracker = Tracker(self.appearance, self._player)
+        self._continuity = Continuity(self.appearance, self._player)
+        if self._grows:
+            from oomdp_perception.revision.reviser import Reviser  # numba is slow to import
+
+            self._reviser = Reviser(self._player)
+
+    def _in_context(
+        self, detections: tuple[Detection, ...], frame: "SpriteFrame", elapsed: int
+    ) -> tuple[Detection, ...]:
+        """The detections, corrected by what earlier observations have shown in their places."""
+        strangers = [d for d in detections if d.cls == self._unmatched]
+        if cut_off := [d for d in strangers if self._is_cut_from_terrain(d, detections, frame)]:
+            detections = tuple([d for d in detections if d not in cut_off])
+        detections += self._lost_player(detections, frame, elapsed)
+        return self._continuity.update(detections, elapsed)
+
+    def _is_cut_from_terrain(
+        self, stranger: Detection, detections: tuple[Detection, ...], frame: "SpriteFrame"
+    ) -> bool:
+        """Whether it is terrain, of which an object that touches it has spoilt the shape."""
+        if not self._map.has(stranger, frame.segments.pixels):
+            return False
+        return any(d.cls != stranger.cls and d.is_near(stranger, SPRITE_SPEED) for d in detections)
+
+    def _lost_player(
+        self, detections: tuple[Detection, ...], frame: "SpriteFrame", elapsed: int
+    ) -> tuple[Detection, ...]:
+        """The player, if it has vanished into something of its colour and can be picked out."""
+        last, reach = self._tracker.player_within(2 * elapsed), SPRITE_SPEED * elapsed
+        if last is None:
+            return ()
+        for detection in detections:
+            if detection.cls == last.cls and detection.is_near(last, reach):
+                return ()
+        found = self._detector.search(frame, last, reach)
+        if found is None or any(_is_same_sprite(found, d) for d in detections):
+            return ()
+        return (found,)
 
     def _without_icons(
         self, detections: tuple[Detection, ...]
@@ -128,12 +187,30 @@ class Observer:
         shift = view_shift(before, now, scroll.rows, axis)
         return (shift, 0) if scroll.axis == "x" else (0, shift)
 
-    def _grow(self, sprites: Sequence["SpriteFrame"]) -> None:
-        """Count the sprites that `appearance` lacks, and add those seen often enough."""
-        novel = [piece for each in sprites for verdict in each.verdicts for piece in verdict.novel]
-        if not novel:
-            return
-        grown = self._growth.update(self.appearance, novel)
-        if grown is not self.appearance and self._accept(grown):
-            self.appearance, self._detector = grown, Detector(grown)
-            self._tracker.add_classes(grown)
+    def _has_new_verdict(self) -> bool:
+        is_guess = self.appearance.classes[self._player].estimate == "guess"
+        return is_guess and self._tracker.estimate.verdict is not None
+
+    def _settle_player(self) -> None:
+        """Write the evidence's verdict into `appearance`."""
+        from oomdp_perception.revision.reviser import with_player  # numba is slow to import
+
+        player, verdict = self._player, self._tracker.estimate.verdict
+        assert verdict
+        if self._take_up(with_player(self.appearance, player, verdict)) and verdict != player:
+            self.correction = verdict
+            self._start_tracking()
+
+    def _take_up(self, revised: Appearance) -> bool:
+        """Go on with a revised appearance, and return True, unless it is unchanged or refused."""
+        if revised is self.appearance or not self._accept(revised):
+            return False
+        self.appearance = self._continuity.appearance = revised
+        self._detector = Detector(revised)
+        self._tracker.revise(revised)
+        return True
+
+
+def _is_same_sprite(found: Detection, other: Detection) -> bool:
+    """Whether `other` is hardly more or less than what a search has `found`."""
+    return found.is_near(other, 0) and size_likeness(found.size, other.size) > SAME_LIKENESS

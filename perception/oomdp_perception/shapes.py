@@ -12,6 +12,9 @@ Mask = NDArray[np.bool_]
 Size = tuple[int, int, int]
 """A width, a height and a number of pixels."""
 MAX_SIDE_PIXELS = 64
+# Likenesses of size: of one sprite measured twice, of two poses of an object, and of an object and
+# the part of it that shows.
+SAME_LIKENESS, POSE_LIKENESS, PART_LIKENESS = 0.6, 0.3, 0.2
 # An outline of fewer pixels, like a plain rectangle, could be anything's.
 _DISTINCTIVE_PIXELS = 12
 _ROW = re.compile(r"(?P<row>[.#]+)(?:\*(?P<repeats>[1-9]\d?))?")
@@ -52,18 +55,18 @@ class Outline(NamedTuple):
     @property
     def rungs(self) -> int:
         """How many bands of rows it has, with empty rows between them."""
-        return sum(filled for filled, _ in groupby(map(any, self.mask().tolist())))
+        return sum(filled for filled, _ in groupby(map(bool, self.rows().tolist())))
+
+    def rows(self) -> NDArray[np.uint64]:
+        """Its bits, as a number for each of `MAX_SIDE_PIXELS` rows."""
+        return np.frombuffer(self.bits.to_bytes(MAX_SIDE_PIXELS**2 // 8, "little"), np.uint64)
 
     def mask(self) -> Mask:
-        data = np.frombuffer(self.bits.to_bytes(self.h * MAX_SIDE_PIXELS // 8, "little"), np.uint8)
-        return np.unpackbits(data, bitorder="little").reshape(self.h, -1)[:, : self.w].astype(bool)
+        bits = np.unpackbits(self.rows()[: self.h].view(np.uint8), bitorder="little")
+        return bits.reshape(self.h, -1)[:, : self.w].astype(bool)
 
     def mirrored(self) -> "Outline":
         return Outline.of(self.mask()[:, ::-1])
-
-    def overlap(self, other: "Outline") -> float:
-        """The intersection over union of two outlines, with their top left corners together."""
-        return (self.bits & other.bits).bit_count() / (self.bits | other.bits).bit_count()
 
     def likeness(self, other: "Outline") -> float:
         """From 0 to 1: how near they are in width, height and number of pixels."""

@@ -42,7 +42,7 @@ def discover(
     mode: int | None = None,
     difficulty: int | None = None,
 ) -> Discovery:
-    """Draft a profile from `frames` of random play. Raises InputError if no player is found."""
+    """Draft a profile from `frames` of random play."""
     if not MIN_FRAMES <= frames <= MAX_FRAMES:
         raise InputError(f"--frames is {frames}; give {MIN_FRAMES} to {MAX_FRAMES:,} for discovery")
     options = ConsoleOptions(sticky, rom, env, mode, difficulty).resolved(game)
@@ -54,7 +54,7 @@ def discover(
     from oomdp_perception.discovery.sheet import contact_sheet
     from oomdp_roms.drafting import profile_text
 
-    findings = study(film, game)
+    findings = study(film)
     text = profile_text(game, findings, len(film), seed, options)
     return Discovery(parse_profile(text), findings, contact_sheet(film, findings))
 

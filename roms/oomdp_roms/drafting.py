@@ -58,7 +58,7 @@ def _provenance(game: str, frames: int, seed: int, console: ConsoleOptions) -> s
     return f"# Drafted by `{command}`{sticky}."
 
 
-def _macros(control: Control) -> dict[str, list[Hold]]:
+def _macros(control: Control | None) -> dict[str, list[Hold]]:
     """All 18 positions of the joystick, named for what they press, and taps for a fast player."""
     names = {press: press.title().replace("+", "") for press in _POSITIONS}
     macros = {name or "Wait": [Hold(press or "nothing", TICK)] for press, name in names.items()}
@@ -66,6 +66,8 @@ def _macros(control: Control) -> dict[str, list[Hold]]:
     for press, name in names.items():
         with_fire = f"{press}+fire".removeprefix("+")
         macros[f"{name}Fire"] = [Hold(with_fire, TICK // 2), Hold(press or "nothing", TICK // 2)]
+    if control is None:
+        return macros
     for press, (_, dy) in control.directions.items():
         axis = 1 if dy else 0
         if control.speed[axis] > max(control.player.main.extent[axis] / 2, _FAST_PIXELS):
@@ -74,13 +76,13 @@ def _macros(control: Control) -> dict[str, list[Hold]]:
     return macros
 
 
-def _macro_lines(control: Control) -> list[str]:
+def _macro_lines(control: Control | None) -> list[str]:
     """A line for each macro, with a comment where the stick sends the player another way."""
     lines = []
     for name, holds in _macros(control).items():
         line = f"{name} = [{', '.join(map(_table, holds))}]"
         press = name.lower()
-        if press in control.directions and control.directions[press] != STICK[press]:
+        if control and press in control.directions and control.directions[press] != STICK[press]:
             line += f"  # sends the player {_DIRECTION_NAMES[control.directions[press]]}"
         lines.append(line)
     return lines
@@ -94,6 +96,7 @@ def _screen_lines(screen: Screen) -> list[str]:
         f"field = {json.dumps(screen.field)}  # the rows of play; the rest are displays",
         f"wrap = {json.dumps(screen.wrap)}",
         "rooms = false  # make it true if leaving by an edge brings a new screen",
+        "by_shape = true  # a sprite is known by its shape or its track, not by colour and size",
     ]
     if screen.scroll:
         lines.append(f"scroll = {_table(screen.scroll)}")

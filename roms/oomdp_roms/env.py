@@ -18,7 +18,7 @@ from oomdp_perception import Appearance, Observer
 from oomdp_perception.overlay import draw
 from oomdp_roms.console import Emulator, Frame
 from oomdp_roms.defaults import profile_of, slot_counts
-from oomdp_roms.macros import MAX_FRAMES, NOOP, action_meaning, frame_by_frame
+from oomdp_roms.macros import MAX_FRAMES, NOOP, action_meaning, frame_by_frame, stick_of
 from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import Profile
 from oomdp_roms.slots import COLUMNS, Slots, checked_counts
@@ -44,14 +44,15 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
     `slot_names` and a column for each of `column_names`.
 
     `info` has `lives`, and the episode's `frames` so far. With states it also has the step's
-    `ticks`, and a frame for each in `screens`. With arrays it has `overflow` and
+    `ticks`, and a picture of each in `screens`. With arrays it has `overflow` and
     `overflow_classes` instead.
 
     An episode of the task "first-screen" or "explore" ends when the player leaves the screen.
     The reset option `frames` lowers the episode's limit.
 
-    With `grow`, new sprites get classes as they are seen, and `profile` gains them.
+    With `grow`, new sprites get classes as they are seen, and `profile` is revised.
     Without it they are of the profile's `unmatched` class.
+    With `grow` or `correct`, a draft's guess at the player is confirmed or corrected in `profile`.
 
     A pickle or a copy is a new env with the same settings, and must be reset.
     """
@@ -74,8 +75,9 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         obs: str = "state",
         slots: Mapping[str, int] | int | None = None,
         grow: bool = False,
+        correct: bool = False,
     ) -> None:
-        _check_arguments(task, obs, render_mode, noops, slots, grow)
+        _check_arguments(task, obs, render_mode, noops, slots, grow or correct)
         console = ConsoleOptions(sticky, rom, env, mode, difficulty).resolved(game)
         self._profile = profile = profile_of(game, console)
         if task != "score" and not profile.domain.rooms:
@@ -84,7 +86,11 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         screen = profile.appearance.screen
         self.metadata = {**self.metadata, "render_fps": profile.ticks_per_second}
         self._observer = Observer(
-            profile.appearance, profile.player, grow=grow, accept=self._record_growth
+            profile.appearance,
+            profile.player,
+            grow=grow,
+            correct=correct,
+            accept=self._record_growth,
         )
         self._slots = self._new_slots(slots, console) if obs == "array" else None
         # Wrappers and vector envs copy the space once, so it has every class that growth may add.
@@ -104,6 +110,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             "noops": noops,
             "render_mode": render_mode,
             "grow": grow,
+            "correct": correct,
             **vars(console),
         }
         EzPickle.__init__(self, profile, obs=obs, slots=self.slot_counts or None, **settings)
@@ -112,6 +119,11 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
     def profile(self) -> Profile:
         """The profile as it is now: with `grow`, it gains what has been seen."""
         return self._profile
+
+    @property
+    def correction(self) -> str | None:
+        """The class that has turned out to be the player, if `profile` has had to be corrected."""
+        return self._observer.correction
 
     @property
     def ale(self) -> ALEInterface:
@@ -153,7 +165,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         self._frames, self._terminated, self._lives = 0, False, self.console.lives()
         # `reset` has no reward, so that of the idle frames is added to the first step's.
         self._pending_reward = self._run_frames((NOOP,) * idle_frames)
-        self._state = self._observe_tick(0.0).state
+        self._state = self._observe_tick(0.0, (0, 0)).state
         # check_env resets in every render mode, even with no display. The first step complains.
         with suppress(InputError):
             self._show(self._state)
@@ -169,7 +181,8 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             presses = macro[elapsed : elapsed + tick_frames] or (NOOP,) * tick_frames
             before = self._state
             ticks.append(self._run_tick(presses))
-            screens.append(self._screen)
+            if self._slots is None:
+                screens.append(self._observer.picture())
             if self._terminated or self._frames >= self._frame_limit:
                 break
             overtime = elapsed + tick_frames - len(macro)
@@ -181,7 +194,7 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         return observation, sum(tick.reward for tick in ticks), self._terminated, truncated, info
 
     def render(self) -> Frame | None:
-        return self._screen if self.render_mode == "rgb_array" else None
+        return self._observer.picture() if self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
         self.console.close()
@@ -221,11 +234,12 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
         if self._window is None:
             fps = self._profile.ticks_per_second
             self._window = Window(fps, option='render_mode="human"', instead='"rgb_array"')
-        self._window.show(draw(self._screen, state.objects))
+        self._window.show(draw(self._observer.picture(), state.objects))
 
     def _run_tick(self, presses: tuple[int, ...]) -> Tick:
         """Advance the game and the state by one tick."""
-        tick = self._observe_tick(self._pending_reward + self._run_frames(presses))
+        reward = self._pending_reward + self._run_frames(presses)
+        tick = self._observe_tick(reward, stick_of(presses))
         self._state, self._pending_reward = tick.state, 0.0
         self._show(tick.state)
         if self._one_screen and tick.crossed != NOWHERE:
@@ -251,10 +265,10 @@ class AtariEnv(gymnasium.Env[Any, int], EzPickle):
             total += reward
         return total
 
-    def _observe_tick(self, reward: float) -> Tick:
+    def _observe_tick(self, reward: float, stick: tuple[int, int]) -> Tick:
         """Give the screen to the observer, and note whether a life was lost."""
-        self._screen = self.console.screen()
-        scene = self._observer.look([*self._earlier_screens, self._screen], self._profile.tick)
+        frames = [*self._earlier_screens, self.console.screen()]
+        scene = self._observer.look(frames, self._profile.tick, stick)
         lives_before, self._lives = self._lives, self.console.lives()
         return Tick(scene.state, reward, self._lives < lives_before, scene.crossed)
 
@@ -287,6 +301,6 @@ def _check_arguments(
     if slots is not None and obs != "array":
         raise InputError('slots are the rows of an array; pass obs="array", or leave them out')
     if grow and obs == "array":
-        raise InputError("an array has no rows for new classes; leave out grow")
+        raise InputError("an array has no rows for new classes; leave out grow and correct")
     if not 0 <= noops <= MAX_NOOPS:
         raise InputError(f"--noops is {noops}; give 0 to {MAX_NOOPS:,}")

@@ -1,8 +1,11 @@
 """Macros: joystick positions held for so many frames."""
 
+from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 import msgspec
+import numpy as np
 from ale_py import Action
 
 from oomdp.core.errors import unknown_name
@@ -51,6 +54,14 @@ def action_meaning(macro: Iterable[Hold]) -> str:
     """ALE's name, such as "RIGHTFIRE", for the first thing that a macro presses."""
     pressed = (action for action in frame_by_frame(macro) if action != NOOP)
     return Action(next(pressed, NOOP)).name
+
+
+@lru_cache(1 << 10)
+def stick_of(actions: tuple[int, ...]) -> tuple[int, int]:
+    """Where some frames of ALE's actions mostly hold the stick: -1, 0 or 1 rightwards, and down."""
+    held = Counter(button for action in actions for button in _ACTIONS[action].split("+"))
+    right, down = np.sign([held["right"] - held["left"], held["down"] - held["up"]]).tolist()
+    return right, down
 
 
 def buttons_of(macro: Iterable[Hold]) -> frozenset[str]:

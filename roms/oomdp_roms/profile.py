@@ -22,7 +22,7 @@ from oomdp_roms.cartridge import canonical, find_cartridge
 from oomdp_roms.fields import convert, parse_toml
 from oomdp_roms.macros import MAX_MACRO_FRAMES, Hold, buttons_of, joystick
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 1 << 20
 SHIPPED = Path(__file__).parent / "profiles"
 # ALE tells its television standard only by the height of the frame.
@@ -113,6 +113,7 @@ class Profile:
             buttons=tuple(map(buttons_of, self.macros.values())),
             constants=_attributes(self.appearance),
             tick=self.tick,
+            has_player=not self.appearance.classes[self.player].is_vacant,
         )
         return domain.with_terms((*self.relations, *self.terms))
 

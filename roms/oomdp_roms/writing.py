@@ -1,17 +1,23 @@
 """Writing a profile's tables as TOML, and adding to a profile without spoiling a user's edits."""
 
 import json
+from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 
-from oomdp_perception.appearance import Appearance
+from oomdp_perception.appearance import Appearance, ClassSpec
 from oomdp_roms.profile import FORMAT, Profile, parse_profile
 
 WIDTH = 100
 _FIRST_KEYS = "colours", "unmatched"
-_COMMENTS = {"flicker": "  # drawn at least once in this many frames"}
+_GROWING_KEYS = "colours", "shapes"
+_COMMENTS = {
+    "flicker": "  # drawn at least once in this many frames",
+    "estimate": "  # training may confirm or correct a guess",
+}
 
 
 def key_lines(table: msgspec.Struct) -> list[str]:
@@ -37,7 +43,7 @@ def listed(key: str, items: list[str]) -> str:
 
 
 def grown(profile: Profile, appearance: Appearance) -> Profile:
-    """`profile`, with the classes, colours and shapes that `appearance` has gained.
+    """`profile`, with the classes of a revised `appearance`.
 
     Comments and layout are kept. Raises InputError if the result is too large to be read back.
     """
@@ -49,18 +55,43 @@ def grown(profile: Profile, appearance: Appearance) -> Profile:
         document["wait_for_landing"] = True
     classes: Any = document["classes"]
     before = profile.appearance.classes
+    tables = dict(classes)
     for cls, spec in appearance.classes.items():
-        if cls in before:
-            for key in ("colours", "shapes"):
-                known = len(getattr(before[cls], key))  # Growth only ever appends.
-                for value in getattr(spec, key)[known:]:
-                    classes[cls][key].append(value)
-        else:
+        source = _source_of(cls, spec, before)
+        if source is None:
             classes[cls] = tomlkit.parse("\n".join(key_lines(spec))).unwrap()
+            continue
+        _update(tables[source], before[source], spec)
+        if source != cls:  # The table takes its comments with it.
+            classes[cls] = copy(tables[source])
+    for cls in before.keys() - appearance.classes.keys():
+        del classes[cls]
     return replace(parse_profile(tomlkit.dumps(document)), terms=profile.terms)
 
 
+def _source_of(cls: str, spec: ClassSpec, before: Mapping[str, ClassSpec]) -> str | None:
+    """The name that a class had `before`, or None if it is new. Its usual shape never changes."""
+    if cls not in before:
+        return None
+    alike = (name for name in (cls, *before) if before[name].shapes[:1] == spec.shapes[:1])
+    return next(alike, None)
+
+
+def _update(table: Any, old: ClassSpec, new: ClassSpec) -> None:
+    """Rewrite the keys of a class's table that have changed. A list that has grown is extended."""
+    for field in msgspec.structs.fields(new):
+        key, was, value = field.name, getattr(old, field.name), getattr(new, field.name)
+        if value == was:
+            continue
+        if value == field.default:
+            del table[key]
+        elif key in _GROWING_KEYS and was and value[: len(was)] == was:
+            table[key].extend(value[len(was) :])
+        else:
+            table[key] = msgspec.to_builtins(value)
+
+
 def _key_line(key: str, value: object) -> str:
-    if key in ("colours", "shapes") and isinstance(value, tuple):
+    if key in _GROWING_KEYS and isinstance(value, tuple):
         return listed(key, [*map(json.dumps, value)])
     return f"{key} = {json.dumps(value)}"

@@ -9,52 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from breakout_play import ball_among_bricks
+from drawing import BAT, BLUE, GREEN, HERO, PROFILE, PUNCH, RED, TEXT, frame
 from oomdp import InputError
 from oomdp_lab import load_run, play, recorded, train
 from oomdp_perception import Observer
+from oomdp_perception.revision.growth import KEEP_AFTER_OBSERVATIONS
 from oomdp_perception.shapes import Outline, parse_outline
-from oomdp_perception.sprites.growth import KEEP_AFTER_OBSERVATIONS
 from oomdp_roms import AtariEnv, discover, load_profile, parse_profile
 from oomdp_roms.writing import grown
 from pacman_mazes import mazes
-
-HERO, PUNCH, BAT = ".###./#####*2/.#.#.*3", ".###.../#######*2/.#.#...*3", "#.....#/##.#.##/#######"
-TEXT = f"""# My own note.
-format = 2
-game = "pong"
-player = "hero"
-macros = {{ Wait = [{{ press = "nothing", frames = 4 }}] }}
-
-[screen]
-width = 160
-height = 210
-rooms = false
-field = [20, 180]
-
-[meters.air]
-colours = ["#FFFFFF"]
-start = [10, 190]
-
-[classes.hero]  # that's me
-colours = ["#FF0000"]
-shapes = ["{HERO}", "{PUNCH}"]
-
-[classes.stranger]
-colours = []
-unmatched = true
-"""
-PROFILE = parse_profile(TEXT)
-RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
-
-
-def frame(*sprites):
-    """A floor, and each (shape, x, y, colour)."""
-    rgb = np.zeros((210, 160, 3), np.uint8)
-    rgb[150:160] = 90
-    for shape, x, y, colour in sprites:
-        mask = parse_outline(shape).mask()
-        rgb[y : y + len(mask), x : x + mask.shape[1]][mask] = colour
-    return rgb
 
 
 def look(*sprites):

@@ -87,7 +87,6 @@ def test_training_with_no_profile_discovers_one_and_counts_its_frames(oomdp):
         (["pong", "--frames", 10], ["--frames", "600"]),
         (["pong", "--frames", 10**9], ["--frames", "12,000"]),
         (["combat"], ["combat", "two players"]),
-        (["video_chess", "--frames", 600], ["video_chess", "joystick"]),
     ],
 )
 def test_what_cannot_be_discovered_is_refused(oomdp, arguments, words):

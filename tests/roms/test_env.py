@@ -131,7 +131,7 @@ def test_growth_stops_before_the_profile_is_too_large_to_read(tmp_path):
 def test_a_profile_of_format_1_still_waits_for_a_landing_after_it_has_grown():
     text = SMALL.format(game="freeway", height=210).replace("format = 2", "format = 1")
     profile = play_growing(text)[0].profile
-    assert "format = 2" in profile.text and profile.wait_for_landing
+    assert "format = 3" in profile.text and profile.wait_for_landing
     assert not parse_profile(f"wait_for_landing = false\n{text}").wait_for_landing
 
 

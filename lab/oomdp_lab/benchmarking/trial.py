@@ -13,7 +13,7 @@ from oomdp_lab.benchmarking.floor import random_result
 from oomdp_lab.benchmarking.spec import BY_GAME, RANDOM, Entry, Protocol, Result
 from oomdp_lab.experiments.workers import FatalError
 from oomdp_lab.plugins.loading import Plugin
-from oomdp_lab.runs.opening import NoDraftError, open_run
+from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.recording import Recorder
 from oomdp_lab.runs.run import has_checkpoint
 from oomdp_lab.runs.training import continue_run
@@ -32,7 +32,7 @@ def run_trial(
 ) -> Result:
     """Train from the last checkpoint in `folder`, if there is one, and evaluate.
 
-    A game that discovery or perception cannot handle gives a result that is `refused`.
+    A game that perception cannot handle gives a result that is `refused`.
     Bad input and a full disk raise FatalError, so that neither is taken for the game's result.
     """
     run_folder = folder / "runs" / f"{entry.game}-{seed}"
@@ -74,7 +74,7 @@ def _train_and_evaluate(
                     raise _PerceptionError(str(error)) from error
                 if run.checked.warning:
                     result.warnings.append(run.checked.warning)
-        except (NoDraftError, _PerceptionError) as error:
+        except _PerceptionError as error:
             evaluator.count_training_time()
             result.refused = str(error)
     issued = [str(w.message) for w in caught if issubclass(w.category, InputWarning)]

@@ -19,15 +19,12 @@ from oomdp_lab.runs.files import is_vacant, sole_writer
 from oomdp_lab.runs.loading import FORMER_AGENT, current_agent_name, differences, read_run
 from oomdp_lab.runs.run import FILES, Run, has_checkpoint, holds_run
 from oomdp_lab.runs.settings import Settings
+from oomdp_perception.revision.lineage import is_revision
 from oomdp_roms import Profile
 from oomdp_roms.cartridge import canonical
 from oomdp_roms.discovery import FRAMES, MIN_FRAMES, discover
 from oomdp_roms.profile import NoProfileError
 from oomdp_roms.writing import grown
-
-
-class NoDraftError(InputError):
-    """Discovery could not draft a profile of the game."""
 
 
 @contextmanager
@@ -154,12 +151,8 @@ def _new(
 def _discover(settings: Settings) -> Profile:
     check_budget(settings.frames, None)
     frames = min(max(settings.frames // 2, MIN_FRAMES), FRAMES)
-    try:
-        return discover(
-            settings.game, frames=frames, seed=settings.seed, **asdict(settings.console)
-        ).profile
-    except InputError as error:
-        raise NoDraftError(str(error)) from error
+    console = asdict(settings.console)
+    return discover(settings.game, frames=frames, seed=settings.seed, **console).profile
 
 
 def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin], terms: object) -> Run:
@@ -189,7 +182,7 @@ def _reopen(folder: Path, given: dict[str, Any], plugins: dict[str, Plugin], ter
 
 def _check_same_profile(run: Run, given: Profile, path: str | Path) -> None:
     """Refuse to resume `run` with a profile other than the one that it was trained with."""
-    if given.appearance.has_sprites:  # Training may have added classes to the run's copy.
+    if is_revision(given.appearance, run.profile.appearance):
         given = grown(given, run.profile.appearance)
     own, other = (
         p.summary() | {"looks": (p.appearance.classes, p.appearance.screen.visible)}

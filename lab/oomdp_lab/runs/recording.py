@@ -50,13 +50,17 @@ class Recorder:
 
     def __init__(self, run: Run) -> None:
         self._run = run
+        self.clear()
+        for line in _read(run):
+            self._add(line)
+
+    def clear(self) -> None:
+        """Drop every transition. The file changes at the next checkpoint."""
         self._blocks: deque[_Block] = deque()
         self._pending: list[bytes] = []  # lines that are not yet in a block
         self._pending_size = 0
         self._total_lines = 0
         self._total_size = 0
-        for line in _read(run):
-            self._add(line)
 
     def __call__(self, moment: Moment) -> None:
         transition = moment.transition

@@ -14,13 +14,13 @@ from oomdp import InputError
 from oomdp.core.errors import InputWarning
 from oomdp.learners.effect_model import EffectModel
 from oomdp_agents import KwikRmax
-from oomdp_lab.recipes import open_env
+from oomdp_lab.recipes import Env, new_model, open_env
 from oomdp_lab.runs.episodes import Moment, Onlooker, run_episode
 from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.recording import Recorder
-from oomdp_lab.runs.run import Run
+from oomdp_lab.runs.run import PROFILE_FILE, Run
 from oomdp_lab.runs.signals import deferred_stop
-from oomdp_lab.views.atlas import AtlasRecorder
+from oomdp_lab.views.atlas import Atlas, AtlasRecorder
 from oomdp_lab.views.moments import EventRecorder
 from oomdp_lab.views.sprites import collect_sprites
 from oomdp_roms import AtariEnv, Profile
@@ -61,17 +61,31 @@ def train(
 
 def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
     """Train until the task is learned or the budget is spent, saving after each episode."""
-    settings, model = run.settings, run.checked
     run.planner()  # A missing plug-in must be reported before anything is written.
     recorder = Recorder(run)
+    if _train_one_model(run, recorder, onlookers):
+        # The corrected player is confirmed, and only a guess is ever corrected.
+        _train_one_model(run, recorder, onlookers)
+
+
+def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]) -> bool:
+    """Train the run's model. Return True if it had the wrong player, and a new one must go on."""
+    settings, model = run.settings, run.checked
     env = open_env(
-        run.game, settings.task, settings.noops, settings.console, grow=model.open_classes
+        run.game,
+        settings.task,
+        settings.noops,
+        settings.console,
+        grow=model.open_classes,
+        correct=True,
     )
     is_atari = isinstance(env, AtariEnv)
     gets_report = is_atari and settings.task == "score"
     tick_frames = env.profile.tick if isinstance(env, AtariEnv) else 0
     player_check = _PlayerCheck(model.domain.player, tick_frames)
-    built_in: list[Onlooker] = [player_check, recorder]
+    built_in: list[Onlooker] = [recorder]
+    if not _is_player_guessed(run):  # Evidence mends a wrong guess, but not a written profile.
+        built_in.insert(0, player_check)
     if isinstance(env, AtariEnv):
         built_in.insert(0, partial(_follow_profile, run, env))
     if gets_report:
@@ -85,7 +99,7 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
             frames_left = settings.frames - run.frames
             if settings.task == "first-screen":
                 frames_left = min(frames_left, settings.noops + _ATTEMPT_FRAMES)
-            attempts = _Attempts(interrupted, is_limited=_gives_up(run))
+            attempts = _Attempts(lambda: interrupted() or bool(_correction(env)), _gives_up(run))
             last = run_episode(
                 env,
                 model,
@@ -99,6 +113,9 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
             if isinstance(run.model, EffectModel):
                 run.model.end_episode()
             run.episodes.append(last.episode)
+            if correction := _correction(env):
+                _drop_model(run, recorder, correction)
+                return True
             run.solved = settings.task == "first-screen" and _learned_crossing(run, last)
             if is_atari or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
                 _checkpoint(run, recorder)
@@ -110,6 +127,35 @@ def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
             write_report(run)
     if player_check.frames and not player_check.seen:
         warnings.warn(player_check.message, InputWarning, stacklevel=2)
+    return False
+
+
+def _is_player_guessed(run: Run) -> bool:
+    game = run.game
+    return isinstance(game, Profile) and game.appearance.classes[game.player].estimate == "guess"
+
+
+def _correction(env: Env) -> str | None:
+    return env.correction if isinstance(env, AtariEnv) else None
+
+
+def _drop_model(run: Run, recorder: Recorder, correction: str) -> None:
+    """Forget all that was learned while another object was taken for the player, and say so."""
+    agent, task = run.plugins.get("agent", run.settings.agent), run.settings.task
+    wrong, run.model = run.model, new_model(agent, run.game, run.config, task)
+    outcome = f"what was learned in the first {run.frames:,} frames is dropped"
+    if run.model is wrong:  # It was given as an object, and there is no way to make another.
+        run.model.domain = run.profile.domain
+        outcome = "your model keeps what it has learned, so train a new one with that profile"
+    run.sprites, run.atlas = {}, Atlas()
+    recorder.clear()
+    _checkpoint(run, recorder)
+    warnings.warn(
+        f"the draft was wrong about the player: what it called {correction} answers the joystick. "
+        f"{run.folder / PROFILE_FILE} is corrected, and {outcome}",
+        InputWarning,
+        stacklevel=2,
+    )
 
 
 def _picture_collectors(run: Run) -> list[Onlooker]:
@@ -124,7 +170,8 @@ def _follow_profile(run: Run, env: AtariEnv, _: Moment) -> None:
     """Give the run the classes that perception has added."""
     if env.profile is not run.game:
         run.game = env.profile
-        run.model.domain = env.profile.domain
+        if not env.correction:
+            run.model.domain = env.profile.domain
 
 
 def _checkpoint(run: Run, recorder: Recorder | None) -> None:

@@ -15,13 +15,14 @@ from oomdp_lab.views.pictures import Frame, packed
 from oomdp_perception.overlay import Image
 from oomdp_roms import AtariEnv, Profile
 from oomdp_roms.console import Console
-from oomdp_roms.macros import NOOP, frame_by_frame
+from oomdp_roms.macros import NOOP, frame_by_frame, stick_of
 
 # The most ticks that are opened at once. Each takes over 100 kB of memory.
 MAX_RECORDED = 5_000
 # Random play picks a macro this much more often once it has advanced the player by this far.
 _FAVOURED_WEIGHT = 6
 _PROGRESS_PIXELS = 8
+_CENTRED = 0, 0
 
 
 class _RecordingConsole:
@@ -55,8 +56,9 @@ def record(game: str | Path | Profile, ticks: int = 500, seed: int = 0) -> list[
         player, tick_frames = env.profile.player, env.profile.tick
         dx, dy = env.profile.heading or (0, 0)
         weights = [1] * len(env.profile.macros)
+        macros = [frame_by_frame(macro) for macro in env.profile.macros.values()]
         state, _ = env.reset(seed=seed)
-        opening: Frame | None = Frame(console.screen(), state)
+        opening: Frame | None = Frame(console.screen(), state, stick=_CENTRED)
         while len(frames) < ticks:
             (action,) = rng.choices(range(len(weights)), weights)
             before = state.first(player)
@@ -65,7 +67,8 @@ def record(game: str | Path | Profile, ticks: int = 500, seed: int = 0) -> list[
             for i, (rgb, tick) in enumerate(zip(info["screens"], info["ticks"])):
                 images = drawn[i * tick_frames : (i + 1) * tick_frames] or [rgb]
                 unplayed = tick_frames - len(images) if ended else 0
-                frames.append(_frame(images, tick.state, opening, unplayed))
+                stick = stick_of(macros[action][i * tick_frames : (i + 1) * tick_frames])
+                frames.append(_frame(images, tick.state, stick, opening, unplayed))
                 opening = None
             after = state.first(player)
             if before and after:
@@ -74,7 +77,7 @@ def record(game: str | Path | Profile, ticks: int = 500, seed: int = 0) -> list[
                     weights[action] = _FAVOURED_WEIGHT
             if ended or truncated:
                 state, _ = env.reset()
-                opening = Frame(console.screen(), state)
+                opening = Frame(console.screen(), state, stick=_CENTRED)
     return frames[:ticks]
 
 
@@ -92,7 +95,9 @@ def replay(run: Run, episode: int = -1, start: int = 0, ticks: int = 500) -> lis
         env.console = console = _RecordingConsole(env.console)
         env.reset(seed=Random(f"train {settings.seed} {episode}").getrandbits(32))
         idled = console.take()
-        opening = _frame(idled[-profile.tick :] or [console.screen()], transitions[0].state)
+        opening = _frame(
+            idled[-profile.tick :] or [console.screen()], transitions[0].state, _CENTRED
+        )
         frames_left = run.episodes[episode].frames - len(idled)
         replayed = _replayed_ticks(run, console, transitions, frames_left)
         frames = list(islice(replayed, start, start + ticks))
@@ -129,6 +134,7 @@ def _replayed_ticks(
     for number, transition in enumerate(transitions):
         for i, tick in enumerate(transition.ticks):
             presses = macros[transition.action][i * tick_frames : (i + 1) * tick_frames]
+            stick = stick_of(presses)
             presses = (presses or (NOOP,) * tick_frames)[:frames_left]
             frames_left -= len(presses)
             reward = sum(console.step(press)[0] for press in presses)
@@ -138,11 +144,15 @@ def _replayed_ticks(
                 fix = "use the ROM and the version of ale-py in its run.json"
                 raise InputError(f"{run.folder} does not replay as it was recorded; {fix}")
             unplayed = tick_frames - len(presses) if transition.ended else 0
-            yield _frame(console.take() or [console.screen()], tick.state, None, unplayed)
+            yield _frame(console.take() or [console.screen()], tick.state, stick, None, unplayed)
 
 
 def _frame(
-    drawn: list[Image], state: State, opening: Frame | None = None, unplayed: int = 0
+    drawn: list[Image],
+    state: State,
+    stick: tuple[int, int],
+    opening: Frame | None = None,
+    unplayed: int = 0,
 ) -> Frame:
     earlier = [packed(image) for image in drawn[:-1]]
-    return Frame(drawn[-1], state, earlier=earlier, opening=opening, unplayed=unplayed)
+    return Frame(drawn[-1], state, earlier=earlier, opening=opening, unplayed=unplayed, stick=stick)

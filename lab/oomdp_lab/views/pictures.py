@@ -33,6 +33,7 @@ class Frame:
     `opening` is the observation made at the reset, for the first tick of an episode.
     `alone` marks a frame that follows no other, such as a screenshot.
     `unplayed` counts the frames that the tick lacks because the game ended during it.
+    `stick` is where the joystick was held in the tick, if that is known.
     """
 
     rgb: Image
@@ -43,6 +44,7 @@ class Frame:
     opening: "Frame | None" = None
     alone: bool = False
     unplayed: int = 0
+    stick: tuple[int, int] | None = None
 
     def latest(self, count: int) -> list[Image]:
         """Return those of the tick's last `count` frames that were played, and at least one."""

@@ -34,7 +34,7 @@ class SeenFrames:
 
     def _observe(self, frame: Frame) -> State:
         frames = frame.latest(self._observer.frames_needed)
-        return self._observer.look(frames, self._profile.tick).state
+        return self._observer.look(frames, self._profile.tick, frame.stick).state
 
 
 def differences(recorded: State, seen: State) -> list[str]:

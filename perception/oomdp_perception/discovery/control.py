@@ -11,17 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp_perception.discovery.families import Family
+from oomdp_perception.discovery.families import LONG_TICKS, Family
 from oomdp_perception.discovery.film import Film
 from oomdp_perception.discovery.tracklets import offset
 from oomdp_perception.shapes import Outline
+from oomdp_perception.tracking.responses import SURE
 
 STICK = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
-# In standard errors: what counts as a response, and what counts as one beyond doubt.
-SIGNIFICANT, SURE = 3.5, 6.0
+# In standard errors: what counts as a response.
+SIGNIFICANT = 3.5
 _MIN_SAMPLES = 15
 # A player has fewer look-alikes than this on the screen, on average.
 _MAX_COPIES = 6
+# If the stick stirs this many families, in no direction of their own, it is the view that it moves.
+_VIEW_FAMILIES = 3
 # The ticks by which a response may come late, as a hop or a heavy ship's does.
 _LAGS = 0, 2, 5
 # A hop begins after this long at rest, and is over after this long.
@@ -65,19 +68,25 @@ def find_controls(
 
     `shifts` is (ticks, 2): the pixels by which the view moved in each tick.
     """
-    holds, ranked = _find_holds(film), []
+    holds, found = _find_holds(film), []
     for family in families:
         counts = np.array(family.counts(film.ticks))
         copies = counts[counts > 0].mean()
         # Playfield changes its shape as it scrolls, and the stick drives the scrolling.
         if copies > _MAX_COPIES or (family.blocky and shifts.any()):
             continue
+        # Two poses that alternate, as a tank's treads do, only show that the view is moving.
+        if not family.moves and len(family.outlines) <= 2:
+            continue
         control = _best_control(family, holds, shifts)
         if control.evidence > SIGNIFICANT:
             presence = (counts > 0).mean() / max(copies, 1)
-            ranked.append((_player_score(control, presence), control))
-    ranked.sort(key=lambda pair: -pair[0])
-    return [control._replace(speed=_speed(control.player)) for _, control in ranked[:3]]
+            found.append((_player_score(control, presence), control))
+    controls = [control for _, control in sorted(found, key=lambda pair: -pair[0])]
+    stirred = [each for each in controls if not (each.directions or _stays(each.player))]
+    if len(stirred) >= _VIEW_FAMILIES:
+        controls = [each for each in controls if each not in stirred]
+    return [control._replace(speed=_speed(control.player)) for control in controls[:3]]
 
 
 def against_stick(film: Film, moves: NDArray[np.int64]) -> float:
@@ -104,6 +113,11 @@ def moves_with_view(film: Film, family: Family, shifts: NDArray[np.int64]) -> bo
     return against_stick(film, moves) > SURE
 
 
+def _stays(family: Family) -> bool:
+    """Whether its objects stay in sight for very long, as a player does while all passes by."""
+    return family.ticks >= 2 * LONG_TICKS * len(family.tracklets)
+
+
 def _find_holds(film: Film) -> _Holds:
     of_tick = np.cumsum([0, *(a != b for a, b in pairwise(film.buttons))])
     names = (*STICK, "fire")
@@ -112,12 +126,13 @@ def _find_holds(film: Film) -> _Holds:
 
 
 def _best_control(family: Family, holds: _Holds, shifts: NDArray[np.int64]) -> Control:
-    """The strongest of the ways in which it may respond: at once, after a lag, or by hops."""
+    """The strongest way in which it responds: at once, after a lag, by hops or by turns."""
     responses = _responses(family, shifts)
     controls = [_fit(family, holds.buttons, _sum_by_hold(responses, holds, lag)) for lag in _LAGS]
     ticks, hops = _hops(family)
     controls.append(_fit(family, holds.buttons[holds.of_tick[ticks]], hops))
     controls.append(Control(family, _hop_evidence(holds, ticks, hops), {}))
+    controls.append(Control(family, _turn_evidence(family, holds), {}))
     return max(controls, key=lambda control: control.evidence)
 
 
@@ -203,6 +218,31 @@ def _hop_evidence(holds: _Holds, ticks: list[int], hops: Floats) -> float:
     up, down, left, right, _ = _t_values(holds.buttons[holds.of_tick[ticks]], hops[:, _MOVE])
     steering = np.linalg.norm([down - up, right - left]) / 2**0.5
     return float(min((promptness + steering - _POSE_HANDICAP) / 2**0.5, SURE - 1))
+
+
+def _turn_evidence(family: Family, holds: _Holds) -> float:
+    """In standard errors, whether the stick decides which way one pose turns into another.
+
+    A ship that turns on the spot does so. It says nothing of where the object goes, and so never
+    counts as `SURE`.
+    """
+    _, up, down, left, right, _ = holds.buttons[holds.of_tick].T
+    sticks = np.column_stack([right - left, down - up])
+    turns: dict[tuple[Outline, Outline], list[Floats]] = {}
+    for tracklet in family.tracklets:
+        for (_, before), (tick, after) in pairwise(tracklet.changes):
+            old, new = before.sprite.outline, after.sprite.outline
+            if old != new:
+                stick = sticks[tick] if old < new else -sticks[tick]
+                turns.setdefault((min(old, new), max(old, new)), []).append(stick)
+    chi_square, degrees = 0.0, 0
+    for pushes in map(np.array, turns.values()):
+        for axis in pushes.T:
+            if (pressed := np.count_nonzero(axis)) > 1:
+                chi_square += axis.sum() ** 2 / pressed
+                degrees += 1
+    excess = chi_square - degrees - SIGNIFICANT * (2 * degrees) ** 0.5
+    return float(min(max(excess, 0) ** 0.5, SURE - 1))
 
 
 def _sum_by_hold(table: Floats, holds: _Holds, lag: int) -> Floats:

@@ -7,8 +7,8 @@ from oomdp_perception.appearance import ClassSpec, Pair
 from oomdp_perception.discovery.families import CHANCE_ONE_IN, LASTING_TICKS, Family
 from oomdp_perception.discovery.film import TICK
 from oomdp_perception.discovery.roles import Role
+from oomdp_perception.revision.growth import MAX_POSES
 from oomdp_perception.shapes import Outline
-from oomdp_perception.sprites.growth import MAX_POSES
 from oomdp_perception.sprites.segments import SpriteImage, colour_name
 
 # A pose or a colour is kept if it has this share of the family's.
@@ -30,7 +30,7 @@ def describe(
     poses = _poses(family, role)
     usual = _unhidden_pose(family, poses) if is_player else family.main
     poses = sorted(poses, key=lambda outline: outline != usual) or [usual]
-    flicker = _flicker(family, ages)
+    flicker = 1 if role == Role.SCENERY else _flicker(family, ages)
     if role == Role.MOVER:
         body = usual.extent if is_player or _has_steady_size(family) else None
         linger = 2 * TICK if flicker > 1 else TICK
@@ -69,8 +69,8 @@ def _unhidden_pose(family: Family, poses: list[Outline]) -> Outline:
         for pose in poses
         if pose.w == top.w
         and pose.bits & top.bits == top.bits
-        # It has two rows more or over, and they are at least half full.
-        and pose.pixels - top.pixels >= (pose.h - top.h) * top.w / 2 >= top.w
+        # It has two rows more or over, and they are over half full.
+        and pose.pixels - top.pixels > (pose.h - top.h) * top.w / 2 >= top.w
         and family.outlines[pose] >= _UNHIDDEN_SHARE * family.outlines[top]
     ]
     return max(whole, key=lambda pose: pose.h, default=top)
@@ -92,8 +92,11 @@ def _flicker(family: Family, ages: Mapping[SpriteImage, Counter[int]]) -> int:
     if not family.lasts or family.ticks <= _FLICKER_TICKS:
         return 1
     drawn = sum((ages[sprite] for sprite in family.sprites), Counter[int]())
-    common = [age for age in range(1, TICK) if drawn[age] > _FLICKER_SHARE * drawn.total()]
-    return 1 + max(common, default=0)
+    least = _FLICKER_SHARE * drawn.total()
+    if all(drawn[age] <= least for age in range(1, TICK)):
+        return 1
+    # Of several that take turns, the earlier ones are often lost behind the later.
+    return 1 + max(age for age in range(1, TICK) if age * drawn[age] > least)
 
 
 def _has_steady_size(family: Family) -> bool:

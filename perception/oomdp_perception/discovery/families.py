@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 
+import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from oomdp_perception.discovery.tracklets import PlacedSprite, Tracklet
@@ -24,7 +25,8 @@ CHANCE_ONE_IN = 20
 # A family is lively if it moves or changes pose in more than one tick of this many.
 _LIVELY_ONE_IN = 25
 _MIN_SPRITE_TICKS = 3
-LASTING_TICKS = 8
+# An object lasts if it stays for the first of these times. The second is a long while.
+LASTING_TICKS, LONG_TICKS = 8, 64
 
 ColourSet = frozenset[int]
 
@@ -53,9 +55,10 @@ class Family:
 
     @cached_property
     def main(self) -> Outline:
-        """Its commonest outline."""
-        [(outline, _)] = self.outlines.most_common(1)
-        return outline
+        """Its commonest outline, short of any scrap that shows when it is mostly hidden."""
+        areas = np.repeat([each.pixels for each in self.outlines], list(self.outlines.values()))
+        least = np.median(areas) / 2
+        return next(each for each, _ in self.outlines.most_common() if each.pixels >= least)
 
     @cached_property
     def colours(self) -> set[int]:
@@ -77,7 +80,12 @@ class Family:
 
     @cached_property
     def travellers(self) -> list[Tracklet]:
-        return [tracklet for tracklet in self.tracklets if tracklet.travels]
+        """Those that travel in its own sprites, and not just as something that it was taken for."""
+        return [each for each in self.tracklets if each.travels and self._has_own_move(each)]
+
+    def _has_own_move(self, tracklet: Tracklet) -> bool:
+        own = [placed for _, placed in tracklet.changes if placed.sprite in self.sprites]
+        return len({placed.place for placed in own}) > 2
 
     @cached_property
     def moves(self) -> bool:
@@ -140,20 +148,23 @@ class Family:
 def find_families(tracklets: Sequence[Tracklet]) -> list[Family]:
     """Group the sprites that are alike or turn into one another. The most seen family is first."""
     ticks, links = Counter[SpriteImage](), Counter[tuple[SpriteImage, SpriteImage]]()
+    spans = Counter[SpriteImage]()
     for tracklet in tracklets:
         for _, placed, duration in tracklet.spans():
             ticks[placed.sprite] += duration
+            spans[placed.sprite] += 1
         links.update((a.sprite, b.sprite) for (_, a), (_, b) in pairwise(tracklet.changes))
     sets = DisjointSet(sprite for sprite, n in ticks.most_common() if n >= _MIN_SPRITE_TICKS)
     _merge_alike(sets)
     _merge_linked(sets, links)
 
+    roots = _roots(sets, ticks, spans, film_ticks=max((each.end for each in tracklets), default=0))
     sprites_by_root: dict[SpriteImage, Counter[SpriteImage]] = {}
-    for sprite in sets:
-        sprites_by_root.setdefault(sets[sprite], Counter())[sprite] = ticks[sprite]
+    for sprite, root in roots.items():
+        sprites_by_root.setdefault(root, Counter())[sprite] = ticks[sprite]
     tracklets_by_root: dict[SpriteImage | None, list[Tracklet]] = {}
     for tracklet in tracklets:
-        tracklets_by_root.setdefault(_usual_root(tracklet, sets), []).append(tracklet)
+        tracklets_by_root.setdefault(_usual_root(tracklet, roots), []).append(tracklet)
     return _most_seen_first(
         Family(tracklets_by_root[root], sprites)
         for root, sprites in sprites_by_root.items()
@@ -164,14 +175,16 @@ def find_families(tracklets: Sequence[Tracklet]) -> list[Family]:
 def merge_recoloured(families: Sequence[Family]) -> list[Family]:
     """Join the families whose usual outline another has too, in other colours."""
     sets = DisjointSet(families)
+    often_in: dict[Outline, list[Family]] = {}
     for family in families:
-        if not family.main.is_distinctive:
-            continue
-        mirrored = family.main.mirrored()
-        for other in families:
-            shared_ticks = max(other.outlines[family.main], other.outlines[mirrored])
-            if CHANCE_ONE_IN * shared_ticks > other.ticks:
-                sets.merge(family, other)
+        for outline, ticks in family.outlines.items():
+            if CHANCE_ONE_IN * ticks > family.ticks:
+                often_in.setdefault(outline, []).append(family)
+    for family in families:
+        if family.main.is_distinctive:
+            for outline in (family.main, family.main.mirrored()):
+                for other in often_in.get(outline, ()):
+                    sets.merge(family, other)
     by_root: dict[Family, list[Family]] = {}
     for family in families:
         by_root.setdefault(sets[family], []).append(family)
@@ -226,12 +239,33 @@ def _most_seen_first(families: Iterable[Family]) -> list[Family]:
     return sorted(families, key=lambda family: -family.ticks)
 
 
-def _usual_root(tracklet: Tracklet, sets: DisjointSet) -> SpriteImage | None:
+def _roots(
+    sets: DisjointSet, ticks: Counter[SpriteImage], spans: Counter[SpriteImage], film_ticks: int
+) -> dict[SpriteImage, SpriteImage]:
+    """For each sprite, the one that stands for its family. `spans` counts its stays in one place.
+
+    A fixture is parted from the things that move, which only seem to turn into it as they pass.
+    """
+    roots: dict[SpriteImage, SpriteImage] = {sprite: sets[sprite] for sprite in sets}
+    members: dict[SpriteImage, list[SpriteImage]] = {}
+    for sprite, root in roots.items():
+        members.setdefault(root, []).append(sprite)
+    for sprites in members.values():
+        resting = [each for each in sprites if ticks[each] >= LASTING_TICKS * spans[each]]
+        fixtures = [each for each in resting if 2 * ticks[each] > film_ticks]
+        moving = [each for each in sprites if each not in resting]
+        if fixtures and CHANCE_ONE_IN * sum(ticks[each] for each in moving) > film_ticks:
+            for sprite in sprites:
+                roots[sprite] = fixtures[0] if sprite in fixtures else moving[0]
+    return roots
+
+
+def _usual_root(tracklet: Tracklet, roots: dict[SpriteImage, SpriteImage]) -> SpriteImage | None:
     """The root of the set whose sprites the tracklet shows for longest; None if all are rare."""
     votes = Counter[SpriteImage]()
     for _, placed, duration in tracklet.spans():
-        if placed.sprite in sets:
-            votes[sets[placed.sprite]] += duration
+        if placed.sprite in roots:
+            votes[roots[placed.sprite]] += duration
     return max(votes, key=lambda root: votes[root], default=None)
 
 

@@ -8,10 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from oomdp.core.errors import InputError
 from oomdp_perception.appearance import Appearance, Backdrop, ClassSpec, Edge, Pair, Screen
 from oomdp_perception.detection import Box
-from oomdp_perception.discovery.control import SURE, Control, find_controls, moves_with_view
+from oomdp_perception.discovery.control import Control, find_controls, moves_with_view
 from oomdp_perception.discovery.describing import describe
 from oomdp_perception.discovery.families import (
     Family,
@@ -27,6 +26,7 @@ from oomdp_perception.discovery.sightings import find_sightings, separate_overla
 from oomdp_perception.discovery.tracklets import PlacedSprite, link
 from oomdp_perception.screenshots.alignment import find_edges
 from oomdp_perception.sprites.segments import SpriteImage, colour_name
+from oomdp_perception.tracking.responses import SURE
 
 PLAYER, STRANGER, TWIN = "player", "stranger", "twin"
 MAX_DRAFTED_CLASSES = 32
@@ -43,7 +43,7 @@ class Findings(NamedTuple):
     """What discovery found in one film."""
 
     appearance: Appearance
-    control: Control
+    control: Control | None  # None if nothing answers the joystick
     notes: dict[str, str]  # a description of each class, for a person to read
     examples: dict[str, list[int]]  # for each class, the numbers of some frames that show it
     displays: tuple[Box, ...]  # the parts of the screen outside the field, with score and meters
@@ -57,8 +57,8 @@ class _Class(NamedTuple):
     role: Role
 
 
-def study(film: Film, game: str) -> Findings:
-    """Discover the game's appearance. Raises InputError if the film shows no player."""
+def study(film: Film) -> Findings:
+    """Discover the game's appearance, and guess at its player."""
     screen = _plain_screen(film)
     groups = find_sightings(film, screen)
     # Tracklets of groups that may still be overlaps are good enough to find the field by.
@@ -71,12 +71,10 @@ def study(film: Film, game: str) -> Findings:
     scroll, shifts = find_scroll(film, field)
     candidates = [family for family in families if family.ticks >= _RARE_TICKS and family.lively]
     controls = find_controls(film, candidates, shifts)
-    if not controls:
-        raise InputError(
-            f"{game}: nothing on the screen answers the joystick in {len(film):,} frames, as in a "
-            "first-person or board game; try more --frames, or write a profile by hand"
-        )
-    player, others = _player_and_others(film, controls[0].player, families)
+    if controls:
+        player, others = _player_and_others(film, controls[0].player, families)
+    else:
+        player, others = None, merge_recoloured(families)
     endings = Counter(tracklet.end for tracklet in rough)
     classes = _name_classes(player, _assign_roles(film, player, others, shifts, endings))
     specs = _specs(film, classes, sightings.ages)
@@ -86,7 +84,7 @@ def study(film: Film, game: str) -> Findings:
     meters = {f"bar{number}": meter for number, meter in enumerate(find_meters(film, field), 1)}
     return Findings(
         appearance=Appearance(screen, specs, meters),
-        control=controls[0],
+        control=controls[0] if controls else None,
         notes={cls: _note(film, cls, classes, spec) for cls, spec in specs.items()},
         examples={cls: _examples(classes[cls].family) if cls in classes else [] for cls in specs},
         displays=_displays(film, field),
@@ -106,6 +104,7 @@ def _plain_screen(film: Film) -> Screen:
         film.height,
         columns=film.columns,
         rooms=False,
+        by_shape=True,
         background=tuple(Backdrop(colour=colour_name(colour)) for colour in film.colours),
         blocks=film.blocks(),
     )
@@ -135,7 +134,7 @@ def _player_and_others(
 
 def _assign_roles(
     film: Film,
-    player: Family,
+    player: Family | None,
     others: Sequence[Family],
     shifts: NDArray[np.int64],
     endings: Counter[int],
@@ -145,7 +144,8 @@ def _assign_roles(
         family: role_of(film, family, player, endings, moves_with_view(film, family, shifts))
         for family in others
     }
-    movers = [player, *(family for family in others if found[family] == Role.MOVER)]
+    movers = [family for family in others if found[family] == Role.MOVER]
+    movers += [player] if player else []
     moving_colours = {colour for family in movers for colour in family.colours}
     roles: dict[Family, Role] = {}
     for family, role in found.items():
@@ -155,15 +155,16 @@ def _assign_roles(
         if role and len(roles) < MAX_DRAFTED_CLASSES - 1:
             roles[family] = role
     objects = [f for f, role in roles.items() if role != Role.SCENERY and not f.blocky]
+    wholes = [player, *objects] if player else objects
     for family in objects:
-        if any(is_part(family, whole) for whole in objects):
+        if any(is_part(family, whole) for whole in wholes):
             roles[family] = Role.SCENERY
     return roles
 
 
-def _name_classes(player: Family, roles: dict[Family, Role]) -> dict[str, _Class]:
+def _name_classes(player: Family | None, roles: dict[Family, Role]) -> dict[str, _Class]:
     """The classes from front to back, each named by its role and a number."""
-    classes = {PLAYER: _Class(player, Role.MOVER)}
+    classes = {PLAYER: _Class(player, Role.MOVER)} if player else {}
     for role in (Role.MOVER, Role.STILL, Role.SCENERY):
         families = [family for family in roles if roles[family] == role]
         for number, family in enumerate(families, 1):
@@ -179,11 +180,14 @@ def _specs(
         cls: describe(family, role, ages, is_player=cls == PLAYER)
         for cls, (family, role) in classes.items()
     }
-    if limits := _limits_apart_from_twin(film, classes[PLAYER].family):
-        specs[TWIN] = specs[PLAYER]
-        specs[PLAYER] = replace(specs[PLAYER], **limits)
+    if PLAYER in classes:
+        if limits := _limits_apart_from_twin(film, classes[PLAYER].family):
+            specs[TWIN] = specs[PLAYER]
+        specs[PLAYER] = replace(specs[PLAYER], estimate="guess", **limits)
+    else:
+        specs = {PLAYER: ClassSpec(colours=(), estimate="guess"), **specs}
     flickers = sorted(specs[cls].flicker for cls in classes if classes[cls].role == Role.MOVER)
-    median_flicker = flickers[len(flickers) // 2]
+    median_flicker = flickers[len(flickers) // 2] if flickers else 1
     specs[STRANGER] = ClassSpec(colours=(), unmatched=True, flicker=median_flicker, linger=0)
     return specs
 
@@ -252,6 +256,8 @@ def _note(film: Film, cls: str, classes: dict[str, _Class], spec: ClassSpec) -> 
         return "any other sprite, until training gives it a class"
     if cls == TWIN:
         return "looks like the player, but stays put"
+    if cls not in classes:
+        return "none, since nothing was seen to answer the joystick"
     family, role = classes[cls]
     by_role = {
         Role.STILL: "stays put",
@@ -268,8 +274,12 @@ def _note(film: Film, cls: str, classes: dict[str, _Class], spec: ClassSpec) -> 
     return note
 
 
-def _doubts(film: Film, classes: dict[str, _Class], controls: list[Control]) -> list[str]:
-    """Sentences on what may be wrong with the draft."""
+def _player_doubts(film: Film, classes: dict[str, _Class], controls: list[Control]) -> list[str]:
+    if not controls:
+        return [
+            "Nothing answers the joystick, as with a fixed gun, a first-person view or a board. "
+            "States have no player, and the agent plays by its values, unless training finds one."
+        ]
     best, *rivals = controls
     doubts = []
     if best.evidence < SURE or not best.directions:
@@ -281,6 +291,12 @@ def _doubts(film: Film, classes: dict[str, _Class], controls: list[Control]) -> 
             )
     if 2 * np.count_nonzero(classes[PLAYER].family.counts(film.ticks)) < film.ticks:
         doubts.append("The player was in sight less than half the time; it may have other forms.")
+    return doubts
+
+
+def _doubts(film: Film, classes: dict[str, _Class], controls: list[Control]) -> list[str]:
+    """Sentences on what may be wrong with the draft."""
+    doubts = _player_doubts(film, classes, controls)
     if rare := [cls for cls, (family, _) in classes.items() if family.ticks < _RARE_TICKS]:
         doubts.append(f"Seen for under {_RARE_TICKS * TICK} frames: {', '.join(rare)}.")
     if len(classes) == MAX_DRAFTED_CLASSES:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from oomdp_perception.appearance import Meter, Pair, Scroll
 from oomdp_perception.discovery.control import SIGNIFICANT, against_stick
-from oomdp_perception.discovery.families import CHANCE_ONE_IN
+from oomdp_perception.discovery.families import CHANCE_ONE_IN, LASTING_TICKS
 from oomdp_perception.discovery.film import Film, last_frame
 from oomdp_perception.discovery.tracklets import PlacedSprite, Tracklet
 from oomdp_perception.sprites.segments import colour_name
@@ -120,9 +120,17 @@ class _DisplayTest:
         return not sprite.outline.is_distinctive or self._visited.isdisjoint(nearby)
 
     def _is_score(self, tracklet: Tracklet, placed: PlacedSprite) -> bool:
-        """Whether it changes with a reward or a life. So does a prize, but that shows in play."""
-        change_ticks = (tracklet.end, *(tick for tick, _ in tracklet.changes))
-        return not self._event_ticks.isdisjoint(change_ticks) and placed.sprite not in self._in_play
+        """Whether it changes with a reward or a life, and not all the time as a creature does.
+
+        So does a prize, but that shows in play.
+        """
+        if tracklet.duration < LASTING_TICKS or placed.sprite in self._in_play:
+            return False
+        changes = {tracklet.end, *(tick for tick, _ in tracklet.changes)} - {self._film.ticks}
+        with_events = len(changes & self._event_ticks)
+        # One such change may be chance, unless it has been there from the start, as a life has.
+        is_original = any(0 <= tracklet.start - at < LASTING_TICKS for at in self._film.starts)
+        return with_events >= max(len(changes) // 2, 1 if is_original else 2)
 
 
 def find_scroll(film: Film, field: Pair) -> tuple[Scroll | None, NDArray[np.int64]]:

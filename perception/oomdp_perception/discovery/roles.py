@@ -3,11 +3,13 @@
 from collections import Counter
 from enum import StrEnum
 
+import numpy as np
+
 from oomdp_perception.appearance import Pair
-from oomdp_perception.discovery.families import LASTING_TICKS, Family
-from oomdp_perception.discovery.film import Film
+from oomdp_perception.discovery.families import LASTING_TICKS, LONG_TICKS, Family
+from oomdp_perception.discovery.film import Film, last_frame
 from oomdp_perception.discovery.tracklets import PlacedSprite, is_near
-from oomdp_perception.sprites.growth import KEEP_AFTER_OBSERVATIONS
+from oomdp_perception.revision.growth import KEEP_AFTER_OBSERVATIONS
 from oomdp_perception.sprites.recognition import is_ladder
 from oomdp_perception.sprites.segments import colour_name
 
@@ -25,8 +27,6 @@ _PATTERN_COPIES, _SCROLLING_COPIES = 10, 3
 _DECORATION_WIDTH_SHARE = 0.55
 # The console blacks out this much of a row in which it moves its sprites.
 _BLANKING_PIXELS = 8
-# A collected object does not come back to its place within this many ticks.
-_RETURN_TICKS = 64
 # The sizes of the samples that are checked.
 _PART_SAMPLES, _DECORATION_SAMPLES = 24, 20
 
@@ -41,7 +41,7 @@ class Role(StrEnum):
 
 
 def role_of(
-    film: Film, family: Family, player: Family, endings: Counter[int], with_view: bool
+    film: Film, family: Family, player: Family | None, endings: Counter[int], with_view: bool
 ) -> Role | None:
     """The family's role; None if it is left to the terrain unnamed, or was seen too little.
 
@@ -50,7 +50,9 @@ def role_of(
     """
     if family.ticks < KEEP_AFTER_OBSERVATIONS:
         return None
-    if family.blocky and all(_is_blanking(placed) for _, placed in family.sightings()[::8]):
+    if all(_is_blanking(placed) for _, placed in family.sightings()[::8]):
+        return None if family.blocky else Role.SCENERY
+    if not family.blocky and _is_cut_from_terrain(film, family):
         return None
     if family.moves:
         return _role_of_moving(film, family, player, with_view)
@@ -72,7 +74,9 @@ def is_part(family: Family, whole: Family) -> bool:
     return bool(sample)
 
 
-def _role_of_moving(film: Film, family: Family, player: Family, with_view: bool) -> Role | None:
+def _role_of_moving(
+    film: Film, family: Family, player: Family | None, with_view: bool
+) -> Role | None:
     wide = family.main.w > _PRIZE_WIDTH_PIXELS
     if family.blocky and (with_view or wide):
         return None
@@ -97,22 +101,44 @@ def _role_of_still(film: Film, family: Family, endings: Counter[int]) -> Role | 
     return Role.STILL
 
 
+def _is_cut_from_terrain(film: Film, family: Family) -> bool:
+    """Whether it comes and goes, though its pixels were mostly there before it came.
+
+    A sprite that passes in front of terrain cuts such shapes out of it.
+    """
+    if family.ticks > LONG_TICKS * len(family.tracklets):
+        return False
+    sample = family.tracklets[:: len(family.tracklets) // _PART_SAMPLES + 1]
+    there_before = 0
+    for tracklet in sample:
+        sprite, x, y, _ = placed = tracklet.first
+        earlier = film.pixels(last_frame(max(tracklet.start - LASTING_TICKS, 0)))
+        patch, drawn = earlier[y : y + placed.h, x : x + placed.w], sprite.pixels != 0
+        is_same_scene = np.mean(earlier == film.pixels(last_frame(tracklet.start))) > _PART_SHARE
+        if tracklet.start and is_same_scene and (patch == sprite.pixels)[drawn].all():
+            there_before += 1
+    return 2 * there_before > len(sample)
+
+
 def _is_blanking(placed: PlacedSprite) -> bool:
     """Whether it is the black strip at the left of a row in which the console moves its sprites."""
     is_black = list(map(colour_name, placed.sprite.colours)) == ["#000000"]
     return is_black and placed.x == 0 and placed.w <= _BLANKING_PIXELS
 
 
-def _is_decoration(film: Film, family: Family, player: Family) -> bool:
+def _is_decoration(film: Film, family: Family, player: Family | None) -> bool:
     """Whether it is mostly repeated across the screen, as mere marks or out of the player's way."""
-    rows = {y for _, placed in player.sightings() for y in (placed.y, placed.y + placed.h)}
+    rows = {0, film.height}
+    if player:
+        rows = {y for _, placed in player.sightings() for y in (placed.y, placed.y + placed.h)}
+    top, bottom = min(rows), max(rows)
     ticks = range(0, film.ticks, film.ticks // _DECORATION_SAMPLES)
     span = _DECORATION_WIDTH_SHARE * film.width
     repeated = 0
     for tick in ticks:
         xs_by_row: dict[int, list[int]] = {}
         for placed in family.at(tick):
-            if family.main.h <= _MARK_ROWS or not min(rows) - placed.h < placed.y < max(rows):
+            if family.main.h <= _MARK_ROWS or not top - placed.h < placed.y < bottom:
                 xs_by_row.setdefault(placed.y, []).append(placed.x)
         if any(len(xs) > 3 and max(xs) - min(xs) > span for xs in xs_by_row.values()):
             repeated += 1
@@ -127,7 +153,7 @@ def _is_collected(film: Film, family: Family, endings: Counter[int]) -> bool:
     emptied = set()
     for tracklet in family.tracklets:
         place, end = tracklet.first.place, tracklet.end
-        returns = any(0 <= start - end < _RETURN_TICKS for start in starts_at[place])
+        returns = any(0 <= start - end < LONG_TICKS for start in starts_at[place])
         vanishes_singly = end < film.ticks and endings[end] <= _MAX_ENDING_AT_ONCE
         if tracklet.duration >= LASTING_TICKS and vanishes_singly and not returns:
             emptied.add(place)

@@ -3,15 +3,18 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+import numpy as np
+
 from oomdp_perception.appearance import ClassSpec, Pair, Screen
 from oomdp_perception.detection import top_speed
 from oomdp_perception.discovery.film import TICK, Film, last_frame
-from oomdp_perception.discovery.tracklets import PlacedSprite, is_near
+from oomdp_perception.discovery.tracklets import PlacedSprite
+from oomdp_perception.revision.growth import KEEP_AFTER_OBSERVATIONS, with_piece
 from oomdp_perception.shapes import Outline
-from oomdp_perception.sprites.growth import KEEP_AFTER_OBSERVATIONS, with_piece
-from oomdp_perception.sprites.recognition import Piece, Recogniser, Template
+from oomdp_perception.sprites.recognition import Recogniser
 from oomdp_perception.sprites.runs import CELL_PIXELS, NO_GROUP
 from oomdp_perception.sprites.segments import Pixels, Segmenter, SpriteImage, colour_name
+from oomdp_perception.sprites.templates import Piece
 
 # A colour is still if its runs that moved are under this share of all, and under this many a frame.
 _MOVED_SHARE, _MOVED_RUNS_A_FRAME = 0.1, 1.0
@@ -79,8 +82,7 @@ def find_sightings(film: Film, screen: Screen) -> Sightings:
             fresh = [placed for placed in frame if placed not in found]
             if age and fresh:
                 moved = [placed for placed in found if placed not in frame]
-                moved = moved[:_MAX_FLICKERING_SPRITES]
-                fresh = [a for a in fresh if not any(_may_have_moved(a, b, age) for b in moved)]
+                fresh = _out_of_reach(fresh, moved[:_MAX_FLICKERING_SPRITES], age)
             counts.update(fresh)
             found |= dict.fromkeys(fresh)
         ticks.append(list(found))
@@ -116,17 +118,18 @@ class _FrameReader:
     def __init__(self, screen: Screen) -> None:
         self._segmenter = Segmenter(screen)
         self._sprites: dict[int, SpriteImage] = {}
-        self._placed: dict[tuple[int, int, int], PlacedSprite] = {}
+        self._placed: dict[int, PlacedSprite] = {}
 
     def read(self, pixels: Pixels) -> dict[PlacedSprite, None]:
         """The frame's sprites, as an ordered set."""
         segments, known = self._segmenter.segment(pixels), self._placed
         frame: dict[PlacedSprite, None] = {}
-        for number, (key, x, y, _, _, blocky) in enumerate(segments.groups):
-            if (placed := known.get((key, x, y))) is None:
+        for number, place_key in enumerate(segments.keys):
+            if (placed := known.get(place_key)) is None:
+                key, x, y, _, _, blocky = segments.group(number)
                 if key not in self._sprites:
                     self._sprites[key] = segments.sprite(number)
-                placed = known[key, x, y] = PlacedSprite(self._sprites[key], x, y, bool(blocky))
+                placed = known[place_key] = PlacedSprite(self._sprites[key], x, y, bool(blocky))
             frame[placed] = None
         return frame
 
@@ -141,7 +144,7 @@ def _parts_of_overlaps(
     known = {(sprite.outline, sprite.pixels.tobytes()): sprite for sprite in sightings.ages}
     parts: dict[SpriteImage, list[PlacedSprite]] = {}
     for sprite in counts:
-        if len(sprite.colours) == 1 or len(pieces := _pieces(recogniser, sprite, seen_alone)) == 1:
+        if len(pieces := _pieces(recogniser, sprite, seen_alone)) == 1:
             continue
         for piece in pieces:
             key = piece.sprite.outline, piece.sprite.pixels.tobytes()
@@ -175,7 +178,7 @@ def _pieces(recogniser: Recogniser, sprite: SpriteImage, seen_alone: set[Outline
 def _rough_classes(counts: Counter[SpriteImage], seen_alone: set[Outline]) -> Recogniser:
     """A recogniser of classes that are grown as in training, from the commonest sprites down."""
     specs: dict[str, ClassSpec] = {}
-    recogniser = Recogniser(specs)
+    recogniser = Recogniser.of(specs, by_shape=True)
     for sprite, count in counts.most_common(_MAX_ROUGH_CLASSES):
         if count < KEEP_AFTER_OBSERVATIONS // 2:
             break
@@ -183,15 +186,24 @@ def _rough_classes(counts: Counter[SpriteImage], seen_alone: set[Outline]) -> Re
             # Objects of one shape must be told apart by colour here, to be cut from one another.
             if piece.cls and recogniser.templates[piece.cls].share(piece.sprite) < 0.5:
                 piece = piece._replace(cls=None)
-            specs = with_piece(specs, piece, _MAX_ROUGH_CLASSES)
-            cls = piece.cls or next(reversed(specs))
-            recogniser.templates[cls] = Template.of(cls, specs[cls])
+            before, specs = specs, with_piece(specs, piece, _MAX_ROUGH_CLASSES)
+            if specs != before:
+                recogniser = Recogniser.of(specs, by_shape=True)
     return recogniser
 
 
-def _may_have_moved(a: PlacedSprite, b: PlacedSprite, frames: int) -> bool:
-    """Whether `a` could have become `b` in so many frames."""
-    if a.sprite.colours.keys().isdisjoint(b.sprite.colours):
-        return False
-    outline = a.sprite.outline
-    return is_near(a, b, frames * top_speed(outline.w, outline.h))
+def _out_of_reach(
+    older: list[PlacedSprite], newer: list[PlacedSprite], frames: int
+) -> list[PlacedSprite]:
+    """Those of `older` that could not have become any of `newer` in so many frames."""
+    if not newer:
+        return older
+    reach = np.array([frames * top_speed(placed.w, placed.h) for placed in older])
+    old, new = np.array([p.box for p in older])[:, None], np.array([p.box for p in newer])
+    offsets = new[:, :2] - old[..., :2]
+    gaps = np.maximum(offsets - old[..., 2:], -offsets - new[:, 2:]).max(axis=2)
+    reached = set()
+    for i, j in np.argwhere(gaps < reach[:, None]).tolist():
+        if not older[i].sprite.colours.keys().isdisjoint(newer[j].sprite.colours):
+            reached.add(i)
+    return [placed for i, placed in enumerate(older) if i not in reached]

@@ -1,27 +1,24 @@
 """Linking sprites from tick to tick into tracklets: short tracks of objects with no class yet."""
 
 from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from oomdp_perception.detection import Box, Detection
+from oomdp_perception.discovery.film import TICK
+from oomdp_perception.shapes import PART_LIKENESS
 from oomdp_perception.sprites.segments import SpriteImage
+from oomdp_perception.tracking.track import Track
+from oomdp_perception.tracking.tracks import ClassTracks
 
-# The most that an object moves between ticks, as a Manhattan distance.
-_MAX_STEP_PIXELS = 24
 # An object has travelled if it has covered this much along one axis.
 _JOURNEY_PIXELS = 8
 # At least this share of a traveller's moves go on in the direction of the one before.
 _ONWARD_SHARE = 0.4
 _MAX_UNSEEN_TICKS = 3
-# In linking, each tick for which a sprite was unseen costs as much as this distance.
-_UNSEEN_COST_PIXELS = 4
-# More new sprites than this in one tick are a change of scene, and none is linked.
-_MAX_CHANGES_A_TICK = 60
-# Two poses of one object have at least this likeness of size.
-_MIN_POSE_LIKENESS = 0.2
 
 
 class PlacedSprite(NamedTuple):
@@ -39,6 +36,10 @@ class PlacedSprite(NamedTuple):
     @property
     def h(self) -> int:
         return self.sprite.outline.h
+
+    @property
+    def box(self) -> Box:
+        return self.x, self.y, self.w, self.h
 
     @property
     def place(self) -> tuple[int, int]:
@@ -118,28 +119,41 @@ class Tracklet:
 
 def link(ticks: Sequence[Iterable[PlacedSprite]], starts: Iterable[int]) -> list[Tracklet]:
     """The tracklets through each tick's sprites. All end at each of the episodes' `starts`."""
-    may_be_one, episode_starts = cache(_may_be_one), set(starts)
-    tracklets: list[Tracklet] = []
-    active: dict[PlacedSprite, Tracklet] = {}  # by their latest sprite
-    for tick, sprites in enumerate(ticks):
-        present = dict.fromkeys(sprites)
-        if tick in episode_starts:
-            active = {}
-        active = {s: t for s, t in active.items() if t.end + _MAX_UNSEEN_TICKS >= tick}
-        new = [placed for placed in present if placed not in active]
-        gone = {placed: tick - t.end for placed, t in active.items() if placed not in present}
-        if len(new) <= _MAX_CHANGES_A_TICK:
-            for before, after in _possible_links(gone, new, may_be_one):
-                if before in active and after not in active:
-                    active[after] = active.pop(before)
-                    active[after].changes.append((tick, after))
-        for placed in new:
-            if placed not in active:
-                active[placed] = Tracklet([(tick, placed)])
-                tracklets.append(active[placed])
-        for placed in present:
-            active[placed].end = tick + 1
-    return tracklets
+    ends = [*sorted({start for start in starts if 0 < start < len(ticks)}), len(ticks)]
+    return [each for first, end in pairwise([0, *ends]) for each in _link(ticks[first:end], first)]
+
+
+def _link(ticks: Sequence[Iterable[PlacedSprite]], first_tick: int) -> Iterable[Tracklet]:
+    """The tracklets of one episode. The env's tracker follows its sprites as if of one class."""
+    sprites: dict[Detection, PlacedSprite] = {}
+    numbers: dict[SpriteImage, int] = {}
+    look_alike = cache(_may_be_one)
+
+    @cache
+    def detection_of(placed: PlacedSprite) -> Detection:
+        attrs = (("sprite", numbers.setdefault(placed.sprite, len(numbers))),)
+        detection = Detection("", *placed.box, attrs, placed.middle, placed.box)
+        sprites[detection] = placed
+        return detection
+
+    def may_be_one(before: Detection, after: Detection) -> bool:
+        a, b = sprites[before], sprites[after]
+        return look_alike(a.sprite, b.sprite) and not _is_playfield_and_another(a, b)
+
+    tracks = ClassTracks(_MAX_UNSEEN_TICKS * TICK, wrap=0, may_be_shots=True, may_be_one=may_be_one)
+    tracklets: dict[Track, Tracklet] = {}
+    for tick, present in enumerate(ticks, first_tick):
+        tracks.update([*map(detection_of, present)], (tick + 1) * TICK)
+        for track in tracks.updated:
+            placed = sprites[track.detection]
+            if track not in tracklets:
+                tracklets[track] = Tracklet([(tick, placed)])
+            elif placed != tracklets[track].last:
+                tracklets[track].changes.append((tick, placed))
+    asleep = set(tracks.asleep.values())
+    for track, tracklet in tracklets.items():
+        tracklet.end = first_tick + len(ticks) if track in asleep else track.last_seen // TICK
+    return tracklets.values()
 
 
 def is_near(a: PlacedSprite, b: PlacedSprite, reach: int) -> bool:
@@ -157,32 +171,9 @@ def offset(a: PlacedSprite, b: PlacedSprite) -> tuple[float, float]:
     return b.x - a.x + (other.w - one.w) / 2, b.y - a.y + (other.h - one.h) / 2
 
 
-def _possible_links(
-    gone: dict[PlacedSprite, int],
-    new: list[PlacedSprite],
-    may_be_one: Callable[[SpriteImage, SpriteImage], bool],
-) -> list[tuple[PlacedSprite, PlacedSprite]]:
-    """Each gone sprite with each new one that it may have become, the likeliest pair first.
-
-    `gone` has the number of ticks for which each has been unseen.
-    """
-    links = []
-    for before, unseen in gone.items():
-        for after in new:
-            if not abs(before.x - after.x) <= _MAX_STEP_PIXELS >= abs(before.y - after.y):
-                continue
-            dx, dy = offset(before, after)
-            distance = abs(dx) + abs(dy)
-            if distance > _MAX_STEP_PIXELS or not may_be_one(before.sprite, after.sprite):
-                continue
-            if not _are_two_bits_of_playfield(before, after):
-                links.append((distance + _UNSEEN_COST_PIXELS * unseen, before, after))
-    return [(before, after) for _, before, after in sorted(links, key=lambda link: link[0])]
-
-
-def _are_two_bits_of_playfield(a: PlacedSprite, b: PlacedSprite) -> bool:
-    """Playfield does not move and change its shape at once: such a pair is a dot and a pill."""
-    return a.blocky and b.blocky and (a.w, a.h) != (b.w, b.h) and not is_near(a, b, 0)
+def _is_playfield_and_another(a: PlacedSprite, b: PlacedSprite) -> bool:
+    """Playfield does not move and change its shape at once: such a pair is a dot and a shot."""
+    return (a.blocky or b.blocky) and (a.w, a.h) != (b.w, b.h) and not is_near(a, b, 0)
 
 
 def _may_be_one(a: SpriteImage, b: SpriteImage) -> bool:
@@ -192,7 +183,7 @@ def _may_be_one(a: SpriteImage, b: SpriteImage) -> bool:
     shared = sum(min(n, b.colours.get(colour, 0)) for colour, n in a.colours.items())
     return (
         2 * shared >= min(a.outline.pixels, b.outline.pixels)
-        and a.outline.likeness(b.outline) > _MIN_POSE_LIKENESS
+        and a.outline.likeness(b.outline) > PART_LIKENESS
     )
 
 

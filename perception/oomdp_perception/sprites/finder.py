@@ -8,22 +8,26 @@ import numpy as np
 from oomdp.core.state import Attributes
 from oomdp_perception.appearance import Appearance, ClassSpec, Pair
 from oomdp_perception.detection import Box, Candidate, Detection, Image, anchor_of, centred_start
-from oomdp_perception.shapes import Mask, Outline
-from oomdp_perception.sprites.recognition import Piece, Recogniser, is_ladder
+from oomdp_perception.shapes import MAX_SIDE_PIXELS, POSE_LIKENESS, Mask, Outline
+from oomdp_perception.sprites.matching import NO_POSE, lift, locate
+from oomdp_perception.sprites.recognition import Recogniser, is_ladder
 from oomdp_perception.sprites.segments import (
+    ANY_COLOUR,
     Segmenter,
     Segments,
     SpriteImage,
     colour_code,
+    colour_filter,
     colour_name,
     pack,
 )
+from oomdp_perception.sprites.templates import Piece
 
 _CACHE_ENTRIES = 1 << 14
-# A pose's body is placed by matching the first pose, if their sizes have at least this likeness.
-_SAME_BODY_LIKENESS = 0.3
 # What is left when a known sprite is cut out of a group, or hidden, is mostly a few stray pixels.
 _STRAY_PIXELS = 8
+# An object that is sought where it was last seen may lack this share of a pose.
+_MISSING_SHARE = 0.25
 
 
 class Verdict(NamedTuple):
@@ -31,7 +35,7 @@ class Verdict(NamedTuple):
 
     reason: str  # in words, what it was taken for
     detections: tuple[Detection, ...] = ()
-    novel: tuple[Piece, ...] = ()  # its pieces that the profile does not describe exactly
+    novel: Piece | None = None  # the group as one object that the profile does not describe exactly
     icon: str | None = None  # the class that it stands for, if it lies outside the field of play
 
 
@@ -44,6 +48,12 @@ class SpriteFrame(NamedTuple):
     @property
     def detections(self) -> list[Detection]:
         return [detection for verdict in self.verdicts for detection in verdict.detections]
+
+    def detections_not_in(self, other: "SpriteFrame") -> list[Detection]:
+        """Those of the groups that `other` does not have in the same place."""
+        shared = set(other.segments.keys)
+        verdicts = (v for key, v in zip(self.segments.keys, self.verdicts) if key not in shared)
+        return [detection for verdict in verdicts for detection in verdict.detections]
 
     @property
     def icons(self) -> dict[str, int]:
@@ -71,8 +81,9 @@ class SpriteFinder:
     def __init__(self, appearance: Appearance) -> None:
         screen, specs = appearance.screen, appearance.classes
         self._specs, self._columns, self._field = specs, screen.visible, screen.rows_of_play
-        self._segmenter, self._recogniser = Segmenter(screen), Recogniser(specs)
-        self._unmatched_class = next((cls for cls, spec in specs.items() if spec.unmatched), None)
+        self._segmenter = Segmenter(screen)
+        self._recogniser = Recogniser.of(specs, screen.by_shape)
+        self._unmatched_class = appearance.unmatched_class
         self._regions = {
             cls: (spec.columns or (0, screen.width), spec.rows or (0, screen.height))
             for cls, spec in specs.items()
@@ -82,21 +93,41 @@ class SpriteFinder:
         self._class_colours = {colour for template in templates for colour in template.colours}
         background = {colour_code(backdrop.colour) for backdrop in screen.background}
         self._listed_colours = self._class_colours | background
-        self._by_place: dict[tuple[int, int, int], Verdict] = {}
+        ages = range(max(spec.flicker for spec in specs.values()))
+        self._wanted = [_wanted_colours(appearance, age) for age in ages]
+        self._by_place: dict[int, Verdict] = {}
         self._by_context: dict[tuple[object, ...], tuple[Verdict, list[_Unplaced]]] = {}
 
-    def find(self, rgb: Image) -> SpriteFrame:
-        """Segment a frame, and judge each of its groups."""
-        segments, by_place = self._segmenter.segment(pack(rgb)), self._by_place
-        for cache in (by_place, self._by_context):
-            if len(cache) > _CACHE_ENTRIES:
-                cache.clear()
-        verdicts = []
-        for number, (key, x, y, _, _, _) in enumerate(segments.groups):
-            if (verdict := by_place.get((key, x, y))) is None:
-                verdict = by_place[key, x, y] = self._judge(segments, number)
+    def find(self, rgb: Image, age: int = 0) -> SpriteFrame:
+        """Segment a frame that is `age` frames before the newest, and judge each of its groups."""
+        segments = self._segmenter.segment(pack(rgb), self._wanted[age])
+        by_place = self._by_place
+        if len(by_place) > _CACHE_ENTRIES:
+            by_place.clear()
+        if len(self._by_context) > _CACHE_ENTRIES:
+            self._by_context.clear()
+        verdicts: list[Verdict] = []
+        for key in segments.keys:
+            if (verdict := by_place.get(key)) is None:
+                verdict = by_place[key] = self._judge(segments, len(verdicts))
             verdicts.append(verdict)
         return SpriteFrame(segments, verdicts)
+
+    def search(self, frame: SpriteFrame, last: Detection, reach: int) -> Detection | None:
+        """An object like `last` within `reach` pixels of it, whatever its pixels are joined to."""
+        template = self._recogniser.templates.get(last.cls)
+        if template is None:
+            return None
+        left, top = max(last.x - reach, 0), max(last.y - reach, 0)
+        right = min(last.x + last.w + reach, left + MAX_SIDE_PIXELS)
+        window = frame.segments.pixels[top : last.y + last.h + reach, left:right].copy()
+        uncovered = np.zeros(len(window), np.uint64)
+        _, pose, x, y = locate(window, template.codes, uncovered, template.table, _MISSING_SHARE)
+        if pose == NO_POSE:
+            return None
+        sprite = SpriteImage(lift(window, template.codes, template.table, pose, x, y))
+        piece = Piece(x, y, sprite, last.cls, pose, exact=True)
+        return self._place(self._unplaced(last.cls, piece), left, top)
 
     def in_listed_colours(self, frame: SpriteFrame) -> bool:
         """Whether a sample of the frame's pixels all have colours that the profile names."""
@@ -112,7 +143,8 @@ class SpriteFinder:
             if not spec.is_sprite:
                 continue
             colours, candidates = set(map(colour_code, spec.colours)), []
-            for (_, x, y, w, h, _), sprite, verdict in zip(segments.groups, sprites, verdicts):
+            for number, (sprite, verdict) in enumerate(zip(sprites, verdicts)):
+                _, x, y, w, h, _ = segments.group(number)
                 if own := [Candidate(d.box, d) for d in verdict.detections if d.cls == cls]:
                     candidates += own
                 elif colours & sprite.colours.keys():
@@ -123,7 +155,7 @@ class SpriteFinder:
 
     def _judge(self, segments: Segments, number: int) -> Verdict:
         """The verdict on one group, with its objects placed in the frame."""
-        key, x, y, w, h, blocky = segments.groups[number]
+        key, x, y, w, h, blocky = segments.group(number)
         (first_column, last_column), (first_row, last_row) = self._columns, self._field
         clipped = x <= first_column or x + w > last_column
         barred = self._barred_classes(x + w // 2, y + h // 2) if self._regions else ()
@@ -146,27 +178,25 @@ class SpriteFinder:
     def _judge_display(self, sprite: SpriteImage) -> Verdict:
         """The verdict on a group outside the field. A class's pose there is an icon."""
         reason = f"a display, outside the field {list(self._field)}"
-        if sprite.outline.is_distinctive:
-            for template in self._recogniser.templates.values():
-                if sprite.outline in template.poses:
-                    return Verdict(reason, icon=template.cls)
+        if sprite.outline.is_distinctive and (own := self._recogniser.with_outline(sprite.outline)):
+            return Verdict(reason, icon=own[0].cls)
         return Verdict(reason)
 
     def _parse(
         self, sprite: SpriteImage, blocky: bool, clipped: bool, barred: tuple[str, ...]
     ) -> tuple[Verdict, list[_Unplaced]]:
         """The verdict on a group in the field, and its objects, which are yet to be placed."""
-        pieces = self._recogniser.parse(sprite, blocky, clipped, barred)
-        objects, novel = [], []
+        pieces = self._recogniser.without(*barred).parse(sprite, blocky, clipped)
+        objects, novel = [], None
         for piece in pieces:
             if piece.cls is None and not self._is_new_object(piece, blocky, len(pieces) > 1):
                 continue
             if not clipped and len(pieces) == 1 and not self._is_described(piece):
-                novel.append(piece)
+                novel = piece
             cls = piece.cls or self._unmatched_class
             if cls and not self._specs[cls].scenery and _passes_size_tests(piece, self._specs[cls]):
                 objects.append(self._unplaced(cls, piece))
-        return Verdict(_reason(pieces, objects, blocky, barred), novel=tuple(novel)), objects
+        return Verdict(_reason(pieces, objects, blocky, barred), novel=novel), objects
 
     def _is_described(self, piece: Piece) -> bool:
         """Whether the piece's class has its very outline, and all its colours."""
@@ -198,7 +228,7 @@ class SpriteFinder:
         offset = None
         if piece.exact:
             usual = self._recogniser.templates[cls].poses[0]
-            if usual.extent == body_size and outline.likeness(usual) >= _SAME_BODY_LIKENESS:
+            if usual.extent == body_size and outline.likeness(usual) >= POSE_LIKENESS:
                 offset = _best_offset(outline, usual)
         return _Unplaced(cls, box, attrs, body_size, offset)
 
@@ -214,6 +244,14 @@ class SpriteFinder:
             body_y = centred_start(y, h, height, self._field)
             body = body_x, body_y, width, height
         return Detection(cls, x, y, w, h, attrs, anchor_of(body), body)
+
+
+def _wanted_colours(appearance: Appearance, age: int) -> int:
+    """The filter for a frame of this age. An earlier frame is searched only for what flickers."""
+    specs = [spec for spec in appearance.classes.values() if spec.flicker > age]
+    if age == 0 or not appearance.screen.by_shape or any(spec.unmatched for spec in specs):
+        return ANY_COLOUR
+    return colour_filter(colour for spec in specs for colour in spec.colours)
 
 
 def _reason(

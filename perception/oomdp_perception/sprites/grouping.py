@@ -8,12 +8,20 @@ A patch or a group is blocky if it is made of whole playfield cells, as walls an
 import numpy as np
 
 from oomdp.core.jit import Array, compiled, inlined, no_refcounts, record_type
-from oomdp_perception.sprites.runs import CELL_PIXELS, NO_GROUP, SPRITE_BIT, find_runs
+from oomdp_perception.sprites.noise import mark_noise, patterned_specks
+from oomdp_perception.sprites.runs import (
+    CELL_PIXELS,
+    NO_GROUP,
+    SPRITE_BIT,
+    colour_bit,
+    find_runs,
+    mix,
+)
 from oomdp_perception.sprites.unions import boxes_of, flatten, is_large, unite
 
 GROUP = record_type(hash=np.int64, x=np.int64, y=np.int64, w=np.int64, h=np.int64, blocky=np.int64)
 """A group's box. Groups with equal pixels have an equal `hash`, wherever they are."""
-RUN_PAIR = record_type(later=np.int64, earlier=np.int64)
+RUN_PAIR = record_type(later=np.uint32, earlier=np.uint32)
 """The indices of two runs that are near enough to be of one sprite."""
 
 # A patch is a hole in a sprite if terrain of its colour fills this much of its row.
@@ -37,24 +45,65 @@ def segment(
     blocks: Array,
     backdrop: int,
     still_colours: Array,
+    by_shape: bool,
+    wanted: int,
     run_scratch: Array,
     pair_scratch: Array,
-) -> tuple[Array, Array]:
-    """The runs and the groups of an (H, W) frame. The two scratch arrays are overwritten.
+) -> tuple[Array, Array, Array]:
+    """The runs of an (H, W) frame, its groups, and a hash of each group's pixels and place.
 
-    Patches in `still_colours` are grouped only with one another.
+    Patches in `still_colours` are grouped only with one another. `by_shape` is the screen's key.
+    A group is left out unless it has one of the `wanted` colours, each of which is a `colour_bit`.
+    The two scratch arrays are overwritten.
     """
     runs, band_starts = find_runs(pixels, blocks, backdrop, run_scratch)
     patches = np.arange(len(runs)).astype(np.uint64)
     near_pairs = pair_scratch[: _join_patches(runs, band_starts, patches, pair_scratch)]
-    terrain, layer, blocky = _classify_patches(runs, band_starts, patches, still_colours)
-    groups = patches.copy()
-    _join_touching(runs, near_pairs, groups, terrain, layer)
-    _undo_large(runs, groups, patches)
-    touching = groups.copy()
-    _join_scattered(runs, groups, terrain, layer, blocky)
-    _undo_large(runs, groups, touching)
-    return runs, _number_groups(runs, groups, terrain, blocky)
+    boxes = boxes_of(runs, patches)
+    terrain, layer, blocky = _classify_patches(runs, patches, boxes, still_colours, by_shape)
+    if by_shape:
+        mark_noise(runs, patches, boxes, terrain)
+    # Most runs are terrain, and the rest of the work is on the others alone.
+    kept, own_patches, own_pairs = _without_terrain(terrain, patches, near_pairs)
+    own, layer, blocky = runs[kept], layer[kept], blocky[kept]
+    sets = own_patches.copy()
+    _join_touching(own, own_pairs, sets, layer)
+    _undo_large(own, sets, own_patches)
+    touching = sets.copy()
+    _join_scattered(own, sets, layer, blocky)
+    chains, is_noise = sets.copy(), np.zeros(len(own), np.bool_)
+    _undo_large(own, sets, touching)
+    if by_shape:
+        is_noise = patterned_specks(own, chains, sets, blocky)
+    groups = _number_groups(own, sets, is_noise | ~_has_any(own, sets, wanted), blocky)
+    for i in range(len(kept)):
+        runs[kept[i]].group = own[i].group
+    keys = np.empty(len(groups), np.int64)
+    for i, group in enumerate(groups):
+        keys[i] = group.hash + mix(group.x << 16 | group.y)
+    return runs, groups, keys
+
+
+@compiled
+def _without_terrain(terrain: Array, patches: Array, pairs: Array) -> tuple[Array, Array, Array]:
+    """The indices of the runs that are not terrain, and their patches and pairs, numbered anew.
+
+    `pairs` is overwritten.
+    """
+    kept, numbers = np.empty(len(terrain), np.int64), np.empty(len(terrain), np.int64)
+    own_patches, count = np.empty(len(terrain), np.uint64), 0
+    for i in range(len(terrain)):
+        if not terrain[i]:
+            kept[count], numbers[i] = i, count
+            own_patches[count] = numbers[patches[i]]
+            count += 1
+    own_pairs = 0
+    for n in range(len(pairs)):
+        later, earlier = pairs[n].later, pairs[n].earlier
+        if not (terrain[later] or terrain[earlier]):
+            pairs[own_pairs].later, pairs[own_pairs].earlier = numbers[later], numbers[earlier]
+            own_pairs += 1
+    return kept[:count], own_patches[:count], pairs[:own_pairs]
 
 
 @no_refcounts
@@ -123,14 +172,14 @@ def _join_bands(
 
 @compiled
 def _classify_patches(
-    runs: Array, band_starts: Array, patches: Array, still_colours: Array
+    runs: Array, patches: Array, boxes: Array, still_colours: Array, by_shape: bool
 ) -> tuple[Array, Array, Array]:
     """For each run: whether its patch is terrain, the patch's layer, and whether it is blocky."""
-    count, boxes = len(runs), boxes_of(runs, patches)
+    count = len(runs)
     large = np.empty(count, np.bool_)
     for i in range(count):
         large[i] = is_large(boxes, patches[i])
-    area, grid_votes = _measure_patches(runs, patches, large)
+    area, grid_votes, enclosed = _measure_patches(runs, patches, large)
     terrain, blocky = large.copy(), np.empty(count, np.bool_)
     layer = np.full(count, _MOVING, np.int8)
     for i in range(count):
@@ -139,7 +188,9 @@ def _classify_patches(
             terrain[i], layer[i], blocky[i] = terrain[root], layer[root], blocky[root]
         elif not large[i]:
             blocky[i] = grid_votes[i] > 0
-            hole = _is_hole(runs, band_starts, large, i)
+            hole = _is_hole(runs, large, i)
+            if by_shape and enclosed[i] and not blocky[i]:
+                hole = False  # It is a ball, say, in the colour of a wall that is level with it.
             terrain[i] = hole and not blocky[i]
             for colour in still_colours:
                 if colour == runs[i].colour:
@@ -150,17 +201,26 @@ def _classify_patches(
 
 
 @compiled
-def _measure_patches(runs: Array, patches: Array, large: Array) -> tuple[Array, Array]:
-    """At each patch's root: its area in pixels, and the votes of its ends for its being blocky."""
+def _measure_patches(runs: Array, patches: Array, large: Array) -> tuple[Array, Array, Array]:
+    """Three facts at each patch's root.
+
+    They are its area in pixels, the votes of its ends for its being blocky, and whether each of
+    its rows has one and the same terrain on both sides.
+    """
     count = len(runs)
     area, votes = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    enclosed = np.ones(count, np.bool_)
     for i in range(count):
+        if large[i]:
+            continue
         run, root = runs[i], patches[i]
         rows = run.bottom - run.top
         area[root] += rows * (run.right - run.left)
-        votes[root] += rows * _grid_vote(run.left, large[max(i - 1, 0)])
-        votes[root] += rows * _grid_vote(run.right, large[min(i + 1, count - 1)])
-    return area, votes
+        before, after = max(i - 1, 0), min(i + 1, count - 1)
+        votes[root] += rows * _grid_vote(run.left, large[before])
+        votes[root] += rows * _grid_vote(run.right, large[after])
+        enclosed[root] &= large[before] and patches[before] == patches[after]
+    return area, votes, enclosed
 
 
 @inlined
@@ -172,40 +232,42 @@ def _grid_vote(x: int, beside_terrain: bool) -> int:
     return -_OFF_GRID_WEIGHT if beside_terrain else -1
 
 
-@compiled
-def _is_hole(runs: Array, band_starts: Array, large: Array, i: int) -> bool:
+@inlined
+def _is_hole(runs: Array, large: Array, i: int) -> bool:
     """Whether run `i` is a block, or terrain of its colour that shows through a sprite."""
     if not runs[i].colour & SPRITE_BIT:
         return True
-    next_band = np.searchsorted(band_starts, i, side="right")
+    first = i
+    while runs[first].left > 0:
+        first -= 1
     terrain_pixels = 0
-    for k in range(band_starts[next_band - 1], band_starts[next_band]):
+    for k in range(first, len(runs)):
+        if runs[k].top != runs[i].top:
+            break
         if runs[k].colour == runs[i].colour and large[k]:
             terrain_pixels += runs[k].right - runs[k].left
     return terrain_pixels >= _HOLE_TERRAIN_PIXELS
 
 
 @no_refcounts
-def _join_touching(runs: Array, pairs: Array, sets: Array, terrain: Array, layer: Array) -> None:
-    """Unite the `pairs` of runs that are not terrain, and have one colour or one layer."""
+def _join_touching(runs: Array, pairs: Array, sets: Array, layer: Array) -> None:
+    """Unite the `pairs` of runs that have one colour or one layer."""
     for n in range(len(pairs)):
         i, k = np.uint64(pairs[n].later), np.uint64(pairs[n].earlier)
-        if terrain[i] | terrain[k]:
-            continue
         if layer[i] == layer[k] != _ALONE or runs[i].colour == runs[k].colour:
             unite(sets, i, k)
     flatten(sets)
 
 
 @compiled
-def _join_scattered(runs: Array, sets: Array, terrain: Array, layer: Array, blocky: Array) -> None:
+def _join_scattered(runs: Array, sets: Array, layer: Array, blocky: Array) -> None:
     """Unite the scattered bits of one sprite, and the rungs of a ladder."""
     boxes, all_blocky = boxes_of(runs, sets), blocky.copy()
-    colour_bits = np.zeros(len(runs), np.int64)  # each set's colours, hashed to one bit each
+    colour_bits = np.zeros(len(runs), np.uint64)
     for i in range(len(runs)):
-        colour_bits[sets[i]] |= 1 << (_mix(runs[i].colour) & 63)
+        colour_bits[sets[i]] |= colour_bit(runs[i].colour)
         all_blocky[sets[i]] &= blocky[i]
-    roots = [i for i in range(len(runs)) if sets[i] == i and not terrain[i]]
+    roots = [i for i in range(len(runs)) if sets[i] == i]
     for n, i in enumerate(roots):
         for m in range(n + 1, len(roots)):
             k = roots[m]
@@ -240,12 +302,23 @@ def _undo_large(runs: Array, sets: Array, before: Array) -> None:
 
 
 @compiled
-def _number_groups(runs: Array, sets: Array, terrain: Array, blocky: Array) -> Array:
-    """Make a group of each set that is not terrain, and write its number into its runs."""
+def _has_any(runs: Array, sets: Array, wanted: int) -> Array:
+    """For each run, whether its set has a colour whose bit is `wanted`."""
+    found = np.zeros(len(runs), np.bool_)
+    for i in range(len(runs)):
+        found[sets[i]] |= colour_bit(runs[i].colour | SPRITE_BIT) & np.uint64(wanted) != 0
+    for i in range(len(runs)):
+        found[i] = found[sets[i]]
+    return found
+
+
+@compiled
+def _number_groups(runs: Array, sets: Array, left_out: Array, blocky: Array) -> Array:
+    """Make a group of each set that is not `left_out`, and write its number into its runs."""
     boxes = boxes_of(runs, sets)
     groups, numbers, count = np.empty(len(runs), GROUP), np.full(len(runs), NO_GROUP), 0
     for i in range(len(runs)):
-        if terrain[i]:
+        if left_out[i]:
             continue
         run, root = runs[i], sets[i]
         box = boxes[root]
@@ -259,15 +332,7 @@ def _number_groups(runs: Array, sets: Array, terrain: Array, blocky: Array) -> A
         group = groups[run.group]
         columns = (run.left - box.left) << 8 | run.right - box.left
         # The rows' part cancels between bands, so the hash is the same however they are cut.
-        rows = _mix(run.bottom - box.top + 1) - _mix(run.top - box.top + 1)
-        group.hash += _mix(columns << 24 | run.colour & 0xFFFFFF) * rows
+        rows = mix(run.bottom - box.top + 1) - mix(run.top - box.top + 1)
+        group.hash += mix(columns << 24 | run.colour & 0xFFFFFF) * rows
         group.blocky &= blocky[i]
     return groups[:count]
-
-
-@no_refcounts
-def _mix(value: int) -> int:
-    """A hash that may be summed over runs, in arithmetic that wraps at 64 bits."""
-    value = (value ^ value >> 30) * 0x3F58476D1CE4E5B9
-    value = (value ^ value >> 27) * 0x14D049BB133111EB
-    return value ^ value >> 31

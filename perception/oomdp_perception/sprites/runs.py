@@ -6,25 +6,25 @@ of equal rows. `right` and `bottom` are one past the last column and row.
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled, inlined, no_refcounts, record_type
+from oomdp.core.jit import Array, compiled, count_bits, inlined, record_type
 
 # The console draws its playfield in cells of this many pixels, and sprites at any column.
 CELL_PIXELS = 4
 # The colour of a block's cells lacks this bit, so that a sprite of that colour stays apart from it.
 SPRITE_BIT = 1 << 24
 NO_GROUP = -1
+_WORD_BITS = 64
 
 RUN = record_type(
-    top=np.int64,
-    bottom=np.int64,
-    left=np.int64,
-    right=np.int64,
-    colour=np.int64,
-    group=np.int64,  # the number of the group that it is part of, or `NO_GROUP` in terrain
+    top=np.int16,
+    bottom=np.int16,
+    left=np.int16,
+    right=np.int16,
+    colour=np.uint32,
+    group=np.int32,  # the number of the group that it is part of, or `NO_GROUP` in terrain
 )
 BLOCK = record_type(colour=np.int64, first_row=np.int64, last_row=np.int64)
 """One of a screen's `blocks`: a band of playfield, such as a row of bricks."""
-_COLOUR_COUNT = record_type(colour=np.int64, pixels=np.int64)
 
 
 @compiled
@@ -39,14 +39,7 @@ def find_runs(pixels: Array, blocks: Array, backdrop: int, scratch: Array) -> tu
     count = bands = y = 0
     while y < height:
         band_starts[bands] = count
-        start = 0
-        for end in ends[: _find_ends(pixels[y], ends)]:
-            colour = pixels[y, start]
-            left, right = _block_cells(pixels, y, start, end, blocks, backdrop)
-            count = _add_run(scratch, count, y, start, left, colour)
-            count = _add_run(scratch, count, y, left, right, colour ^ SPRITE_BIT)
-            count = _add_run(scratch, count, y, right, end, colour)
-            start = end
+        count = _add_row(scratch, count, pixels, y, ends, blocks, backdrop)
         y += 1
         while y < height and _repeats_row_above(pixels, y, blocks):
             y += 1
@@ -73,43 +66,35 @@ def encode(pixels: Array) -> tuple[Array, Array]:
     return colours[:count].copy(), lengths[:count].copy()
 
 
-@compiled
-def crop(runs: Array, group: int, x: int, y: int, w: int, h: int) -> Array:
-    """The colours of one group, as an (h, w) image of its box."""
-    image = np.zeros((h, w), np.uint32)
-    for i in range(np.searchsorted(runs["top"], y), np.searchsorted(runs["top"], y + h)):
-        run = runs[i]
-        if run.group == group:
-            rows = image[run.top - y : run.bottom - y]
-            rows[:, run.left - x : run.right - x] = run.colour | SPRITE_BIT
-    return image
-
-
-@compiled
-def colour_counts(pixels: Array) -> Array:
-    """Each colour of a flat array, with its count. The commonest is first; in a tie, the lowest."""
-    found, count = np.zeros(len(pixels), _COLOUR_COUNT), 0
-    for colour in pixels:
-        if not colour:
-            continue
-        i = 0
-        while i < count and found[i].colour != colour:
-            i += 1
-        found[i].colour = colour
-        found[i].pixels += 1
-        count = max(count, i + 1)
-    found = found[:count]
-    return found[np.argsort(found["colour"] - (found["pixels"] << 32))]
+@inlined
+def _add_row(
+    runs: Array, count: int, pixels: Array, y: int, ends: Array, blocks: Array, backdrop: int
+) -> int:
+    """Append the runs of row `y`, and return the new number of runs. `ends` is overwritten."""
+    start = 0
+    for i in range(_find_ends(pixels[y], ends)):
+        colour, end = pixels[y, start], ends[i]
+        left, right = _block_cells(pixels, y, start, end, blocks, backdrop)
+        count = _add_run(runs, count, y, start, left, colour)
+        count = _add_run(runs, count, y, left, right, colour ^ SPRITE_BIT)
+        count = _add_run(runs, count, y, right, end, colour)
+        start = end
+    return count
 
 
 @inlined
 def _find_ends(row: Array, ends: Array) -> int:
     """Fill `ends` with the column after each run of `row`, and return how many there are."""
-    count = 0
-    these, next_ones = row[:-1], row[1:]
-    for x in range(len(these)):
-        if these[x] != next_ones[x]:
-            ends[count] = x + 1
+    count, one = 0, np.uint64(1)
+    for first in range(0, len(row) - 1, _WORD_BITS):
+        these, next_ones = row[first:], row[first + 1 : first + 1 + _WORD_BITS]
+        # With no branch in it, this loop is vectorised.
+        changes = np.uint64(0)
+        for x in range(len(next_ones)):
+            changes |= np.uint64(these[x] != next_ones[x]) << np.uint64(x)
+        while changes:
+            ends[count] = first + count_bits(changes ^ (changes - one))
+            changes &= changes - one
             count += 1
     ends[count] = len(row)
     return count + 1
@@ -136,7 +121,7 @@ def _block_cells(
     return end, end
 
 
-@no_refcounts
+@inlined
 def _add_run(runs: Array, count: int, y: int, left: int, right: int, colour: int) -> int:
     """Append a run unless it is empty, and return the new number of runs."""
     if left == right:
@@ -147,7 +132,7 @@ def _add_run(runs: Array, count: int, y: int, left: int, right: int, colour: int
     return count + 1
 
 
-@no_refcounts
+@inlined
 def _repeats_row_above(pixels: Array, y: int, blocks: Array) -> bool:
     """Whether row `y` has the same runs as the one above."""
     for i in range(len(blocks)):
@@ -158,3 +143,17 @@ def _repeats_row_above(pixels: Array, y: int, blocks: Array) -> bool:
     for x in range(len(row)):
         differs = np.uint32(differs | row[x] ^ above[x])
     return not differs
+
+
+@inlined
+def mix(value: int) -> int:
+    """A hash that may be summed over runs, in arithmetic that wraps at 64 bits."""
+    value = (value ^ value >> 30) * 0x3F58476D1CE4E5B9
+    value = (value ^ value >> 27) * 0x14D049BB133111EB
+    return value ^ value >> 31
+
+
+@inlined
+def colour_bit(colour: int) -> np.uint64:
+    """One of 64 bits for a colour, so that a set of colours fits in a number, give or take."""
+    return np.uint64(1) << np.uint64(mix(colour) & 63)

@@ -1,7 +1,8 @@
 """A frame as terrain and groups of pixels, before any class is known."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -9,20 +10,19 @@ from numpy.typing import NDArray
 
 from oomdp.core.jit import Array
 from oomdp_perception.appearance import Screen, parse_colour
-from oomdp_perception.clusters import find_clusters, merge
 from oomdp_perception.detection import Image
-from oomdp_perception.shapes import Mask, Outline
+from oomdp_perception.shapes import Outline
 from oomdp_perception.sprites.grouping import RUN_PAIR, segment
-from oomdp_perception.sprites.runs import BLOCK, RUN, colour_counts, crop
+from oomdp_perception.sprites.images import crop, measure_sprite, part_boxes
+from oomdp_perception.sprites.runs import BLOCK, RUN, colour_bit
 
 Pixels = NDArray[np.uint32]
 """(H, W) colour codes: 0xFFRRGGBB, with 0 for none."""
 Group = tuple[int, int, int, int, int, int]
 """The fields of `grouping.GROUP`: hash, x, y, w, h and blocky."""
-# In columns and rows. Whatever lay in front of a sprite has left gaps between its parts.
-_PIECE_GAP = (2, 4)
 # Bounds for each pixel of a frame, which size the scratch arrays.
 _MAX_RUNS, _MAX_PAIRS = 2, 6
+ANY_COLOUR = -1
 
 
 def pack(rgb: Image) -> Pixels:
@@ -30,45 +30,67 @@ def pack(rgb: Image) -> Pixels:
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA).view(np.uint32)[..., 0]
 
 
+@lru_cache(1 << 10)
 def colour_code(colour: str) -> int:
     """From "#RRGGBB" to 0xFFRRGGBB."""
     return int.from_bytes([0xFF, *parse_colour(colour)], "big")
 
 
+@lru_cache(1 << 10)
 def colour_name(code: int) -> str:
     """From 0xFFRRGGBB to "#RRGGBB"."""
     return f"#{code & 0xFFFFFF:06X}"
 
 
-class SpriteImage:
-    """A sprite's pixels, cropped to their box. `colours` counts them, the commonest first."""
+def colour_filter(colours: Iterable[str]) -> int:
+    """The `wanted` of `Segmenter.segment` that lets these colours through, and a few others."""
+    bits = np.array([colour_bit(colour_code(colour)) for colour in colours], np.uint64)
+    return int(np.bitwise_or.reduce(bits.view(np.int64), initial=0))
 
-    __slots__ = ("colours", "outline", "pixels")
+
+class SpriteImage:
+    """A sprite's pixels, cropped to their box. `colours` counts them, the commonest first.
+
+    `rows` is its outline as `matching` takes it, and `area` its number of pixels.
+    """
+
+    __slots__ = ("area", "colours", "outline", "pixels", "rows")
 
     def __init__(self, pixels: Pixels) -> None:
-        self.pixels, self.outline = pixels, Outline.of(pixels != 0)
-        self.colours: dict[int, int] = dict(colour_counts(pixels.ravel()).tolist())
+        self.pixels = pixels
+        self.rows, counts, self.area = measure_sprite(pixels)
+        self.colours: dict[int, int] = dict(counts.tolist())
+        height, width = pixels.shape
+        self.outline = Outline(width, height, int.from_bytes(self.rows.tobytes(), "little"))
 
     @property
     def main_colour(self) -> int:
         return next(iter(self.colours))
 
-    def pieces(self, mask: Mask) -> Iterator[tuple[int, int, "SpriteImage"]]:
-        """The separate parts of the sprite that lie inside `mask`, each after its x and y."""
-        for x, y, w, h in merge(find_clusters(mask.view(np.uint8)), _PIECE_GAP):
-            yield x, y, SpriteImage((self.pixels * mask)[y : y + h, x : x + w])
+
+def separate_parts(pixels: Pixels) -> Iterator[tuple[int, int, SpriteImage]]:
+    """The parts of an image that lie apart, each after its x and y."""
+    for left, top, right, bottom in sorted(part_boxes(pixels).tolist()):
+        yield left, top, SpriteImage(pixels[top:bottom, left:right].copy())
 
 
 class Segments(NamedTuple):
-    """A frame, its runs, and its groups. `grouping` defines the terms."""
+    """A frame, its runs, and its groups. `grouping` defines the terms.
+
+    `keys` has a number for each group, which is the same for equal pixels in the same place.
+    """
 
     pixels: Pixels
     runs: Array
-    groups: list[Group]
+    groups: Array
+    keys: list[int]
+
+    def group(self, number: int) -> Group:
+        return cast(Group, self.groups.item(number))
 
     def sprite(self, number: int) -> SpriteImage:
         """The pixels of the group with this number."""
-        _, x, y, w, h, _ = self.groups[number]
+        _, x, y, w, h, _ = self.group(number)
         return SpriteImage(crop(self.runs, number, x, y, w, h))
 
 
@@ -80,11 +102,12 @@ class Segmenter:
         self._blocks = np.array(blocks, BLOCK)
         self._backdrop = colour_code(screen.background[0].colour) if screen.background else 0
         self._still_colours = np.array([colour_code(c) for c in screen.still_colours], np.int64)
+        self._by_shape = screen.by_shape
         area = screen.height * screen.width
         self._scratch = np.empty(_MAX_RUNS * area, RUN), np.empty(_MAX_PAIRS * area, RUN_PAIR)
 
-    def segment(self, pixels: Pixels) -> Segments:
-        runs, groups = segment(
-            pixels, self._blocks, self._backdrop, self._still_colours, *self._scratch
-        )
-        return Segments(pixels, runs, groups.tolist())
+    def segment(self, pixels: Pixels, wanted: int = ANY_COLOUR) -> Segments:
+        """The frame's segments, with only the groups that have any of the `wanted` colours."""
+        screen = self._blocks, self._backdrop, self._still_colours, self._by_shape
+        runs, groups, keys = segment(pixels, *screen, wanted, *self._scratch)
+        return Segments(pixels, runs, groups, keys.tolist())

@@ -10,8 +10,10 @@ from oomdp_perception.appearance import Pair, Screen
 from oomdp_perception.detection import Detection, Image
 from oomdp_perception.sprites.finder import SpriteFrame
 from oomdp_perception.sprites.runs import NO_GROUP, RUN, SPRITE_BIT
-from oomdp_perception.sprites.segments import Segmenter, pack
+from oomdp_perception.sprites.segments import Pixels, Segmenter, colour_code, pack
 
+# Scraps of sprites get painted into the map now and then, so it is right only to this share.
+_MAPPED_SHARE = 0.9
 _NOTHING_PAINTED = np.zeros(0, RUN), np.zeros(0, np.bool_)
 
 
@@ -36,10 +38,14 @@ class TerrainMap:
         if scrolled:
             (first, last), (dx, dy) = self._field, shift
             field = self._map[first : last + 1]
-            field[:] = np.roll(field, (-dy, -dx), axis=(0, 1))
+            field[:] = np.roll(field, -dx, axis=1) if dx else np.roll(field, -dy, axis=0)
             self._painted = _NOTHING_PAINTED
         is_object = np.array([bool(verdict.detections) for verdict in frame.verdicts], np.bool_)
         self._repaint(frame.segments.runs, is_object, scrolled)
+
+    def has(self, detection: Detection, pixels: Pixels) -> bool:
+        """Whether a sprite in the frame of `pixels` is only some of the terrain mapped so far."""
+        return _is_mapped(self._map, pixels, colour_code(str(detection.colour)), *detection.box)
 
     def update_behind(self, rgb: Image, detections: Sequence[Detection]) -> None:
         """Paint the newest frame of a profile of mask classes, which knows objects by boxes."""
@@ -47,8 +53,9 @@ class TerrainMap:
         boxed = np.zeros(self._map.shape, np.bool_)
         for d in detections:
             boxed[max(d.y, 0) : d.y + d.h, max(d.x, 0) : d.x + d.w] = True
+        groups = segments.groups.tolist()
         is_object = [
-            boxed[y + h // 2, x + w // 2] or not blocky for _, x, y, w, h, blocky in segments.groups
+            boxed[y + h // 2, x + w // 2] or not blocky for _, x, y, w, h, blocky in groups
         ]
         self._repaint(segments.runs, np.array(is_object, np.bool_), scrolled=False)
 
@@ -58,6 +65,19 @@ class TerrainMap:
             height, width = self._map.shape
             self.terrain = Terrain(width, height, self._map.tobytes())
         self._painted = runs, is_object
+
+
+@no_refcounts
+def _is_mapped(terrain: Array, pixels: Array, colour: int, x: int, y: int, w: int, h: int) -> bool:
+    """Whether the terrain has `colour` nearly wherever the frame has it in this box."""
+    shown = mapped = 0
+    for row in range(y, y + h):
+        for column in range(x, x + w):
+            if pixels[row, column] == colour:
+                shown += 1
+                if terrain[row, column] == colour:
+                    mapped += 1
+    return mapped > _MAPPED_SHARE * shown
 
 
 @no_refcounts

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from oomdp.core.jit import Array, compiled, no_refcounts, record_type
+from oomdp.core.jit import Array, compiled, inlined, no_refcounts, record_type
 
 MAX_SPRITE_WIDTH, MAX_SPRITE_HEIGHT = 40, 56
-_BOX = record_type(left=np.int64, top=np.int64, right=np.int64, bottom=np.int64)
+_BOX = record_type(left=np.int16, top=np.int16, right=np.int16, bottom=np.int16)
 
 
-@no_refcounts
+@inlined
 def unite(sets: Array, one: Any, other: Any) -> None:
     """Join the sets of two runs."""
     a, b = np.uint64(sets[one]), np.uint64(sets[other])
@@ -44,7 +44,7 @@ def boxes_of(runs: Array, sets: Array) -> Array:
     return boxes
 
 
-@no_refcounts
+@inlined
 def is_large(boxes: Array, root: int) -> bool:
     """Whether a set is too large to be a sprite."""
     box = boxes[root]

@@ -4,7 +4,8 @@ import math
 
 from oomdp_perception.appearance import ClassSpec, Pair, Screen
 from oomdp_perception.detection import Detection
-from oomdp_perception.tracking.tracks import Track
+from oomdp_perception.tracking.look_alikes import LookAlikes
+from oomdp_perception.tracking.track import Track, Velocity
 
 NO_CROSSING = 0, 0
 # The player can leave or enter by an edge from within this many pixels of it.
@@ -22,10 +23,14 @@ class PlayerTracker:
         self._is_sprite = spec.is_sprite
         self._last_credible = 0  # when the track last had evidence of being the player's
         self._last_usual: Detection | None = None  # the player, when last seen at its usual size
+        self._look_alikes: LookAlikes | None = None
 
-    def update(self, candidates: list[Detection], now: int, elapsed: int) -> Pair:
+    def update(
+        self, candidates: list[Detection], now: int, elapsed: int, push: Pair | None, view: Velocity
+    ) -> Pair:
         """Follow one of the detections of the player's class. Times are in frames.
 
+        `push` and `view` are as for `LookAlikes.update`. `push` is None if the stick is not known.
         Returns the direction in which the player has just left the screen, or `NO_CROSSING`.
         """
         track, likeliest = self.track, self._likeliest(candidates)
@@ -37,7 +42,17 @@ class PlayerTracker:
             self.track, self._last_credible = Track(0, likeliest, now, 0), now
             return NO_CROSSING
 
-        found = min(candidates, key=lambda candidate: track.error(candidate, now))
+        found = candidates[0]
+        if len(candidates) == 1:
+            self._look_alikes = None
+        else:
+            found = min(candidates, key=lambda candidate: track.error(candidate, now))
+            if push is not None:
+                self._look_alikes = self._look_alikes or LookAlikes(self._spec.linger)
+                obedient = self._look_alikes.update(candidates, found, now, push, view)
+                if obedient is not found:
+                    self.track, self._last_credible = Track(0, obedient, now, 0), now
+                    return NO_CROSSING
         if self._is_sprite and (found.w, found.h) == self._spec.body:
             self._last_usual = found
         moved = found.anchor != track.detection.anchor

@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from oomdp.core.jit import Array, compiled
+from oomdp.core.jit import Array, compiled, inlined
 from oomdp_perception.appearance import Pair
 from oomdp_perception.sprites.runs import CELL_PIXELS
 from oomdp_perception.sprites.segments import Pixels
@@ -43,7 +43,7 @@ def best_shift(tallies: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[n
 def tally_shifts(before: Array, now: Array, first: int, last: int, axis: int) -> Array:
     """The tally of rows `first` to `last` of `now`, for shifts along x (`axis` 0) or y (1)."""
     tally = np.zeros(TALLY_SIZE, np.int64)
-    height, width = now.shape
+    width = now.shape[1]
     dx, dy = 1 - axis, axis
     # Playfield is the same over a cell's width, and mostly over two rows, so some are skipped.
     row_step, column_step = (2, 1) if axis == 0 else (1, CELL_PIXELS)
@@ -53,13 +53,21 @@ def tally_shifts(before: Array, now: Array, first: int, last: int, axis: int) ->
             if previous == colour:
                 continue
             tally[EDGE_COUNT] += 1
-            for shift in range(-MAX_SHIFT_PIXELS, MAX_SHIFT_PIXELS + 1):
-                old_x, old_y = x - shift * dx, y - shift * dy
-                if not (dx <= old_x < width and dy <= old_y < height):
-                    continue
-                if before[old_y, old_x] == colour and before[old_y - dy, old_x - dx] == previous:
-                    tally[MAX_SHIFT_PIXELS + shift] += 1
+            if axis == 0:
+                _vote(tally, before[y], x, previous, colour)
+            else:
+                _vote(tally, before[:, x], y, previous, colour)
     return tally
+
+
+@inlined
+def _vote(tally: Array, line: Array, at: int, previous: int, colour: int) -> None:
+    """Vote for each shift that brings an edge between these colours in `line` to the place `at`."""
+    first, last = max(at - MAX_SHIFT_PIXELS, 1), min(at + MAX_SHIFT_PIXELS, len(line) - 1)
+    # With no branch in it, and unsigned indices, this loop is vectorised.
+    for old in range(first, last + 1):
+        is_same = (line[np.uint64(old)] == colour) & (line[np.uint64(old - 1)] == previous)
+        tally[np.uint64(MAX_SHIFT_PIXELS + at - old)] += is_same
 
 
 @compiled

@@ -6,9 +6,10 @@ from itertools import count, islice
 
 from msgspec.structs import replace
 
-from oomdp_perception.appearance import MAX_COLOURS, Appearance, ClassSpec, count_colours
-from oomdp_perception.sprites.recognition import FRINGED_SHARE, Piece, Recogniser, Template
+from oomdp_perception.appearance import MAX_COLOURS, Appearance, ClassSpec, Screen, count_colours
+from oomdp_perception.sprites.recognition import FRINGED_SHARE, Recogniser
 from oomdp_perception.sprites.segments import SpriteImage, colour_code, colour_name
+from oomdp_perception.sprites.templates import Piece, template_of
 
 MAX_CLASSES, MAX_POSES = 64, 24
 # A sprite is kept once it has shown in this many observations. Fewer would keep chance overlaps.
@@ -20,16 +21,19 @@ class Growth:
     """Counts the sprites of one episode that the profile does not describe exactly."""
 
     def __init__(self) -> None:
-        self._counts: Counter[bytes] = Counter()
+        self._counts: Counter[tuple[str | None, int]] = Counter()
 
     def update(self, appearance: Appearance, novel: Iterable[Piece]) -> Appearance:
         """Count one observation's novel pieces. Returns `appearance` itself unless it has grown."""
         specs = appearance.classes
-        distinct = {piece.sprite.pixels.tobytes(): piece for piece in novel}
+        distinct = {(piece.cls, hash(piece.sprite.pixels.tobytes())): piece for piece in novel}
         for key, piece in distinct.items():
             self._counts[key] += 1
-            if self._counts[key] == KEEP_AFTER_OBSERVATIONS and not _is_fringed(piece, specs):
-                specs = with_piece(specs, _recognised_again(piece, specs))
+            if self._counts[key] == KEEP_AFTER_OBSERVATIONS and _is_worth_keeping(piece, specs):
+                specs = with_piece(specs, _recognised_again(piece, specs, appearance.screen))
+        if len(specs) > len(appearance.classes):
+            # The other sprites of no class may be the new one, flashing or in other poses.
+            self._counts = Counter({key: n for key, n in self._counts.items() if key[0]})
         if specs == appearance.classes or count_colours(appearance.screen, specs) > MAX_COLOURS:
             return appearance
         return replace(appearance, classes=specs)
@@ -61,18 +65,21 @@ def with_piece(
     return {**specs, names[0]: new}
 
 
-def _is_fringed(piece: Piece, specs: Mapping[str, ClassSpec]) -> bool:
-    """Whether it is a known pose whose few other pixels are of something stuck to it."""
-    if piece.cls is None or not piece.exact:
-        return False
-    return Template.of(piece.cls, specs[piece.cls]).share(piece.sprite) >= FRINGED_SHARE
+def _is_worth_keeping(piece: Piece, specs: Mapping[str, ClassSpec]) -> bool:
+    """It is not if it only shows a known thing with something stuck to it, or partly hidden."""
+    if piece.cls is None:
+        return True
+    template = template_of(piece.cls, specs[piece.cls])
+    if piece.exact:
+        return template.share(piece.sprite) < FRINGED_SHARE
+    return not specs[piece.cls].still
 
 
-def _recognised_again(piece: Piece, specs: Mapping[str, ClassSpec]) -> Piece:
+def _recognised_again(piece: Piece, specs: Mapping[str, ClassSpec], screen: Screen) -> Piece:
     """The piece, with the class that another of the same observation may just have made for it."""
     if piece.cls is not None:
         return piece
-    pieces = Recogniser(specs).parse(piece.sprite)
+    pieces = Recogniser.of(specs, screen.by_shape).parse(piece.sprite)
     return pieces[0] if len(pieces) == 1 else piece
 
 

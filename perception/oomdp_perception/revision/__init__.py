@@ -1,0 +1,1 @@
+"""Revising a profile's classes in the light of play: new ones, split ones, and the player's."""
