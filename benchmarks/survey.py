@@ -1,84 +1,55 @@
-"""`discover` and a short `train` on every ROM, each in a process of its own, as a table."""
+"""A short `train` from the name of every ROM for one player, each in a process of its own.
+
+It prints only what may be read of a game that is kept as a test set: its exit status and memory.
+"""
 
 import argparse
-import json
-import resource
+import os
 import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from statistics import median
 
-from oomdp import InputError
-from oomdp_lab import train
-from oomdp_perception.discovery.control import SURE
-from oomdp_roms import discover
 from oomdp_roms.cartridge import all_games
 
-TIMEOUT = 600
+TWO_PLAYERS = "combat", "joust", "maze_craze", "warlords"
 
 
-def survey(game, frames, seed):
+def survey(game, args):
+    """The exit status of a game's training, and its peak memory in MB."""
     with tempfile.TemporaryDirectory() as folder:
-        start, path = time.process_time(), Path(folder, "profile.toml")
-        try:
-            profile, findings, _ = discover(game, seed=seed)
-        except InputError as error:
-            return {"refused": "two players" in str(error), "seconds": time.process_time() - start}
-        path.write_text(profile.text)
-        drafted = time.process_time()
-        run = train(path, frames=profile.discovery_frames + frames, out=Path(folder, "run"))
-        run.model.rules()
-        return {
-            "evidence": findings.control.evidence,
-            "classes": len(profile.appearance.classes) - 1,
-            "seconds": drafted - start,
-            "speed": frames / (time.process_time() - drafted),
-        }
-
-
-def row(game, frames, seed):
-    command = [
-        sys.executable,
-        __file__,
-        "--frames",
-        str(frames),
-        "--seed",
-        str(seed),
-        "--one",
-        game,
-    ]
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
-    except subprocess.TimeoutExpired:
-        return f"| {game} | HUNG |"
-    if done.returncode:
-        return f"| {game} | CRASHED {done.returncode} {done.stderr[-300:]!r} |"
-    found = json.loads(done.stdout)
-    if "refused" in found:
-        why = "refused: two players" if found["refused"] else "refused: none answers"
-        return f"| {game} | {why} | | {found['seconds']:.0f} | | {found['memory']} |"
-    player = "sure" if found["evidence"] >= SURE else "faint"
-    costs = f"{found['seconds']:.0f} | {round(found['speed'], -1):,.0f} | {found['memory']}"
-    return f"| {game} | {player} | {found['classes']} | {costs} |"
+        options = ["--discover", "--frames", str(args.frames), "--seed", str(args.seed)]
+        program = [sys.executable, "-c", "from oomdp_lab.cli import main; raise SystemExit(main())"]
+        process = subprocess.Popen(
+            [*program, "train", game, *options, "--out", folder],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    megabytes = usage.ru_maxrss // 1024
+    print(f"| {game} | {process.returncode} | {megabytes} |", flush=True)
+    return process.returncode, megabytes
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("games", nargs="*", default=all_games())
-    parser.add_argument("--frames", type=int, default=2_000, help="of training")
-    parser.add_argument("--seed", type=int, default=100, help="of discovery")
-    parser.add_argument("--one", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "games", nargs="*", default=[g for g in all_games() if g not in TWO_PLAYERS]
+    )
+    parser.add_argument("--frames", type=int, default=10_000, help="half of them discovery's")
+    parser.add_argument("--seed", type=int, default=200)
+    parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    if args.one:
-        found = survey(args.one, args.frames, args.seed)
-        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-        print(json.dumps(found | {"memory": memory}))
-        return
-    print("| game | player | classes | discovery, s | training, frames a second | peak MB |")
-    print("|---" * 6 + "|")
-    for game in args.games:
-        print(row(game, args.frames, args.seed), flush=True)
+    print("| game | exit status | peak MB |\n|---|---|---|")
+    with ThreadPoolExecutor(args.jobs) as pool:
+        statuses, megabytes = zip(*pool.map(partial(survey, args=args), args.games))
+    print(
+        f"{statuses.count(0)} of {len(statuses)} trained; peak memory: median "
+        f"{median(megabytes):.0f} MB, greatest {max(megabytes)} MB"
+    )
 
 
 if __name__ == "__main__":
