@@ -18,7 +18,7 @@ from oomdp_lab.benchmarking.spec import Evaluation, Protocol, Result
 from oomdp_lab.benchmarking.summary import summarise
 from oomdp_lab.benchmarking.tables import as_markdown
 from oomdp_lab.experiments.workers import Workers
-from oomdp_lab.runs import opening
+from oomdp_lab.runs import opening, training
 from oomdp_lab.views import report
 from oomdp_roms import load_profile
 
@@ -120,15 +120,15 @@ def test_evaluation_changes_nothing_and_a_crashed_seed_goes_on(oomdp, quick, mon
 
 
 def test_a_refusal_is_a_finished_result(oomdp, quick, monkeypatch):
-    def refuse(game, **_):
-        raise opening.InputError(f"no player found in {game}")
-
-    monkeypatch.setattr(opening, "discover", refuse)
-    command = "benchmark", "Pong", "--discover", *ONE, "--json"
+    profile = load_profile("freeway")
+    [colour] = profile.appearance.classes[profile.player].colours
+    Path(quick).write_text(Path(quick).read_text().replace(colour, "#123456"))
+    monkeypatch.setattr(training, "_UNSEEN_FRAMES", 40)
+    command = "benchmark", quick, *ONE, "--json"
     result = oomdp(*command)
-    assert result.json["games"]["pong"]["runs"] == [-20.7] and "no player" in result.err
+    assert result.json["games"]["freeway"]["runs"] == [0] and "never seen" in result.err
     assert "1 refused" in Path("out/table.md").read_text()
-    monkeypatch.setattr(opening, "discover", None)
+    monkeypatch.setattr(training, "run_episode", None)
     assert oomdp(*command).json["refused"] == result.json["refused"] != []
 
 

@@ -48,6 +48,8 @@ def test_skiing_blames_its_clock_on_no_object(tmp_path):
     run = train("skiing", frames=12_000, out=tmp_path / "run")
     book = run.model.rulebook
     assert -7 <= book.each_tick.reward <= -6
-    assert not any(entry.reward for entry in (*book.rules, *book.places))
+    # The penalty for missed gates comes once, at the finish. It is no part of the clock.
+    blamed = [entry for entry in (*book.rules, *book.places) if entry.reward]
+    assert all(entry.reward < -1_000 for entry in blamed)
     write_rules(run, tmp_path / "rules.toml")
     assert with_rules(run, tmp_path / "rules.toml").model.rulebook.each_tick == book.each_tick
