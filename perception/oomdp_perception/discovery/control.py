@@ -72,8 +72,9 @@ def find_controls(
     for family in families:
         counts = np.array(family.counts(film.ticks))
         copies = counts[counts > 0].mean()
-        # Playfield changes its shape as it scrolls, and the stick drives the scrolling.
-        if copies > _MAX_COPIES or (family.blocky and shifts.any()):
+        # Playfield changes its shape as it scrolls, and the stick drives the scrolling. Several
+        # pieces of it at once are scenery, even where no scrolling has been found.
+        if copies > _MAX_COPIES or (family.blocky and (shifts.any() or copies > 2)):
             continue
         # Two poses that alternate, as a tank's treads do, only show that the view is moving.
         if not family.moves and len(family.outlines) <= 2:
@@ -115,7 +116,8 @@ def moves_with_view(film: Film, family: Family, shifts: NDArray[np.int64]) -> bo
 
 def _stays(family: Family) -> bool:
     """Whether its objects stay in sight for very long, as a player does while all passes by."""
-    return family.ticks >= 2 * LONG_TICKS * len(family.tracklets)
+    least_ticks = 2 * LONG_TICKS if family.moves else LONG_TICKS
+    return family.ticks >= least_ticks * len(family.tracklets)
 
 
 def _find_holds(film: Film) -> _Holds:
