@@ -41,9 +41,9 @@ CHANGES = {
         "steered.shots": False,
         "steered.meters": False,
         "values.life_cost": 100,
+        "selector.favour_ticks": 1,
     },
     "boxing": {
-        "motion.pursuit": False,
         "values.discount": 0.5,
         "values.trace_decay": 0,
         "values.novelty_bonus": 5,
@@ -58,7 +58,6 @@ CHANGES = {
         "value_policy.temperature": 10,
         "value_policy.long_holds": False,
         "selector.turn_ticks": 100,
-        "selector.favour_ticks": 1,
     },
     "boxing-play": {"value_policy.epsilon_eval": 0.5},
     "skiing": {"model.time_rewards": False},
@@ -100,6 +99,7 @@ CHANGES = {
 }
 # These switches matter in no golden trace. Each has a run, and other settings, in which it does.
 SWITCHES = {
+    "motion.pursuit": (traces.Scenario("road_runner", 8_000), {}),
     "steered.four_way": (traces.Scenario("alien", 12_000), {}),
     "value_policy.unstick": (
         traces.Scenario("freeway", 12_000),
