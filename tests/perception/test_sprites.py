@@ -192,3 +192,9 @@ def test_a_digit_in_the_players_colour_does_not_keep_his_place_once_he_is_back(p
 @pytest.mark.slow
 def test_a_player_who_is_mostly_seen_half_under_water_has_his_whole_body():
     assert discover("seaquest", seed=5).profile.appearance.classes["player"].body[1] >= 10
+
+
+@pytest.mark.slow
+def test_the_top_of_the_player_that_shows_above_water_is_no_other_class():
+    classes = discover("seaquest", seed=203).profile.appearance.classes
+    assert [cls for cls, spec in classes.items() if spec.body and spec.body[0] == 16] == ["player"]

@@ -123,13 +123,25 @@ def _player_and_others(
     for family in families:
         if family is controlled:
             continue
-        if family.main.is_distinctive and family.main in player.outlines:
+        if _looks_like(family, player):
             beside = sum(n for n, shown in zip(family.counts(film.ticks), in_sight) if shown)
             if 2 * beside < family.ticks:
                 own.append(family)
                 continue
         others.append(family)
     return without_fringes(Family.joined(own), others), merge_recoloured(others)
+
+
+def _looks_like(family: Family, player: Family) -> bool:
+    """Whether it has one of the player's outlines, or the top of one, as in water."""
+    top = family.main
+    if not top.is_distinctive:
+        return False
+    if top in player.outlines:
+        return True
+    if family.colours.isdisjoint(player.colours):
+        return False
+    return any(pose.w == top.w and pose.bits & top.bits == top.bits for pose in player.outlines)
 
 
 def _assign_roles(
