@@ -100,10 +100,17 @@ def task_defaults(game: Game | None, task: str, agent: str | None) -> Task:
     return Task(agent, _PLUGIN_STEPS if is_plugin(agent) else small_worlds.recipe(agent).steps)
 
 
-def open_env(game: Game, task: str, noops: int, console: ConsoleOptions, **revising: Any) -> Env:
-    """Create the env. `revising` may have `AtariEnv`'s `grow` and `correct`."""
+def open_env(
+    game: Game,
+    task: str,
+    noops: int,
+    console: ConsoleOptions,
+    grow: bool = False,
+    correct: bool = False,
+) -> Env:
+    """Create the env. `grow` and `correct` are `AtariEnv`'s, and let it revise the profile."""
     if isinstance(game, Profile):
-        return AtariEnv(game, task=task, noops=noops, **revising, **asdict(console))
+        return AtariEnv(game, task=task, noops=noops, grow=grow, correct=correct, **asdict(console))
     options = asdict(console) | {"sticky": console.sticky or None, "noops": noops or None}
     if given := [name for name, value in options.items() if value is not None]:
         raise InputError(f"{game.game} has no emulator; leave out --{given[0]}")

@@ -68,6 +68,10 @@ class Outline(NamedTuple):
     def mirrored(self) -> "Outline":
         return Outline.of(self.mask()[:, ::-1])
 
+    def has_top(self, top: "Outline") -> bool:
+        """Whether `top` could be this outline with its lower part hidden, as in water."""
+        return self.w == top.w and self.bits & top.bits == top.bits
+
     def likeness(self, other: "Outline") -> float:
         """From 0 to 1: how near they are in width, height and number of pixels."""
         return size_likeness(self.size, other.size)

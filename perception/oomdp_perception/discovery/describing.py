@@ -67,8 +67,7 @@ def _unhidden_pose(family: Family, poses: list[Outline]) -> Outline:
     whole = [
         pose
         for pose in poses
-        if pose.w == top.w
-        and pose.bits & top.bits == top.bits
+        if pose.has_top(top)
         # It has two rows more or over, and they are over half full.
         and pose.pixels - top.pixels > (pose.h - top.h) * top.w / 2 >= top.w
         and family.outlines[pose] >= _UNHIDDEN_SHARE * family.outlines[top]

@@ -141,7 +141,7 @@ def _looks_like(family: Family, player: Family) -> bool:
         return True
     if family.colours.isdisjoint(player.colours):
         return False
-    return any(pose.w == top.w and pose.bits & top.bits == top.bits for pose in player.outlines)
+    return any(pose.has_top(top) for pose in player.outlines)
 
 
 def _assign_roles(

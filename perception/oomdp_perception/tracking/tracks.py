@@ -9,7 +9,7 @@ from oomdp_perception.detection import Detection, top_speed
 from oomdp_perception.tracking.track import AT_REST, VELOCITY_FRAMES, Track, Velocity
 
 # A detection matches a track within this many pixels of its prediction, plus one for each frame.
-GATE_PIXELS = 12
+_GATE_PIXELS = 12
 # More detections of one class than this are a crowd, such as the dots in a maze.
 _CROWD_OBJECTS = 12
 # In a crowd, a track that was at rest matches only within this many pixels.
@@ -56,7 +56,7 @@ class ClassTracks:
         if not self.awake and found == self._found:
             return
         self._found = found
-        if len(found) == len(self.awake) == 1 and not self.asleep and self._is_sole_heir(before):
+        if len(found) == 1 and self._has_sole_heir(before):
             self.awake[0].update(found[0], now)
             self._settle(now)
             return
@@ -71,8 +71,10 @@ class ClassTracks:
                 self.disturbed += 1
         self._settle(now)
 
-    def _is_sole_heir(self, before: int) -> bool:
-        """Whether the one track takes the one detection, however far it went."""
+    def _has_sole_heir(self, before: int) -> bool:
+        """Whether there is just one track, which takes a lone detection however far it went."""
+        if len(self.awake) != 1 or self.asleep:
+            return False
         return self.awake[0].last_seen == before and self._may_be_one is None
 
     def _wake(self, by_place: dict[Pair, Detection], before: int) -> list[tuple[Track, Pair]]:
@@ -96,7 +98,7 @@ class ClassTracks:
     def _assign(self, unmatched: Unmatched, before: int, crowded: bool) -> None:
         """Match detections to tracks, and start new ones. Each step removes those it has used."""
         tracks, now = self.awake, self._now
-        if len(tracks) == len(unmatched) == 1 and not self.asleep and self._is_sole_heir(before):
+        if len(unmatched) == 1 and self._has_sole_heir(before):
             tracks[0].update(unmatched.pop(0), now)
         if len(unmatched) >= _FORMATION_OBJECTS:
             self._match_formation(unmatched, before)
@@ -141,7 +143,7 @@ class ClassTracks:
         is_rigid = abs(far_dx - dx) + abs(far_dy - dy) <= _FORMATION_PIXELS
         (x, y), (due_x, due_y) = members[0].detection.anchor, members[0].predicted(self._now)
         is_surprise = abs(x + dx - due_x) + abs(y + dy - due_y) > _CROWD_GATE_PIXELS
-        if not (is_rigid and is_surprise and abs(dx) + abs(dy) <= 2 * GATE_PIXELS):
+        if not (is_rigid and is_surprise and abs(dx) + abs(dy) <= 2 * _GATE_PIXELS):
             return
         heirs = {}
         for track in members:
@@ -167,7 +169,7 @@ class ClassTracks:
     def _match_nearest(self, unmatched: Unmatched, before: int, crowded: bool) -> None:
         """Match greedily, from the least error upwards."""
         now = self._now
-        for error, index, number in self._gated_pairs(unmatched, GATE_PIXELS + now - before):
+        for error, index, number in self._gated_pairs(unmatched, _GATE_PIXELS + now - before):
             track = self.awake[index]
             if number not in unmatched or track.last_seen == now:
                 continue
