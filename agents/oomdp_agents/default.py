@@ -13,9 +13,6 @@ from oomdp_agents.planner import Plan
 from oomdp_agents.platformer.planner import SpaceTimeAStar
 from oomdp_agents.value_policy import ValuePolicy
 
-# With less of the play than this share, the values are fitted only in their own turns.
-_FITTED_SHARE = 0.2
-
 
 class EngineSearch:
     """A `Planner` that runs the search of whichever engine the model has at the time.
@@ -39,7 +36,7 @@ def plays_by_values(model: Dynamics, training: bool) -> bool:
     if not model.domain.has_player:  # The search has nothing to steer.
         return True
     if not training:
-        return bool(model.rulebook.advantages)
+        return model.rulebook.has_values
     return isinstance(model, DynamicsAndValues) and (
         policy == "values" or model.selector.values_turn
     )
@@ -49,7 +46,7 @@ class DefaultAgent(KwikRmax):
     """KWIK-Rmax with two controllers, and the model's own `config`.
 
     In training the selector alternates between them. In evaluation the value policy plays if the
-    rulebook has advantages. `config.policy` can force either.
+    rulebook has values. `config.policy` can force either.
     """
 
     def __init__(
@@ -66,6 +63,12 @@ class DefaultAgent(KwikRmax):
         controller = self._value_policy if by_values else self._search
         return controller.plan(model, state, rng, optimistic=optimistic)
 
+    def observe(self, transition: Transition) -> None:
+        super().observe(transition)
+        is_last = transition.ended or transition.truncated
+        if is_last and not self._frozen and isinstance(self._dynamics, DynamicsAndValues):
+            self._dynamics.end_episode()
+
     def learn(self, transition: Transition) -> bool:
         model = self._dynamics
         has_values = not model.is_platformer and model.config.policy != "search"
@@ -77,20 +80,8 @@ class DefaultAgent(KwikRmax):
             model.follow(transition)
         else:
             model.observe(transition)
-        _learn_values(model, transition)
+        model.learn_values(transition)
         if plays_by_values(model, training=True):
             model.engine.interrupt()
         model.fit_if_due(transition)
         return True
-
-
-def _learn_values(model: DynamicsAndValues, transition: Transition) -> None:
-    config, selector, values = model.config, model.selector, model.values
-    for tick in transition.ticks:
-        selector.add_tick(tick.reward, tick.died, bool(values.rules), config.selector)
-    scene = model.steered_scene(transition.state)
-    if not values.store(model.domain, scene, transition, config.values):
-        return
-    has_share = selector.values_share(config.selector) > _FITTED_SHARE
-    if has_share or plays_by_values(model, training=True):
-        values.fit(model.domain, selector.ticks, config.values)

@@ -1,107 +1,89 @@
-"""Whether the search or the value policy plays better, found by alternating them in training."""
+"""Whether the search or the value policy plays better, found by trials of both in training."""
 
-from math import copysign, exp, sqrt
+from math import exp
 
 import msgspec
 
 from oomdp.config.values import SelectorConfig
 
-# A turn may end with a life once it has lasted this long.
-_LEAST_TURN_TICKS = 100
-# A controller's record fades by a factor of e in this time.
-_MEMORY_TICKS = 6000
-# Where no life is ever lost, this long counts as one.
-_LONGEST_LIFE_TICKS = 4000
-# The bounds of the value policy's share of the ticks, so that neither controller is starved.
-_LEAST_SHARE = 0.08
-_MOST_SHARE = 0.88
-# Negative returns are compared from this many times the worse of them.
-_BASELINE_FACTOR = 1.2
+# A trial's weight fades by a factor of e while its controller plays this long in later trials.
+_MEMORY_TICKS = 4000
+# The value policy explores for at least this many turns between two of its trials.
+_EXPLORING_TURNS = 2
 
 
 class TrackRecord(msgspec.Struct, forbid_unknown_fields=True):
-    """Fading sums over one controller's turns. A reward counts as the square root of its size."""
+    """One controller's `ticks` of play, and fading sums over its trials."""
 
-    ticks: float = 0.0
-    rewards: float = 0.0
-    deaths: float = 0.0
+    ticks: int = 0
+    trials: float = 0.0
+    points: float = 0.0
 
-    def return_per_life(self, imagined_deaths: int) -> float:
-        lives = self.deaths + imagined_deaths + max(self.ticks, 1) / _LONGEST_LIFE_TICKS
-        return self.rewards / lives
+    @property
+    def mean_score(self) -> float:
+        return self.points / self.trials
 
-    def fade(self, factor: float) -> None:
-        self.ticks *= factor
-        self.rewards *= factor
-        self.deaths *= factor
+    def add_trial(self, points: float, ticks: int) -> None:
+        fading = exp(-ticks / _MEMORY_TICKS)
+        self.trials = fading * self.trials + 1
+        self.points = fading * self.points + points
 
 
 class Selector(msgspec.Struct, forbid_unknown_fields=True):
-    """Gives each controller turns, in proportion to how well it has played.
+    """Gives the controllers turns, and compares them as an evaluation would.
+
+    A turn lasts until the episode ends, or for `turn_ticks`. It is a *trial* if it starts an
+    episode and has no exploration that would cost points. So both controllers are judged from the
+    same start, for the same time, by the game's own score.
 
     Attributes:
-        records: The search's, and then the value policy's.
+        values_lead: Whether the value policy has done better in its recent trials.
         values_turn: Whether the value policy is playing now.
-        ticks: All that have been counted. `turn_ticks` are those of this turn.
-        owed_ticks: How far the value policy is behind its share.
+        is_trial: Whether this turn is a trial. It has lasted `ticks`, and gained `points`.
+        exploring_turns: The value policy's turns since its last trial.
+        longest_trial: In ticks. A time limit that cuts a trial shorter makes it void.
+        owed_ticks: How far the search is behind its share of the play.
     """
 
-    records: tuple[TrackRecord, TrackRecord] = msgspec.field(
-        default_factory=lambda: (TrackRecord(), TrackRecord())
-    )
-    values_turn: bool = msgspec.field(default=False, name="greedy")
+    search: TrackRecord = msgspec.field(default_factory=TrackRecord)
+    values: TrackRecord = msgspec.field(default_factory=TrackRecord)
+    values_lead: bool = False
+    values_turn: bool = False
+    is_trial: bool = True
     ticks: int = 0
-    turn_ticks: int = msgspec.field(default=0, name="lasted")
-    owed_ticks: float = msgspec.field(default=0.0, name="owed")
+    points: float = 0.0
+    exploring_turns: int = 1
+    longest_trial: int = 0
+    owed_ticks: float = 0.0
 
-    def add_tick(
-        self, reward: float, died: bool, values_ready: bool, config: SelectorConfig
-    ) -> None:
-        """Count one tick of training, which may end the turn. A turn ends with a life if it can."""
-        search, values = self.records
+    def add(self, ticks: int, points: float, config: SelectorConfig) -> None:
+        """Count some play, which may end the turn."""
+        self.ticks += ticks
+        self.points += points
+        if self.ticks >= config.turn_ticks:
+            self._end_turn(config, is_void=False, starts_episode=False)
+
+    def end_episode(self, was_cut: bool, config: SelectorConfig) -> None:
+        """End the turn. An episode `was_cut` if a limit ended it, and the game did not."""
+        is_void = not self.ticks or (was_cut and self.ticks < self.longest_trial)
+        self._end_turn(config, is_void, starts_episode=True)
+
+    def _end_turn(self, config: SelectorConfig, is_void: bool, starts_episode: bool) -> None:
+        search, values = self.search, self.values
         record = values if self.values_turn else search
-        record.ticks += 1
-        record.rewards += copysign(sqrt(abs(reward)), reward)
-        if died:
-            record.deaths += 1
-        self.ticks += 1
-        self.turn_ticks += 1
-        is_over = self.turn_ticks >= (_LEAST_TURN_TICKS if died else config.turn_ticks)
-        if is_over and values_ready and self.ticks >= config.opening_ticks:
-            self._end_turn(config)
-
-    def values_win(self, config: SelectorConfig) -> bool:
-        """Whether the value policy has played better, in enough turns to tell.
-
-        While it is favoured the search is short of practice, so it needs that much of a lead.
-        """
-        _, values = self.records
-        return values.ticks > config.turn_ticks and self._ratio() > 1 + self._favour(config)
-
-    def values_share(self, config: SelectorConfig) -> float:
-        """The share of the ticks that the value policy should have now."""
-        _, values = self.records
-        ratio = self._ratio() if values.ticks else 1
-        return min(max((0.5 + self._favour(config)) * ratio, _LEAST_SHARE), _MOST_SHARE)
-
-    def _end_turn(self, config: SelectorConfig) -> None:
-        share_had = 1 if self.values_turn else 0
-        ticks = min(self.turn_ticks, config.turn_ticks)
-        self.owed_ticks += ticks * (self.values_share(config) - share_had)
-        for record in self.records:
-            record.fade(exp(-self.turn_ticks / _MEMORY_TICKS))
-        self.values_turn, self.turn_ticks = self.owed_ticks > 0, 0
-
-    def _ratio(self) -> float:
-        """How well the value policy has played, as a multiple of how well the search has."""
-        # Where the player can die, luck must not pass for safety.
-        imagined_deaths = 1 if any(record.deaths for record in self.records) else 0
-        search, values = (record.return_per_life(imagined_deaths) for record in self.records)
-        if search == values:
-            return 1
-        baseline = _BASELINE_FACTOR * min(search, values, 0)
-        return (values - baseline) / max(search - baseline, 1e-9)
-
-    def _favour(self, config: SelectorConfig) -> float:
-        """From 1 at first down to 0. The values learn slowly, and most from their own play."""
-        return max(1 - self.ticks / config.favour_ticks, 0)
+        if search.ticks >= config.opening_ticks:
+            share = config.losing_share if self.values_lead else config.leading_share
+            self.owed_ticks += self.ticks * (share if self.values_turn else share - 1)
+        record.ticks += self.ticks
+        if self.values_turn:
+            self.exploring_turns = 0 if self.is_trial else self.exploring_turns + 1
+        if self.is_trial and not is_void:
+            record.add_trial(self.points, self.ticks)
+            self.longest_trial = max(self.longest_trial, self.ticks)
+            if search.trials and values.trials:
+                self.values_lead = values.mean_score > search.mean_score
+        self.values_turn = search.ticks >= config.opening_ticks and self.owed_ticks <= 0
+        # The search explores only where that seems safe, so any of its turns may be a trial.
+        is_due = not self.values_turn or self.exploring_turns >= _EXPLORING_TURNS
+        self.is_trial = starts_episode and is_due
+        self.ticks, self.points = 0, 0.0

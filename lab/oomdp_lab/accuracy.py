@@ -124,7 +124,7 @@ def as_text(found: dict[str, Any]) -> str:
 
     header = f"{f'within {CLOSE_PIXELS} px':>12}{'median error':>15}{'forecasts':>12}"
     lines = [found["summary"]]
-    if found["plays_by"] == "advantages":
+    if found["plays_by"] in ("network", "advantages"):
         lines.append("The scores below are of the unused laws, and say nothing about its play.")
     lines += [f"In {found['frames']:,} frames of fresh play:", f"{'The player':<24}{header}"]
     lines += horizon_rows(found["player"])

@@ -72,19 +72,19 @@ def why(
 
 def _alternatives(run: Run, state: State) -> dict[str, list[dict[str, Any]]]:
     """The search's "options", or the value policy's "choices". The other list is empty."""
-    from oomdp.values.advantages import AdvantageTable  # numba is slow to import
+    from oomdp.values.action_values import ActionValues  # numba is slow to import
+    from oomdp.values.explanation import explained_values
     from oomdp_agents.beam.explanation import options as beam_options
     from oomdp_agents.beam.planner import BeamSearch
     from oomdp_agents.default import plays_by_values
     from oomdp_agents.platformer.explanation import options as platformer_options
     from oomdp_agents.platformer.view import view_of
-    from oomdp_agents.value_policy import action_values
 
     model = run.simulated
     assert model is not None
     if plays_by_values(model, training=False):
-        table = AdvantageTable(model.rulebook.advantages, model.domain)
-        found = action_values(table, model.steered_scene(state))
+        values = ActionValues.of(model.rulebook, model.domain)
+        found = explained_values(values, model.steered_scene(state))
         return {"options": [], "choices": list(map(_as_json, found))}
     if model.is_platformer:
         view = view_of(model, state)
@@ -151,12 +151,14 @@ def _plan_text(plan: list[tuple[str, int]]) -> str:
 
 
 def _choice_lines(choices: list[dict[str, Any]], action: str) -> Iterator[str]:
-    """Describe each action's sum of advantages. `choices` has the best first."""
+    """Describe each action's value. `choices` has the best first."""
     if action not in choices[0]["actions"]:
         yield "That is not the best action now: it holds each choice a while, and a few are random."
-    yield "The sum of the advantages that hold, for each action (1 is a usual reward now):"
+    yield "Each action's value (1 is a usual reward now), and what sets it apart from the rest:"
     for number, choice in enumerate(choices):
         chosen = action in choice["actions"]
         yield f"{'*' if chosen else ' '} {', '.join(choice['actions'])}: {choice['worth']:+.3f}"
         if chosen or number in (0, len(choices) - 1):
             yield from (f"    {rule}" for rule in choice["advantages"][:_SHOWN_REASONS])
+            for term, influence in choice["terms"][:_SHOWN_REASONS]:
+                yield f"    {influence:+.3f} because {term}"

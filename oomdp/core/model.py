@@ -1,6 +1,6 @@
 """The protocol that every learned model follows."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from oomdp.core.domain import Domain
 from oomdp.core.guidance import Guidance
@@ -70,3 +70,10 @@ class Model(Learned, Protocol):
     def guidance(self) -> Guidance:
         """What the model can tell a planner besides predictions. By default, nothing."""
         return Guidance()
+
+
+@runtime_checkable
+class Episodic(Protocol):
+    """A model that must be told when an episode of training stops, which no transition may show."""
+
+    def end_episode(self) -> None: ...

@@ -32,6 +32,7 @@ class History(NamedTuple):
         ticks_held: The ticks since the joystick changed.
         ticks_still: The ticks since the player moved.
         facing: -1 if left was pressed more lately than right, and else 1.
+        aim: The direction that was pressed last, in x and y.
         scroll: How far the view moved in the last tick, in pixels.
         view: Where the screen's top left corner is in the world.
         visited: A bit for each cell that the player has been in.
@@ -42,6 +43,7 @@ class History(NamedTuple):
     ticks_held: int = 0
     ticks_still: int = 0
     facing: int = 1
+    aim: Vector = 0, 0
     scroll: int = 0
     view: Vector = 0, 0
     visited: int = 0
@@ -59,6 +61,7 @@ class History(NamedTuple):
             ticks_held=self.ticks_held + 1 if joystick == self.last else 0,
             ticks_still=0 if moved else self.ticks_still + 1,
             facing=joystick.x or self.facing,
+            aim=(joystick.x, joystick.y) if joystick.x or joystick.y else self.aim,
             scroll=sum(view) - sum(self.view),
             view=view,
             visited=self.visited | 1 << _cell(*at),

@@ -29,7 +29,7 @@ from oomdp.dynamics.steered.forecast import Forecast
 from oomdp.dynamics.validation import validated
 from oomdp.dynamics.wording import describe
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 # The time between fits is this share of all the ticks so far, and at least so many.
 _REFIT_SHARE = 10
 _LEAST_REFIT_TICKS = 25

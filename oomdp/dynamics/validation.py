@@ -17,10 +17,12 @@ from oomdp.dynamics.platformer.rooms import LONGEST_STRIDE, PRIZE, RoomMap
 from oomdp.dynamics.relations import nameable, named_in
 from oomdp.dynamics.rulebook import (
     FORMAT,
+    NETWORK_FORMAT,
     Advantage,
     Cycle,
     Motion,
     Move,
+    Network,
     Primitive,
     Rule,
     Rulebook,
@@ -30,8 +32,9 @@ from oomdp.dynamics.rulebook import (
 from oomdp.dynamics.rulebook.common import CONTACTS, UNTRIED, BookEntry
 from oomdp.dynamics.screen import CELLS, SIDES
 from oomdp.dynamics.steered.terms import condition_of
+from oomdp.values.feature_tests import parse_test
 from oomdp.values.features import feature_names
-from oomdp.values.terms import parse_test
+from oomdp.values.function import ValueFunction
 
 _MOST_ENTRIES = {"shots": 32, "advantages": 2000}
 # The lists whose entries name actions, classes or terms.
@@ -53,6 +56,8 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
     _check_shape(book)
     if book.map:
         _check_map(book.map)
+    if book.network:
+        _check_network(book.network, domain)
     with _naming("body.ticks"):
         ticks = {_known("action", a, domain.actions): n for a, n in book.body.ticks.items()}
     with _naming("tried"):
@@ -76,19 +81,28 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
 
 
 def _check_shape(book: Rulebook) -> None:
-    if book.format != FORMAT:
+    if not FORMAT <= book.format <= NETWORK_FORMAT:
         fix = "upgrade oomdp-atari" if book.format > FORMAT else f"write format = {FORMAT}"
-        raise InputError(f"format is {book.format}, and this version reads {FORMAT}; {fix}")
+        known = f"{FORMAT} and {NETWORK_FORMAT}"
+        raise InputError(f"format is {book.format}, and this version reads {known}; {fix}")
     for key, most in _MOST_ENTRIES.items():
         if (count := len(getattr(book, key))) > most:
             raise InputError(f"there are {count} {key}; keep at most {most}")
-    if book.gravity and book.advantages:
-        raise InputError("advantages are for a steered player; remove them, or [gravity]")
+    if book.gravity and book.has_values:
+        fix = "remove them, or [gravity]"
+        raise InputError(f"advantages and a network are for a steered player; {fix}")
     for key, rows in (("walls", book.walls), ("ways", book.ways)):
         if len(rows) > CELLS or not all(re.fullmatch(f"[.0-9a-f]{{0,{CELLS}}}", r) for r in rows):
             raise InputError(f"{key}: write at most {CELLS} rows of {CELLS} hex digits or dots")
     if book.gravity is None and (book.primitives or any(rule.depth for rule in book.rules)):
         raise InputError("primitives and depths are for a player under gravity; add [gravity]")
+
+
+def _check_network(network: Network, domain: Domain) -> None:
+    try:
+        ValueFunction.of(network, domain)
+    except ValueError as error:
+        raise InputError(f"network: {error}; write the rules out again") from None
 
 
 def _check_map(rooms: RoomMap) -> None:

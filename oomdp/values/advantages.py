@@ -9,8 +9,8 @@ from oomdp.core.jit import Array, compiled, record_type
 from oomdp.dynamics.rulebook import Advantage
 from oomdp.dynamics.rulebook.common import Button
 from oomdp.dynamics.steered.filter import SteeredScene
+from oomdp.values.feature_tests import parse_test
 from oomdp.values.features import feature_names, features
-from oomdp.values.terms import parse_test
 
 _TEST = record_type(advantage=np.int64, column=np.int64, low=float, high=float)
 

@@ -1,8 +1,8 @@
-"""A scene as whole numbers: the player's own features, and those of each class's nearest object.
+"""The features that an advantage may test: the player's, and each class's nearest object's.
 
 A row of features has the player's first, then those of `NEAREST`, and then each class's. Each of
-those groups ends with the domain's own relations. Stored replay buffers depend on this order, and
-rules files on these names.
+those groups ends with the domain's own relations. Stored runs depend on this order, and rules files
+on these names.
 """
 
 from collections.abc import Sequence
@@ -17,19 +17,12 @@ from oomdp.dynamics.relations import case_of, range_table
 from oomdp.dynamics.screen import Point
 from oomdp.dynamics.steered.filter import SteeredScene
 from oomdp.dynamics.tracks import PlayerBox
+from oomdp.values.measures import ABSENT, NO_TERRAIN, pose_and_colour
 
 NEAREST = "nearest"
 """Stands where a class would, for whatever is nearest of all the objects that move."""
 
-Bins = tuple[int, ...] | str
-"""The least value of every bin but the first. A label, `POSE` or `COLOUR`, has a bin a value."""
 POSE, COLOUR = "pose", "colour"
-_DISTANCES = 2, 4, 6, 8, 10, 12, 14, 16, 19, 22, 25, 28, 32, 36, 42, 48, 56, 64, 80, 100
-_OFFSETS = *(-distance for distance in reversed(_DISTANCES)), 0, *_DISTANCES
-_STEPS = tuple(range(-5, 7))
-_SIGNS = 0, 1
-_FEW = tuple(range(1, 13))
-_TICKS = *_FEW, 16, 20, 26, 32, 40, 50, 64, 80, 100, 130, 170, 220, 300, 400
 
 # Where the terrain's colour is read, from the player's middle.
 _TERRAIN_SPOTS = (
@@ -39,64 +32,24 @@ _TERRAIN_SPOTS = (
 # Where it is asked whether the player has been in this episode.
 _VISIT_SPOTS = (-7, 0), (7, 0), (0, -8), (0, 8), *((x, y) for y in (-28, 28) for x in (-12, 12))
 
-OF_PLAYER: dict[str, Bins] = {
-    "x": tuple(range(3, 160, 3)),
-    "y": tuple(range(4, 250, 4)),
-    "step x": _STEPS,
-    "step y": _STEPS,
-    "pose": POSE,
-    "unseen": _TICKS,
-    "unpaid": _TICKS,
-    "meter": tuple(range(4, 160, 4)),
-    **dict.fromkeys(("last x", "last y", "last fire"), _SIGNS),
-    **dict.fromkeys(("earlier x", "earlier y", "earlier fire"), _SIGNS),
-    "held": _FEW,
-    "stayed": _FEW,
-    "facing": _SIGNS,
-    "scroll": _STEPS,
-    **{f"been{spot}": (1,) for spot in _VISIT_SPOTS},
-    **{f"terrain{spot}": COLOUR for spot in _TERRAIN_SPOTS},
-}
-OF_CLASS: dict[str, Bins] = {
-    "dx": _OFFSETS,
-    "dy": _OFFSETS,
-    "across": _DISTANCES,
-    "vx": _STEPS,
-    "vy": _STEPS,
-    "x": OF_PLAYER["x"],
-    "count": _FEW,
-    "pose": POSE,
-    "colour": COLOUR,
-}
-BINS: tuple[Bins, ...] = (*OF_PLAYER.values(), *OF_CLASS.values(), (1,))
-"""By kind of feature. `kinds` gives each column's."""
-RELATION_KIND = len(BINS) - 1
-"""The feature is 1 if the relation holds with any object of the class, and otherwise 0."""
+OF_PLAYER = (
+    *("x", "y", "step x", "step y", POSE, "unseen", "unpaid", "meter"),
+    *("last x", "last y", "last fire", "earlier x", "earlier y", "earlier fire"),
+    *("held", "stayed", "facing", "scroll"),
+    *(f"been{spot}" for spot in _VISIT_SPOTS),
+    *(f"terrain{spot}" for spot in _TERRAIN_SPOTS),
+)
+OF_CLASS = "dx", "dy", "across", "vx", "vy", "x", "count", POSE, COLOUR
 
 _CLASS_FEATURES = record_type(**dict.fromkeys(OF_CLASS, float))
 _FIRST_CLASS_COLUMN = len(OF_PLAYER)
 _FIRST_TERRAIN_COLUMN = len(OF_PLAYER) - len(_TERRAIN_SPOTS)
 _SPOTS = np.array(_TERRAIN_SPOTS)
-_NO_TERRAIN = np.frombuffer(bytes(4), np.uint32).reshape(1, 1)
-
-
-def width_for(classes: int, relations: int = 0) -> int:
-    """The number of features in a game with so many classes and relations."""
-    return len(OF_PLAYER) + (len(OF_CLASS) + relations) * (1 + classes)
-
-
-@lru_cache
-def kinds(width: int, relations: int) -> Array:
-    """For each of so many columns, its index in `BINS`."""
-    columns = np.arange(width)
-    within_class = (columns - _FIRST_CLASS_COLUMN) % (len(OF_CLASS) + relations)
-    of_class = np.minimum(_FIRST_CLASS_COLUMN + within_class, RELATION_KIND)
-    return np.where(columns < _FIRST_CLASS_COLUMN, columns, of_class)
 
 
 def is_colour_feature(name: str) -> bool:
     """Whether the feature with this one of the `feature_names` is a colour."""
-    return COLOUR in (OF_PLAYER.get(name), OF_CLASS.get(name.partition("(")[0]))
+    return name.partition("(")[0] in (COLOUR, "terrain")
 
 
 def feature_names(classes: tuple[str, ...], relations: Sequence[BoxRelation] = ()) -> list[str]:
@@ -107,21 +60,11 @@ def feature_names(classes: tuple[str, ...], relations: Sequence[BoxRelation] = (
     return [*OF_PLAYER, *(f"{name}({of})" for of in subjects for name in group)]
 
 
-@lru_cache(4)
-def column_order(classes: tuple[str, ...], wanted: tuple[str, ...], relations: int) -> Array:
-    """The indices that put the features of a domain with `classes` in the `wanted` order."""
-    order = np.arange(width_for(len(classes), relations))
-    by_class = order[width_for(0, relations) :].reshape(len(classes), -1)
-    by_class[:] = by_class[[classes.index(cls) for cls in wanted]]
-    return order
-
-
-@lru_cache(2)
 def features(scene: SteeredScene, classes: int, relations: tuple[BoxRelation, ...]) -> Array:
     """By column, with NaN for what is not in sight. A colour is the number 0xRRGGBB."""
-    row, middle = np.full(width_for(classes), np.nan), scene.box.middle
+    row, middle = np.full(len(OF_PLAYER) + len(OF_CLASS) * (1 + classes), np.nan), scene.box.middle
     row[:_FIRST_TERRAIN_COLUMN] = _player_features(scene)
-    terrain = scene.terrain.codes() if scene.terrain else _NO_TERRAIN
+    terrain = scene.terrain.codes() if scene.terrain else NO_TERRAIN
     _read_terrain(row[_FIRST_TERRAIN_COLUMN:_FIRST_CLASS_COLUMN], terrain, middle)
     by_class = row[_FIRST_CLASS_COLUMN:].view(_CLASS_FEATURES)
     poses, colours = by_class["pose"], by_class["colour"]
@@ -159,10 +102,8 @@ def _player_features(scene: SteeredScene) -> list[float]:
 
 
 @lru_cache(1 << 12)
-def _pose_and_colour(attrs: Attributes) -> tuple[float, float]:
-    pose, colour = dict(attrs).get(POSE), str(dict(attrs).get(COLOUR))
-    code = int(colour[1:], 16) if colour.startswith("#") else np.nan
-    return pose if isinstance(pose, int) else np.nan, code
+def _pose_and_colour(attrs: Attributes) -> tuple[float, ...]:
+    return tuple(np.nan if value == ABSENT else value for value in pose_and_colour(attrs))
 
 
 @compiled

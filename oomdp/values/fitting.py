@@ -1,169 +1,175 @@
-"""One round of fitted Q-iteration: refit the rules, grow new ones, and prune the least useful."""
+"""The compiled steps of one round of fitting: Q(λ) targets, and gradient descent towards them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from oomdp.config.values import ValuesConfig
-from oomdp.core.jit import Array
-from oomdp.values import boosting
-from oomdp.values.replay import DIED, IS_LABEL, LAST_BIN, ReplayBatch
+from oomdp.core.jit import Array, Record, compiled, inlined, record_type
+from oomdp.values.network import OF_SUM, Weights, backward, evaluate, forward, value_of
+from oomdp.values.replay import CUT, DIED, GOES_ON, MAX_TRUE_TERMS, STRETCH_STEPS
+from oomdp.values.vectors import WIDTH, add_scaled, dot, zero_rows
 
-# A scene's value is this share of its best action's, and for the rest that of the action taken.
-# The best alone is often one that was seldom tried there, and the values then run away.
-_GREEDY_SHARE = 0.5
+TARGET = record_type(stretch=np.int32, step=np.int32, value=np.float32)
+"""The value that the action of one step should have."""
+
 # A reward counts as the square root of its size in usual rewards, up to this.
 _LARGEST_REWARD = 4.0
-_BACKUPS = 4
-_NEW_RULES = 24
-_MAX_STATE_RULES = 200
-# In variances of the error: how much of it a test must account for, and how much a rule.
-_TEST_PRICE = 2.0
-_RULE_PRICE = 1.0
-# A new rule is grown on about this many steps, and this share of the features.
-_SAMPLED_STEPS = 12_000
-_SAMPLED_SHARE = 0.6
-# A feature is left out if it has one value in all but this share of every so many steps.
-_LEAST_VARYING_SHARE = 0.01
-_VARIETY_STRIDE = 7
-NO_ACTIONS = 0
+# An error counts as at most this, as in the Huber loss.
+_LARGEST_ERROR = np.float32(2)
+_BATCH_STEPS = 64
+# The usual size of the gradient is a mean over about this many steps.
+_SCALE_STEPS = 5000
+# Adam's settings, for the layers.
+_LAYER_RATE, _MOMENTUM, _SQUARES_MEMORY, _EPSILON = 5e-4, 0.9, 0.999, 1e-4
+_LAYER_DECAY = 0.05
 
 
-class ValueRule(NamedTuple):
-    """Where all its `tests` pass, it adds `base` to every action, and `extra` to a `group` of them.
+class Objective(NamedTuple):
+    """What a return is made of. `unit` is the usual reward in points; the rest are settings."""
 
-    A test is a column, with its first and last bin. A rule of the group `NO_ACTIONS` only says how
-    good a scene is. `support` is the number of steps at which it held.
+    unit: float
+    discount: float
+    trace_decay: float
+    life_cost: float
+    novelty_bonus: float
+    action_gap: float
+
+
+class Optimiser(NamedTuple):
+    """Running statistics of the gradient, which change in place.
+
+    `means` and `squares` are Adam's moments for the layers, and `gradient` is that of a batch.
+    `scale` has one number: the mean square of the gradient in an embedding.
     """
 
-    tests: tuple[tuple[int, int, int], ...]
-    group: int
-    base: float = 0.0
-    extra: float = 0.0
-    support: int = 0
+    means: Array
+    squares: Array
+    gradient: Array
+    scale: Array
 
 
-@dataclass
-class _RuleInFit:
-    """A rule with the `steps` at which it holds, and the squared error that it accounts for."""
-
-    tests: tuple[tuple[int, int, int], ...]
-    group: int
-    base: float
-    extra: float
-    steps: Array
-    gain: float = 0.0
+def new_optimiser(rows: int) -> Optimiser:
+    """For layers of so many rows."""
+    return Optimiser(zero_rows(rows), zero_rows(rows), zero_rows(rows), np.array([_EPSILON]))
 
 
-def improved_rules(
-    rules: Sequence[ValueRule],
-    batch: ReplayBatch,
-    groups: Array,
-    odds: Array,
-    config: ValuesConfig,
-    rng: np.random.Generator,
-) -> list[ValueRule]:
-    """`rules` after one round. The first has no test, and the rest are the most useful first.
+@compiled
+def targets_of(
+    weights: Weights,
+    heads: Array,
+    steps: Array,
+    stretches: Array,
+    rarities: Array,
+    objective: Objective,
+    space: Array,
+) -> Array:
+    """A `TARGET` for each step of these `stretches` of `steps`: Peng's λ-return.
 
-    `groups` is (group, action), and says which actions each has. Every second new rule is for a
-    group, which is drawn with these `odds`.
+    An action that is not the best loses a share of what it lacks once more, which widens the action
+    gap (Bellemare et al., 2016). `rarities` has, by term, 1 over the steps at which it has held.
     """
-    fit = _Fit(batch, groups, config)
-    fitted = [fit.prepare(rule) for rule in rules or [ValueRule((), NO_ACTIONS)]]
-    for _ in range(_BACKUPS):
-        errors = fit.errors(fitted)
-        fit.sweep(fitted, errors)
-    variance = float(errors.var()) + 1e-9
-    for number in range(_NEW_RULES):
-        group = int(rng.choice(len(groups), p=odds / odds.sum())) if number % 2 else NO_ACTIONS
-        fitted.append(fit.prepare(fit.grow(group, errors, _TEST_PRICE * variance, rng)))
-        fit.sweep(fitted[-1:], errors)
-    fit.sweep(fitted * 2, errors)
-    useful = [rule for rule in fitted[1:] if rule.gain > _RULE_PRICE * variance]
-    useful.sort(key=lambda rule: -rule.gain)
-    of_states = [rule for rule in useful if rule.group == NO_ACTIONS][:_MAX_STATE_RULES]
-    of_actions = [rule for rule in useful if rule.group != NO_ACTIONS][: config.max_advantages]
-    kept = fitted[0], *of_states, *of_actions
-    return [
-        ValueRule(rule.tests, rule.group, rule.base, rule.extra, len(rule.steps)) for rule in kept
-    ]
+    targets: Array = np.empty(len(stretches) * STRETCH_STEPS, TARGET)
+    values, count = np.empty(len(heads), np.float32), 0
+    for stretch in stretches:
+        later_return = later_best = 0.0
+        for at in range(STRETCH_STEPS, -1, -1):
+            step = steps[stretch, at]
+            evaluate(weights, heads, step.terms[: step.count], space, values)
+            best = values.max()
+            if at == STRETCH_STEPS or step.end == CUT:
+                later_return = later_best = best
+                continue
+            gain = _shaped_reward(step, objective)
+            if step.end == GOES_ON:
+                gain += objective.novelty_bonus * _novelty(steps[stretch, at + 1], rarities)
+                later = later_best + objective.trace_decay * (later_return - later_best)
+                gain += objective.discount**step.ticks * later
+            later_return, later_best = gain, best
+            target = targets[count]
+            target.stretch, target.step = stretch, at
+            target.value = gain - objective.action_gap * (best - values[step.action])
+            count += 1
+    return targets[:count]
 
 
-def _shaped_rewards(batch: ReplayBatch, config: ValuesConfig) -> Array:
-    """Each step's reward in usual rewards, with the cost of a life and the novelty bonus."""
-    sizes = np.abs(batch.rewards)
-    usual = np.median(sizes[sizes > 0]) if sizes.any() else 1
-    rewards = np.sign(batch.rewards) * np.minimum(np.sqrt(sizes / usual), _LARGEST_REWARD)
-    rewards[batch.ends == DIED] -= config.life_cost
-    x_bins, y_bins = batch.bins[:2]
-    places = x_bins.astype(int) // 3 * LAST_BIN + y_bins // 2
-    rewards[:-1] += config.novelty_bonus / np.sqrt(np.bincount(places)[places[1:]])
-    return np.asarray(rewards)
+@inlined
+def _novelty(step: Record, rarities: Array) -> float:
+    """Large if some term has seldom held, as with the pseudo-counts of Martin et al. (2017)."""
+    total = 0.0
+    for i in range(step.count):
+        total += rarities[step.terms[i]]
+    return float(np.sqrt(total))
 
 
-class _Fit:
-    """What all the rules of one round are fitted to."""
+@inlined
+def _shaped_reward(step: Record, objective: Objective) -> float:
+    """A step's reward in usual rewards, less the cost of a life that it lost."""
+    size = min(np.sqrt(abs(step.reward) / objective.unit), _LARGEST_REWARD)
+    reward = float(np.sign(step.reward) * size)
+    return reward - objective.life_cost if step.end == DIED else reward
 
-    def __init__(self, batch: ReplayBatch, groups: Array, config: ValuesConfig) -> None:
-        self._batch, self._config = batch, config
-        self._groups = groups.astype(np.float32)
-        # (group, step): whether the action taken was one of the group's.
-        self._pressed = np.ascontiguousarray(self._groups[:, batch.actions])
-        self._rewards = _shaped_rewards(batch, config)
-        self._is_label = IS_LABEL[batch.kinds]
-        sample = batch.bins[:, ::_VARIETY_STRIDE]
-        self._columns = np.flatnonzero(
-            (sample != sample[:, :1]).mean(axis=1) > _LEAST_VARYING_SHARE
-        )
 
-    def prepare(self, rule: ValueRule) -> _RuleInFit:
-        tests = np.array(list(rule.tests), boosting.BIN_TEST)
-        steps = boosting.steps_passing(self._batch.bins, tests)
-        return _RuleInFit(rule.tests, rule.group, rule.base, rule.extra, steps)
+@compiled
+def descend(
+    weights: Weights,
+    heads: Array,
+    steps: Array,
+    targets: Array,
+    rates: Array,
+    dropout: float,
+    optimiser: Optimiser,
+    space: Array,
+    seed: int,
+) -> None:
+    """Move `weights` towards each target in turn, with some of its terms dropped at random.
 
-    def errors(self, rules: Sequence[_RuleInFit]) -> Array:
-        """One backup: each step's λ-return under `rules`, less their value of its action."""
-        actions, config = self._batch.actions, self._config
-        values, extras = np.zeros(len(actions), np.float32), np.zeros_like(self._pressed)
-        for rule in rules:
-            boosting.add_rule(rule.steps, rule.base, rule.extra, values, extras[rule.group])
-        advantages = self._groups.T @ extras
-        taken = advantages[actions, np.arange(len(actions))]
-        onward = values + _GREEDY_SHARE * advantages.max(axis=0) + (1 - _GREEDY_SHARE) * taken
-        return boosting.return_errors(
-            values + taken,
-            onward,
-            self._rewards,
-            self._batch.ends,
-            config.discount,
-            config.trace_decay,
-        )
+    A term's embedding moves at once, by its entry in `rates` for a gradient of the usual size.
+    The layers move after each batch.
+    """
+    kept = np.empty(MAX_TRUE_TERMS, np.uint16)
+    scale, noise = np.float32(1 / (1 - dropout)), np.uint64(seed)
+    for number, target in enumerate(targets):
+        step = steps[target.stretch, target.step]
+        count, noise = _drop_out(step, dropout, noise, kept)
+        factor = forward(weights, kept[:count], scale, space)
+        error = value_of(weights.layers, heads[step.action], space) - target.value
+        error = min(max(error, -_LARGEST_ERROR), _LARGEST_ERROR)
+        backward(weights.layers, heads[step.action], error, factor, space, optimiser.gradient)
+        square = dot(space, OF_SUM, space, OF_SUM) / WIDTH
+        optimiser.scale[0] += (square - optimiser.scale[0]) / _SCALE_STEPS
+        downhill = np.float32(-1 / np.sqrt(optimiser.scale[0] + _EPSILON**2))
+        for term in kept[:count]:
+            add_scaled(weights.embeddings, term, space, OF_SUM, downhill * rates[term])
+        if (number + 1) % _BATCH_STEPS == 0 or number + 1 == len(targets):
+            _adam_step(weights.layers, optimiser)
 
-    def sweep(self, rules: Sequence[_RuleInFit], errors: Array) -> None:
-        """Refit each rule in turn. It changes the rules and `errors`."""
-        rate = self._config.learning_rate
-        for rule in rules:
-            ridge = self._config.ridge * (2 if rule.group == NO_ACTIONS else 1)
-            rule.base, rule.extra, rule.gain = boosting.refit_rule(
-                rule.steps, self._pressed[rule.group], errors, rule.base, rule.extra, ridge, rate
-            )
 
-    def grow(self, group: int, errors: Array, price: float, rng: np.random.Generator) -> ValueRule:
-        """A new rule for a group, with weights of 0."""
-        steps = np.flatnonzero(rng.random(len(errors)) * len(errors) < _SAMPLED_STEPS)
-        pressed = self._pressed[group, steps]
-        regressor = np.ones_like(pressed) if group == NO_ACTIONS else pressed - pressed.mean()
-        tests = boosting.grow_rule(
-            bins=self._batch.bins,
-            columns=self._columns[rng.random(len(self._columns)) < _SAMPLED_SHARE],
-            is_label=self._is_label,
-            steps=steps.astype(np.uint32),
-            gradients=errors[steps] * regressor,
-            curvatures=regressor**2,
-            max_tests=self._config.max_terms,
-            ridge=self._config.ridge,
-            price=price,
-        )
-        return ValueRule(tuple(tests.tolist()), group)
+@inlined
+def _drop_out(step: Record, dropout: float, noise: np.uint64, kept: Array) -> tuple[int, np.uint64]:
+    """Copy the terms that are not dropped to `kept`. Returns their number, and the next `noise`."""
+    count, threshold = 0, np.uint64(dropout * (1 << 32))
+    for i in range(step.count):
+        # Knuth's linear congruential generator is several times as fast as numpy's.
+        noise = noise * np.uint64(6364136223846793005) + np.uint64(1)
+        kept[count] = step.terms[i]
+        count += 1 if noise >> np.uint64(32) >= threshold else 0
+    return count, noise
+
+
+@inlined
+def _adam_step(layers: Array, optimiser: Optimiser) -> None:
+    """One step of AdamW. It leaves the gradient at 0."""
+    means, squares, gradient, _ = optimiser
+    single = np.float32
+    for row in range(len(layers)):
+        for unit in range(WIDTH):
+            slope = gradient[row, unit]
+            mean = means[row, unit] + single(1 - _MOMENTUM) * (slope - means[row, unit])
+            # The epsilon keeps both moments from sinking to subnormal numbers, which are slow.
+            square = single(_SQUARES_MEMORY) * squares[row, unit] + single(_EPSILON**3)
+            square += single(1 - _SQUARES_MEMORY) * slope * slope
+            means[row, unit], squares[row, unit] = mean + single(_EPSILON**4), square
+            change = mean / (np.sqrt(square) + single(_EPSILON))
+            change += single(_LAYER_DECAY) * layers[row, unit]
+            layers[row, unit] -= single(_LAYER_RATE) * change
+            gradient[row, unit] = 0

@@ -1,123 +1,207 @@
-"""The value learner: it stores play, fits rules to it, and gives them as advantages."""
+"""The value learner: it stores play, and fits a network to the returns."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from oomdp.config.values import ValuesConfig
 from oomdp.core.domain import Domain
 from oomdp.core.jit import Array
 from oomdp.core.transition import Transition
-from oomdp.dynamics.rulebook import Advantage
-from oomdp.dynamics.rulebook.common import Button
+from oomdp.dynamics.rulebook.common import Count
+from oomdp.dynamics.rulebook.network import Template
 from oomdp.dynamics.steered.filter import SteeredScene
-from oomdp.values.advantages import actions_pressing
-from oomdp.values.features import column_order, feature_names, features, kinds, width_for
-from oomdp.values.fitting import NO_ACTIONS, ValueRule, improved_rules
-from oomdp.values.replay import CUT, DIED, ENDED, GOES_ON, LAST_BIN, ReplayBuffer
-from oomdp.values.terms import FeatureTest
+from oomdp.values.fitting import Objective, Optimiser, descend, new_optimiser, targets_of
+from oomdp.values.function import ValueFunction, rows_from
+from oomdp.values.network import Weights, initial_layers, new_workspace
+from oomdp.values.replay import CUT, DIED, ENDED, GOES_ON, STRETCH_STEPS, ReplayBuffer
+from oomdp.values.templates import TEMPLATES
+from oomdp.values.vectors import zero_rows
+from oomdp.values.vocabulary import KEY, MAX_TERMS, Vocabulary
+
+# A term that holds in more than this share of the steps learns more slowly, as it has more updates.
+_COMMON_SHARE = 0.02
+_SINGLE, _COUNT = np.dtype("<f4"), np.dtype("<i8")
 
 
-class _ActionGroup(NamedTuple):
-    """An advantage's `press` and `alone`, with the `odds` that a new rule is grown for them."""
+@dataclass
+class _OpenStep:
+    """A step of the replay buffer whose action is still being held."""
 
-    press: tuple[Button, ...]
-    alone: bool
-    odds: int
-
-
-_ACROSS: tuple[tuple[Button, ...], ...] = (), ("left",), ("right",)
-_DOWN: tuple[tuple[Button, ...], ...] = (), ("up",), ("down",)
-_DIRECTIONS = (*_ACROSS[1:], *_DOWN[1:])
-# A rule's group is 1 + its index here, so stored rules depend on this order.
-_GROUPS = (
-    *(_ActionGroup(direction, False, 6) for direction in _DIRECTIONS),
-    _ActionGroup(("fire",), False, 9),
-    *(_ActionGroup((*down, *across), True, 1) for across in _ACROSS for down in _DOWN),
-    *(_ActionGroup((*direction, "fire"), False, 1) for direction in _DIRECTIONS),
-)
+    terms: Array
+    action: int
+    ticks: int = 0
+    reward: float = 0.0
+    end: int = GOES_ON
+    repeats: int = 0
 
 
-class ValueLearner(msgspec.Struct, forbid_unknown_fields=True):
-    """The `rules` whose sum is an action's value, and the `replay` that they are fitted to.
+class StoredValues(msgspec.Struct, forbid_unknown_fields=True):
+    """A `ValueLearner` between episodes. Each array is little-endian bytes.
 
-    Attributes:
-        fitted: The ticks that had been played at the last fit.
-        classes: The order of the classes' columns. It is kept here, so that the order of a
-            profile's classes makes no difference.
+    `embeddings` has the fitted rows and then their averages.
+    `layers` has those too, and then the optimiser's two moments.
     """
 
-    replay: ReplayBuffer = msgspec.field(default_factory=ReplayBuffer, name="experience")
-    rules: list[ValueRule] = msgspec.field(default_factory=list, name="parts")
-    fitted: int = 0
-    classes: tuple[str, ...] = ()
+    templates: tuple[Template, ...]
+    classes: list[str]
+    terms: bytes
+    counts: bytes
+    embeddings: bytes
+    layers: bytes
+    scale: float
+    stretches: list[bytes]
+    ticks: Count
+    steps: Count
+    fits: Count
 
-    def store(
-        self, domain: Domain, scene: SteeredScene, transition: Transition, config: ValuesConfig
-    ) -> bool:
-        """Add a transition that starts from `scene`. True if enough is new to fit again."""
-        self.classes += tuple(cls for cls in domain.classes if cls not in self.classes)
-        order = column_order(domain.classes, self.classes, len(domain.relations))
-        row = features(scene, len(self.classes), domain.relations)[order]
-        action, reward, end = transition.action, transition.reward, _end_of(transition)
-        return self.replay.add(row, self._kinds(domain), action, reward, end, config.replay_steps)
 
-    def fit(self, domain: Domain, ticks: int, config: ValuesConfig) -> None:
-        """Improve `rules` by one round. `ticks` have been played, which also seeds the round."""
-        members = [actions_pressing(domain, group.press, group.alone) for group in _GROUPS]
-        groups = np.array([[False] * len(domain.actions), *members])
-        # A group that has all the actions, or none, cannot tell them apart.
-        odds = np.where(groups.std(axis=1) > 0, [0, *(group.odds for group in _GROUPS)], 0)
-        if odds.any():
-            batch, rng = self.replay.batch(self._kinds(domain)), np.random.default_rng(ticks)
-            self.rules = improved_rules(self.rules, batch, groups, odds, config, rng)
-            self.fitted = ticks
+class ValueLearner:
+    """Learns action values off-policy, by Q(λ) on replayed stretches of play.
 
-    def advantages(self, domain: Domain) -> tuple[Advantage, ...]:
-        """The rules that tell actions apart, the most useful first. Equal ones are added up."""
-        names, column_kinds = feature_names(self.classes, domain.relations), self._kinds(domain)
-        merged: dict[object, Advantage] = {}
-        for rule in self.rules:
-            if rule.group != NO_ACTIONS:
-                new = self._advantage(rule, names, column_kinds)
-                key = new.press, new.alone, new.when
-                earlier = merged[key].value if key in merged else 0
-                merged[key] = replace(new, value=round(new.value + earlier, 3))
-        return tuple(advantage for advantage in merged.values() if advantage.value)
+    Attributes:
+        function: The values to act on. Its weights are a running average of the fitted ones.
+        counts: By term, the steps at which it has held.
+        ticks: All that it has been shown, which have made so many `steps`.
+        fits: The rounds of fitting so far.
+    """
 
-    def check(self, domain: Domain) -> None:
-        """Raise ValueError for anything that would make compiled code index out of bounds."""
-        self.replay.check(len(domain.actions), len(domain.relations))
-        if missing := sorted(set(self.classes) - set(domain.classes)):
-            raise ValueError(f"the values name the class {missing[0][:40]!r}, which the game lacks")
-        width = len(self._kinds(domain))
-        for rule in self.rules:
-            sound = (0 <= at < width and 0 < a <= b <= LAST_BIN for at, a, b in rule.tests)
-            if not (0 <= rule.group <= len(_GROUPS) and all(sound)):
-                raise ValueError("a rule of the values has no such press or feature")
+    def __init__(self, domain: Domain, config: ValuesConfig) -> None:
+        self._config = config
+        self.replay = ReplayBuffer(config.replay_steps // STRETCH_STEPS)
+        self.counts: Array = np.zeros(MAX_TERMS, _COUNT)
+        self.ticks = self.steps = self.fits = 0
+        layers = initial_layers(len(domain.actions), np.random.default_rng(0))
+        self._fitted = Weights(zero_rows(MAX_TERMS), layers)
+        averaged = Weights(zero_rows(MAX_TERMS), zero_rows(len(layers)))
+        self.function = ValueFunction(domain, Vocabulary(TEMPLATES), averaged, config.hold)
+        self._optimiser: Optimiser = new_optimiser(len(layers))
+        self._open: _OpenStep | None = None
 
-    def _kinds(self, domain: Domain) -> Array:
-        relations = len(domain.relations)
-        return kinds(width_for(len(self.classes), relations), relations)
+    def learn(self, domain: Domain, scene: SteeredScene, transition: Transition) -> None:
+        """Store a transition that starts from `scene`, and fit whenever a stretch is whole.
 
-    def _advantage(self, rule: ValueRule, names: list[str], column_kinds: Array) -> Advantage:
-        by_column: dict[int, FeatureTest] = {}
-        for test in rule.tests:
-            new = self.replay.test_of(column_kinds, *test)
-            old = by_column.get(new.column, new)
-            by_column[new.column] = new._replace(
-                low=max(old.low, new.low), high=min(old.high, new.high)
-            )
-        press, alone, _ = _GROUPS[rule.group - 1]
-        when = tuple(test.text(names) for test in sorted(by_column.values()))
-        return Advantage(press=press, alone=alone, when=when, value=rule.extra, count=rule.support)
+        Repeats of one action make one step, up to the `hold` of the settings.
+        """
+        last = self._open
+        if last and (last.action != transition.action or last.repeats == self._config.hold):
+            self._close_step()
+        if self._open is None:
+            terms = self.function.vocabulary.pred(domain, scene, grow=True)
+            self._open = _OpenStep(terms, transition.action)
+        step = self._open
+        step.repeats += 1
+        step.ticks += len(transition.ticks)
+        step.reward += transition.reward
+        if step.end == GOES_ON:
+            step.end = _end_of(transition)
+        self.ticks += len(transition.ticks)
+
+    def end_episode(self) -> None:
+        """Say that the next transition will not follow from the last."""
+        if self._open:
+            if self._open.end == GOES_ON:
+                self._open.end = CUT
+            self._close_step()
+
+    def fit(self) -> None:
+        """One round: find the targets of some stretches, and make one pass over them."""
+        config, function, steps = self._config, self.function, self.replay.steps
+        rng, space = np.random.default_rng(self.fits), new_workspace()
+        stretches = self.replay.sample(config.replay_ratio, rng)
+        known = len(function.vocabulary.keys)
+        rarities = 1 / (self.counts[:known] + 1)
+        targets = targets_of(
+            self._fitted, function.heads, steps, stretches, rarities, self._objective(), space
+        )
+        slowing = np.sqrt(np.minimum(_COMMON_SHARE * self.steps * rarities, 1))
+        rates = (config.step_size * slowing).astype(np.float32)
+        shuffled, seed = targets[rng.permutation(len(targets))], int(rng.integers(1 << 62))
+        descend(
+            self._fitted,
+            function.heads,
+            steps,
+            shuffled,
+            rates,
+            config.dropout,
+            self._optimiser,
+            space,
+            seed,
+        )
+        self._fitted.embeddings[:known] *= 1 - config.weight_decay * len(targets)
+        self.fits += 1
+        share = max(1 / config.averaged_fits, 1 / self.fits)
+        for average, fitted in zip(self._known(function.weights), self._known(self._fitted)):
+            average += share * (fitted - average)
+
+    def stored(self) -> StoredValues:
+        vocabulary, (means, squares, _, scale) = self.function.vocabulary, self._optimiser
+        fitted, averaged = self._known(self._fitted), self._known(self.function.weights)
+        return StoredValues(
+            templates=vocabulary.templates,
+            classes=vocabulary.classes,
+            terms=np.array(vocabulary.keys, KEY).tobytes(),
+            counts=self.counts[: len(vocabulary.keys)].tobytes(),
+            embeddings=_joined(fitted.embeddings, averaged.embeddings),
+            layers=_joined(fitted.layers, averaged.layers, means, squares),
+            scale=float(scale[0]),
+            stretches=self.replay.packed(),
+            ticks=self.ticks,
+            steps=self.steps,
+            fits=self.fits,
+        )
+
+    def restore(self, stored: StoredValues) -> None:
+        """Fill a new learner. Raises ValueError for what would make compiled code go astray."""
+        keys, function = np.frombuffer(stored.terms, KEY).tolist(), self.function
+        function.vocabulary = Vocabulary(stored.templates, stored.classes, keys)
+        means, squares, _, scale = self._optimiser
+        fitted, averaged = self._known(self._fitted), self._known(function.weights)
+        _split(stored.embeddings, fitted.embeddings, averaged.embeddings)
+        _split(stored.layers, fitted.layers, averaged.layers, means, squares)
+        scale[0] = stored.scale
+        self.counts[: len(keys)] = np.frombuffer(stored.counts, _COUNT)
+        bounds = {"terms": max(len(keys), 1), "action": len(function.heads)}
+        self.replay.unpack(stored.stretches, bounds)
+        self.ticks, self.steps, self.fits = stored.ticks, stored.steps, stored.fits
+
+    def _close_step(self) -> None:
+        step, self._open = self._open, None
+        assert step
+        self.counts[step.terms] += 1
+        self.steps += 1
+        if self.replay.add(step.terms, step.action, step.ticks, step.reward, step.end):
+            self.fit()
+
+    def _objective(self) -> Objective:
+        config = self._config
+        return Objective(
+            unit=self.replay.usual_reward(),
+            discount=config.discount,
+            trace_decay=config.trace_decay,
+            life_cost=config.life_cost,
+            novelty_bonus=config.novelty_bonus,
+            action_gap=config.action_gap,
+        )
+
+    def _known(self, weights: Weights) -> Weights:
+        """A view of `weights` without the rows that are kept for terms yet to be seen."""
+        return Weights(weights.embeddings[: len(self.function.vocabulary.keys)], weights.layers)
 
 
 def _end_of(transition: Transition) -> int:
     if any(tick.died for tick in transition.ticks):
         return DIED
-    if transition.ended:
-        return ENDED
-    return CUT if transition.truncated else GOES_ON
+    return ENDED if transition.ended else GOES_ON
+
+
+def _joined(*arrays: Array) -> bytes:
+    return np.concatenate(arrays, dtype=_SINGLE).tobytes()
+
+
+def _split(data: bytes, *arrays: Array) -> None:
+    """Fill `arrays`, which are of one size, from what `_joined` made."""
+    rows = rows_from(data, _SINGLE, len(arrays) * len(arrays[0]))
+    for array, part in zip(arrays, np.split(rows, len(arrays))):
+        array[:] = part

@@ -1,171 +1,123 @@
-"""The replay buffer: the latest steps of play, with their features in bins of one byte."""
+"""The replay buffer: stretches of play, with the terms that held at each step."""
 
 import zlib
-from functools import cached_property
-from math import inf
-from typing import NamedTuple
+from collections.abc import Mapping
 
-import msgspec
 import numpy as np
 
-from oomdp.core.jit import Array, compiled
-from oomdp.values.features import BINS, COLOUR, OF_CLASS, OF_PLAYER, POSE, RELATION_KIND, width_for
-from oomdp.values.terms import FeatureTest
+from oomdp.core.jit import Array, record_type
+from oomdp.values.vocabulary import TERM_NUMBER
 
-BLOCK_STEPS = 200
-_MOST_BLOCK_BYTES = 1 << 24
-# Bin 0 is for what is not in sight.
-LAST_BIN = 255
+STRETCH_STEPS = 64
+MAX_TRUE_TERMS = 384
 # What follows a step: the next one, a lost life, a time limit, or the end of the game.
 GOES_ON, DIED, CUT, ENDED = range(4)
+STEP = record_type(
+    terms=(TERM_NUMBER, MAX_TRUE_TERMS),
+    reward=np.float32,
+    count=np.uint16,
+    action=np.uint16,
+    ticks=np.uint16,
+    end=np.uint16,
+)
+"""An `action` that was held for some `ticks`, from a scene in which the first `count` terms held.
 
-IS_LABEL = np.array([isinstance(bins, str) for bins in BINS])
-_IS_COLOUR = np.array([bins == COLOUR for bins in BINS])
-_COUNT_KIND = len(OF_PLAYER) + list(OF_CLASS).index("count")
+`reward` is in the game's points.
+"""
+# Rewards are rare if less than this share of the stretches have one. Those are then kept for good.
+_RARE_SHARE = 0.25
+# This share of a sample is of recent stretches, and as much again is of those with a rare reward.
+_FAVOURED_SHARE = 0.15
+_RECENT_STRETCHES = 32
 
 
-def _bin_edges() -> Array:
-    """By kind of feature, the least value of each bin from the second on. A pose is its own bin."""
-    table = np.full((len(BINS), LAST_BIN), inf)
-    for row, bins in zip(table, BINS):
-        edges = range(1, LAST_BIN) if isinstance(bins, str) else bins
-        row[: len(edges)] = edges
-    return table
+class ReplayBuffer:
+    """Holds up to `capacity` stretches. A stretch ends with a copy of the next one's first step.
 
-
-_EDGES = _bin_edges()
-
-
-class Block(msgspec.Struct, dict=True, forbid_unknown_fields=True):
-    """Up to `BLOCK_STEPS` steps in a row.
-
-    `data` has their bins step by step. Once it is full it is `packed`: by column, and compressed.
+    Attributes:
+        by_age: The indices of the whole stretches in `steps`, the oldest first.
+        steps: (stretch, step), with room for the stretch that is being filled.
+        is_rewarded: By stretch, whether some step's reward differs from another's.
     """
 
-    data: bytes = b""
-    actions: list[int] = []
-    rewards: list[float] = []
-    ends: list[int] = []
-    packed: bool = False
+    def __init__(self, capacity: int) -> None:
+        self.by_age: list[int] = []
+        self.steps: Array = np.zeros((capacity + 1, STRETCH_STEPS + 1), STEP)
+        self.is_rewarded: Array = np.zeros(capacity + 1, np.bool_)
+        self._packed: dict[int, bytes] = {}
+        self._open = self._filled = 0
 
-    def bins(self) -> Array:
-        """(column, step). Raises ValueError if the block is damaged."""
-        if self.packed:
-            return self._unpacked
-        return np.frombuffer(self.data, np.uint8).reshape(len(self.ends), -1).T
+    def add(self, terms: Array, action: int, ticks: int, reward: float, end: int) -> bool:
+        """Add a step. Returns True if that makes a stretch whole."""
+        terms = terms[:MAX_TRUE_TERMS]
+        padded = np.zeros(MAX_TRUE_TERMS, TERM_NUMBER)
+        padded[: len(terms)] = terms
+        self.steps[self._open, self._filled] = padded, reward, len(terms), action, ticks, end
+        self._filled += 1
+        if self._filled <= STRETCH_STEPS:
+            return False
+        last = self.steps[self._open, -1]
+        self._close()
+        self.steps[self._open, 0], self._filled = last, 1
+        return True
 
-    @cached_property
-    def _unpacked(self) -> Array:
-        try:
-            data = zlib.decompressobj().decompress(self.data, _MOST_BLOCK_BYTES)
-        except zlib.error as error:
-            raise ValueError(error) from None
-        return np.frombuffer(data, np.uint8).reshape(-1, BLOCK_STEPS)
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        """The indices of `count` whole stretches. Recent ones and rewarded ones come more often."""
+        whole = np.array(self.by_age)
+        rewarded, favoured = whole[self.is_rewarded[whole]], int(count * _FAVOURED_SHARE)
+        chosen = rng.choice(whole, count)
+        chosen[:favoured] = rng.choice(whole[-_RECENT_STRETCHES:], favoured)
+        if 0 < len(rewarded) < _RARE_SHARE * len(whole):
+            chosen[favoured : 2 * favoured] = rng.choice(rewarded, favoured)
+        return chosen
 
+    def usual_reward(self) -> float:
+        """The median size of the rewards in the buffer, in points, or 1 if there is none."""
+        sizes = np.abs(self.steps["reward"][self.by_age])
+        return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
 
-class ReplayBatch(NamedTuple):
-    """All the steps of the full blocks. `bins` is (column, step), and `kinds` is by column."""
+    def _close(self) -> None:
+        """Count the open stretch as whole, and find a place for the next."""
+        rewards = self.steps["reward"][self._open, :STRETCH_STEPS]
+        self.is_rewarded[self._open] = np.ptp(rewards) > 0
+        self.by_age.append(self._open)
+        if len(self.by_age) < len(self.steps):
+            self._open = len(self.by_age)
+            return
+        rewarded = self.is_rewarded[self.by_age]
+        is_rare = rewarded.mean() < _RARE_SHARE
+        self._open = self.by_age.pop(int(rewarded.argmin()) if is_rare else 0)
+        self._packed.pop(self._open, None)
 
-    bins: Array
-    kinds: Array
-    actions: Array
-    rewards: Array
-    ends: Array
+    def packed(self) -> list[bytes]:
+        """Each whole stretch compressed, the oldest first, and then the steps of the open one."""
+        for index in set(self.by_age) - set(self._packed):
+            self._packed[index] = zlib.compress(self.steps[index].tobytes(), 1)
+        unfinished = zlib.compress(self.steps[self._open, : self._filled].tobytes(), 1)
+        return [*(self._packed[index] for index in self.by_age), unfinished]
 
+    def unpack(self, stretches: list[bytes], bounds: Mapping[str, int]) -> None:
+        """Fill an empty buffer from `packed`.
 
-class ReplayBuffer(msgspec.Struct, dict=True, forbid_unknown_fields=True):
-    """`palette` has the colours in the order in which they were first seen. Each has a bin."""
-
-    blocks: list[Block] = []
-    palette: list[float] = []
-
-    def add(
-        self, features: Array, kinds: Array, action: int, reward: float, end: int, kept_steps: int
-    ) -> bool:
-        """Add a step, and drop the blocks before the last `kept_steps`. True if it fills one."""
-        if not self.blocks or self.blocks[-1].packed:
-            self.blocks = [*self.blocks[-(kept_steps // BLOCK_STEPS) :], Block()]
-        block, palette = self.blocks[-1], self._palette_array
-        bins, colours = _to_bins(features, kinds, palette, len(self.palette))
-        self.palette += palette[len(self.palette) : colours].tolist()
-        if len(block.data) != len(bins) * len(block.ends):  # The game has a new class.
-            block.data = _resized(block.bins(), kinds).T.tobytes()
-        block.data += bins.tobytes()
-        block.actions.append(action)
-        block.rewards.append(reward)
-        block.ends.append(end)
-        if len(block.ends) == BLOCK_STEPS:
-            block.data, block.packed = zlib.compress(block.bins().tobytes(), 1), True
-        return block.packed
-
-    def batch(self, kinds: Array) -> ReplayBatch:
-        """The full blocks, with a feature of each of these `kinds`."""
-        full = [block for block in self.blocks if block.packed]
-        return ReplayBatch(
-            np.concatenate([_resized(block.bins(), kinds) for block in full], axis=1),
-            kinds,
-            np.array([action for block in full for action in block.actions]),
-            np.array([reward for block in full for reward in block.rewards], float),
-            np.array([end for block in full for end in block.ends]),
-        )
-
-    def test_of(self, kinds: Array, column: int, first: int, last: int) -> FeatureTest:
-        """The test that a feature is in the bins from `first` to `last`."""
-        kind = kinds[column]
-        if BINS[kind] == COLOUR:
-            return FeatureTest(column, self.palette[first - 1], self.palette[first - 1])
-        if BINS[kind] == POSE:
-            return FeatureTest(column, first - 1, first - 1)
-        edges = -inf, *_EDGES[kind].tolist()
-        return FeatureTest(column, edges[first - 1], edges[last] - 1)
-
-    def check(self, action_count: int, relations: int) -> None:
-        """Raise ValueError unless each step of each block is whole."""
-        for block in self.blocks:
-            width, steps = block.bins().shape
-            whole = steps == len(block.actions) == len(block.rewards) == len(block.ends)
-            of_classes = width - width_for(0, relations)
-            whole &= of_classes >= 0 and of_classes % (len(OF_CLASS) + relations) == 0
-            if not (whole and set(block.actions) <= set(range(action_count))):
-                raise ValueError("a block of the replay buffer has steps that are not whole")
-        if len(self.palette) >= LAST_BIN:
-            raise ValueError("the replay buffer has too many colours")
-
-    @cached_property
-    def _palette_array(self) -> Array:
-        """`palette`, with room for compiled code to add to it."""
-        return np.pad(np.array(self.palette, float), (0, LAST_BIN - 1 - len(self.palette)))
+        Raises ValueError if a stretch is damaged, or has a field that is not below its bound.
+        """
+        for number, data in enumerate(stretches, 1):
+            steps = _unpacked(data, {**bounds, "count": MAX_TRUE_TERMS + 1})
+            is_whole = len(steps) > STRETCH_STEPS
+            if is_whole != (number < len(stretches)):
+                raise ValueError("a stretch of the replay buffer is not whole")
+            self.steps[self._open, : len(steps)], self._filled = steps, len(steps)
+            if is_whole:
+                self._packed[self._open] = data
+                self._close()
 
 
-def _resized(bins: Array, kinds: Array) -> Array:
-    """(column, step), with these columns. A class that was added later was not in sight."""
-    width = len(kinds)
-    if len(bins) >= width:
-        return bins[:width]
-    # An absent class has its count and relations of 0 in bin 1, and its other features in bin 0.
-    absent = np.isin(kinds[len(bins) :], (_COUNT_KIND, RELATION_KIND)).astype(np.uint8)
-    return np.vstack([bins, np.tile(absent[:, None], bins.shape[1])])
-
-
-@compiled
-def _to_bins(features: Array, kinds: Array, palette: Array, colours: int) -> tuple[Array, int]:
-    """Each feature's bin. New colours are added to the first `colours` of `palette`.
-
-    Also returns how many colours there are then.
-    """
-    bins = np.zeros(len(features), np.uint8)
-    for column, value in enumerate(features):
-        if np.isnan(value):
-            continue
-        index = 0
-        if _IS_COLOUR[kinds[column]]:
-            while index < colours and palette[index] != value:
-                index += 1
-            if index == len(palette):
-                continue
-            palette[index], colours = value, max(colours, index + 1)
-        else:
-            while index < LAST_BIN - 1 and _EDGES[kinds[column], index] <= value:
-                index += 1
-        bins[column] = 1 + index
-    return bins, colours
+def _unpacked(data: bytes, bounds: Mapping[str, int]) -> Array:
+    try:
+        plain = zlib.decompressobj().decompress(data, (STRETCH_STEPS + 1) * STEP.itemsize)
+    except zlib.error as error:
+        raise ValueError(error) from None
+    steps = np.frombuffer(plain, STEP)
+    if not all((steps[field] < bound).all() for field, bound in bounds.items()):
+        raise ValueError("a step of the replay buffer has no such term or action")
+    return steps

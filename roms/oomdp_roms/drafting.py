@@ -59,13 +59,15 @@ def _provenance(game: str, frames: int, seed: int, console: ConsoleOptions) -> s
 
 
 def _macros(control: Control | None) -> dict[str, list[Hold]]:
-    """All 18 positions of the joystick, named for what they press, and taps for a fast player."""
+    """All 18 positions of the joystick, a held button, and taps for a fast player."""
     names = {press: press.title().replace("+", "") for press in _POSITIONS}
     macros = {name or "Wait": [Hold(press or "nothing", TICK)] for press, name in names.items()}
     # Many games take a new press for each shot, so the button comes up within the tick.
     for press, name in names.items():
         with_fire = f"{press}+fire".removeprefix("+")
         macros[f"{name}Fire"] = [Hold(with_fire, TICK // 2), Hold(press or "nothing", TICK // 2)]
+    # Others read the button too seldom to see such a press, or need it kept down.
+    macros["HoldFire"] = [Hold("fire", TICK)]
     if control is None:
         return macros
     for press, (_, dy) in control.directions.items():

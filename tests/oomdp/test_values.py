@@ -18,9 +18,9 @@ from oomdp.config.values import SelectorConfig
 from oomdp.dynamics.rulebook import FORMAT, Advantage, Rulebook
 from oomdp.dynamics.wording import sentence
 from oomdp.values import boosting
+from oomdp.values.feature_tests import parse_test
 from oomdp.values.features import feature_names, kinds
 from oomdp.values.replay import BLOCK_STEPS, CUT, DIED, ENDED, GOES_ON, ReplayBuffer
-from oomdp.values.terms import parse_test
 from oomdp_agents import episode
 from oomdp_agents.default import DefaultAgent
 from oomdp_agents.learned import DynamicsAndValues

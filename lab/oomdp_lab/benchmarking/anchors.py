@@ -1,4 +1,4 @@
-"""Published scores: random and human play, and the agents of Atari-100k. See `data/`."""
+"""Published scores: random and human play, and agents after 400,000 frames. See `data/`."""
 
 import csv
 import tomllib
@@ -46,3 +46,15 @@ AGENTS = tuple(
     PublishedAgent({game: float(row[column]) for game, row in _SCORES.items()}, **details)
     for column, details in _SOURCES["agents"].items()
 )
+ATARI_57 = tuple(BASELINES)
+BEYOND_100K = PublishedAgent(
+    {game: float(row["bbf"]) for game, row in _rows_by_game("atari29.csv").items()},
+    **_SOURCES["beyond_100k"],
+)
+"""The one agent with scores at the budget of Atari-100k in games outside it."""
+
+
+def best_at_100k(game: str) -> PublishedAgent | None:
+    """The agent with the best published score in a game after 400,000 frames, if there is any."""
+    scored = [agent for agent in (*AGENTS, BEYOND_100K) if game in agent.scores]
+    return max(scored, key=lambda agent: agent.scores[game], default=None)

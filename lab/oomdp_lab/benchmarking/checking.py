@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from oomdp import InputError
 from oomdp.core.blame import blamed
 from oomdp.core.errors import unknown_name
-from oomdp_lab.benchmarking.anchors import ATARI_100K
+from oomdp_lab.benchmarking.anchors import ATARI_57, ATARI_100K
 from oomdp_lab.benchmarking.evaluation import frozen_copy
 from oomdp_lab.benchmarking.spec import BY_GAME, RANDOM, Entry, Protocol
 from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
@@ -22,7 +22,7 @@ from oomdp_roms.cartridge import canonical, read_rom
 from oomdp_roms.options import sticky_of_name
 from oomdp_roms.profile import parse_profile, shipped_profiles
 
-SUITES = {"atari-100k": ATARI_100K}
+SUITES = {"atari-100k": ATARI_100K, "atari-57": ATARI_57}
 
 
 def find_agent(agent: object, planner: object) -> tuple[str, dict[str, Plugin]]:

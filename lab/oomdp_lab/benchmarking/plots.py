@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES
+from oomdp_lab.benchmarking.anchors import BASELINES, best_at_100k
 
 # Far above every score, the human's line would flatten the curve.
 _HUMAN_LINE_MIN_HNS = 0.2
@@ -54,8 +54,8 @@ def hns_by_game(summary: dict[str, Any]) -> bytes:
         runs = [BASELINES[name].normalised(score) for score in games[name]["runs"]]
         axes.plot(runs, [row] * len(runs), "|", color="black", label="a seed")
         shown += runs
-        if name in ATARI_100K:
-            shown.append(BASELINES[name].normalised(max(a.scores[name] for a in AGENTS)))
+        if best := best_at_100k(name):
+            shown.append(BASELINES[name].normalised(best.scores[name]))
             axes.plot(shown[-1], row, "x", color="C3", label="best published at 100k")
     axes.axvline(0, color="grey", linestyle=":", label="random")
     axes.axvline(1, color="C2", linestyle="--", label="human")

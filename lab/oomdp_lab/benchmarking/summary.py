@@ -1,6 +1,6 @@
 """A benchmark's summary: the JSON from which its tables and plots are made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from oomdp_lab.benchmarking import aggregates
-from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES
+from oomdp_lab.benchmarking.anchors import AGENTS, BASELINES, BEYOND_100K, PublishedAgent
 from oomdp_lab.benchmarking.spec import Protocol, Result
 from oomdp_lab.experiments.spec import Key
 
@@ -28,7 +28,6 @@ def summarise(
         game: [BASELINES[game].normalised(score) for score in games[game]["runs"]]
         for game in sorted(games.keys() & BASELINES.keys())
     }
-    in_suite = {game: scores for game, scores in normalised.items() if game in ATARI_100K}
     costs = [game["training_cost"] for game in games.values() if game["training_cost"] is not None]
     return {
         "games": games,
@@ -38,7 +37,8 @@ def summarise(
         "failed": _seeds_with_status("failed", seeds),
         "no_anchors": [game for game in games if game not in normalised],
         "median_training_cost": median(costs) if costs else None,
-        "published": _comparison(in_suite),
+        "published": _comparison(normalised, AGENTS),
+        "published_beyond_100k": _comparison(normalised, [BEYOND_100K]),
         "protocol": msgspec.structs.asdict(protocol),
     }
 
@@ -120,14 +120,17 @@ def _interval(scores: aggregates.Scores) -> dict[str, Any]:
     return {"iqm_ci95": list(interval), "iqm_ci95_degenerate": False}
 
 
-def _comparison(ours: Mapping[str, list[float]]) -> dict[str, Any]:
-    """Our aggregates and each published agent's, over the same games.
+def _comparison(
+    normalised: Mapping[str, list[float]], published: Sequence[PublishedAgent]
+) -> dict[str, Any]:
+    """Our aggregates and each published agent's, over the games that all have played.
 
     Every IQM here is of the games' means, because the published agents' single runs are not known.
     """
+    ours = {game: runs for game, runs in normalised.items() if game in published[0].scores}
     agents = {
         agent.name: _aggregates([[BASELINES[g].normalised(agent.scores[g])] for g in ours])
-        for agent in AGENTS
+        for agent in published
     }
     own = _aggregates([[fmean(runs)] for runs in ours.values()])
     return {"games": list(ours), "ours": own, "agents": agents}

@@ -5,7 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oomdp_lab.benchmarking.aggregates import MIN_RUNS
-from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES, BASELINES_SOURCE
+from oomdp_lab.benchmarking.anchors import (
+    AGENTS,
+    BASELINES,
+    BASELINES_SOURCE,
+    BEYOND_100K,
+    PublishedAgent,
+    best_at_100k,
+)
 from oomdp_lab.benchmarking.floor import LIMIT_FRAMES, SKIP_FRAMES
 from oomdp_lab.benchmarking.spec import RANDOM
 from oomdp_lab.experiments.spreadsheet import to_csv
@@ -33,7 +40,7 @@ def as_markdown(summary: Summary) -> str:
     ]
     if found := problems(summary):
         lines += ["## Problems", "", *(f"- {_escaped(line)}" for line in found), ""]
-    lines += ["## Beside published agents", "", *_comparison_table(summary), ""]
+    lines += ["## Beside published agents", "", *_comparisons(summary)]
     return "\n".join([*lines, "## Differences of protocol", "", *_protocol_table(summary), ""])
 
 
@@ -111,7 +118,7 @@ def _games_table(summary: Summary) -> list[str]:
 
 def _game_row(name: str, game: dict[str, Any]) -> list[str]:
     random, human = BASELINES.get(name, (None, None))
-    best = max(agent.scores[name] for agent in AGENTS) if name in ATARI_100K else None
+    best = best_at_100k(name)
     statuses = [seed["status"] for seed in game["seeds"]]
     unscored = [f"{statuses.count(s)} {s}" for s in ("refused", "failed") if s in statuses]
     given_without_digest = " ".join(game["given"].split()[:2])
@@ -122,7 +129,7 @@ def _game_row(name: str, game: dict[str, Any]) -> list[str]:
         _number(game["hns"], 3),
         _number(random, 1),
         _number(human, 1),
-        _number(best, 1),
+        _number(best.scores[name] if best else None, 1),
         _number(game["cpu_minutes"], 2),
         _number(game["training_cost"], 1),
         given_without_digest,
@@ -156,10 +163,21 @@ def _aggregate_lines(summary: Summary) -> list[str]:
     return lines
 
 
-def _comparison_table(summary: Summary) -> list[str]:
-    published = summary["published"]
-    if not published["games"]:
-        return ["None of these games is in Atari-100k."]
+def _comparisons(summary: Summary) -> list[str]:
+    lines = []
+    for key, agents, of in (
+        ("published", AGENTS, "Atari-100k's {} games"),
+        ("published_beyond_100k", [BEYOND_100K], "{} other games of Atari-57"),
+    ):
+        if summary[key]["games"]:
+            lines += [*_comparison_table(summary, summary[key], agents, of), ""]
+    return lines or ["None of these games has a published score at 400,000 frames.", ""]
+
+
+def _comparison_table(
+    summary: Summary, published: dict[str, Any], agents: Sequence[PublishedAgent], of: str
+) -> list[str]:
+    """`of` names the games that these `agents` have played, with a place for their number."""
 
     def cells(found: dict[str, Any]) -> list[str]:
         figures = [_number(found[key], 3) for key in ("mean_hns", "median_hns", "iqm")]
@@ -170,8 +188,8 @@ def _comparison_table(summary: Summary) -> list[str]:
     rows.append(
         [f"**{_escaped(_agent_name(summary))}**", *cells(published["ours"]), sees, "this folder"]
     )
-    rows += [[a.name, *cells(published["agents"][a.name]), a.input, a.source] for a in AGENTS]
-    games = f"{len(published['games'])} of Atari-100k's {len(ATARI_100K)} games"
+    rows += [[a.name, *cells(published["agents"][a.name]), a.input, a.source] for a in agents]
+    games = f"{len(published['games'])} of {of.format(len(agents[0].scores))}"
     note = f"Every row is over the same {games}. Each IQM here is of the games' means, and not "
     note += "of runs, so it differs from the papers' own."
     return [note, "", *_table(rows, range(1, 5))]
@@ -204,7 +222,11 @@ def _protocol_table(summary: Summary) -> list[str]:
         ["evaluation episodes", f"{protocol['episodes']:,} a seed", "usually 100"],
         ["an episode's cap", limit, "108,000 frames"],
         ["idle frames", f"up to {protocol['noops']:,}", "up to 30; Simulus at most 1, STORM none"],
-        ["sticky actions", f"{protocol['sticky']:g}", "0; STORM's scripts have them on"],
+        [
+            "sticky actions",
+            f"{protocol['sticky']:g}",
+            "0; on for STORM, and for BBF outside Atari-100k",
+        ],
         ["switches", switches or "default", "default, as for the random and human scores"],
         ["settings", assignments(protocol["config"]) or "default", "each paper's own"],
         ["hardware", "one CPU core a run", "a GPU, for hours to days a game"],

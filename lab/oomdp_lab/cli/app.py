@@ -316,7 +316,7 @@ def benchmark(
     games: Annotated[
         list[str] | None, Argument(metavar="[GAME...]", help="Games, or the paths of profiles.")
     ] = None,
-    suite: Annotated[str | None, Option(metavar="NAME", help="atari-100k: its 26 games.")] = None,
+    suite: Annotated[str | None, Option(metavar="NAME", help="atari-100k or atari-57.")] = None,
     agent: Annotated[
         str | None, Option(metavar="NAME", help="A model's name, module:Factory, or random.")
     ] = None,

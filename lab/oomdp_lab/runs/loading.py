@@ -8,7 +8,7 @@ import msgspec
 
 from oomdp import InputError
 from oomdp.config import Config
-from oomdp.config.keys import changed
+from oomdp.config.keys import SettingValue, changed
 from oomdp.core.blame import BreachError
 from oomdp.worlds import WORLDS
 from oomdp_lab.plugins.loading import Plugin, is_plugin
@@ -70,7 +70,7 @@ def read_run(folder: Path, editable: Collection[str], agent: object, terms: obje
     run_path = checkpoint_file(folder, RUN_FILE)
     run_file = read_json(run_path, RunFile, FORMAT)
     try:
-        config = changed(Config(), run_file.config)
+        config = changed(Config(), _current_config(run_file))
     except InputError as error:
         raise damaged(run_path, error) from None
     stored = run_file.settings
@@ -99,6 +99,14 @@ def read_run(folder: Path, editable: Collection[str], agent: object, terms: obje
     except (ValueError, LookupError, TypeError) as error:
         raise damaged(model_path, error) from None
     return run
+
+
+def _current_config(stored: RunFile) -> dict[str, SettingValue]:
+    """Return a run's settings, without those of a value learner that format 4 replaced."""
+    if stored.format >= 4:
+        return stored.config
+    replaced = "values.", "selector.", "value_policy.action_repeat"
+    return {key: value for key, value in stored.config.items() if not key.startswith(replaced)}
 
 
 def current_agent_name(stored: str) -> str:

@@ -147,16 +147,14 @@ def _with_config(run: Run, config: Config) -> Run:
 
     model = DynamicsAndValues(run.model.domain, config)
     model.restore(run.model.to_json())
-    advantages = model.rulebook.advantages
-    if config.policy == "values":
-        advantages = advantages or model.latest_advantages()
-        if not advantages:
+    if config.policy == "values" and not model.rulebook.has_values:
+        model.rulebook = model.with_values(model.rulebook, wanted=True)
+        if not model.rulebook.has_values:
             raise InputError(f"{run.folder} has learned no values; train it with --policy values")
     elif config.policy == "search":
-        advantages = ()
+        model.rulebook = model.with_values(model.rulebook, wanted=False)
         if "policy" in keys and not model.rulebook.body.ticks:
             raise InputError(f"{run.folder} has learned no laws; train it with --policy search")
-    model.rulebook = msgspec.structs.replace(model.rulebook, advantages=advantages)
     return replace(run, model=model, config=config)
 
 

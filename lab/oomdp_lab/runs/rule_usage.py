@@ -4,8 +4,20 @@ from typing import Literal, NamedTuple
 
 from oomdp_lab.runs.run import Run
 
-Controller = Literal["rules", "advantages", "planner", "values"]
+Controller = Literal["rules", "network", "advantages", "planner", "values"]
 UNUSED_HEADING = "Learned, but not used to choose actions"
+NETWORK_HEADING = "The terms that sway the network most"
+_NETWORK_LEGEND = (
+    "The network's lines are a summary: each is a term's mean effect in the stored play, "
+    "where 1 is the game's usual reward. `oomdp why` gives the terms behind one decision."
+)
+_BY_VALUES = {
+    "network": "This run plays by a value network: it favours the action that a small network "
+    "values most, given the terms that hold, and makes no plan.",
+    "advantages": "This run plays by advantages: it favours the action whose advantages have the "
+    "highest sum, and makes no plan.",
+}
+_TRACKING = "Of its laws it uses only the player's moves, to track the player while out of sight."
 
 
 Sections = list[tuple[str, list[str]]]
@@ -46,35 +58,43 @@ def lines_of(sections: Sections) -> list[str]:
 
 def rule_usage(run: Run) -> RuleUsage:
     """Describe how `play` chooses the actions of `run`."""
-    laws, advantages, legend = _printed_parts(run)
+    laws, values, legend = _printed_parts(run)
     if not run.has_model:
         summary = "This run plays by learned values, and has no model to plan in."
         return RuleUsage("values", summary, laws, [])
     if planner := run.settings.planner:
         summary = f"This run plays by your planner, {planner}, which is given the learned model."
-        return RuleUsage("planner", summary, laws, advantages, legend)
-    if advantages:
-        summary = (
-            "This run plays by advantages: it favours the action whose advantages have the "
-            "highest sum, and makes no plan. Of its laws it uses only the player's moves, to "
-            "track the player while out of sight."
-        )
-        return RuleUsage("advantages", summary, advantages + laws[:1], laws[1:], legend)
+        return RuleUsage("planner", summary, laws, values, legend)
+    if run.simulated and run.simulated.rulebook.has_values:
+        plays_by: Controller = "network" if run.simulated.rulebook.network else "advantages"
+        summary, used = _BY_VALUES[plays_by], 0
+        if run.model.domain.has_player and run.simulated.rulebook.moves:
+            summary, used = f"{summary} {_TRACKING}", 1
+        return RuleUsage(plays_by, summary, values + laws[:used], laws[used:], legend)
     summary = "This run plays by planning with its learned rules."
     return RuleUsage("rules", summary, laws, [], legend)
 
 
 def _printed_parts(run: Run) -> tuple[Sections, Sections, tuple[str, ...]]:
-    """Return the laws, with the player's moves first; the advantages; and the legend."""
+    """Return the laws, with the player's moves first; the values; and the legend."""
     model = run.simulated
-    if model is not run.model or model is None or not model.rules():
+    if model is not run.model or model is None or not (model.rules() or model.rulebook.network):
         lines = run.checked.rules()
         return [("", lines)] if lines else [], [], ()
     from oomdp.dynamics import wording  # numba is slow to import
+    from oomdp.values.explanation import weightiest_terms
+    from oomdp_agents.learned import DynamicsAndValues
 
-    topics: Sections = [*wording.topics(model.rulebook, model.domain.player)]
-    topics = topics or [("", model.rules())]
+    book, legend = model.rulebook, [*wording.LEGEND]
+    topics: Sections = [*wording.topics(book, model.domain.player)]
+    if not (topics or book.network):
+        topics = [("", model.rules())]
     laws: Sections = [(head, lines) for head, lines in topics if head != wording.ADVANTAGES_HEADING]
-    if model.rulebook.advantages:
-        return laws, [topics[-1]], (*wording.LEGEND, wording.ADVANTAGES_LEGEND)
-    return laws, [], wording.LEGEND
+    values: Sections = []
+    if book.network and isinstance(model, DynamicsAndValues):
+        values.append((NETWORK_HEADING, weightiest_terms(model.values, model.domain)))
+        legend.append(_NETWORK_LEGEND)
+    if book.advantages:
+        values.append(topics[-1])
+        legend.append(wording.ADVANTAGES_LEGEND)
+    return laws, values, tuple(legend)

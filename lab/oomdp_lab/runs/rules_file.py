@@ -26,12 +26,14 @@ _LISTS += "places", "primitives", "floors", "cycles", "tested"
 # The values of these keys are the game's own names, in which letter case matters.
 _CASE_SENSITIVE = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
 _CASE_SENSITIVE |= {"action", "form", "carrying", "steady", "frames", "map"}
+_CASE_SENSITIVE |= {"network"}
 _HEADER = """All that was learned of {game}. Edit it, and then: oomdp play RUN --rules FILE
 Comments are not read. Distances are in pixels, times in ticks, and y grows downwards.
 Of a trigger's rules, the first that fits holds. If none fits a tried class, nothing happens."""
-_ADVANTAGES_HEADER = """Play goes by the [[advantages]] below, and no plan is made.
+_VALUES_HEADER = """Play goes by the values below, and no plan is made.
+An action's value is that of the [network], if there is one, plus the [[advantages]] that hold.
 [[moves]] and [body] only track the player while out of sight. All other laws are UNUSED.
-To make the agent plan with the laws instead, delete every [[advantages]] entry."""
+To make the agent plan with the laws, delete the [network] and every [[advantages]] entry."""
 
 
 def write_rules(run: Run, path: str | Path) -> None:
@@ -79,26 +81,28 @@ def with_rules(run: Run, path: str | Path) -> Run:
     if not text:
         cause = f"{path} lacks the table [learned] that ends a whole file, so it may be cut short"
         warnings.warn(f"{cause}; using the run's profile", InputWarning, stacklevel=2)
-    if model.rulebook.advantages and run.config.policy == "search":
-        raise InputError(f"{path} has advantages, and {run.folder} has policy search; delete them")
-    if model.rulebook.advantages and run.settings.planner is None:
+    if model.rulebook.has_values and run.config.policy == "search":
+        fix = "delete its [network] and [[advantages]]"
+        raise InputError(f"{path} has values, and {run.folder} has policy search; {fix}")
+    if model.rulebook.has_values and run.settings.planner is None:
         _warn_of_unused_edits(run, model.rulebook, path)
     settings = msgspec.structs.replace(run.settings, agent="dynamics")
     return replace(run, settings=settings, game=profile, model=model)
 
 
 def _warn_of_unused_edits(run: Run, book: Rulebook, path: Path) -> None:
-    """Name the laws that differ from the run's in a rulebook whose advantages decide play."""
+    """Name the laws that differ from the run's in a rulebook whose values decide play."""
     original = run.simulated.rulebook if run.simulated else Rulebook(format=book.format)
     edited = [
         field.encode_name
         for field in msgspec.structs.fields(book)
-        if field.name != "advantages" and getattr(book, field.name) != getattr(original, field.name)
+        if field.name not in ("format", "advantages", "network")
+        and getattr(book, field.name) != getattr(original, field.name)
     ]
     if edited:
         warnings.warn(
-            f"{path} differs from the run in {', '.join(edited)}, but its advantages choose every "
-            "action; delete its [[advantages]] to plan with the laws",
+            f"{path} differs from the run in {', '.join(edited)}, but its values choose every "
+            "action; delete its [network] and [[advantages]] to plan with the laws",
             InputWarning,
             stacklevel=3,
         )
@@ -122,13 +126,13 @@ def _toml_text(book: Rulebook, profile: Profile) -> str:
         return "".join(f"# {re.sub(r'[^ -~]', '?', line)}\n" for line in text.splitlines())
 
     parts = [comment(_HEADER.format(game=profile.game))]
-    if book.advantages:
-        parts[0] = comment(_ADVANTAGES_HEADER) + parts[0]
+    if book.has_values:
+        parts[0] = comment(_VALUES_HEADER) + parts[0]
     parts[0] += table({"format": book.format, "unexplained": book.unexplained})
     for key in _LISTS:
         for entry in getattr(book, key):
             words = sentence(entry, profile.player)
-            if book.advantages and key not in ("advantages", "moves"):
+            if book.has_values and key not in ("advantages", "moves"):
                 words = f"UNUSED: {words}"
             parts.append(f"{comment(words)}[[{key}]]\n{table(entry)}")
     parts.append(f"[body]\n{table(book.body)}")
@@ -143,6 +147,8 @@ def _toml_text(book: Rulebook, profile: Profile) -> str:
     # The grids have a table of their own, since top-level keys would have to precede the rules.
     grids = {"walls": book.walls, "ways": book.ways}
     parts += ["[cells]\n" + "".join(f"{key} = {_toml_rows(rows)}\n" for key, rows in grids.items())]
+    if book.network:
+        parts.append(f"[network]\n{table(book.network)}")
     text = tomlkit.string(profile.text, multiline=True, literal="'''" not in profile.text)
     return "\n".join([*parts, f"[learned]\nprofile = {text.as_string()}\n"])
 
@@ -163,6 +169,8 @@ def _toml_value(value: object) -> str:
         table = tomlkit.inline_table()
         table.update(value)
         return table.as_string()
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml_value, value))}]"
     return str(tomlkit.item(value).as_string())
 
 

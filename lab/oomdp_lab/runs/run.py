@@ -29,7 +29,7 @@ from oomdp_roms import Profile
 if TYPE_CHECKING:  # numba is slow to import
     from oomdp.dynamics.model import Dynamics
 
-FORMAT = 3
+FORMAT = 4
 RUN_FILE = "run.json"
 PROFILE_FILE = "profile.toml"
 EPISODES_FILE = "episodes.jsonl"

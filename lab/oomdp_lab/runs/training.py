@@ -12,6 +12,7 @@ from typing import Any
 
 from oomdp import InputError
 from oomdp.core.errors import InputWarning
+from oomdp.core.model import Episodic
 from oomdp.learners.effect_model import EffectModel
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import Env, new_model, open_env
@@ -32,8 +33,9 @@ _ATTEMPT_FRAMES = 600
 _STREAK_EPISODES = 20
 # The player must be seen within this time, which is longer than any game's opening sequence.
 _UNSEEN_FRAMES = 2_400
-# A small world's episodes take less time than saving does, so it is saved only this often.
-_CHECKPOINT_SECONDS = 1
+# An episode can take less time than saving does. So a checkpoint waits until this many times as
+# long has passed as the last one took, unless that is more than so many seconds.
+_CHECKPOINT_FACTOR, _CHECKPOINT_SECONDS = 40, 30
 
 
 def train(
@@ -60,7 +62,7 @@ def train(
 
 
 def continue_run(run: Run, onlookers: Sequence[Onlooker] = ()) -> None:
-    """Train until the task is learned or the budget is spent, saving after each episode."""
+    """Train until the task is learned or the budget is spent, saving between episodes."""
     run.planner()  # A missing plug-in must be reported before anything is written.
     recorder = Recorder(run)
     if _train_one_model(run, recorder, onlookers):
@@ -79,8 +81,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
         grow=model.open_classes,
         correct=True,
     )
-    is_atari = isinstance(env, AtariEnv)
-    gets_report = is_atari and settings.task == "score"
+    gets_report = isinstance(env, AtariEnv) and settings.task == "score"
     tick_frames = env.profile.tick if isinstance(env, AtariEnv) else 0
     player_check = _PlayerCheck(model.domain.player, tick_frames)
     built_in: list[Onlooker] = [recorder]
@@ -92,7 +93,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
         built_in += _picture_collectors(run)
     with closing(env), deferred_stop() as interrupted:
         _checkpoint(run, None)
-        saved_at = time.monotonic()
+        next_checkpoint = 0.0
         while not (run.solved or model.warning or interrupted()) and run.frames < settings.frames:
             # Each episode has a generator of its own, so a resumed run repeats an unbroken one.
             rng = Random(f"train {settings.seed} {len(run.episodes)}")
@@ -110,16 +111,17 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
                 stop=attempts.should_stop,
                 planner=run.planner(),
             )
-            if isinstance(run.model, EffectModel):
+            if isinstance(run.model, Episodic):
                 run.model.end_episode()
             run.episodes.append(last.episode)
             if correction := _correction(env):
                 _drop_model(run, recorder, correction)
                 return True
             run.solved = settings.task == "first-screen" and _learned_crossing(run, last)
-            if is_atari or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+            if (began := time.monotonic()) >= next_checkpoint:
                 _checkpoint(run, recorder)
-                saved_at = time.monotonic()
+                wait = _CHECKPOINT_FACTOR * (time.monotonic() - began)
+                next_checkpoint = began + min(wait, _CHECKPOINT_SECONDS)
         _checkpoint(run, recorder)
         if gets_report:
             from oomdp_lab.views.report import write_report  # matplotlib takes a second to import

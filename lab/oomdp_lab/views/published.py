@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES
+from oomdp_lab.benchmarking.anchors import BASELINES, PublishedAgent, best_at_100k
 
 
 class Published(NamedTuple):
@@ -11,10 +11,9 @@ class Published(NamedTuple):
     protocol: str
 
 
-def _at_100k(game: str) -> tuple[Published, ...]:
-    best = max(AGENTS, key=lambda agent: agent.scores[game])
-    usual = "The usual baseline of the Atari-100k benchmark."
-    protocol = f"{best.name}: 400,000 frames, from {best.input}."
+def _at_100k(game: str, best: PublishedAgent) -> tuple[Published, ...]:
+    usual = "The usual baseline of the Atari benchmarks."
+    protocol = f"{best.name}: 400,000 frames, from {best.input}; the score is from {best.source}."
     return (
         Published("random", BASELINES[game].random, usual),
         Published("human", BASELINES[game].human, usual),
@@ -23,6 +22,7 @@ def _at_100k(game: str) -> tuple[Published, ...]:
 
 
 PUBLISHED = {
+    **{game: _at_100k(game, best) for game in BASELINES if (best := best_at_100k(game))},
     "pitfall": (
         Published("MuZero", 0, "From raw pixels; billions of frames; no sticky actions."),
         Published("average human", 6_464, "The baseline that the Agent57 paper reports."),
@@ -33,5 +33,4 @@ PUBLISHED = {
             "With hand-made cells and billions of frames; tested with sticky actions.",
         ),
     ),
-    **{game: _at_100k(game) for game in ATARI_100K},
 }

@@ -17,11 +17,13 @@ from oomdp.dynamics.rulebook.common import (
     Rule,
     TickReward,
 )
+from oomdp.dynamics.rulebook.network import Network
 from oomdp.dynamics.rulebook.platformer import Cycle, Floor, Gravity, Layout, Primitive, Tested
 from oomdp.dynamics.rulebook.steered import MeterLaw, Move, Place, Shot, Solid
 
 __all__ = [
     "FORMAT",
+    "NETWORK_FORMAT",
     "Advantage",
     "Body",
     "Cycle",
@@ -31,6 +33,7 @@ __all__ = [
     "MeterLaw",
     "Motion",
     "Move",
+    "Network",
     "Place",
     "Primitive",
     "Rule",
@@ -42,6 +45,8 @@ __all__ = [
 ]
 
 FORMAT = 1
+NETWORK_FORMAT = 2
+"""The format of a rulebook that has a network. It differs in nothing else."""
 
 
 class Rulebook(BookEntry, frozen=True, kw_only=True):
@@ -54,7 +59,7 @@ class Rulebook(BookEntry, frozen=True, kw_only=True):
         walls: Rows of cells, each a hexadecimal digit. Bit n is set where `SIDES[n]` has stopped
             a steered player.
         ways: The same, for the sides that have let the player through.
-        advantages: If there are any, a trained agent acts on them, and does not search.
+        network: With the `advantages`, it gives each action's value.
         layouts: A layout's number is its index here.
         map: The rooms of a platformer, and what crossing each has cost.
     """
@@ -73,6 +78,7 @@ class Rulebook(BookEntry, frozen=True, kw_only=True):
     walls: tuple[str, ...] = ()
     ways: tuple[str, ...] = ()
     advantages: tuple[Advantage, ...] = ()
+    network: Network | None = None
     gravity: Gravity | None = None
     primitives: tuple[Primitive, ...] = ()
     floors: tuple[Floor, ...] = ()
@@ -81,3 +87,8 @@ class Rulebook(BookEntry, frozen=True, kw_only=True):
     layouts: tuple[Layout, ...] = ()
     map: RoomMap | None = None
     each_tick: TickReward | None = None
+
+    @property
+    def has_values(self) -> bool:
+        """Whether a trained agent acts on the values, and does not search."""
+        return self.network is not None or bool(self.advantages)

@@ -30,7 +30,7 @@ LEGEND = (
     "Of one touch's claims, the first that fits applies. A move at a place overrides the usual.",
 )
 ADVANTAGES_LEGEND = (
-    "An action's value is the sum of the advantages that hold. 1 is the game's usual reward."
+    "Each advantage that holds adds to an action's value. 1 is the game's usual reward."
 )
 ADVANTAGES_HEADING = "Advantages: what to press"
 

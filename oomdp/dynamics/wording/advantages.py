@@ -4,7 +4,7 @@ import re
 
 from oomdp.dynamics.rulebook import Advantage
 from oomdp.dynamics.wording.phrases import displacement, listed, relation_words, signed_span, span
-from oomdp.values.terms import split_test
+from oomdp.values.feature_tests import split_test
 
 _LEFT_RIGHT = "left", "right"
 _UP_DOWN = "up", "down"
