@@ -89,7 +89,7 @@ class DynamicsAndValues(Dynamics):
         self.advantages = validated(book, self.domain).advantages
         self.values, self._network = ValueLearner(self.domain, self.config.values), (0, None)
         if "values" in rest:
-            self.values.restore(msgspec.convert(rest.pop("values"), StoredValues))
+            self.values.restore(msgspec.convert(rest.pop("values"), StoredValues), self.domain)
         super().restore(rest)
 
     def _publish_values(self) -> None:

@@ -76,7 +76,7 @@ def validated(book: Rulebook, domain: Domain, bars: Collection[str] | None = Non
     lists = {key: tuple(_entries(book, key, domain, meters)) for key in _NAMING}
     if (named := len(named_in((*book.rules, *book.tested), domain))) > MAX_RELATIONS:
         raise InputError(f"the rules name {named} relations; name at most {MAX_RELATIONS}")
-    body = replace(book.body, ticks=ticks)
+    body = book.body if ticks == book.body.ticks else replace(book.body, ticks=ticks)
     return replace(book, body=body, tried=tried, meters=tuple(laws), **lists)
 
 

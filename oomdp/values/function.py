@@ -32,6 +32,7 @@ class ValueFunction:
             rows_from(network.layers, _HALF, layer_rows(len(domain.actions))),
         )
         vocabulary = Vocabulary(network.templates, network.classes, keys)
+        vocabulary.check(domain)
         return ValueFunction(domain, vocabulary, weights, network.hold)
 
     def network(self) -> Network:

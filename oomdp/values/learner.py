@@ -152,10 +152,11 @@ class ValueLearner:
             fits=self.fits,
         )
 
-    def restore(self, stored: StoredValues) -> None:
+    def restore(self, stored: StoredValues, domain: Domain) -> None:
         """Fill a new learner. Raises ValueError for what would make compiled code go astray."""
         keys, function = np.frombuffer(stored.terms, KEY).tolist(), self.function
         function.vocabulary = Vocabulary(stored.templates, stored.classes, keys)
+        function.vocabulary.check(domain)
         means, squares, _, scale = self._optimiser
         fitted, averaged = self._known(self._fitted), self._known(function.weights)
         _split(stored.embeddings, fitted.embeddings, averaged.embeddings)

@@ -69,6 +69,11 @@ class Vocabulary:
                 self.keys.append(key)
         return np.array([numbers[key] for key in keys if key in numbers], TERM_NUMBER)
 
+    def check(self, domain: Domain) -> None:
+        """Raise ValueError if it has a class that `domain` lacks, whose terms would never hold."""
+        if missing := sorted(set(self.classes) - set(domain.classes)):
+            raise ValueError(f"the values name the class {missing[0][:40]!r}, which the game lacks")
+
     def term(self, number: int) -> ValueTerm:
         """What the term with this number says."""
         rest, index = divmod(self.keys[number], len(self.templates))

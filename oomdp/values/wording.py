@@ -40,8 +40,6 @@ _DIRECTED: dict[Measure, tuple[str, str, str]] = {
 # Each has its words for -1, 0 and 1.
 _PRESSES: dict[Measure, tuple[str, str, str, str]] = {
     "facing": ("the last push sideways was {}", "left", "", "right"),
-    "aim_x": ("the last push was {}", "left", "not sideways", "right"),
-    "aim_y": ("the last push was {}", "up", "level", "down"),
     "last_x": ("{} pressed", "left was just", "neither left nor right was just", "right was just"),
     "last_y": ("{} pressed", "up was just", "neither up nor down was just", "down was just"),
     "last_fire": ("fire {} pressed", "", "was not just", "was just"),
@@ -77,9 +75,18 @@ def term_words(vocabulary: Vocabulary, number: int, domain: Domain) -> str:
         elif name in _PRESSES:
             form, *words = _PRESSES[name]
             presses.append(form.format(_item(words, exact.get(name, 0) + 1, "")))
+    if "aim_x" in exact:
+        presses.append(_aim_words(exact["aim_x"], exact.get("aim_y", 0)))
     own = player if domain.has_player else "the agent"
     who = _SUBJECTS[subject].format(player=own, kind=kind, number=exact.get("number", 0) + 1)
     return listed([f"{who} {listed(claims)}", *presses] if claims else presses)
+
+
+def _aim_words(x: int, y: int) -> str:
+    ways = _item(["up", "", "down"], y + 1, ""), _item(["left", "", "right"], x + 1, "")
+    if not any(ways):
+        return "the stick has not been pushed"
+    return f"the last push was {'-'.join(filter(None, ways))}"
 
 
 def _signed_amount(low: float, high: float, negative: str, positive: str) -> str:

@@ -49,6 +49,7 @@ PLANNERS = {
 # given with a stored run that it can play.
 DEFAULT_PLANNERS = {
     "beam": (lambda: BeamSearch(Config()), "steered"),
+    "value-network": (lambda: ValuePolicy(Config()), "../run-format-4"),
     "value-policy": (lambda: ValuePolicy(Config()), "advantages"),
     "a-star": (lambda: SpaceTimeAStar((-1, 0), Config()), "platformer"),
     "engine-steered": (lambda: EngineSearch(None, Config()), "steered"),

@@ -90,7 +90,7 @@ def test_the_steered_rules_need_the_relation():
 
 def test_the_values_need_the_relation():
     model = assert_it_needs_the_relation(default_model("values"), m.TALL, episodes=300)
-    assert restored(model).latest_advantages() == model.rulebook.advantages
+    assert restored(model).values.function.network() == model.rulebook.network
 
 
 def test_the_platformer_needs_the_relation():

@@ -32,6 +32,7 @@ class Scenario(NamedTuple):
     frames: int
     sticky: float = 0.0
     frozen: bool = False
+    config: tuple[tuple[str, object], ...] = ()
 
 
 SCENARIOS = {
@@ -43,6 +44,10 @@ SCENARIOS = {
     "ms-pacman": Scenario("ms_pacman", 12_000),
     "seaquest": Scenario("seaquest", 16_000),
     "boxing": Scenario("boxing", 16_000),
+    "pong-values": Scenario("pong", 12_000, config=(("policy", "values"),)),
+    "breakout-turns": Scenario(
+        "breakout", 12_000, config=(("selector.opening_ticks", 300), ("selector.turn_ticks", 100))
+    ),
     "skiing": Scenario("skiing", 10_000),
     "boxing-play": Scenario(str(FOLDER.parent / "028dc81" / "advantages"), 2_000, frozen=True),
     "pitfall-play": Scenario("pitfall", 6_000, frozen=True),
@@ -84,6 +89,7 @@ def trace(name, frames=None, expected=None, seed=0, **options):
     """The hashes of a scenario's actions. Raises DiffersError at the first not `expected`."""
     scenario, tracer = SCENARIOS[name], _Tracer(expected)
     options |= {"frames": frames or scenario.frames, "sticky": scenario.sticky, "seed": seed}
+    options["config"] = dict(scenario.config) | options.get("config", {})
     if scenario.frozen:
         play(scenario.game, noops=30, onlookers=[tracer], **options)
     else:

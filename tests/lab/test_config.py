@@ -124,7 +124,7 @@ def test_a_policy_forces_one_controller_in_play(oomdp):
 @pytest.mark.parametrize("policy", ["search", "values"])
 def test_a_policy_forces_one_controller_in_training(policy, tmp_path):
     model = train("freeway", frames=7_000, policy=policy, out=tmp_path / "run").model
-    assert bool(model.values.rules) == (policy == "values")
+    assert bool(model.rulebook.network) == (policy == "values")
     assert bool(model.rulebook.moves) == (policy == "search")
 
 

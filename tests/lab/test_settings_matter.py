@@ -40,24 +40,28 @@ CHANGES = {
     "seaquest": {
         "steered.shots": False,
         "steered.meters": False,
-        "values.life_cost": 100,
-        "selector.favour_ticks": 1,
     },
-    "boxing": {
+    "pong-values": {
+        "values.hold": 1,
         "values.discount": 0.5,
         "values.trace_decay": 0,
         "values.novelty_bonus": 5,
-        "values.learning_rate": 0.1,
-        "values.ridge": 10,
-        "values.max_terms": 1,
-        "values.max_advantages": 1,
+        "values.action_gap": 0,
+        "values.step_size": 0.1,
+        "values.dropout": 0,
+        "values.weight_decay": 1e-5,
+        "values.averaged_fits": 1,
+        "values.replay_ratio": 2,
         "values.replay_steps": 200,
         "value_policy.epsilon_start": 0.9,
         "value_policy.epsilon_end": 0.9,
-        "value_policy.action_repeat": 1,
         "value_policy.temperature": 10,
         "value_policy.long_holds": False,
-        "selector.turn_ticks": 100,
+    },
+    "breakout-turns": {
+        "values.life_cost": 100,
+        "selector.turn_ticks": 500,
+        "selector.leading_share": 0,
     },
     "boxing-play": {"value_policy.epsilon_eval": 0.5},
     "skiing": {"model.time_rewards": False},
@@ -106,8 +110,8 @@ SWITCHES = {
         {"policy": "values", "value_policy.epsilon_start": 1},
     ),
 }
-# No short run is known in which these matter. See test_routes.py and test_mazes.py.
-IN_UNIT_TESTS = ["routes.tours", "steered.mazes"]
+# No short run is known in which these matter. Each has a test of its own module.
+IN_UNIT_TESTS = ["routes.tours", "steered.mazes", "selector.losing_share"]
 CASES = [(key, value, name) for name, changes in CHANGES.items() for key, value in changes.items()]
 
 

@@ -43,13 +43,12 @@ def contains(whole, part):
 def test_a_stored_run_opens_whole(name):
     stored, opened = stored_model(STORED / name), load_run(STORED / name).model.to_json()
     evidence = opened["common"] | opened.get("steered", {})
-    values = opened.get("values", {}) | {"turns": opened.get("selector")}
     assert opened["rulebook"] == stored["rulebook"] and evidence["fitted"] == stored["fitted"]
     if name == "platformer":  # The steered engine's evidence, from before the change, has no use.
         assert opened["platformer"] == stored["knowledge"]
         assert opened["common"]["motions"] == stored["evidence"]["motions"]
     else:
-        assert contains(evidence, stored["evidence"]) and contains(values, stored["values"])
+        assert contains(evidence, stored["evidence"])
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -58,10 +57,17 @@ def test_a_stored_run_refits_to_the_same_rules(name):
     if name != "steered":  # These were saved some ticks after their last fit, and refitted to this.
         expected = json.loads((STORED / f"{name}-refit.json").read_text())
     model.fit()
-    book = model.rulebook
-    if name == "advantages":  # The selector no longer favours them, so a fit leaves them out.
-        book = replace(book, advantages=model.latest_advantages())
-    assert book == msgspec.convert(expected, Rulebook, str_keys=True)
+    expected = msgspec.convert(expected, Rulebook, str_keys=True)
+    played = load_run(STORED / name).model.rulebook.advantages
+    assert model.rulebook == replace(expected, advantages=played)
+
+
+def test_stored_rules_of_the_values_become_advantages_even_if_the_search_played(tmp_path):
+    folder = edited_copy("advantages", tmp_path / "run", lambda m: m["rulebook"].pop("advantages"))
+    model = load_run(folder).model
+    expected = json.loads((STORED / "advantages-refit.json").read_text())["advantages"]
+    assert json.loads(msgspec.json.encode(model.advantages)) == expected
+    assert not model.rulebook.has_values
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -130,7 +136,10 @@ def test_a_number_out_of_its_range_is_refused(old, new, words, oomdp, tmp_path):
 def test_a_run_of_format_3_opens_whole_and_resumes(name, tmp_path):
     folder = shutil.copytree(FIXTURES / "release-0.2" / name, tmp_path / name)
     old = load_run(folder)
-    assert json.loads(json.dumps(old.model.to_json())) == stored_model(folder)
+    opened, stored = json.loads(json.dumps(old.model.to_json())), stored_model(folder)
+    assert all(
+        opened[key] == stored[key] for key in stored.keys() - {"format", "values", "selector"}
+    )
     assert old.config.beam.width == (8 if name == "dynamics" else 32)
     new = train("freeway", out=folder, resume=True, frames=old.frames + 200)
     assert new.frames == old.frames + 200 and new.config == old.config

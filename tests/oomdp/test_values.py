@@ -1,166 +1,167 @@
-"""Advantages: their terms, their learning, and the turns that decide whether they are used."""
+"""The value network: its terms, its gradient, its targets and its replay buffer."""
 
-import json
 from dataclasses import replace
-from functools import cache
-from random import Random
 
-import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import reef
 import ring
-from oomdp import BoxRelation
-from oomdp.config.values import SelectorConfig
-from oomdp.dynamics.rulebook import FORMAT, Advantage, Rulebook
+from oomdp import BoxRelation, Dynamics, Obj, State
+from oomdp.dynamics.rulebook import Advantage
 from oomdp.dynamics.wording import sentence
-from oomdp.values import boosting
-from oomdp.values.feature_tests import parse_test
-from oomdp.values.features import feature_names, kinds
-from oomdp.values.replay import BLOCK_STEPS, CUT, DIED, ENDED, GOES_ON, ReplayBuffer
-from oomdp_agents import episode
-from oomdp_agents.default import DefaultAgent
-from oomdp_agents.learned import DynamicsAndValues
-from oomdp_agents.selector import Selector
+from oomdp.values import network
+from oomdp.values.feature_tests import FeatureTest, parse_test
+from oomdp.values.features import feature_names
+from oomdp.values.fitting import Objective, targets_of
+from oomdp.values.function import ValueFunction
+from oomdp.values.replay import CUT, DIED, ENDED, GOES_ON, STRETCH_STEPS, ReplayBuffer
+from oomdp.values.templates import TEMPLATES
+from oomdp.values.vectors import WIDTH, zero_rows
+from oomdp.values.vocabulary import Vocabulary
+from oomdp.values.wording import term_words
 
-NAMES = feature_names(ring.CLASSES, [BoxRelation("near", gap=(0, 9))])
-KINDS = kinds(len(NAMES), 1)
-
-
-def play(model, world, seeds, frozen=True):
-    """The mean return."""
-    total = 0
-    for seed in seeds:
-        agent = DefaultAgent(model, None, Random(seed), frozen=frozen)
-        total += sum(transition.reward for transition, _ in episode(world, agent, seed))
-    return total / len(seeds)
+BOXER = Obj("boxer", 0, 70, 90, 8, 8)
+NO_TERMS = np.zeros(0, np.uint16)
 
 
-@cache
-def boxer():
-    play(model := DynamicsAndValues(ring.DOMAIN), ring.Ring(), range(50), frozen=False)
-    return model
+def terms_in(objects, domain=ring.DOMAIN):
+    vocabulary = Vocabulary(TEMPLATES)
+    scene = Dynamics(domain).steered_scene(State.of(objects))
+    numbers = vocabulary.pred(domain, scene, grow=True)
+    words = [term_words(vocabulary, number, domain) for number in numbers]
+    return [vocabulary.term(number) for number in numbers], words
 
 
-def score_by(book):
-    model = DynamicsAndValues(ring.DOMAIN)
-    model.rulebook = book
-    return play(model, ring.Ring(), range(100, 105))
-
-
-def test_advantages_win_a_game_that_no_contact_explains():
-    book = boxer().rulebook
-    assert score_by(book) > 10 + 2 * score_by(msgspec.structs.replace(book, advantages=()))
-    assert any("the nearest bag is" in line and "is better" in line for line in boxer().rules())
-
-
-def test_the_search_keeps_a_game_that_it_plays_better():
-    play(model := DynamicsAndValues(reef.DOMAIN), reef.Reef(), range(25), frozen=False)
-    assert model.to_json()["selector"]["ticks"] > 2_500
-    assert model.rulebook.rules and not model.rulebook.advantages
-
-
-def test_written_advantages_are_all_that_it_plays_by():
-    advantages = (
-        Advantage(press=("fire",), when=("dx(bag) in 16..32",), value=1),
-        Advantage(press=("right",), when=("dx(bag) >= 33",), value=1),
-        Advantage(press=("left",), when=("dx(bag) <= 15",), value=1),
+@given(st.lists(st.tuples(st.integers(0, 150), st.integers(0, 200)), min_size=1, max_size=12))
+def test_each_object_has_terms_and_each_term_holds_of_an_object(places):
+    bags = [Obj("bag", n, x, y, 8, 8) for n, (x, y) in enumerate(places)]
+    terms, words = terms_in([BOXER, *bags])
+    boxes = [r for subject, r in terms if subject == "moving" and list(r) == ["dx", "dy"]]
+    inside = np.array(
+        [
+            [
+                r["dx"][0] <= x - BOXER.x <= r["dx"][1] and r["dy"][0] <= y - BOXER.y <= r["dy"][1]
+                for x, y in places
+            ]
+            for r in boxes
+        ]
     )
-    assert score_by(Rulebook(format=FORMAT, advantages=advantages)) > 10
-    shy = Advantage(press=("fire",), value=-2)
-    assert score_by(Rulebook(format=FORMAT, advantages=(*advantages, shy))) < 2
+    assert (inside.sum(axis=0) == 1).all() and inside.any(axis=1).all()
+    assert not any("inf" in text or "{" in text for text in words)
 
 
-def test_a_restored_model_goes_on_learning_as_the_original_would():
-    original, restored = DynamicsAndValues(ring.DOMAIN), DynamicsAndValues(ring.DOMAIN)
-    play(original, ring.Ring(), range(11), frozen=False)
-    restored.restore(json.loads(json.dumps(original.to_json())))
-    for model in (original, restored):
-        play(model, ring.Ring(), range(11, 15), frozen=False)
-    assert original.to_json()["values"]["parts"] and restored.to_json() == original.to_json()
+def test_terms_are_worded_with_their_classes_and_relations():
+    domain = ring.DOMAIN.with_terms([BoxRelation("near", gap=(0, 9))])
+    _, words = terms_in([BOXER, Obj("bag", 0, 78, 90, 8, 8)], domain)
+    assert {"near(boxer, bag) holds", "touch_E(boxer, bag) holds"} < set(words)
+    assert "the nearest moving bag is 8 to 11 px right of boxer" in words
 
 
-def test_the_order_of_the_classes_makes_no_difference_to_a_restored_model():
-    original = DynamicsAndValues(ring.DOMAIN)
-    swapped = DynamicsAndValues(replace(ring.DOMAIN, classes=ring.CLASSES[::-1]))
-    play(original, ring.Ring(), range(11), frozen=False)
-    swapped.restore(json.loads(json.dumps(original.to_json())))
-    for model in (original, swapped):
-        play(model, ring.Ring(), range(11, 15), frozen=False)
-    assert original.to_json()["values"]["parts"] and swapped.to_json() == original.to_json()
+def test_with_no_player_offsets_are_from_the_middle_of_the_screen():
+    domain = replace(ring.DOMAIN, has_player=False)
+    _, words = terms_in([Obj("bag", 0, 86, 20, 8, 8)], domain)
+    assert "the nearest moving bag is 8 to 11 px right of the screen's middle" in words
 
 
-def test_the_last_of_many_classes_has_features_even_if_it_is_added_in_training():
-    others = tuple(f"thing{n}" for n in range(70))
-    model = DynamicsAndValues(replace(ring.DOMAIN, classes=("boxer", "first")))
-    play(model, ring.Ring(), range(1), frozen=False)
-    model.domain = replace(ring.DOMAIN, classes=("boxer", "first", *others, "bag"))
-    play(model, ring.Ring(), range(1, 40), frozen=False)
-    assert any("dx(bag)" in term for entry in model.rulebook.advantages for term in entry.when)
+def random_function():
+    rng, embeddings = np.random.default_rng(0), zero_rows(5)
+    layers = network.initial_layers(len(ring.STEPS), rng)
+    layers += rng.normal(0, 0.1, layers.shape)
+    embeddings[:] = rng.normal(0, 0.5, (5, WIDTH))
+    vocabulary = Vocabulary(TEMPLATES, ring.CLASSES, range(5))
+    return ValueFunction(ring.DOMAIN, vocabulary, network.Weights(embeddings, layers), 2)
+
+
+def test_the_gradient_is_that_of_finite_differences():
+    function, terms, action = random_function(), np.array([0, 2, 3], np.uint16), 3
+    (embeddings, layers), space = function.weights, network.new_workspace()
+    gradient = zero_rows(len(layers))
+    factor = network.forward(function.weights, terms, np.float32(1), space)
+    network.backward(layers, function.heads[action], np.float32(1), factor, space, gradient)
+
+    def slope(weights, row, unit):
+        values, original = [], weights[row, unit]
+        for change in (1e-3, -1e-3):
+            weights[row, unit] = original + change
+            values.append(function.values_given(terms)[action])
+        weights[row, unit] = original
+        return (values[0] - values[1]) / 2e-3
+
+    of_term = [slope(embeddings, 2, unit) for unit in range(WIDTH)]
+    assert of_term == pytest.approx(space[network.OF_SUM], abs=2e-3)
+    of_layers = [[slope(layers, row, unit) for unit in range(8)] for row in range(len(layers))]
+    assert np.array(of_layers) == pytest.approx(gradient[:, :8], abs=2e-3)
+    assert abs(gradient).max() > 0.1
+
+
+def test_a_stored_network_gives_the_same_values_to_half_precision():
+    function, terms = random_function(), np.arange(5, dtype=np.uint16)
+    stored = ValueFunction.of(function.network(), ring.DOMAIN)
+    assert stored.values_given(terms) == pytest.approx(function.values_given(terms), abs=0.01)
+    assert stored.network() == function.network()
 
 
 @pytest.mark.parametrize(
-    "damage",
-    [
-        lambda values: values["experience"]["blocks"][0].update(actions=[]),
-        lambda values: values["experience"]["blocks"][0].update(data="AAAA"),
-        lambda values: values["experience"]["blocks"][0].update(actions=[99] * BLOCK_STEPS),
-        lambda values: values["parts"].append([[], 99]),
-        lambda values: values["parts"].append([[[9999, 1, 1]], 1]),
-    ],
+    ("end", "expected"),
+    [(GOES_ON, [1, 2]), (DIED, [-1, -2]), (ENDED, [0.5, 1]), (CUT, [0, None])],
 )
-def test_damaged_values_are_refused(damage):
-    damage((saved := boxer().to_json())["values"])
-    with pytest.raises(ValueError):
-        DynamicsAndValues(ring.DOMAIN).restore(saved)
+def test_a_return_stops_at_a_death_or_the_end_and_does_not_cross_a_cut(end, expected):
+    replay, function = ReplayBuffer(1), random_function()
+    function.weights.layers[:] = 0
+    for at in range(STRETCH_STEPS + 1):
+        replay.add(NO_TERMS, 0, 1, {1: 1, 2: 4}.get(at, 0), end if at == 1 else GOES_ON)
+    objective = Objective(1.0, 0.5, 1.0, life_cost=3.0, novelty_bonus=0.0, action_gap=0.0)
+    first, rarities, space = np.array([0]), np.zeros(1), network.new_workspace()
+    targets = targets_of(
+        function.weights, function.heads, replay.steps, first, rarities, objective, space
+    )
+    values = dict(zip(targets["step"].tolist(), targets["value"].tolist()))
+    assert [values.get(0), values.get(1)] == expected
 
 
-def test_any_class_has_terms_of_its_own():
+def filled(rewarded_steps, stretches, capacity):
+    replay = ReplayBuffer(capacity)
+    for at in range(stretches * STRETCH_STEPS + 9):
+        replay.add(np.array([at], np.uint16), 0, 1, float(at in rewarded_steps), GOES_ON)
+    return replay
+
+
+def test_a_rare_reward_is_kept_and_replayed_often():
+    replay = filled({70}, stretches=300, capacity=100)
+    assert len(replay.by_age) == 100
+    sample = replay.steps[replay.sample(100, np.random.default_rng(0))]
+    assert sample["reward"].sum() >= 10
+
+
+def test_common_rewards_make_way_for_new_play():
+    replay = filled(range(1, 9999, 7), stretches=30, capacity=10)
+    assert replay.steps["terms"][replay.by_age[0], 0, 0] == 20 * STRETCH_STEPS
+
+
+def test_a_full_buffer_is_stored_whole():
+    replay, restored = filled({70}, stretches=30, capacity=10), ReplayBuffer(10)
+    restored.unpack(replay.packed(), {})
+    for buffer in (replay, restored):
+        for _ in range(3 * STRETCH_STEPS):
+            buffer.add(NO_TERMS, 1, 1, 0.0, GOES_ON)
+    assert restored.packed() == replay.packed()
+
+
+def test_any_class_has_features_of_its_own():
     names = feature_names(("nearest", "Nearest", "big  bag", "a <= 1"))
     assert [parse_test(f"{n} >= 1", names).column for n in names if n.startswith("dx")] == [
         column for column, name in enumerate(names) if name.startswith("dx")
     ]
 
 
-@given(st.integers(0, len(NAMES) - 1), st.lists(st.integers(0, 250), min_size=2, max_size=6))
-def test_a_term_holds_of_just_the_values_in_its_bins_and_reads_back(column, values):
-    experience, features = ReplayBuffer(), np.full(len(NAMES), np.nan)
-    for step in range(BLOCK_STEPS):
-        features[column] = values[step % len(values)]
-        experience.add(features, KINDS, 0, 0, GOES_ON, BLOCK_STEPS)
-    bins = experience.batch(KINDS).bins[column, : len(values)].tolist()
-    term = experience.test_of(KINDS, column, bins[0], bins[0])
-    assert [term.low <= value <= term.high for value in values] == [b == bins[0] for b in bins]
-    assert parse_test(term.text(NAMES).upper(), NAMES) == term
-    words = sentence(Advantage(press=("fire",), when=(term.text(NAMES),), value=1), "boxer")
+NAMES = feature_names(ring.CLASSES, [BoxRelation("near", gap=(0, 9))])
+
+
+@given(st.integers(0, len(NAMES) - 1), st.integers(0, 250))
+def test_an_advantages_test_reads_back_and_has_words(column, value):
+    test = FeatureTest(column, value, value)
+    assert parse_test(test.text(NAMES).upper(), NAMES) == test
+    words = sentence(Advantage(press=("fire",), when=(test.text(NAMES),), value=1), "boxer")
     assert words.startswith("if ") and "inf" not in words
-
-
-def test_a_return_stops_at_a_death_or_the_end_and_does_not_cross_a_cut():
-    values, rewards = np.zeros(5), np.array([0.0, 1, 0, 4, 0])
-    for end, expected in [(GOES_ON, [1, 2]), (DIED, [0.5, 1]), (ENDED, [0.5, 1]), (CUT, [0, 0])]:
-        ends = np.array([GOES_ON, end, GOES_ON, GOES_ON, GOES_ON])
-        assert (
-            boosting.return_errors(values, values, rewards, ends, 0.5, 1)[:2].tolist() == expected
-        )
-
-
-@pytest.mark.parametrize("better", [False, True])
-def test_the_better_way_to_play_gets_most_turns_and_the_other_keeps_some(better):
-    turns, greedy = Selector(), []
-    for _ in range(30_000):
-        greedy.append(turns.values_turn)
-        turns.add_tick(4 if turns.values_turn == better else 0.1, False, True, SelectorConfig())
-    assert turns.values_win(SelectorConfig()) == better
-    assert 0.7 < greedy[-10_000:].count(better) / 10_000 < 0.97
-
-
-def test_a_small_lead_wins_only_once_the_search_has_had_its_practice():
-    turns, won = Selector(), []
-    for _ in range(30_000):
-        turns.add_tick(1.5 if turns.values_turn else 1, False, True, SelectorConfig())
-        won.append(turns.values_win(SelectorConfig()))
-    assert not any(won[:8_000]) and won[-1]

@@ -62,7 +62,7 @@ def test_a_fixed_gun_has_objects_and_no_player_and_is_played_by_values(tmp_path)
     states = [transition.state for transition in recorded(run)]
     assert not any(state.first("player") for state in states)
     assert all(state.objects for state in states)
-    assert load_run(tmp_path).model.rulebook.advantages
+    assert load_run(tmp_path).model.rulebook.network
     assert play(run, frames=2_000)[0].score > 0
 
 
