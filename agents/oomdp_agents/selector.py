@@ -75,7 +75,7 @@ class Selector(msgspec.Struct, forbid_unknown_fields=True):
             share = config.losing_share if self.values_lead else config.leading_share
             self.owed_ticks += self.ticks * (share if self.values_turn else share - 1)
         record.ticks += self.ticks
-        if self.values_turn:
+        if self.values_turn and self.ticks:
             self.exploring_turns = 0 if self.is_trial else self.exploring_turns + 1
         if self.is_trial and not is_void:
             record.add_trial(self.points, self.ticks)

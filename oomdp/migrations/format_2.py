@@ -56,7 +56,7 @@ def from_format_2(saved: dict[str, Any], domain: Domain) -> dict[str, Any]:
     if "values" not in model:
         return model
     values = msgspec.convert(model.pop("values"), _Values)
-    playing = model["rulebook"].get("advantages")
+    playing = dict(model["rulebook"]).get("advantages")
     model["advantages"] = playing or _advantages(values, domain)
     ticks = dict(selector or {}).get("ticks", 0)
     model["selector"] = {"search": {"ticks": ticks}, "values_lead": bool(playing)}

@@ -6,8 +6,9 @@ import numpy as np
 
 from oomdp.core.jit import Array, Record, compiled, inlined, record_type
 from oomdp.values.network import OF_SUM, Weights, backward, evaluate, forward, value_of
-from oomdp.values.replay import CUT, DIED, GOES_ON, MAX_TRUE_TERMS, STRETCH_STEPS
+from oomdp.values.replay import CUT, DIED, GOES_ON, STRETCH_STEPS
 from oomdp.values.vectors import WIDTH, add_scaled, dot, zero_rows
+from oomdp.values.vocabulary import MAX_TRUE_TERMS
 
 TARGET = record_type(stretch=np.int32, step=np.int32, value=np.float32)
 """The value that the action of one step should have."""

@@ -22,10 +22,13 @@ class ValueFunction:
     def __init__(self, domain: Domain, vocabulary: Vocabulary, weights: Weights, hold: int) -> None:
         self.vocabulary, self.weights, self.hold = vocabulary, weights, hold
         self.heads, self._space = heads_of(domain), new_workspace()
+        self._relations = _relations_of(domain)
 
     @staticmethod
     def of(network: Network, domain: Domain) -> "ValueFunction":
         """The function that `network` stores. Raises ValueError if that is damaged."""
+        if network.relations != _relations_of(domain):
+            raise ValueError("the values were learned with other relations than the game has")
         keys = np.frombuffer(network.terms, KEY).tolist()
         weights = Weights(
             rows_from(network.embeddings, _HALF, len(keys)),
@@ -42,6 +45,7 @@ class ValueFunction:
             hold=self.hold,
             templates=self.vocabulary.templates,
             classes=tuple(self.vocabulary.classes),
+            relations=self._relations,
             terms=np.array(keys, KEY).tobytes(),
             embeddings=self.weights.embeddings[: len(keys)].astype(_HALF).tobytes(),
             layers=self.weights.layers.astype(_HALF).tobytes(),
@@ -65,6 +69,10 @@ class ValueFunction:
         without = [self.values_given(np.delete(terms, i)) for i in range(len(terms))]
         changes = self.values_given(terms) - np.reshape(without, (len(terms), len(self.heads)))
         return np.asarray(changes - changes.mean(axis=1, keepdims=True))
+
+
+def _relations_of(domain: Domain) -> tuple[str, ...]:
+    return tuple(relation.name for relation in domain.relations)
 
 
 def rows_from(data: bytes, dtype: np.dtype[np.floating], count: int) -> Array:

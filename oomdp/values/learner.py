@@ -1,6 +1,7 @@
 """The value learner: it stores play, and fits a network to the returns."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -50,7 +51,7 @@ class StoredValues(msgspec.Struct, forbid_unknown_fields=True):
     counts: bytes
     embeddings: bytes
     layers: bytes
-    scale: float
+    scale: Annotated[float, msgspec.Meta(ge=0)]
     stretches: list[bytes]
     ticks: Count
     steps: Count
@@ -162,9 +163,11 @@ class ValueLearner:
         _split(stored.embeddings, fitted.embeddings, averaged.embeddings)
         _split(stored.layers, fitted.layers, averaged.layers, means, squares)
         scale[0] = stored.scale
-        self.counts[: len(keys)] = np.frombuffer(stored.counts, _COUNT)
-        bounds = {"terms": max(len(keys), 1), "action": len(function.heads)}
-        self.replay.unpack(stored.stretches, bounds)
+        counts = np.frombuffer(stored.counts, _COUNT)
+        if len(counts) != len(keys) or (counts < 0).any():
+            raise ValueError("the counts of the values do not fit their terms")
+        self.counts[: len(keys)] = counts
+        self.replay.unpack(stored.stretches, len(keys), len(function.heads))
         self.ticks, self.steps, self.fits = stored.ticks, stored.steps, stored.fits
 
     def _close_step(self) -> None:

@@ -1,15 +1,13 @@
 """The replay buffer: stretches of play, with the terms that held at each step."""
 
 import zlib
-from collections.abc import Mapping
 
 import numpy as np
 
 from oomdp.core.jit import Array, record_type
-from oomdp.values.vocabulary import TERM_NUMBER
+from oomdp.values.vocabulary import MAX_TRUE_TERMS, TERM_NUMBER
 
 STRETCH_STEPS = 64
-MAX_TRUE_TERMS = 384
 # What follows a step: the next one, a lost life, a time limit, or the end of the game.
 GOES_ON, DIED, CUT, ENDED = range(4)
 STEP = record_type(
@@ -49,7 +47,6 @@ class ReplayBuffer:
 
     def add(self, terms: Array, action: int, ticks: int, reward: float, end: int) -> bool:
         """Add a step. Returns True if that makes a stretch whole."""
-        terms = terms[:MAX_TRUE_TERMS]
         padded = np.zeros(MAX_TRUE_TERMS, TERM_NUMBER)
         padded[: len(terms)] = terms
         self.steps[self._open, self._filled] = padded, reward, len(terms), action, ticks, end
@@ -96,13 +93,13 @@ class ReplayBuffer:
         unfinished = zlib.compress(self.steps[self._open, : self._filled].tobytes(), 1)
         return [*(self._packed[index] for index in self.by_age), unfinished]
 
-    def unpack(self, stretches: list[bytes], bounds: Mapping[str, int]) -> None:
-        """Fill an empty buffer from `packed`.
+    def unpack(self, stretches: list[bytes], terms: int, actions: int) -> None:
+        """Fill an empty buffer from `packed`, for a game with so many terms and actions.
 
-        Raises ValueError if a stretch is damaged, or has a field that is not below its bound.
+        Raises ValueError if a stretch is damaged.
         """
         for number, data in enumerate(stretches, 1):
-            steps = _unpacked(data, {**bounds, "count": MAX_TRUE_TERMS + 1})
+            steps = _unpacked(data, terms, actions)
             is_whole = len(steps) > STRETCH_STEPS
             if is_whole != (number < len(stretches)):
                 raise ValueError("a stretch of the replay buffer is not whole")
@@ -112,12 +109,14 @@ class ReplayBuffer:
                 self._close()
 
 
-def _unpacked(data: bytes, bounds: Mapping[str, int]) -> Array:
+def _unpacked(data: bytes, terms: int, actions: int) -> Array:
     try:
         plain = zlib.decompressobj().decompress(data, (STRETCH_STEPS + 1) * STEP.itemsize)
     except zlib.error as error:
         raise ValueError(error) from None
     steps = np.frombuffer(plain, STEP)
-    if not all((steps[field] < bound).all() for field, bound in bounds.items()):
+    held = steps["terms"][np.arange(MAX_TRUE_TERMS) < steps["count"][:, None]]
+    is_sound = (steps["action"] < actions) & (steps["count"] <= MAX_TRUE_TERMS)
+    if not (is_sound.all() and (held < terms).all()):
         raise ValueError("a step of the replay buffer has no such term or action")
     return steps

@@ -28,6 +28,7 @@ from oomdp.values.measures import ABSENT, measures_in
 
 TERM_NUMBER = np.uint16
 MAX_TERMS = int(np.iinfo(TERM_NUMBER).max)
+MAX_TRUE_TERMS = 384
 KEY = np.dtype("<i8")
 _COLOURS = 1 << 24
 _COLOUR_COLUMN = MEASURES.index("colour")
@@ -56,6 +57,8 @@ class Vocabulary:
         self._numbers = {key: number for number, key in enumerate(self.keys)}
         if not len(self._numbers) == len(self.keys) <= MAX_TERMS:
             raise ValueError("the values have too many terms, or one of them twice")
+        if not self.templates:
+            raise ValueError("the values have no templates")
         self._templates, self._tests = _tabulated(self.templates)
         self._domain: Domain | None = None
         self._last: tuple[SteeredScene | None, list[int]] = None, []
@@ -67,7 +70,8 @@ class Vocabulary:
             for key in [key for key in keys if key not in numbers][: MAX_TERMS - len(numbers)]:
                 numbers[key] = len(self.keys)
                 self.keys.append(key)
-        return np.array([numbers[key] for key in keys if key in numbers], TERM_NUMBER)
+        known = [numbers[key] for key in keys if key in numbers]
+        return np.array(known[:MAX_TRUE_TERMS], TERM_NUMBER)
 
     def check(self, domain: Domain) -> None:
         """Raise ValueError if it has a class that `domain` lacks, whose terms would never hold."""

@@ -18,7 +18,7 @@ _SUBJECTS: dict[Subject, str] = {
 }
 _AMOUNTS: dict[Measure, str] = {
     "pose": "is in pose {}",
-    "count": "is one of {}",
+    "count": "is of a class that has {} moving",
     "x": "has an x of {}",
     "y": "has a y of {}",
     "width": "is {} px wide",

@@ -172,6 +172,15 @@ def test_a_trial_that_the_budget_cuts_short_does_not_count():
     assert selector.search.mean_score == pytest.approx(10)
 
 
+def test_ending_an_episode_again_changes_nothing():
+    selector = Selector()
+    for _ in range(30):
+        turns_taken(selector, lambda _: 1, episodes=1)
+        before = msgspec.to_builtins(selector)
+        selector.end_episode(True, SelectorConfig())
+        assert msgspec.to_builtins(selector) == before
+
+
 def test_only_the_start_of_a_long_episode_is_a_trial():
     selector, config = Selector(), SelectorConfig()
     for points in (5, 900, 900):

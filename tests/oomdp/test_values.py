@@ -142,7 +142,7 @@ def test_common_rewards_make_way_for_new_play():
 
 def test_a_full_buffer_is_stored_whole():
     replay, restored = filled({70}, stretches=30, capacity=10), ReplayBuffer(10)
-    restored.unpack(replay.packed(), {})
+    restored.unpack(replay.packed(), terms=9999, actions=2)
     for buffer in (replay, restored):
         for _ in range(3 * STRETCH_STEPS):
             buffer.add(NO_TERMS, 1, 1, 0.0, GOES_ON)

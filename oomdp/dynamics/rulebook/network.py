@@ -73,6 +73,7 @@ class Network(BookEntry, frozen=True, kw_only=True):
     Attributes:
         hold: The steps for which a choice is held. A value is that of holding an action so long.
         classes: The classes, in the order of the numbers by which the terms know them.
+        relations: The domain's own, likewise.
         terms: A little-endian 64-bit key for each term.
         embeddings: A row of half-precision weights for each term.
         layers: The other weights, as rows in half precision.
@@ -81,6 +82,7 @@ class Network(BookEntry, frozen=True, kw_only=True):
     hold: Ticks
     templates: tuple[Template, ...]
     classes: tuple[str, ...]
+    relations: tuple[str, ...] = ()
     terms: bytes
     embeddings: bytes
     layers: bytes
