@@ -72,7 +72,9 @@ class Selector(msgspec.Struct, forbid_unknown_fields=True):
         search, values = self.search, self.values
         record = values if self.values_turn else search
         if search.ticks >= config.opening_ticks:
-            share = config.losing_share if self.values_lead else config.leading_share
+            # The model soon has all the data that it can use, and the values never do.
+            needs_practice = search.ticks < config.practice_ticks and not self.values_lead
+            share = 0.5 if needs_practice else config.search_share
             self.owed_ticks += self.ticks * (share if self.values_turn else share - 1)
         record.ticks += self.ticks
         if self.values_turn and self.ticks:

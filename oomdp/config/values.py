@@ -78,9 +78,12 @@ class SelectorConfig(Section, frozen=True, kw_only=True):
     turn_ticks: Annotated[
         int, number("The longest turn of either controller.", "ticks", ge=100, le=10**6)
     ] = 2500
-    leading_share: Annotated[
-        float, number("The search's share of the play while it does better.", "share", ge=0, le=1)
-    ] = 0.4
-    losing_share: Annotated[
-        float, number("Its share while the values do better.", "share", ge=0, le=1)
+    practice_ticks: Annotated[
+        int,
+        number(
+            "Until it has played so long, a search that leads gets half.", "ticks", ge=0, le=10**7
+        ),
+    ] = 16_000
+    search_share: Annotated[
+        float, number("The search's share of the play otherwise.", "share", ge=0, le=1)
     ] = 0.1

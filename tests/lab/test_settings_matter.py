@@ -61,7 +61,7 @@ CHANGES = {
     "breakout-turns": {
         "values.life_cost": 100,
         "selector.turn_ticks": 500,
-        "selector.leading_share": 0,
+        "selector.practice_ticks": 0,
     },
     "boxing-play": {"value_policy.epsilon_eval": 0.5},
     "skiing": {"model.time_rewards": False},
@@ -111,7 +111,7 @@ SWITCHES = {
     ),
 }
 # No short run is known in which these matter. Each has a test of its own module.
-IN_UNIT_TESTS = ["routes.tours", "steered.mazes", "selector.losing_share"]
+IN_UNIT_TESTS = ["routes.tours", "steered.mazes", "selector.search_share"]
 CASES = [(key, value, name) for name, changes in CHANGES.items() for key, value in changes.items()]
 
 
