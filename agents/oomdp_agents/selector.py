@@ -7,7 +7,7 @@ import msgspec
 from oomdp.config.values import SelectorConfig
 
 # A trial's weight fades by a factor of e while its controller plays this long in later trials.
-_MEMORY_TICKS = 4000
+_MEMORY_TICKS = 6000
 # The value policy explores for at least this many turns between two of its trials.
 _EXPLORING_TURNS = 2
 

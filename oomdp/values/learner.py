@@ -23,6 +23,8 @@ from oomdp.values.vocabulary import KEY, MAX_TERMS, Vocabulary
 
 # A term that holds in more than this share of the steps learns more slowly, as it has more updates.
 _COMMON_SHARE = 0.02
+# The settings of step size, decay and averaging are for a buffer of up to this many stretches.
+_SMALL_STRETCHES = 150
 _SINGLE, _COUNT = np.dtype("<f4"), np.dtype("<i8")
 
 
@@ -116,7 +118,9 @@ class ValueLearner:
         targets = targets_of(
             self._fitted, function.heads, steps, stretches, rarities, self._objective(), space
         )
-        slowing = np.sqrt(np.minimum(_COMMON_SHARE * self.steps * rarities, 1))
+        # A larger buffer needs less regularising, and takes longer to come round to a rare term.
+        growth = max(len(self.replay.by_age) / _SMALL_STRETCHES, 1)
+        slowing = np.sqrt(np.minimum(_COMMON_SHARE * self.steps * rarities, 1) / growth)
         rates = (config.step_size * slowing).astype(np.float32)
         shuffled, seed = targets[rng.permutation(len(targets))], int(rng.integers(1 << 62))
         descend(
@@ -130,9 +134,9 @@ class ValueLearner:
             space,
             seed,
         )
-        self._fitted.embeddings[:known] *= 1 - config.weight_decay * len(targets)
+        self._fitted.embeddings[:known] *= 1 - config.weight_decay / growth * len(targets)
         self.fits += 1
-        share = max(1 / config.averaged_fits, 1 / self.fits)
+        share = max(1 / (config.averaged_fits * growth), 1 / self.fits)
         for average, fitted in zip(self._known(function.weights), self._known(self._fitted)):
             average += share * (fitted - average)
 

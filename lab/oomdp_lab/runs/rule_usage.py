@@ -1,8 +1,13 @@
 """What chooses a run's actions, and which of its printed rules take part in that."""
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from oomdp_lab.runs.run import Run
+
+if TYPE_CHECKING:  # numba is slow to import
+    from oomdp.dynamics.model import Dynamics
+    from oomdp.dynamics.rulebook import Rulebook
+    from oomdp.dynamics.rulebook.common import BookEntry
 
 Controller = Literal["rules", "network", "advantages", "planner", "values"]
 UNUSED_HEADING = "Learned, but not used to choose actions"
@@ -17,7 +22,7 @@ _BY_VALUES = {
     "advantages": "This run plays by advantages: it favours the action whose advantages have the "
     "highest sum, and makes no plan.",
 }
-_TRACKING = "Of its laws it uses only the player's moves, to track the player while out of sight."
+_TRACKING = "Its laws serve only to track the player and its shots."
 
 
 Sections = list[tuple[str, list[str]]]
@@ -67,12 +72,32 @@ def rule_usage(run: Run) -> RuleUsage:
         return RuleUsage("planner", summary, laws, values, legend)
     if run.simulated and run.simulated.rulebook.has_values:
         plays_by: Controller = "network" if run.simulated.rulebook.network else "advantages"
-        summary, used = _BY_VALUES[plays_by], 0
-        if run.model.domain.has_player and run.simulated.rulebook.moves:
-            summary, used = f"{summary} {_TRACKING}", 1
-        return RuleUsage(plays_by, summary, values + laws[:used], laws[used:], legend)
+        tracking, unused = _split_laws(laws, run.simulated)
+        summary = f"{_BY_VALUES[plays_by]} {_TRACKING}" if tracking else _BY_VALUES[plays_by]
+        return RuleUsage(plays_by, summary, values + tracking, unused, legend)
     summary = "This run plays by planning with its learned rules."
     return RuleUsage("rules", summary, laws, [], legend)
+
+
+def tracking_entries(book: "Rulebook") -> list["BookEntry"]:
+    """Return the entries that matter even when values play, since objects are tracked by them."""
+    if book.network is None:
+        return [*book.moves]
+    # The network has terms about the player's shots, and what rebounds is no shot.
+    return [*book.moves, *book.shots, *(rule for rule in book.rules if rule.rebounds)]
+
+
+def _split_laws(laws: Sections, model: "Dynamics") -> tuple[Sections, Sections]:
+    """Divide the laws of a model that plays by values into those that track, and the rest."""
+    from oomdp.dynamics.wording import sentence  # numba is slow to import
+
+    book, player = model.rulebook, model.domain.player
+    if not book.moves:
+        return [], laws
+    (moves, *others), needed = laws, {sentence(e, player) for e in tracking_entries(book)}
+    used = [(head, [line for line in lines if line in needed]) for head, lines in others]
+    unused = [(head, [line for line in lines if line not in needed]) for head, lines in others]
+    return [moves, *(each for each in used if each[1])], [each for each in unused if each[1]]
 
 
 def _printed_parts(run: Run) -> tuple[Sections, Sections, tuple[str, ...]]:

@@ -16,6 +16,7 @@ from oomdp.dynamics.rulebook import Rulebook
 from oomdp.dynamics.validation import label, validated
 from oomdp.dynamics.wording import sentence
 from oomdp_lab.runs.files import MAX_BYTES, write_atomically
+from oomdp_lab.runs.rule_usage import tracking_entries
 from oomdp_lab.runs.run import Run
 from oomdp_roms import Profile, parse_profile
 from oomdp_roms.fields import convert, parse_toml
@@ -32,7 +33,7 @@ Comments are not read. Distances are in pixels, times in ticks, and y grows down
 Of a trigger's rules, the first that fits holds. If none fits a tried class, nothing happens."""
 _VALUES_HEADER = """Play goes by the values below, and no plan is made.
 An action's value is that of the [network], if there is one, plus the [[advantages]] that hold.
-[[moves]] and [body] only track the player while out of sight. All other laws are UNUSED.
+The laws only track the player and its shots, and those that are marked UNUSED do nothing.
 To make the agent plan with the laws, delete the [network] and every [[advantages]] entry."""
 
 
@@ -129,10 +130,11 @@ def _toml_text(book: Rulebook, profile: Profile) -> str:
     if book.has_values:
         parts[0] = comment(_VALUES_HEADER) + parts[0]
     parts[0] += table({"format": book.format, "unexplained": book.unexplained})
+    tracking = tracking_entries(book)
     for key in _LISTS:
         for entry in getattr(book, key):
             words = sentence(entry, profile.player)
-            if book.has_values and key not in ("advantages", "moves"):
+            if book.has_values and key != "advantages" and entry not in tracking:
                 words = f"UNUSED: {words}"
             parts.append(f"{comment(words)}[[{key}]]\n{table(entry)}")
     parts.append(f"[body]\n{table(book.body)}")
