@@ -59,9 +59,11 @@ class DefaultAgent(KwikRmax):
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         """The plan of the controller whose turn it is. An `optimistic` agent is in training."""
-        by_values = plays_by_values(self._dynamics, training=optimistic)
-        controller = self._value_policy if by_values else self._search
-        return controller.plan(model, state, rng, optimistic=optimistic)
+        dynamics = self._dynamics
+        if plays_by_values(dynamics, training=optimistic):
+            return self._value_policy.plan(model, state, rng, optimistic=optimistic)
+        is_on_trial = isinstance(dynamics, DynamicsAndValues) and dynamics.is_on_trial
+        return self._search.plan(model, state, rng, optimistic=optimistic and not is_on_trial)
 
     def observe(self, transition: Transition) -> None:
         super().observe(transition)

@@ -41,6 +41,11 @@ class DynamicsAndValues(Dynamics):
         """Whether the selector decides which controller plays."""
         return self.config.policy == "auto" and self.domain.has_player
 
+    @property
+    def is_on_trial(self) -> bool:
+        """Whether training should now play as an evaluation would."""
+        return self.is_selecting and self.selector.is_trial and not self.is_platformer
+
     def learn_values(self, transition: Transition) -> None:
         """Give a transition of training to the value learner and the selector."""
         self.values.learn(self.domain, self.steered_scene(transition.state), transition)

@@ -8,14 +8,18 @@ from oomdp.config.values import SelectorConfig
 
 # A trial's weight fades by a factor of e while its controller plays this long in later trials.
 _MEMORY_TICKS = 6000
-# The value policy explores for at least this many turns between two of its trials.
-_EXPLORING_TURNS = 2
+# Between two of its trials, each controller explores for at least this many turns.
+_SEARCH_EXPLORES, _VALUES_EXPLORE = 1, 2
 
 
 class TrackRecord(msgspec.Struct, forbid_unknown_fields=True):
-    """One controller's `ticks` of play, and fading sums over its trials."""
+    """One controller's `ticks` of play, and fading sums over its trials.
+
+    `exploring_turns` are those since its last trial.
+    """
 
     ticks: int = 0
+    exploring_turns: int = 0
     trials: float = 0.0
     points: float = 0.0
 
@@ -33,14 +37,13 @@ class Selector(msgspec.Struct, forbid_unknown_fields=True):
     """Gives the controllers turns, and compares them as an evaluation would.
 
     A turn lasts until the episode ends, or for `turn_ticks`. It is a *trial* if it starts an
-    episode and has no exploration that would cost points. So both controllers are judged from the
-    same start, for the same time, by the game's own score.
+    episode and is played with no exploration, which may cost points or gain them. So both
+    controllers are judged from the same start, for the same time, by the game's own score.
 
     Attributes:
         values_lead: Whether the value policy has done better in its recent trials.
         values_turn: Whether the value policy is playing now.
         is_trial: Whether this turn is a trial. It has lasted `ticks`, and gained `points`.
-        exploring_turns: The value policy's turns since its last trial.
         longest_trial: In ticks. A time limit that cuts a trial shorter makes it void.
         owed_ticks: How far the search is behind its share of the play.
     """
@@ -49,10 +52,9 @@ class Selector(msgspec.Struct, forbid_unknown_fields=True):
     values: TrackRecord = msgspec.field(default_factory=TrackRecord)
     values_lead: bool = False
     values_turn: bool = False
-    is_trial: bool = True
+    is_trial: bool = False
     ticks: int = 0
     points: float = 0.0
-    exploring_turns: int = 1
     longest_trial: int = 0
     owed_ticks: float = 0.0
 
@@ -77,15 +79,17 @@ class Selector(msgspec.Struct, forbid_unknown_fields=True):
             share = 0.5 if needs_practice else config.search_share
             self.owed_ticks += self.ticks * (share if self.values_turn else share - 1)
         record.ticks += self.ticks
-        if self.values_turn and self.ticks:
-            self.exploring_turns = 0 if self.is_trial else self.exploring_turns + 1
+        if self.ticks:
+            record.exploring_turns = 0 if self.is_trial else record.exploring_turns + 1
         if self.is_trial and not is_void:
             record.add_trial(self.points, self.ticks)
             self.longest_trial = max(self.longest_trial, self.ticks)
             if search.trials and values.trials:
                 self.values_lead = values.mean_score > search.mean_score
         self.values_turn = search.ticks >= config.opening_ticks and self.owed_ticks <= 0
-        # The search explores only where that seems safe, so any of its turns may be a trial.
-        is_due = not self.values_turn or self.exploring_turns >= _EXPLORING_TURNS
+        if self.values_turn:
+            is_due = values.exploring_turns >= (_VALUES_EXPLORE if values.trials else 1)
+        else:
+            is_due = search.exploring_turns >= _SEARCH_EXPLORES
         self.is_trial = starts_episode and is_due
         self.ticks, self.points = 0, 0.0

@@ -93,7 +93,7 @@ def _exploring_since(model: Dynamics) -> int | None:
     """The ticks that the values have learned from, or None in a trial, which has no exploration."""
     if not isinstance(model, DynamicsAndValues):
         return 0
-    return None if model.is_selecting and model.selector.is_trial else model.values.ticks
+    return None if model.is_on_trial else model.values.ticks
 
 
 @compiled

@@ -156,10 +156,10 @@ def test_the_better_controller_leads_and_the_other_keeps_some_turns(values_score
     assert sum(turns[100:]) == 90
 
 
-def test_points_that_exploration_costs_are_not_held_against_the_values():
+def test_points_that_exploration_gains_or_costs_do_not_count():
     def score(selector):
         if not selector.values_turn:
-            return 10
+            return 10 if selector.is_trial else 50
         return 12 if selector.is_trial else 0
 
     turns_taken(selector := Selector(), score)
@@ -168,6 +168,7 @@ def test_points_that_exploration_costs_are_not_held_against_the_values():
 
 def test_a_trial_that_the_budget_cuts_short_does_not_count():
     turns_taken(selector := Selector(), lambda _: 10, episodes=3)
+    assert selector.is_trial
     selector.add(20, 0, SelectorConfig())
     selector.end_episode(True, SelectorConfig())
     assert selector.search.mean_score == pytest.approx(10)
@@ -183,7 +184,7 @@ def test_ending_an_episode_again_changes_nothing():
 
 
 def test_only_the_start_of_a_long_episode_is_a_trial():
-    selector, config = Selector(), SelectorConfig()
+    selector, config = Selector(is_trial=True), SelectorConfig()
     for points in (5, 900, 900):
         selector.add(config.turn_ticks, points, config)
     assert selector.search.mean_score == 5 and not selector.values.trials
