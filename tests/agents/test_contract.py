@@ -49,7 +49,7 @@ PLANNERS = {
 # given with a stored run that it can play.
 DEFAULT_PLANNERS = {
     "beam": (lambda: BeamSearch(Config()), "steered"),
-    "value-network": (lambda: ValuePolicy(Config()), "../run-format-4"),
+    "value-network": (lambda: ValuePolicy(Config()), "../release-0.2/network"),
     "value-policy": (lambda: ValuePolicy(Config()), "advantages"),
     "a-star": (lambda: SpaceTimeAStar((-1, 0), Config()), "platformer"),
     "engine-steered": (lambda: EngineSearch(None, Config()), "steered"),

@@ -17,6 +17,8 @@ from oomdp.config import Config
 from oomdp.config.keys import changed
 from oomdp.dynamics.rulebook import Rule
 from oomdp.dynamics.validation import validated
+from oomdp.values.explanation import weightiest_terms
+from oomdp.values.templates import TEMPLATES
 from oomdp_agents import KwikRmax, Valuation, ValueIteration, episode
 from oomdp_agents.default import DefaultAgent
 from oomdp_agents.learned import DynamicsAndValues
@@ -88,8 +90,15 @@ def test_the_steered_rules_need_the_relation():
         validated(replace(model.rulebook, rules=(replace(shot, when=("tal",)),)), model.domain)
 
 
-def test_the_values_need_the_relation():
-    model = assert_it_needs_the_relation(default_model("values"), m.TALL, episodes=300)
+def test_the_values_need_the_relation_if_no_other_term_sees_height(monkeypatch):
+    blind = [each for each in TEMPLATES if "height" not in dict(each.ranges)]
+    monkeypatch.setattr("oomdp.values.learner.TEMPLATES", blind)
+    for terms in ((), (m.TALL,)):
+        world = m.Meadow(terms)
+        model = default_model("values")(world.domain)
+        returns(model, world, range(300), frozen=False)
+        assert regret(model, world) <= 0.1 if terms else regret(model, world) >= 0.3
+    assert NAMED in "\n".join(weightiest_terms(model.values, model.domain))
     assert restored(model).values.function.network() == model.rulebook.network
 
 

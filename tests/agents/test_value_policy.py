@@ -50,7 +50,7 @@ def test_the_network_wins_a_game_that_no_contact_explains():
     book = boxer().rulebook
     assert score_by(book) > 10 + 2 * score_by(msgspec.structs.replace(book, network=None))
     lines = weightiest_terms(boxer().values, ring.DOMAIN)
-    assert any("left of boxer" in line and "left is better" in line for line in lines)
+    assert any("right of boxer" in line and "fire is better" in line for line in lines)
 
 
 def test_the_search_keeps_a_game_that_it_plays_better():

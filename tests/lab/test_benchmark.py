@@ -154,7 +154,7 @@ def test_games_and_seeds_can_be_added(oomdp, quick, monkeypatch):
         ([], "no game"),
         (["pong", "frewway"], "freeway"),
         (["taxi"], "small world"),
-        (["--suite", "atari"], "atari-100k"),
+        (["--suite", "atari100"], "atari-100k"),
         (["alien", "--agent", "dynamcis"], "dynamics"),
         (["pong", "--agent", "absent:Model"], "imported"),
         (["pong", "--planner", "builtins:object"], "builtins:object"),

@@ -12,7 +12,7 @@ from oomdp_lab.runs.rule_usage import NETWORK_HEADING
 from oomdp_lab.runs.rules_file import with_rules
 from places import FIXTURES
 
-NETWORK = FIXTURES / "run-format-4"
+NETWORK = FIXTURES / "release-0.2" / "network"
 ADVANTAGES = FIXTURES / "028dc81" / "advantages"
 
 
