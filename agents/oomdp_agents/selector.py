@@ -90,6 +90,7 @@ class Selector(msgspec.Struct, forbid_unknown_fields=True):
         if self.values_turn:
             is_due = values.exploring_turns >= (_VALUES_EXPLORE if values.trials else 1)
         else:
-            is_due = search.exploring_turns >= _SEARCH_EXPLORES
+            is_ready = search.ticks >= config.opening_ticks / 2
+            is_due = is_ready and search.exploring_turns >= _SEARCH_EXPLORES
         self.is_trial = starts_episode and is_due
         self.ticks, self.points = 0, 0.0

@@ -15,6 +15,7 @@ from oomdp.values.wording import term_words
 
 _SHOWN_TERMS = 20
 _SAMPLED_STEPS = 1000
+_DRAWS = 64
 
 
 class ActionValue(NamedTuple):
@@ -58,8 +59,9 @@ def _terms_behind(values: ActionValues, scene: SteeredScene) -> list[list[tuple[
         return [[] for _ in domain.actions]
     terms = function.vocabulary.pred(domain, scene)
     words = [term_words(function.vocabulary, term, domain) for term in terms]
-    found = []
-    for column in function.influences(terms).T:
+    rng, found = np.random.default_rng(0), []
+    influences = np.mean([function.influences(terms, rng) for _ in range(_DRAWS)], axis=0)
+    for column in influences.T:
         weightiest = np.argsort(-abs(column), kind="stable")[:_SHOWN_TERMS]
         found.append([(words[i], round(float(column[i]), 3)) for i in weightiest])
     return found
@@ -78,9 +80,10 @@ def weightiest_terms(learner: ValueLearner, domain: Domain) -> list[str]:
     by_button = np.reshape(list(contrasts.values()), (len(contrasts), len(domain.actions))).T
     totals = np.zeros((len(function.vocabulary.keys), len(contrasts)))
     counts = np.zeros(len(totals), int)
+    rng = np.random.default_rng(0)
     for step in steps:
         terms = step["terms"][: step["count"]]
-        totals[terms] += function.influences(terms) @ by_button
+        totals[terms] += function.influences(terms, rng) @ by_button
         counts[terms] += 1
     # A term that always holds is only a bias, and one that seldom does is known too roughly.
     shares = counts / max(len(steps), 1)

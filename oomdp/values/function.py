@@ -61,14 +61,21 @@ class ValueFunction:
         evaluate(self.weights, self.heads, terms, self._space, values)
         return values
 
-    def influences(self, terms: Array) -> Array:
-        """(term, action): how much less each action would stand out without each of these terms.
+    def influences(self, terms: Array, rng: np.random.Generator) -> Array:
+        """(term, action): how much each of these terms favours each action over the rest.
 
-        The network was trained with terms dropped, so it is used to doing without one.
+        A term is added to a random half of the others, at double weight as in training, so that
+        terms that say the same share the credit. The mean over many draws is its Banzhaf value.
         """
-        without = [self.values_given(np.delete(terms, i)) for i in range(len(terms))]
-        changes = self.values_given(terms) - np.reshape(without, (len(terms), len(self.heads)))
-        return np.asarray(changes - changes.mean(axis=1, keepdims=True))
+        is_kept = rng.random(len(terms)) < 0.5
+        base = self.values_given(terms[is_kept].repeat(2))
+        changes = np.zeros((len(terms), len(self.heads)))
+        for i, was_kept in enumerate(is_kept.tolist()):
+            is_kept[i] = not was_kept
+            other = self.values_given(terms[is_kept].repeat(2))
+            changes[i] = base - other if was_kept else other - base
+            is_kept[i] = was_kept
+        return np.asarray(changes - changes.mean(axis=1, keepdims=True)) / 2
 
 
 def _relations_of(domain: Domain) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from oomdp.values.fitting import Objective, Optimiser, descend, new_optimiser, t
 from oomdp.values.function import ValueFunction, rows_from
 from oomdp.values.network import Weights, initial_layers, new_workspace
 from oomdp.values.replay import CUT, DIED, ENDED, GOES_ON, STRETCH_STEPS, ReplayBuffer
-from oomdp.values.templates import TEMPLATES
+from oomdp.values.templates import templates_for
 from oomdp.values.vectors import zero_rows
 from oomdp.values.vocabulary import KEY, MAX_TERMS, Vocabulary
 
@@ -78,7 +78,8 @@ class ValueLearner:
         layers = initial_layers(len(domain.actions), np.random.default_rng(0))
         self._fitted = Weights(zero_rows(MAX_TERMS), layers)
         averaged = Weights(zero_rows(MAX_TERMS), zero_rows(len(layers)))
-        self.function = ValueFunction(domain, Vocabulary(TEMPLATES), averaged, config.hold)
+        vocabulary = Vocabulary(templates_for(domain))
+        self.function = ValueFunction(domain, vocabulary, averaged, config.hold)
         self._optimiser: Optimiser = new_optimiser(len(layers))
         self._open: _OpenStep | None = None
 

@@ -127,6 +127,7 @@ def _measure(
             if case >> relation & 1:
                 related = _new_row(table, rows, blank, count, _RELATED)
                 related.cls, related.number = row.cls, relation
+                related.dx, related.dy = row.dx, row.dy
                 count += 1
         target = _nearest_other(tracks, i) if track.origin == SHOT else -1
         if target >= 0:

@@ -1,5 +1,6 @@
 """The terms that the value network is given. They are the same in every game."""
 
+from oomdp.core.domain import Domain
 from oomdp.dynamics.rulebook.network import Edges, Measure, Subject, Template
 
 
@@ -79,3 +80,14 @@ TEMPLATES = (
     _template("terrain", dx=_EACH, dy=_EACH, colour=_EACH),
     _template("meter", number=_EACH, width=_GRID),
 )
+# A user's relation may be all that tells two cases apart, and dropout would hide a lone term.
+_FOR_OWN_RELATIONS = (
+    _template("related", number=_EACH),
+    _template("related", number=_EACH, dx=_SIDE),
+    _template("related", number=_EACH, dy=_SIDE),
+)
+
+
+def templates_for(domain: Domain) -> tuple[Template, ...]:
+    """`TEMPLATES`, with more about relations if the domain has any of its own."""
+    return (*TEMPLATES, *_FOR_OWN_RELATIONS) if domain.relations else TEMPLATES

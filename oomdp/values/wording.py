@@ -56,9 +56,6 @@ def term_words(vocabulary: Vocabulary, number: int, domain: Domain) -> str:
     origin = player if domain.has_player else "the screen's middle"
     if subject == "target":
         origin = "the shot"
-    if subject == "related":
-        names = [relation.name for relation in nameable(domain)]
-        return f"{_item(names, exact.get('number'), 'a relation')}({player}, {kind}) holds"
     if subject == "terrain":
         spot = displacement(exact.get("dx", 0), exact.get("dy", 0))
         return f"the terrain {spot} from {origin} is {colour}"
@@ -75,11 +72,16 @@ def term_words(vocabulary: Vocabulary, number: int, domain: Domain) -> str:
         elif name in _PRESSES:
             form, *words = _PRESSES[name]
             presses.append(form.format(_item(words, exact.get(name, 0) + 1, "")))
+    if subject == "related":
+        names = [relation.name for relation in nameable(domain)]
+        holds = f"{_item(names, exact.get('number'), 'a relation')}({player}, {kind}) holds"
+        return f"{holds} of one that {listed(claims)}" if claims else holds
     if "aim_x" in exact:
         presses.append(_aim_words(exact["aim_x"], exact.get("aim_y", 0)))
     own = player if domain.has_player else "the agent"
     who = _SUBJECTS[subject].format(player=own, kind=kind, number=exact.get("number", 0) + 1)
-    return listed([f"{who} {listed(claims)}", *presses] if claims else presses)
+    text = listed([f"{who} {listed(claims)}", *presses] if claims else presses)
+    return text.replace("for 1 ticks", "for 1 tick")
 
 
 def _aim_words(x: int, y: int) -> str:

@@ -92,13 +92,13 @@ def test_the_steered_rules_need_the_relation():
 
 def test_the_values_need_the_relation_if_no_other_term_sees_height(monkeypatch):
     blind = [each for each in TEMPLATES if "height" not in dict(each.ranges)]
-    monkeypatch.setattr("oomdp.values.learner.TEMPLATES", blind)
+    monkeypatch.setattr("oomdp.values.templates.TEMPLATES", blind)
     for terms in ((), (m.TALL,)):
         world = m.Meadow(terms)
         model = default_model("values")(world.domain)
         returns(model, world, range(300), frozen=False)
         assert regret(model, world) <= 0.1 if terms else regret(model, world) >= 0.3
-    assert NAMED in "\n".join(weightiest_terms(model.values, model.domain))
+    assert "if tall(picker, " in "\n".join(weightiest_terms(model.values, model.domain))
     assert restored(model).values.function.network() == model.rulebook.network
 
 

@@ -167,7 +167,7 @@ def test_points_that_exploration_gains_or_costs_do_not_count():
 
 
 def test_a_trial_that_the_budget_cuts_short_does_not_count():
-    turns_taken(selector := Selector(), lambda _: 10, episodes=3)
+    turns_taken(selector := Selector(), lambda _: 10, episodes=7)
     assert selector.is_trial
     selector.add(20, 0, SelectorConfig())
     selector.end_episode(True, SelectorConfig())

@@ -12,7 +12,16 @@ from interval_coverage import coverage, sometimes_failing
 from oomdp import Model
 from oomdp_agents import Plan, Step
 from oomdp_lab import benchmark, load_run, play, train
-from oomdp_lab.benchmarking import aggregates, evaluation, floor, plots, running, trial
+from oomdp_lab.benchmarking import (
+    aggregates,
+    anchors,
+    checking,
+    evaluation,
+    floor,
+    plots,
+    running,
+    trial,
+)
 from oomdp_lab.benchmarking.anchors import AGENTS, ATARI_100K, BASELINES
 from oomdp_lab.benchmarking.spec import Evaluation, Protocol, Result
 from oomdp_lab.benchmarking.summary import summarise
@@ -117,6 +126,20 @@ def test_evaluation_changes_nothing_and_a_crashed_seed_goes_on(oomdp, quick, mon
     oomdp(*command, "--frames", 700).refused("--frames 600, not 700")
     Path(quick).write_text(Path(quick).read_text().replace("240", "280", 1))
     oomdp(*command).refused("game freeway own profile")
+
+
+def test_atari_57_has_the_published_games_and_bbf_beyond_the_26():
+    suite = set(checking.SUITES["atari-57"])
+    assert len(suite) == 57 and suite > set(anchors.ATARI_100K)
+    assert len(suite.difference(anchors.ATARI_100K) & anchors.BEYOND_100K.scores.keys()) == 29
+
+
+def test_a_game_beyond_the_26_stands_beside_bbf(oomdp):
+    command = "benchmark", "asteroids", "--agent", "random", "--seeds", 1, "--episodes", 1
+    published = oomdp(*command, "--out", "out", "--json").json["published_beyond_100k"]
+    assert published["games"] == ["asteroids"]
+    assert published["agents"]["BBF"]["median_hns"] == pytest.approx(0.016, abs=1e-3)
+    assert "1 of 29 other games of Atari-57" in Path("out/table.md").read_text()
 
 
 def test_a_refusal_is_a_finished_result(oomdp, quick, monkeypatch):

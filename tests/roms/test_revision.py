@@ -76,7 +76,7 @@ def test_a_board_game_gets_a_draft_and_an_env():
 @pytest.mark.slow
 def test_ghosts_that_are_drawn_in_turn_are_all_in_the_state_and_in_the_picture():
     env, counts = AtariEnv("pacman", render_mode="rgb_array"), Counter()
-    for state in random_states(env, 300):
+    for state in random_states(env, 900):
         ghosts = [o for o in state.objects if (o.w, o.h) == (8, 16) and o.cls != "player"]
         pink = cv2.inRange(env.render(), (252, 144, 200), (252, 144, 200))
         patches = cv2.connectedComponentsWithStats(pink)[2][1:, 2:4]
