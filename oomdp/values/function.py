@@ -75,7 +75,7 @@ class ValueFunction:
             other = self.values_given(terms[is_kept].repeat(2))
             changes[i] = base - other if was_kept else other - base
             is_kept[i] = was_kept
-        return np.asarray(changes - changes.mean(axis=1, keepdims=True)) / 2
+        return np.asarray((changes - changes.mean(axis=1, keepdims=True)) / 2)
 
 
 def _relations_of(domain: Domain) -> tuple[str, ...]:
