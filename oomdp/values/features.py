@@ -11,13 +11,13 @@ from functools import lru_cache
 import numpy as np
 
 from oomdp.core.jit import Array, Record, X, Y, compiled, inlined, record_type
-from oomdp.core.relations import BoxRelation, measure
+from oomdp.core.relations import BoxRelation
 from oomdp.core.state import Attributes
-from oomdp.dynamics.relations import case_of, range_table
+from oomdp.dynamics.relations import range_table
 from oomdp.dynamics.screen import Point
 from oomdp.dynamics.steered.filter import SteeredScene
 from oomdp.dynamics.tracks import PlayerBox
-from oomdp.values.measures import ABSENT, NO_TERRAIN, pose_and_colour
+from oomdp.values.measures import ABSENT, NO_TERRAIN, case_with, pose_and_colour
 
 NEAREST = "nearest"
 """Stands where a class would, for whatever is nearest of all the objects that move."""
@@ -141,12 +141,8 @@ def _test_relations(
     holding: Array, ranges: Array, tracks: Array, player: PlayerBox, step: Point
 ) -> None:
     """Set `holding`, by group and relation, to 1 where the relation holds with some track."""
-    own = player.size[X] / 2, player.size[Y] / 2
     for track in tracks:
-        offset = track.middle[X] - player.middle[X], track.middle[Y] - player.middle[Y]
-        velocity = track.velocity[X] - step[X], track.velocity[Y] - step[Y]
-        other = track.size[X] / 2, track.size[Y] / 2
-        case = case_of(ranges, measure(offset, velocity, own, other))
+        case = case_with(ranges, track, player.middle, step, player.size)
         for bit in range(len(ranges)):
             if case >> bit & 1:
                 holding[1 + track.cls, bit] = 1

@@ -150,7 +150,7 @@ def _drop_out(step: Record, dropout: float, noise: np.uint64, kept: Array) -> tu
     """Copy the terms that are not dropped to `kept`. Returns their number, and the next `noise`."""
     count, threshold = 0, np.uint64(dropout * (1 << 32))
     for i in range(step.count):
-        # Knuth's linear congruential generator is several times as fast as numpy's.
+        # A linear congruential generator, which needs no call out of this loop.
         noise = noise * np.uint64(6364136223846793005) + np.uint64(1)
         kept[count] = step.terms[i]
         count += 1 if noise >> np.uint64(32) >= threshold else 0

@@ -122,7 +122,7 @@ def _measure(
         row.cls, row.count = class_numbers[track.cls], peers[track.cls]
         row.pose, row.colour = looks[2 * i], looks[2 * i + 1]
         count += 1
-        case = _case(relations, track, middle, step, size)
+        case = case_with(relations, track, middle, step, size)
         for relation in range(len(relations)):
             if case >> relation & 1:
                 related = _new_row(table, rows, blank, count, _RELATED)
@@ -201,7 +201,7 @@ def _measure_object(row: Record, track: Record, origin: Point) -> None:
 
 
 @inlined
-def _case(relations: Array, track: Record, middle: Point, step: Point, size: Point) -> int:
+def case_with(relations: Array, track: Record, middle: Point, step: Point, size: Point) -> int:
     """A bit for each relation that holds between the player and a track."""
     offset = track.middle[X] - middle[X], track.middle[Y] - middle[Y]
     velocity = track.velocity[X] - step[X], track.velocity[Y] - step[Y]

@@ -1,7 +1,7 @@
 """Arithmetic on rows of `WIDTH` single-precision numbers, for compiled code.
 
 numba vectorises a sum only if it may reorder it, and the result would then depend on the processor.
-These operations fix the order, so that a seed gives one run on every machine.
+These operations fix the order, so that it does not.
 """
 
 from collections.abc import Callable
