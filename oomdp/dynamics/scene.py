@@ -23,6 +23,7 @@ from oomdp.dynamics.tracks import (
     NO_TRACKS,
     PlayerBox,
     Track,
+    any_has_moved,
     follow,
     select,
 )
@@ -140,8 +141,7 @@ def see(domain: Domain, before: Scene, tick: Tick, predicted: Point) -> Sight:
 
 def next_scene(before: Scene, sight: Sight, action: int, tick: Tick) -> Scene:
     """The scene after a tick of `action`, in which this `sight` was seen."""
-    tracks = sight.tracks
-    anything_moved = ((tracks["ticks_at_rest"] == 0) & (tracks["age"] > 0)).any()
+    anything_moved = any_has_moved(sight.tracks)
     is_loss = tick.died or tick.reward < 0
     return Scene(
         **sight._asdict(),

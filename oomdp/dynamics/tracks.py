@@ -97,6 +97,15 @@ def at_rows(tracks: Array, rows: Array) -> list[Track]:
     return list(map(Track._make, zip(*[taken[name].tolist() for name in Track._fields])))
 
 
+@no_refcounts
+def any_has_moved(tracks: Array) -> bool:
+    """Whether some track has made a step in the last tick."""
+    found = False
+    for i in range(len(tracks)):
+        found |= tracks[i].ticks_at_rest == 0 and tracks[i].age > 0
+    return found
+
+
 @compiled
 def follow(old: Array, detections: Array, player: PlayerBox, wrap: int, serial: int) -> Array:
     """A track for each detection, which continues one of the `old` tracks if it can.

@@ -7,7 +7,7 @@ import numpy as np
 from oomdp.core.jit import Array, Record, compiled, inlined, record_type
 from oomdp.values.network import OF_SUM, Weights, backward, evaluate, forward, value_of
 from oomdp.values.replay import CUT, DIED, GOES_ON, STRETCH_STEPS
-from oomdp.values.vectors import WIDTH, add_scaled, dot, zero_rows
+from oomdp.values.vectors import WIDTH, add_scaled, dot, load, plus_scaled, zero_rows
 from oomdp.values.vocabulary import MAX_TRUE_TERMS
 
 TARGET = record_type(stretch=np.int32, step=np.int32, value=np.float32)
@@ -136,11 +136,12 @@ def descend(
         error = value_of(weights.layers, heads[step.action], space) - target.value
         error = min(max(error, -_LARGEST_ERROR), _LARGEST_ERROR)
         backward(weights.layers, heads[step.action], error, factor, space, optimiser.gradient)
-        square = dot(space, OF_SUM, space, OF_SUM) / WIDTH
+        of_sum = load(space, OF_SUM)
+        square = dot(of_sum, of_sum) / WIDTH
         optimiser.scale[0] += (square - optimiser.scale[0]) / _SCALE_STEPS
         downhill = np.float32(-1 / np.sqrt(optimiser.scale[0] + _EPSILON**2))
         for term in kept[:count]:
-            add_scaled(weights.embeddings, term, space, OF_SUM, downhill * rates[term])
+            add_scaled(weights.embeddings, term, of_sum, downhill * rates[term])
         if (number + 1) % _BATCH_STEPS == 0 or number + 1 == len(targets):
             _adam_step(weights.layers, optimiser)
 
@@ -174,3 +175,11 @@ def _adam_step(layers: Array, optimiser: Optimiser) -> None:
             change += single(_LAYER_DECAY) * layers[row, unit]
             layers[row, unit] -= single(_LAYER_RATE) * change
             gradient[row, unit] = 0
+
+
+@compiled
+def move_towards(average: Array, fitted: Array, share: np.float32) -> None:
+    """Move each row of `average` by this share of the way to that of `fitted`."""
+    for row in range(len(average)):
+        lead = plus_scaled(load(fitted, row), load(average, row), np.float32(-1))
+        add_scaled(average, row, lead, share)

@@ -13,7 +13,14 @@ from oomdp.core.transition import Transition
 from oomdp.dynamics.rulebook.common import Count
 from oomdp.dynamics.rulebook.network import Template
 from oomdp.dynamics.steered.filter import SteeredScene
-from oomdp.values.fitting import Objective, Optimiser, descend, new_optimiser, targets_of
+from oomdp.values.fitting import (
+    Objective,
+    Optimiser,
+    descend,
+    move_towards,
+    new_optimiser,
+    targets_of,
+)
 from oomdp.values.function import ValueFunction, rows_from
 from oomdp.values.network import Weights, initial_layers, new_workspace
 from oomdp.values.replay import CUT, DIED, ENDED, GOES_ON, STRETCH_STEPS, ReplayBuffer
@@ -139,7 +146,7 @@ class ValueLearner:
         self.fits += 1
         share = max(1 / (config.averaged_fits * growth), 1 / self.fits)
         for average, fitted in zip(self._known(function.weights), self._known(self._fitted)):
-            average += share * (fitted - average)
+            move_towards(average, fitted, np.float32(share))
 
     def stored(self) -> StoredValues:
         vocabulary, (means, squares, _, scale) = self.function.vocabulary, self._optimiser

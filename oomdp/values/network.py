@@ -10,9 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.domain import Domain
-from oomdp.core.jit import Array, inlined, no_refcounts
+from oomdp.core.jit import Array, count_bits, inlined, no_refcounts
 from oomdp.dynamics.history import Joystick
-from oomdp.values.vectors import WIDTH, Single, add_scaled, dot, zero_rows
+from oomdp.values.vectors import (
+    WIDTH,
+    Single,
+    add_scaled,
+    dot,
+    load,
+    plus_scaled,
+    store,
+    zero_rows,
+)
 
 # The rows of `layers`: two biases, the second layer's matrix, and then two rows for each head.
 _FIRST_BIAS, _SECOND_BIAS, _MATRIX = range(3)
@@ -72,26 +81,45 @@ def forward(weights: Weights, terms: Array, scale: Single, space: Array) -> Sing
     Returns the factor by which the sum was normalised.
     """
     embeddings, layers = weights
-    for unit in range(WIDTH):
-        space[_SUM, unit] = layers[_FIRST_BIAS, unit]
-        space[_SECOND, unit] = layers[_SECOND_BIAS, unit]
+    total = load(layers, _FIRST_BIAS)
     for term in terms:
-        add_scaled(space, _SUM, embeddings, term, scale)
-    factor = _ONE / np.sqrt(dot(space, _SUM, space, _SUM) / np.float32(WIDTH) + _SOFTENING)
+        total = plus_scaled(total, load(embeddings, term), scale)
+    store(space, _SUM, total)
+    factor = _ONE / np.sqrt(dot(total, total) / np.float32(WIDTH) + _SOFTENING)
     for unit in range(WIDTH):
         space[_SUM, unit] *= factor
         space[_FIRST, unit] = max(space[_SUM, unit], _ZERO)
-    for unit in range(WIDTH):
-        add_scaled(space, _SECOND, layers, _MATRIX + unit, space[_FIRST, unit])
+    second, active = load(layers, _SECOND_BIAS), _active_units(space)
+    while active:
+        unit, active = _take_lowest(active)
+        second = plus_scaled(second, load(layers, _MATRIX + unit), space[_FIRST, unit])
+    store(space, _SECOND, second)
     for unit in range(WIDTH):
         space[_SECOND, unit] = max(space[_SECOND, unit], _ZERO)
     return np.float32(factor)
 
 
 @inlined
+def _active_units(space: Array) -> np.uint64:
+    """A bit for each unit of the first layer that is above 0. Testing each in turn is slower."""
+    bits = np.uint64(0)
+    for unit in range(WIDTH):
+        bits |= np.uint64(space[_FIRST, unit] > 0) << np.uint64(unit)
+    return bits
+
+
+@inlined
+def _take_lowest(bits: np.uint64) -> tuple[int, np.uint64]:
+    """The number of the lowest bit that is set, and the other bits."""
+    below = bits - np.uint64(1)
+    return count_bits(~bits & below), bits & below
+
+
+@inlined
 def _head_value(layers: Array, head: int, space: Array) -> Single:
     row = _HEADS + 2 * head
-    return dot(layers, row, space, _FIRST) + dot(layers, row + 1, space, _SECOND)
+    of_first = dot(load(layers, row), load(space, _FIRST))
+    return of_first + dot(load(layers, row + 1), load(space, _SECOND))
 
 
 @inlined
@@ -128,20 +156,20 @@ def backward(
         space[_OF_FIRST, unit] = space[_OF_SECOND, unit] = _ZERO
     for i in range(len(heads)):
         row, share = _HEADS + 2 * heads[i], _HEAD_SHARES[i] * error
-        add_scaled(space, _OF_FIRST, layers, row, share)
-        add_scaled(space, _OF_SECOND, layers, row + 1, share)
-        add_scaled(gradient, row, space, _FIRST, share)
-        add_scaled(gradient, row + 1, space, _SECOND, share)
+        add_scaled(space, _OF_FIRST, load(layers, row), share)
+        add_scaled(space, _OF_SECOND, load(layers, row + 1), share)
+        add_scaled(gradient, row, load(space, _FIRST), share)
+        add_scaled(gradient, row + 1, load(space, _SECOND), share)
     for unit in range(WIDTH):
+        space[_OF_FIRST, unit] = space[_OF_FIRST, unit] if space[_FIRST, unit] > 0 else _ZERO
         space[_OF_SECOND, unit] = space[_OF_SECOND, unit] if space[_SECOND, unit] > 0 else _ZERO
-    add_scaled(gradient, _SECOND_BIAS, space, _OF_SECOND, _ONE)
-    for unit in range(WIDTH):
-        if space[_FIRST, unit] > 0:
-            add_scaled(gradient, _MATRIX + unit, space, _OF_SECOND, space[_FIRST, unit])
-            space[_OF_FIRST, unit] += dot(layers, _MATRIX + unit, space, _OF_SECOND)
-        else:
-            space[_OF_FIRST, unit] = _ZERO
-    along = dot(space, _OF_FIRST, space, _SUM) / np.float32(WIDTH)
+    of_second, active = load(space, _OF_SECOND), _active_units(space)
+    add_scaled(gradient, _SECOND_BIAS, of_second, _ONE)
+    while active:
+        unit, active = _take_lowest(active)
+        add_scaled(gradient, _MATRIX + unit, of_second, space[_FIRST, unit])
+        space[_OF_FIRST, unit] += dot(load(layers, _MATRIX + unit), of_second)
+    along = dot(load(space, _OF_FIRST), load(space, _SUM)) / np.float32(WIDTH)
     for unit in range(WIDTH):
         space[OF_SUM, unit] = (space[_OF_FIRST, unit] - along * space[_SUM, unit]) * factor
-    add_scaled(gradient, _FIRST_BIAS, space, OF_SUM, _ONE)
+    add_scaled(gradient, _FIRST_BIAS, load(space, OF_SUM), _ONE)

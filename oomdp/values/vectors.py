@@ -1,25 +1,34 @@
 """Arithmetic on rows of `WIDTH` single-precision numbers, for compiled code.
 
 numba vectorises a sum only if it may reorder it, and the result would then depend on the processor.
-These operations fix the order, so that it does not.
+These operations fix the order, so that it does not. A `Vector` is a row that is held in registers.
 """
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, NewType, cast
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, models, register_model
 
-from oomdp.core.jit import Array
+from oomdp.core.jit import Array, inlined
 
 WIDTH = 64
 Single = float | np.float32
 _ROW = ir.VectorType(ir.FloatType(), WIDTH)
 _ROW_BYTES = 4 * WIDTH
 _MATRIX = types.Array(types.float32, 2, "C")
+Vector = NewType("Vector", object)
+
+
+class _VectorType(types.Type):
+    """numba's type of a `Vector`."""
+
+
+_VECTOR = _VectorType("Vector")  # type: ignore[no-untyped-call]
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _ROW))
 
 
 def zero_rows(count: int) -> Array:
@@ -39,27 +48,44 @@ def _lanes(builder: Any, vector: Any, indices: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
-def _add_scaled(_: Any, target: Any, i: Any, source: Any, j: Any, scale: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        to, to_row, of, of_row, factor = arguments
-        address = _address(context, builder, to, to_row)
-        added = builder.load(_address(context, builder, of, of_row), align=4)
-        one_lane = builder.insert_element(ir.Constant(_ROW, None), factor, cgutils.int32_t(0))
-        scaled = builder.fmul(added, _lanes(builder, one_lane, [0] * WIDTH))
-        builder.store(builder.fadd(builder.load(address, align=4), scaled), address, align=4)
-
-    return types.void(_MATRIX, types.intp, _MATRIX, types.intp, types.float32), generate
-
-
-add_scaled = cast(Callable[[Array, int, Array, int, Single], None], intrinsic(_add_scaled))
-"""`add_scaled(target, i, source, j, scale)` adds `scale * source[j]` to `target[i]`."""
-
-
-def _dot(_: Any, first: Any, i: Any, second: Any, j: Any) -> Any:
+def _load(_: Any, matrix: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        a = builder.load(_address(context, builder, *arguments[:2]), align=4)
-        b = builder.load(_address(context, builder, *arguments[2:]), align=4)
-        sums, count = builder.fmul(a, b), WIDTH
+        return builder.load(_address(context, builder, *arguments), align=4)
+
+    return _VECTOR(_MATRIX, types.intp), generate
+
+
+load = cast(Callable[[Array, int], Vector], intrinsic(_load))
+"""`load(matrix, i)` is `matrix[i]`."""
+
+
+def _store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, *arguments[:2]), align=4)
+
+    return types.void(_MATRIX, types.intp, _VECTOR), generate
+
+
+store = cast(Callable[[Array, int, Vector], None], intrinsic(_store))
+"""`store(matrix, i, vector)` overwrites `matrix[i]`."""
+
+
+def _plus_scaled(_: Any, base: Any, added: Any, scale: Any) -> Any:
+    def generate(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        first, second, factor = arguments
+        one_lane = builder.insert_element(ir.Constant(_ROW, None), factor, cgutils.int32_t(0))
+        return builder.fadd(first, builder.fmul(second, _lanes(builder, one_lane, [0] * WIDTH)))
+
+    return _VECTOR(_VECTOR, _VECTOR, types.float32), generate
+
+
+plus_scaled = cast(Callable[[Vector, Vector, Single], Vector], intrinsic(_plus_scaled))
+"""`plus_scaled(base, added, scale)` is `base + scale * added`."""
+
+
+def _dot(_: Any, first: Any, second: Any) -> Any:
+    def generate(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        sums, count = builder.fmul(*arguments), WIDTH
         while count > 1:
             count //= 2
             low = _lanes(builder, sums, list(range(count)))
@@ -67,8 +93,14 @@ def _dot(_: Any, first: Any, i: Any, second: Any, j: Any) -> Any:
             sums = builder.fadd(low, high)
         return builder.extract_element(sums, cgutils.int32_t(0))
 
-    return types.float32(_MATRIX, types.intp, _MATRIX, types.intp), generate
+    return types.float32(_VECTOR, _VECTOR), generate
 
 
-dot = cast(Callable[[Array, int, Array, int], np.float32], intrinsic(_dot))
-"""`dot(first, i, second, j)` is the dot product of `first[i]` and `second[j]`."""
+dot = cast(Callable[[Vector, Vector], np.float32], intrinsic(_dot))
+"""`dot(first, second)` is their dot product."""
+
+
+@inlined
+def add_scaled(matrix: Array, row: int, added: Vector, scale: Single) -> None:
+    """Add `scale * added` to `matrix[row]`."""
+    store(matrix, row, plus_scaled(load(matrix, row), added, scale))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.domain import Domain
-from oomdp.core.jit import Array, compiled, record_type
+from oomdp.core.jit import Array, compiled, inlined, record_type
 from oomdp.core.relations import BoxRelation
 from oomdp.dynamics.relations import nameable
 from oomdp.dynamics.rulebook.network import (
@@ -31,6 +31,10 @@ MAX_TERMS = int(np.iinfo(TERM_NUMBER).max)
 MAX_TRUE_TERMS = 384
 KEY = np.dtype("<i8")
 _COLOURS = 1 << 24
+# The index is a hash table that is at most half full. Each slot has a key and its term's number.
+_SLOT_BITS = 17
+_SLOTS = 1 << _SLOT_BITS
+_UNKNOWN = -1
 _COLOUR_COLUMN = MEASURES.index("colour")
 _TEMPLATE = record_type(subject=np.int64, first_test=np.int64, end_test=np.int64)
 _TEST = record_type(column=np.int64, ranges=np.int64, range_of=(np.int16, 2 * LIMIT))
@@ -54,24 +58,26 @@ class Vocabulary:
         self, templates: Sequence[Template], classes: Iterable[str] = (), keys: Iterable[int] = ()
     ) -> None:
         self.templates, self.classes, self.keys = tuple(templates), list(classes), list(keys)
-        self._numbers = {key: number for number, key in enumerate(self.keys)}
-        if not len(self._numbers) == len(self.keys) <= MAX_TERMS:
+        if not len(set(self.keys)) == len(self.keys) <= MAX_TERMS:
             raise ValueError("the values have too many terms, or one of them twice")
+        self._index = np.full((_SLOTS, 2), _UNKNOWN, np.int64)
+        _enter(self._index, np.array(self.keys, np.int64), 0)
         if not self.templates:
             raise ValueError("the values have no templates")
         self._templates, self._tests = _tabulated(self.templates)
         self._domain: Domain | None = None
-        self._last: tuple[SteeredScene | None, list[int]] = None, []
+        self._last_scene: SteeredScene | None = None
 
     def pred(self, domain: Domain, scene: SteeredScene, grow: bool = False) -> Array:
         """The numbers of the terms that hold. New ones are left out, unless it may `grow`."""
-        keys, numbers = self._keys_in(domain, scene), self._numbers
-        if grow:
-            for key in [key for key in keys if key not in numbers][: MAX_TERMS - len(numbers)]:
-                numbers[key] = len(self.keys)
-                self.keys.append(key)
-        known = [numbers[key] for key in keys if key in numbers]
-        return np.array(known[:MAX_TRUE_TERMS], TERM_NUMBER)
+        keys = self._keys_in(domain, scene)
+        known, new_keys = _look_up(self._index, keys)
+        if grow and len(new_keys):
+            new_keys = new_keys[: MAX_TERMS - len(self.keys)]
+            _enter(self._index, new_keys, len(self.keys))
+            self.keys += new_keys.tolist()
+            known, _ = _look_up(self._index, keys)
+        return known
 
     def check(self, domain: Domain) -> None:
         """Raise ValueError if it has a class that `domain` lacks, whose terms would never hold."""
@@ -88,14 +94,15 @@ class Vocabulary:
             ranges[name] = _range(name, edges, which)
         return ValueTerm(template.subject, dict(reversed(ranges.items())))
 
-    def _keys_in(self, domain: Domain, scene: SteeredScene) -> list[int]:
+    def _keys_in(self, domain: Domain, scene: SteeredScene) -> Array:
         """The last answer is kept, since the policy and the learner ask about the same scene."""
         if domain is not self._domain:
             self._take_up(domain)
-        if scene is not self._last[0]:
+        if scene is not self._last_scene:
             table = measures_in(scene, self._class_numbers, self._relations)
-            self._last = scene, _keys_of(table, self._templates, self._tests).tolist()
-        return self._last[1]
+            self._last_keys = _keys_of(table, self._templates, self._tests)
+            self._last_scene = scene
+        return self._last_keys
 
     def _take_up(self, domain: Domain) -> None:
         self.classes += sorted(set(domain.classes) - set(self.classes))
@@ -157,3 +164,27 @@ def _keys_of(table: Array, templates: Array, tests: Array) -> Array:
                 keys[count] = key * len(templates) + index
                 count += 1
     return np.unique(keys[:count])
+
+
+@inlined
+def _slot_of(index: Array, key: int) -> int:
+    """The slot that has `key`, or else the empty one that would get it."""
+    slot = int((key * 0x61C8864680B583EB) >> (64 - _SLOT_BITS)) % _SLOTS
+    while index[slot, 1] != _UNKNOWN and index[slot, 0] != key:
+        slot = (slot + 1) % _SLOTS
+    return slot
+
+
+@compiled
+def _enter(index: Array, keys: Array, first_number: int) -> None:
+    """Put new `keys` into the index, numbered on from `first_number`."""
+    for number, key in enumerate(keys, first_number):
+        index[_slot_of(index, key)] = key, number
+
+
+@compiled
+def _look_up(index: Array, keys: Array) -> tuple[Array, Array]:
+    """The numbers of those `keys` that the index has, and the other keys."""
+    numbers = np.array([index[_slot_of(index, key), 1] for key in keys])
+    is_known = numbers != _UNKNOWN
+    return numbers[is_known][:MAX_TRUE_TERMS].astype(TERM_NUMBER), keys[~is_known]

@@ -45,7 +45,10 @@ class Detection(NamedTuple):
     @property
     def colour(self) -> Value | None:
         """A sprite's commonest colour."""
-        return dict(self.attrs).get("colour")
+        for name, value in self.attrs:
+            if name == "colour":
+                return value
+        return None
 
     def is_near(self, other: "Detection", reach: int) -> bool:
         """Whether the two boxes are less than `reach` pixels apart. With 0, they overlap."""

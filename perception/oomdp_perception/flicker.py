@@ -1,10 +1,11 @@
 """Objects that a game draws in turns, so that no one frame shows them all."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
-import cv2
 import numpy as np
 
+from oomdp.core.state import Value
 from oomdp_perception.appearance import ClassSpec, parse_colour
 from oomdp_perception.detection import SPRITE_SPEED, Detection, Image, top_speed
 
@@ -43,13 +44,19 @@ def with_flickered(
     """The `newest` frame, or a copy with each object that it lacks drawn in from its own frame."""
     if not flickered:
         return newest
+    from oomdp_perception.sprites.images import paste  # numba is slow to import
+
     picture = newest.copy()
     for d, rgb in flickered.items():
-        box = np.s_[max(d.y, 0) : d.y + d.h, max(d.x, 0) : d.x + d.w]
-        spec = specs[d.cls]
-        if spec.colours and (d.colour is None or spec.has_colour(d.colour)):
-            for colour in map(parse_colour, spec.colours):
-                cv2.copyTo(rgb[box], cv2.inRange(rgb[box], colour, colour), picture[box])
-        else:
-            picture[box] = rgb[box]
+        colours = _colours_to_draw(specs[d.cls].colours, d.colour)
+        paste(picture, rgb, d.x, d.y, d.w, d.h, colours)
     return picture
+
+
+@lru_cache(1 << 10)
+def _colours_to_draw(of_class: tuple[str, ...], own: Value | None) -> Image:
+    """(colour, channel). None are listed for an object in another colour than its class's."""
+    colours = [parse_colour(colour) for colour in of_class]
+    if own is not None and parse_colour(str(own)) not in colours:
+        colours = []
+    return np.array(colours, np.uint8).reshape(-1, 3)

@@ -1,5 +1,7 @@
 """Setting one search its problem: the world that it simulates, and the objective that it scores."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from oomdp.config.beam import BeamConfig
@@ -7,7 +9,7 @@ from oomdp.core.jit import Array, X
 from oomdp.dynamics.screen import CELL_PIXELS, CELLS, SIDES, axis_of, cell
 from oomdp.dynamics.steered.forecast import TICKS, Forecast
 from oomdp.dynamics.steered.simulator import Objects, SteeredWorld
-from oomdp.dynamics.steered.tables import HIT
+from oomdp.dynamics.steered.tables import HIT, Tables
 from oomdp.dynamics.steered.terms import GEOMETRIES, HEAD_ON, MOTIONLESS_TICKS
 from oomdp_agents.beam.field import Prizes, value_field
 from oomdp_agents.beam.objective import MAX_OBJECTS, Objective
@@ -33,15 +35,9 @@ def problem(
 ) -> tuple[SteeredWorld, Objective]:
     tables, walls = forecast.tables, forecast.walls
     found = utilities(forecast, scale, config, exploring)
-    rewards = tables.place_rewards
-    if tables.places:
-        rewards = scale.value(rewards)
+    rewards, edge_values = _place_values(tables, scale, config.life_cost, exploring)
     if exploring and tables.book.body.maze:
-        walls, rewards = walls & ~tables.untried, rewards + _MAZE_BONUS * tables.untried
-    edge_values = rewards
-    if tables.places:
-        kills = np.where(tables.place_kills > DEADLY_PLACE, tables.place_kills, 0)
-        edge_values = rewards - config.life_cost * kills
+        walls = walls & ~tables.untried
     exit_values, side_values = _side_values(forecast, scale, config, exploring)
     field = np.zeros((CELLS, CELLS))
     if config.value_field:
@@ -58,6 +54,18 @@ def problem(
     )
     step_error = float(tables.book.body.error) if config.margins else 0.0
     return forecast.world(objects, walls, step_error), objective
+
+
+@lru_cache(2)
+def _place_values(
+    tables: Tables, scale: RewardScale, life_cost: float, exploring: bool
+) -> tuple[Array, Array]:
+    """(side, column, row): the value of leaving a cell, without the risk of death and with it."""
+    rewards = scale.value(tables.place_rewards)
+    if exploring and tables.book.body.maze:
+        rewards = rewards + _MAZE_BONUS * tables.untried
+    kills = np.where(tables.place_kills > DEADLY_PLACE, tables.place_kills, 0)
+    return rewards, rewards - life_cost * kills
 
 
 def _objects(forecast: Forecast, found: Utilities, config: BeamConfig) -> tuple[Array, Objects]:
@@ -92,7 +100,7 @@ def _side_values(
     for side, rule in enumerate(tables.exits):
         if rule:
             exit_values[side] = scale.value(np.array(rule.reward)) - config.life_cost * rule.kills
-    if exploring and not (tables.effects["reward"].any() or tables.place_rewards.any()):
+    if exploring and not tables.knows_a_reward:
         side_values[[side not in tables.book.body.firm for side in SIDES]] = config.frontier_bonus
     if (side := meter.refill_side) >= 0:
         distance = abs(forecast.limits[side] - forecast.scene.middle[axis_of(side)])

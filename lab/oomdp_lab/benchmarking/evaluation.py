@@ -60,7 +60,6 @@ class Evaluator:
         self.result.evaluations = kept if run.episodes else []
         if drafted:
             self.result.cost.frames += run.frames
-            self.count_training_time()
             self._save()
 
     def __call__(self, moment: Moment) -> None:
@@ -69,7 +68,6 @@ class Evaluator:
         point = frames - frames % self._protocol.eval_every
         # The evaluation at the end of the budget is left to `finish`.
         due = self._frames_seen < point and frames < self._protocol.frames
-        self.count_training_time()
         self.result.cost.frames += frames - self._frames_seen
         self._frames_seen = frames
         if due:
@@ -97,7 +95,8 @@ class Evaluator:
         self.result.cost.bare_frames += seconds / self._bare_frame_seconds
 
     def _evaluate(self, point: int, frames: int) -> None:
-        started = time.process_time()
+        self.count_training_time()
+        started = self._counted_until
         try:
             episodes = play(
                 frozen_copy(self._run),
@@ -114,4 +113,5 @@ class Evaluator:
         self.result.evaluations.append(Evaluation(point, frames, returns, lengths))
 
     def _save(self) -> None:
+        self.count_training_time()
         write_atomically(self._path, msgspec.json.encode(self.result))

@@ -129,17 +129,20 @@ def run_episode(
     stop: Callable[[], bool] = lambda: False,
     agent: Agent | None = None,
     planner: Planner | None = None,
+    reseed: bool = True,
 ) -> Moment:
     """Play until the episode ends, `frames` run out or `stop()` is true. Return the last moment.
 
     Unless it is `frozen`, the agent updates `model` as it plays.
     `agent` defaults to the one that suits the model, with `planner` if that is given.
+    Without `reseed` the env goes on with its own generator, which spares it loading the ROM again.
     """
     agent = agent or make_agent(env, model, planner=planner, rng=rng, frozen=frozen)
     heading = env.profile.heading if isinstance(env, AtariEnv) else None
     statistics = _Statistics(model.domain.player, heading or (1, 0))
     options = None if frames is None else {"frames": frames}
-    for transition, info in episode(env, agent, rng.getrandbits(32), options):
+    seed = rng.getrandbits(32)
+    for transition, info in episode(env, agent, seed if reseed else None, options):
         statistics.add(transition, info, agent)
         moment = Moment(transition, info, agent, statistics.episode)
         for onlooker in onlookers:

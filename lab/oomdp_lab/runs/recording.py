@@ -152,7 +152,7 @@ def _lines(file: gzip.GzipFile, domain: Domain) -> Iterator[_Line]:
 
 
 def _compressed(lines: list[bytes]) -> bytes:
-    return gzip.compress(b"".join(lines), 6, mtime=0)
+    return gzip.compress(b"".join(lines), 1, mtime=0)
 
 
 def _damaged(path: Path, cause: object) -> InputError:

@@ -1,7 +1,6 @@
 """Training a run, from scratch or from its last checkpoint."""
 
 import shlex
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -33,9 +32,9 @@ _ATTEMPT_FRAMES = 600
 _STREAK_EPISODES = 20
 # The player must be seen within this time, which is longer than any game's opening sequence.
 _UNSEEN_FRAMES = 2_400
-# An episode can take less time than saving does. So a checkpoint waits until this many times as
-# long has passed as the last one took, unless that is more than so many seconds.
-_CHECKPOINT_FACTOR, _CHECKPOINT_SECONDS = 40, 30
+# Saving and a seeded reset can each take longer than an episode. So a checkpoint waits until the run
+# has grown by half, or by this many frames, and only the reset after one need be seeded.
+_CHECKPOINT_FRAMES = 30_000
 
 
 def train(
@@ -81,7 +80,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
         grow=model.open_classes,
         correct=True,
     )
-    gets_report = isinstance(env, AtariEnv) and settings.task == "score"
+    is_whole_game = isinstance(env, AtariEnv) and settings.task == "score"
     tick_frames = env.profile.tick if isinstance(env, AtariEnv) else 0
     player_check = _PlayerCheck(model.domain.player, tick_frames)
     built_in: list[Onlooker] = [recorder]
@@ -89,13 +88,13 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
         built_in.insert(0, player_check)
     if isinstance(env, AtariEnv):
         built_in.insert(0, partial(_follow_profile, run, env))
-    if gets_report:
+    if is_whole_game:
         built_in += _picture_collectors(run)
     with closing(env), deferred_stop() as interrupted:
         _checkpoint(run, None)
-        next_checkpoint = 0.0
+        saved_frames = run.frames
         while not (run.solved or model.warning or interrupted()) and run.frames < settings.frames:
-            # Each episode has a generator of its own, so a resumed run repeats an unbroken one.
+            # Nothing random outlasts a checkpoint, so a resumed run repeats an unbroken one.
             rng = Random(f"train {settings.seed} {len(run.episodes)}")
             frames_left = settings.frames - run.frames
             if settings.task == "first-screen":
@@ -110,6 +109,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
                 frames=frames_left,
                 stop=attempts.should_stop,
                 planner=run.planner(),
+                reseed=run.frames == saved_frames or not is_whole_game,
             )
             if isinstance(run.model, Episodic):
                 run.model.end_episode()
@@ -118,12 +118,11 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
                 _drop_model(run, recorder, correction)
                 return True
             run.solved = settings.task == "first-screen" and _learned_crossing(run, last)
-            if (began := time.monotonic()) >= next_checkpoint:
+            if run.frames - saved_frames >= min(saved_frames / 2, _CHECKPOINT_FRAMES):
                 _checkpoint(run, recorder)
-                wait = _CHECKPOINT_FACTOR * (time.monotonic() - began)
-                next_checkpoint = began + min(wait, _CHECKPOINT_SECONDS)
+                saved_frames = run.frames
         _checkpoint(run, recorder)
-        if gets_report:
+        if is_whole_game:
             from oomdp_lab.views.report import write_report  # matplotlib takes a second to import
 
             write_report(run)

@@ -79,6 +79,7 @@ class Tables:
         rebounding: The classes that turn back from the player.
         exits: By side, the rule for the player's leaving that way, and `exit_lines` its `at`.
         meter_rule: The rule of the meter that has killed most often, if any has.
+        knows_a_reward: Whether any contact, exit or place gains or loses points.
 
     These are (side, column, row), for the ways out of each cell:
         walls: Whether it is shut.
@@ -97,6 +98,7 @@ class Tables:
         self._set_rules()
         self._set_walls()
         self._set_places()
+        self.knows_a_reward = self.effects["reward"].any() or self.place_rewards.any()
         self._walls_in_terrain: tuple[Terrain | None, Array] = None, self.walls
 
     def law_of(self, action: int) -> MoveLaw:

@@ -86,3 +86,17 @@ def _add_box(boxes: Array, count: int, left: int, top: int, right: int, bottom: 
     boxes[count, _LEFT], boxes[count, _TOP] = left, top
     boxes[count, _RIGHT], boxes[count, _BOTTOM] = right, bottom
     return count + 1
+
+
+@compiled
+def paste(picture: Array, source: Array, x: int, y: int, w: int, h: int, colours: Array) -> None:
+    """Copy the pixels in a box of one RGB image to another: those of `colours`, or else all."""
+    height, width, _ = picture.shape
+    for row in range(max(y, 0), min(y + h, height)):
+        for column in range(max(x, 0), min(x + w, width)):
+            red, green, blue = source[row, column]
+            is_wanted = len(colours) == 0
+            for i in range(len(colours)):
+                is_wanted |= (colours[i, 0], colours[i, 1], colours[i, 2]) == (red, green, blue)
+            if is_wanted:
+                picture[row, column] = red, green, blue
