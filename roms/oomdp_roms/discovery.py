@@ -9,6 +9,7 @@ from oomdp import InputError
 from oomdp_perception.detection import Image
 from oomdp_roms.cartridge import find_cartridge
 from oomdp_roms.console import Console
+from oomdp_roms.fire_button import try_fire
 from oomdp_roms.macros import joystick
 from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import Profile, parse_profile
@@ -21,6 +22,8 @@ FRAMES, MIN_FRAMES, MAX_FRAMES = 8_000, 600, 12_000
 # Each random position of the joystick is held for this many ticks, at least and at most.
 _HOLD_TICKS = 2, 9
 _FIRE_SHARE = 0.3
+# Each try of the fire button may take one of so many parts of the frames.
+_FIRE_TEST_PARTS = 20
 
 
 class Discovery(NamedTuple):
@@ -48,14 +51,16 @@ def discover(
     options = ConsoleOptions(sticky, rom, env, mode, difficulty).resolved(game)
     game = find_cartridge(game)
     with closing(options.open(game)) as console:
-        film = record(console, frames, Random(f"discover {seed}"))
+        fire = try_fire(console, _random_sticks(frames // _FIRE_TEST_PARTS, Random(f"fire {seed}")))
+        film = record(console, frames - fire.frames, Random(f"discover {seed}"))
     # These import numba and scipy, which only a draft should wait for.
     from oomdp_perception.discovery.findings import study
     from oomdp_perception.discovery.sheet import contact_sheet
     from oomdp_roms.drafting import profile_text
 
     findings = study(film)
-    text = profile_text(game, findings, len(film), seed, options)
+    played = len(film) + fire.frames
+    text = profile_text(game, findings, fire.misses_brief_presses, played, seed, options)
     return Discovery(parse_profile(text), findings, contact_sheet(film, findings))
 
 
@@ -89,6 +94,16 @@ def record(console: Console, frames: int, rng: Random) -> "Film":
             film.starts.append(tick + 1)
             lives = console.lives()
     return film
+
+
+def _random_sticks(frames: int, rng: Random) -> list[frozenset[str]]:
+    """The joystick in each tick of so many frames, as in `record` but with no fire."""
+    from oomdp_perception.discovery.film import TICK
+
+    sticks: list[frozenset[str]] = []
+    while len(sticks) < frames // TICK:
+        sticks += [_random_buttons(rng) - {"fire"}] * rng.randint(*_HOLD_TICKS)
+    return sticks[: frames // TICK]
 
 
 def _random_buttons(rng: Random) -> frozenset[str]:

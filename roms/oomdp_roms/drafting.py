@@ -22,9 +22,12 @@ _FAST_PIXELS = 6
 
 
 def profile_text(
-    game: str, findings: Findings, frames: int, seed: int, console: ConsoleOptions
+    game: str, findings: Findings, holds_fire: bool, frames: int, seed: int, console: ConsoleOptions
 ) -> str:
-    """The TOML of a draft. Its header says how to make it again, and what may be wrong."""
+    """The TOML of a draft. Its header says how to make it again, and what may be wrong.
+
+    With `holds_fire`, each macro that fires keeps the button down for its whole tick.
+    """
     lines = [
         _provenance(game, frames, seed, console),
         "# Rename the classes, and correct what the contact sheet shows to be wrong. Unsure:",
@@ -36,7 +39,7 @@ def profile_text(
         f"discovery_frames = {frames}  # counted in the budget of every training run",
         "",
         "[macros]  # every position of the joystick: random play cannot show that one is useless",
-        *_macro_lines(findings.control),
+        *_macro_lines(findings.control, holds_fire),
         "",
         "[screen]",
         *_screen_lines(findings.appearance.screen),
@@ -58,16 +61,14 @@ def _provenance(game: str, frames: int, seed: int, console: ConsoleOptions) -> s
     return f"# Drafted by `{command}`{sticky}."
 
 
-def _macros(control: Control | None) -> dict[str, list[Hold]]:
-    """All 18 positions of the joystick, a held button, and taps for a fast player."""
+def _macros(control: Control | None, holds_fire: bool) -> dict[str, list[Hold]]:
+    """All 18 positions of the joystick, and taps for a fast player."""
     names = {press: press.title().replace("+", "") for press in _POSITIONS}
     macros = {name or "Wait": [Hold(press or "nothing", TICK)] for press, name in names.items()}
-    # Many games take a new press for each shot, so the button comes up within the tick.
     for press, name in names.items():
         with_fire = f"{press}+fire".removeprefix("+")
-        macros[f"{name}Fire"] = [Hold(with_fire, TICK // 2), Hold(press or "nothing", TICK // 2)]
-    # Others read the button too seldom to see such a press, or need it kept down.
-    macros["HoldFire"] = [Hold("fire", TICK)]
+        brief = [Hold(with_fire, TICK // 2), Hold(press or "nothing", TICK // 2)]
+        macros[f"{name}Fire"] = [Hold(with_fire, TICK)] if holds_fire else brief
     if control is None:
         return macros
     for press, (_, dy) in control.directions.items():
@@ -78,10 +79,10 @@ def _macros(control: Control | None) -> dict[str, list[Hold]]:
     return macros
 
 
-def _macro_lines(control: Control | None) -> list[str]:
+def _macro_lines(control: Control | None, holds_fire: bool) -> list[str]:
     """A line for each macro, with a comment where the stick sends the player another way."""
     lines = []
-    for name, holds in _macros(control).items():
+    for name, holds in _macros(control, holds_fire).items():
         line = f"{name} = [{', '.join(map(_table, holds))}]"
         press = name.lower()
         if control and press in control.directions and control.directions[press] != STICK[press]:
