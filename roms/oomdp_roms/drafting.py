@@ -62,13 +62,15 @@ def _provenance(game: str, frames: int, seed: int, console: ConsoleOptions) -> s
 
 
 def _macros(control: Control | None, holds_fire: bool) -> dict[str, list[Hold]]:
-    """All 18 positions of the joystick, and taps for a fast player."""
+    """All 18 positions of the joystick, a held button, and taps for a fast player."""
     names = {press: press.title().replace("+", "") for press in _POSITIONS}
     macros = {name or "Wait": [Hold(press or "nothing", TICK)] for press, name in names.items()}
     for press, name in names.items():
         with_fire = f"{press}+fire".removeprefix("+")
         brief = [Hold(with_fire, TICK // 2), Hold(press or "nothing", TICK // 2)]
         macros[f"{name}Fire"] = [Hold(with_fire, TICK)] if holds_fire else brief
+    if not holds_fire:  # The test may have come before the game began, or the button may charge.
+        macros["HoldFire"] = [Hold("fire", TICK)]
     if control is None:
         return macros
     for press, (_, dy) in control.directions.items():

@@ -15,7 +15,7 @@ from oomdp_roms.macros import joystick
 _NEVER, _HELD = (False,) * 4, (True,) * 4
 _BRIEF = (True, True, False, False), (False, False, True, True)
 # A brief press is missed if it shows this many ticks later than a held one, or not at all.
-_LATE_TICKS = 4
+_LATE_TICKS = 2
 
 
 class FireTest(NamedTuple):

@@ -32,8 +32,8 @@ _ATTEMPT_FRAMES = 600
 _STREAK_EPISODES = 20
 # The player must be seen within this time, which is longer than any game's opening sequence.
 _UNSEEN_FRAMES = 2_400
-# Saving and a seeded reset can each take longer than an episode. So a checkpoint waits until the run
-# has grown by half, or by this many frames, and only the reset after one need be seeded.
+# Saving and a seeded reset can each take longer than an episode. So a checkpoint waits until
+# training has grown by half, or by this many frames, and only the reset after one need be seeded.
 _CHECKPOINT_FRAMES = 30_000
 
 
@@ -92,9 +92,9 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
         built_in += _picture_collectors(run)
     with closing(env), deferred_stop() as interrupted:
         _checkpoint(run, None)
-        saved_frames = run.frames
+        unsaved_frames = 0
         while not (run.solved or model.warning or interrupted()) and run.frames < settings.frames:
-            # Nothing random outlasts a checkpoint, so a resumed run repeats an unbroken one.
+            # Nothing random outlasts a checkpoint, so a run that crashed resumes as if it had not.
             rng = Random(f"train {settings.seed} {len(run.episodes)}")
             frames_left = settings.frames - run.frames
             if settings.task == "first-screen":
@@ -109,7 +109,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
                 frames=frames_left,
                 stop=attempts.should_stop,
                 planner=run.planner(),
-                reseed=run.frames == saved_frames or not is_whole_game,
+                reseed=unsaved_frames == 0 or not is_whole_game,
             )
             if isinstance(run.model, Episodic):
                 run.model.end_episode()
@@ -118,9 +118,11 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
                 _drop_model(run, recorder, correction)
                 return True
             run.solved = settings.task == "first-screen" and _learned_crossing(run, last)
-            if run.frames - saved_frames >= min(saved_frames / 2, _CHECKPOINT_FRAMES):
+            unsaved_frames += last.episode.frames
+            saved_frames = sum(episode.frames for episode in run.episodes) - unsaved_frames
+            if unsaved_frames >= min(saved_frames / 2, _CHECKPOINT_FRAMES):
                 _checkpoint(run, recorder)
-                saved_frames = run.frames
+                unsaved_frames = 0
         _checkpoint(run, recorder)
         if is_whole_game:
             from oomdp_lab.views.report import write_report  # matplotlib takes a second to import
