@@ -27,7 +27,7 @@ class _VectorType(types.Type):
     """numba's type of a `Vector`."""
 
 
-_VECTOR = _VectorType("Vector")  # type: ignore[no-untyped-call]
+_VECTOR = _VectorType("Vector")
 register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _ROW))
 
 

@@ -160,6 +160,28 @@ def test_a_resumed_run_is_the_unbroken_one(run, tmp_path):
     assert resumed.episodes == run.episodes and resumed.model.to_json() == run.model.to_json()
 
 
+def test_a_crash_between_checkpoints_changes_nothing_even_with_sticky_actions(tmp_path):
+    """Only the first reset after a checkpoint seeds the emulator."""
+    profile = tmp_path / "short.toml"
+    profile.write_text("frame_limit = 100\n" + load_profile("breakout").text)
+    frames = load_profile("breakout").discovery_frames + 1_000
+    options = {"frames": frames, "sticky": 0.25, "noops": 30}
+    starts = []
+
+    def crash(moment):
+        if moment.episode.actions == 1:
+            starts.append(moment)
+        if len(starts) == 8:
+            raise MemoryError
+
+    unbroken = train(profile, out=tmp_path / "unbroken", **options)
+    with pytest.raises(MemoryError):
+        train(profile, out=tmp_path / "broken", onlookers=[crash], **options)
+    assert len(load_run(tmp_path / "broken").episodes) == 5
+    resumed = train(profile, out=tmp_path / "broken", resume=True)
+    assert list(recorded(resumed)) == list(recorded(unbroken))
+
+
 def test_a_saved_run_of_format_1_opens_whole_and_resumes(tmp_path):
     """Its profile is a draft of format 2, with terrain and a meter."""
     folder = shutil.copytree(FIXTURES / "dynamics-format-1", tmp_path / "run")
