@@ -13,6 +13,7 @@ from random import Random
 
 import numpy as np
 from joblib import Parallel, delayed
+from scipy.stats import sem
 
 from oomdp.config.keys import changed, flattened
 from oomdp.dynamics.model import Dynamics
@@ -26,7 +27,7 @@ GAMES = (
     *("demon_attack", "asterix", "space_invaders", "breakout", "pong", "freeway"),
 )
 SECTIONS = "motion.", "steered.", "beam."
-TRAINING_FRAMES, EPISODE_FRAMES, EPISODES = 56_000, 5_000, 3
+TRAINING_FRAMES, EPISODE_FRAMES = 56_000, 5_000
 
 
 def refitted(run: Run, settings: dict[str, object]) -> Dynamics:
@@ -36,29 +37,30 @@ def refitted(run: Run, settings: dict[str, object]) -> Dynamics:
     return model
 
 
-def mean_return(env: AtariEnv, model: Dynamics) -> float:
+def mean_return(env: AtariEnv, model: Dynamics, episodes: int) -> str:
+    """The mean, with its standard error."""
     returns = []
-    for number in range(EPISODES):
+    for number in range(episodes):
         last = run_episode(env, model, Random(number), (), frozen=True, frames=EPISODE_FRAMES)
         returns.append(last.episode.score)
-    return float(np.mean(returns))
+    return f"{np.mean(returns):.1f} ± {sem(returns):.1f}"
 
 
-def ablate(game: str, seed: int) -> str:
+def ablate(game: str, seed: int, episodes: int) -> str:
     """A line with the mean return as trained, and with each switch off that changes it."""
     with tempfile.TemporaryDirectory() as folder:
         options = {"frames": TRAINING_FRAMES, "seed": seed, "noops": 30, "policy": "search"}
-        run = train(game, out=folder, resume=False, onlookers=(), discover=True, **options)
+        run = train(game, out=folder, discover=True, **options)
     env, whole = AtariEnv(run.profile, noops=30), refitted(run, {})
-    usual = mean_return(env, whole)
-    parts = [f"{game}: {usual:.1f}"]
+    usual = mean_return(env, whole, episodes)
+    parts = [f"{game}: {usual}"]
     for key, value in flattened(run.config).items():
         if value is not True or not key.startswith(SECTIONS):
             continue
         model = refitted(run, {key: False})
         may_matter = key.startswith("beam.") or model.rulebook != whole.rulebook
-        if may_matter and (without := mean_return(env, model)) != usual:
-            parts.append(f"{key} {without:.1f}")
+        if may_matter and (without := mean_return(env, model, episodes)) != usual:
+            parts.append(f"{key} {without}")
     return "; ".join(parts)
 
 
@@ -66,10 +68,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="*", default=GAMES)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
     workers = Parallel(arguments.jobs, return_as="generator_unordered")
-    for line in workers(delayed(ablate)(game, arguments.seed) for game in arguments.games):
+    jobs = (delayed(ablate)(game, arguments.seed, arguments.episodes) for game in arguments.games)
+    for line in workers(jobs):
         print(line, flush=True)
 
 

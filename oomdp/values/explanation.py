@@ -70,8 +70,7 @@ def _terms_behind(values: ActionValues, scene: SteeredScene) -> list[list[tuple[
 def weightiest_terms(learner: ValueLearner, domain: Domain) -> list[str]:
     """A line for each of the terms that have done most to favour a button, in the stored play."""
     function, replay = learner.function, learner.replay
-    steps = replay.steps[replay.by_age].ravel()
-    steps = steps[:: len(steps) // _SAMPLED_STEPS + 1]
+    steps = replay.spread_steps(_SAMPLED_STEPS)
     contrasts = {}
     for button in get_args(Button):
         pressing = np.array(actions_pressing(domain, [button], alone=False))

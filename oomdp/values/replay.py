@@ -68,6 +68,13 @@ class ReplayBuffer:
             chosen[favoured : 2 * favoured] = rng.choice(rewarded, favoured)
         return chosen
 
+    def spread_steps(self, most: int) -> Array:
+        """At most so many steps of the whole stretches, evenly spaced in time."""
+        length = self.steps.shape[1]
+        total = len(self.by_age) * length
+        ages, steps = np.divmod(np.arange(0, total, total // most + 1), length)
+        return np.asarray(self.steps[np.array(self.by_age, int)[ages], steps])
+
     def usual_reward(self) -> float:
         """The median size of the rewards in the buffer, in points, or 1 if there is none."""
         sizes = np.abs(self.steps["reward"][self.by_age])

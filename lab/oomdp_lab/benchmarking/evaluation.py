@@ -45,7 +45,7 @@ class Evaluator:
         self.result = read_json(path, Result) if path.exists() else Result()
         self._bare_frame_seconds = bare_frame_seconds(protocol.emulator(game))
         self._counted_until = time.process_time()
-        self._frames_seen = 0
+        self._frames_seen = self._frames_before = 0
         self._episodes_seen = 0
 
     def begin(self, run: Run, *, drafted: bool) -> None:
@@ -64,7 +64,9 @@ class Evaluator:
 
     def __call__(self, moment: Moment) -> None:
         """Account for one action of training, and evaluate if it passed a scheduled point."""
-        frames = self._run.frames + moment.episode.frames
+        if moment.episode.actions == 1:  # Adding up the episodes at every action would be slow.
+            self._frames_before = self._run.frames
+        frames = self._frames_before + moment.episode.frames
         point = frames - frames % self._protocol.eval_every
         # The evaluation at the end of the budget is left to `finish`.
         due = self._frames_seen < point and frames < self._protocol.frames
