@@ -8,6 +8,8 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
+from glob import glob
 from pathlib import Path
 
 import pytest
@@ -88,7 +90,9 @@ def test_sigterm_in_play_keeps_the_old_video_and_leaves_no_temporary_folder(oomd
     Path("v.webm").write_bytes(b"good")
     Path("tmp").mkdir()
     command = "play", "pitfall", "--video", "v.webm"
-    with started(*command, until=lambda: any(Path().glob("tmp/*/video*")), TMPDIR="tmp") as process:
+    # Path.glob would raise if the ROM's temporary folder vanished under it.
+    has_begun = partial(glob, "tmp/*/video*")
+    with started(*command, until=has_begun, TMPDIR="tmp") as process:
         process.terminate()
         assert process.wait() == 143
     assert Path("v.webm").read_bytes() == b"good" and not any(Path("tmp").iterdir())

@@ -160,6 +160,7 @@ def test_a_resumed_run_is_the_unbroken_one(run, tmp_path):
     assert resumed.episodes == run.episodes and resumed.model.to_json() == run.model.to_json()
 
 
+@pytest.mark.slow
 def test_a_crash_between_checkpoints_changes_nothing_even_with_sticky_actions(tmp_path):
     """Only the first reset after a checkpoint seeds the emulator."""
     profile = tmp_path / "short.toml"
