@@ -61,7 +61,9 @@ class DefaultAgent(KwikRmax):
         """The plan of the controller whose turn it is. An `optimistic` agent is in training."""
         dynamics = self._dynamics
         if plays_by_values(dynamics, training=optimistic):
+            self.controller = "values"
             return self._value_policy.plan(model, state, rng, optimistic=optimistic)
+        self.controller = "search"
         is_on_trial = isinstance(dynamics, DynamicsAndValues) and dynamics.is_on_trial
         return self._search.plan(model, state, rng, optimistic=optimistic and not is_on_trial)
 

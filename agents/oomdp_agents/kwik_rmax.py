@@ -18,8 +18,12 @@ class KwikRmax:
         state: The current state, with the model's belief in it. It is None between episodes.
         steps: The rest of the current plan.
         intent: `state` and `steps` as they were at the last choice, for display.
+        reason: That of the current plan.
         updates: How many transitions have changed the model.
+        controller: Which of its controllers made the current plan, if it has several.
     """
+
+    controller: str | None = None
 
     def __init__(
         self,
@@ -33,6 +37,7 @@ class KwikRmax:
         self.model = model
         self.steps: tuple[Step, ...] = ()
         self.intent: tuple[State | None, tuple[Step, ...]] = None, ()
+        self.reason = ""
         self.updates = 0
         self._policy: Mapping[State, int] = {}
         self._planner, self._rng, self._frozen = planner, rng, frozen
@@ -48,7 +53,7 @@ class KwikRmax:
             plan = self._planner.plan(
                 self.model, self.state, self._rng, optimistic=self._optimistic
             )
-            self.steps, self._policy = plan.steps, plan.policy
+            self.steps, self._policy, self.reason = plan.steps, plan.policy, plan.reason
         self.intent = self.state, self.steps
         return self.steps[0].action
 

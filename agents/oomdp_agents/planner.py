@@ -22,11 +22,13 @@ class Plan(NamedTuple):
         steps: The actions to take in order. There is at least one.
         complete: Whether the steps are expected to reach the goal.
         policy: The action for other states that a stochastic world may lead to.
+        reason: Why the action was not searched for, if it was not. It is a clause for `why`.
     """
 
     steps: tuple[Step, ...]
     complete: bool = False
     policy: Mapping[State, int] = MappingProxyType({})
+    reason: str = ""
 
 
 class Planner(Protocol):

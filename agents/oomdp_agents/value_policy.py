@@ -18,6 +18,7 @@ _DECAY_TICKS = 40_000
 # After this long with no reward or death, the policy explores for as long again, with this ε.
 _STUCK_TICKS = 200
 _STUCK_EPSILON = 0.12
+_STUCK = "no reward has come for a long time"
 # A random action is held for a Pareto-distributed number of repeats, with this shape and limits.
 _PARETO_SHAPE = 1.3
 _MOST_REPEATS_IN_TRAINING = 40
@@ -37,9 +38,13 @@ class ValuePolicy:
         self._values: tuple[tuple[object, ...], ActionValues] | None = None
         self._action = self._steps_left = 0
         self._may_go_on = False
+        self._cause = ""  # Why the last choice was random, if it was.
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         self._steps_left -= 1
+        reason = "it is still holding an earlier choice"
+        if self._cause:
+            reason += ", which was random"
         if self._steps_left <= 0:
             dynamics = dynamics_of(model)
             values, scene = self._values_of(dynamics, optimistic), dynamics.steered_scene(state)
@@ -48,7 +53,8 @@ class ValuePolicy:
                 self._steps_left = values.hold
             else:
                 self._choose(values, scene, _exploring_since(dynamics) if optimistic else None, rng)
-        return Plan((Step(self._action),))
+                reason = f"it chose at random, because {self._cause}" if self._cause else ""
+        return Plan((Step(self._action),), reason=reason)
 
     def _values_of(self, model: Dynamics, training: bool) -> ActionValues:
         """In training they are the learner's own, and otherwise the rulebook's."""
@@ -76,7 +82,9 @@ class ValuePolicy:
             self._action = rng.randrange(len(values.domain.actions))
             repeats = self._repeats(is_stuck or trained_ticks is not None, rng)
             self._steps_left = values.hold * repeats
+            self._cause = _STUCK if is_stuck else "a few of its choices always are"
         else:
+            self._cause = ""
             self._action = _softmax(values.values(scene), config.temperature, rng.random())
             self._steps_left = values.hold
             # A player that is stuck may be dithering, so a choice that moves it is held once more.

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from oomdp_lab.abstracting import abstract
     from oomdp_lab.accuracy import check
     from oomdp_lab.benchmarking.running import benchmark
+    from oomdp_lab.comparing import compare
     from oomdp_lab.explaining import why
     from oomdp_lab.pddl.writing import write_pddl
     from oomdp_lab.plugins.contract import check_model, check_planner
@@ -25,6 +26,7 @@ __all__ = [
     "check",
     "check_model",
     "check_planner",
+    "compare",
     "load_run",
     "make_agent",
     "play",
@@ -41,6 +43,7 @@ _HOMES = {
     "check": "accuracy",
     "check_model": "plugins.contract",
     "check_planner": "plugins.contract",
+    "compare": "comparing",
     "load_run": "runs.loading",
     "make_agent": "recipes",
     "play": "runs.playing",

@@ -65,7 +65,8 @@ def why(
         "frame": frame,
         "action": action,
         "terms": true_terms(actor.model.domain, seen),
-        "searched": len(steps) > 1,
+        "searched": actor.controller != "values" and not actor.reason,
+        "reason": actor.reason or None,
         **_alternatives(run, state),
     }
 
@@ -108,12 +109,10 @@ def as_text(found: dict[str, Any]) -> str:
     headline = f"At frame {found['frame']:,} it chose {action}."
     terms = f"Terms that hold: {'; '.join(found['terms']) or 'none'}"
     if found["choices"]:
-        return "\n".join([headline, terms, *_choice_lines(found["choices"], action)])
+        return "\n".join([headline, terms, *_choice_lines(found)])
     chosen_first = sorted(options, key=lambda option: action not in option["actions"])
     if not found["searched"]:
-        headline += (
-            " That was at random: the player is unseen, the game waits, or too little is known."
-        )
+        headline += f" It made no search: {found['reason']}."
     elif chosen_first[0]["worth"] < options[0]["worth"] - _VALUE_TOLERANCE:
         headline += " Below, each action has a whole search to itself, which finds a little more."
     return "\n".join([headline, terms, *_option_lines(chosen_first)])
@@ -150,10 +149,12 @@ def _plan_text(plan: list[tuple[str, int]]) -> str:
     return ", ".join(steps)
 
 
-def _choice_lines(choices: list[dict[str, Any]], action: str) -> Iterator[str]:
-    """Describe each action's value. `choices` has the best first."""
+def _choice_lines(found: dict[str, Any]) -> Iterator[str]:
+    """Describe each action's value, the best first."""
+    choices, action = found["choices"], found["action"]
     if action not in choices[0]["actions"]:
-        yield "That is not the best action now: it holds each choice a while, and a few are random."
+        reason = found["reason"] or "it draws among the actions whose values are nearly the best"
+        yield f"That is not the best action now: {reason}."
     yield "Each action's value (1 is a usual reward now), and what sets it apart from the rest:"
     for number, choice in enumerate(choices):
         chosen = action in choice["actions"]

@@ -1,12 +1,14 @@
 """The widgets, tables and pictures that the notebooks show. Needs the `notebooks` extra."""
 
+import textwrap
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 from typing import cast
 
 from oomdp import Model, State
-from oomdp.core.tables import table
+from oomdp.core.tables import Faint, table
 from oomdp.core.transition import Outcomes
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import make_agent
@@ -30,6 +32,8 @@ __all__ = [
     "record",
     "scores",
 ]
+
+_CAPTION_LETTERS = 76
 
 
 class _Table(str):
@@ -65,10 +69,22 @@ def scores(episodes: Sequence[Episode]) -> _Table:
     """Return a table with a row for each episode."""
     header = "episode", "return", "frames", "actions", "screens crossed", "lives lost", "cut short"
     rows = [
-        (i, f"{e.score:g}", e.frames, e.actions, e.screen, len(e.deaths), "yes" if e.cut else "no")
+        (
+            i,
+            f"{e.score:g}",
+            e.frames,
+            e.actions,
+            _crossed(e.screen),
+            len(e.deaths),
+            "yes" if e.cut else "no",
+        )
         for i, e in enumerate(episodes)
     ]
     return _Table(table(header, rows))
+
+
+def _crossed(screens: int) -> str:
+    return f"{-screens} the wrong way" if screens < 0 else str(screens)
 
 
 def planned(run: Run) -> Frame:
@@ -78,7 +94,10 @@ def planned(run: Run) -> Frame:
         rgb = env.console.screen()
     agent = cast(KwikRmax, make_agent(env, run.checked, planner=run.planner(), frozen=True))
     agent.choose(state)
-    caption = [f"a plan of {len(agent.steps)} actions"]
+    names = [agent.model.domain.name(step.action) for step in agent.steps]
+    repeats = [(name, len(list(same))) for name, same in groupby(names)]
+    listed = ", ".join(name if times == 1 else f"{name} x{times}" for name, times in repeats)
+    caption = textwrap.wrap(f"A plan of {len(names)} actions: {listed}", _CAPTION_LETTERS)
     return Frame(rgb, state, caption, route(agent.model, agent.state, agent.steps))
 
 
@@ -95,7 +114,7 @@ def knowledge(model: Model, state: State, xs: Sequence[int]) -> _Table:
         if outcomes := model.predict(believed, action):
             return worst_of(outcomes)
         guess = model.guess(believed, action)
-        return f"unknown (guess: {worst_of(guess)})" if guess else "unknown"
+        return Faint(f"unknown (guess: {worst_of(guess)})" if guess else "unknown")
 
     def worst_of(outcomes: Outcomes) -> str:
         worst = min(outcomes, key=lambda outcome: outcome.reward)

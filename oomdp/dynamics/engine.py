@@ -11,6 +11,7 @@ from oomdp.core.paths import Path
 from oomdp.core.state import State
 from oomdp.core.transition import Outcomes, Tick, Transition
 from oomdp.dynamics.clock import TimeRewards
+from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.motion import MotionEvidence
 from oomdp.dynamics.rulebook import FORMAT, Body, Rulebook
 from oomdp.dynamics.scene import Scene
@@ -63,9 +64,13 @@ class Simulator(Protocol):
 
 
 class Engine(Protocol):
-    """One family of games' mechanics: a filter, a learner of laws and rules, and a simulator."""
+    """One family of games' mechanics: a filter, a learner of laws and rules, and a simulator.
+
+    It appends to `incidents` as it learns, and whoever reads them empties the list.
+    """
 
     domain: Domain
+    incidents: list[Incident]
 
     @property
     def rulebook(self) -> Rulebook:

@@ -15,6 +15,7 @@ from oomdp.core.paths import Path
 from oomdp.core.state import State
 from oomdp.core.transition import Outcomes, Transition
 from oomdp.dynamics.engine import CommonEvidence, Engine, Simulator
+from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.platformer.engine import PlatformerEngine, belief_in
 from oomdp.dynamics.platformer.evidence import PlatformerEvidence
 from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
@@ -22,7 +23,6 @@ from oomdp.dynamics.platformer.rooms import RoomMap
 from oomdp.dynamics.rulebook import Rulebook
 from oomdp.dynamics.scene import Scene
 from oomdp.dynamics.steered.engine import SteeredEngine
-from oomdp.dynamics.steered.events import CauseSeen
 from oomdp.dynamics.steered.evidence import SteeredEvidence
 from oomdp.dynamics.steered.filter import SteeredScene
 from oomdp.dynamics.steered.forecast import Forecast
@@ -89,11 +89,9 @@ class Dynamics(Model):
         return isinstance(self.engine, PlatformerEngine)
 
     @property
-    def causes_seen(self) -> list[CauseSeen]:
-        """The contacts, exits and crossings of the last tick, if the steered engine observed it."""
-        if isinstance(self.engine, SteeredEngine) and self.engine.learner:
-            return self.engine.learner.events.seen
-        return []
+    def incidents(self) -> list[Incident]:
+        """What the engine has reported since the last transition began. Evaluation has none."""
+        return self.engine.incidents
 
     def learn(self, transition: Transition) -> bool:
         self.observe(transition)
@@ -149,6 +147,7 @@ class Dynamics(Model):
         last, last_scenes = self._last_followed or (None, [])
         if last is transition:
             return last_scenes
+        self.engine.incidents.clear()
         # A caller who keeps no beliefs still hands over an episode's transitions in order.
         follows_on = last is not None and last.next_state is transition.state
         scenes = [last_scenes[-1] if follows_on else self.scene(transition.state)]

@@ -57,13 +57,13 @@ class Inspection:
             return [*lines, "it is scenery, which is left to the terrain"]
         if spec.unmatched:
             return [*lines, "it takes only sprites that no other class has"]
-        if not count:
-            lines += self._colour_faults(spec) + self._region_faults(spec, stages)
         rejected: dict[str, list[str]] = {}
         for (x, y, w, h), detection, reason in stages.candidates:
             if not detection:
                 rejected.setdefault(reason, []).append(f"{w}x{h} at ({x}, {y})")
         lines += [f"rejected {_abridged(boxes)}: {reason}" for reason, boxes in rejected.items()]
+        if not count:
+            lines += self._colour_faults(spec) + self._region_faults(spec, stages)
         if len(lines) == 1 and not count:
             lines.append("its pixels make no line" if spec.line else "its pixels make no object")
         return lines
@@ -107,6 +107,11 @@ class Inspection:
     def _region_faults(self, spec: ClassSpec, stages: Stages) -> list[str]:
         """Say where the class's colours are drawn outside the region that is searched."""
         pixels, lines = self._mask_of(spec.colours), []
+        had_pixels = pixels.any()
+        for other in self.detections:  # Classes may share a colour.
+            pixels[max(other.y, 0) : other.y + other.h, max(other.x, 0) : other.x + other.w] = False
+        if had_pixels and not (pixels.any() or stages.candidates):
+            return ["its colours are only within objects of other classes, so it may be off screen"]
         for field, span, axis in (("rows", spec.rows, 1), ("columns", spec.columns, 0)):
             at = np.flatnonzero(pixels.any(axis=axis))
             if span and len(outside := at[(at < span[0]) | (at > span[1])]):

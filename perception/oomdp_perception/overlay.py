@@ -43,14 +43,17 @@ def draw(
     caption: Sequence[str] = (),
     path: Sequence[tuple[float, float]] = (),
     scale: tuple[int, int] = SCALE,
+    caption_size: int = 1,
 ) -> Image:
     """An enlarged RGB copy of `frame`, with the objects' boxes, `path`, and `caption` beneath.
 
     Each box is labelled with its class. Of a numerous class only the first is, with the count.
+    `caption_size` enlarges the caption, for a picture that will be shown smaller than it is.
     """
     sx, sy = scale
     height, width = frame.shape[0] * sy, frame.shape[1] * sx
-    below = _CAPTION_LINE_PIXELS * len(caption) + _CAPTION_MARGIN_PIXELS if caption else 0
+    line_pixels = _CAPTION_LINE_PIXELS * caption_size
+    below = line_pixels * len(caption) + _CAPTION_MARGIN_PIXELS * caption_size if caption else 0
     image = np.zeros((height + below, width, 3), np.uint8)
     image[:height] = cv2.resize(frame, (width, height), interpolation=cv2.INTER_NEAREST)
     objects = list(objects)
@@ -58,7 +61,10 @@ def draw(
     for o in objects:
         colour = _colour(o.cls)
         left, top = o.x * sx - 1, o.y * sy - 1
-        cv2.rectangle(image, (left, top), ((o.x + o.w) * sx, (o.y + o.h) * sy), colour)
+        right, bottom = (o.x + o.w) * sx, (o.y + o.h) * sy
+        # A pale box alone is faint on a pale background.
+        cv2.rectangle(image, (left - 1, top - 1), (right + 1, bottom + 1), _BLACK)
+        cv2.rectangle(image, (left, top), (right, bottom), colour)
         if counts[o.cls] <= _MAX_LABELLED:
             _write(image, o.cls, left, top - 4, colour)
         elif o.cls and o.cls not in labelled:
@@ -68,7 +74,9 @@ def draw(
         points = (np.array(path) * (sx, sy)).astype(np.int32)
         cv2.polylines(image, [points], False, _WHITE, 2, cv2.LINE_AA)
     for row, line in enumerate(caption, 1):
-        _write(image, line, _CAPTION_MARGIN_PIXELS, height + row * _CAPTION_LINE_PIXELS, _WHITE)
+        _write(
+            image, line, _CAPTION_MARGIN_PIXELS, height + row * line_pixels, _WHITE, caption_size
+        )
     return image
 
 
@@ -95,8 +103,10 @@ def _colour(cls: str) -> tuple[int, ...]:
     return tuple(round(255 * c) for c in colorsys.hsv_to_rgb(hue, 0.45, 1))
 
 
-def _write(image: Image, text: str, x: int, y: int, colour: tuple[int, ...]) -> None:
+def _write(image: Image, text: str, x: int, y: int, colour: tuple[int, ...], size: int = 1) -> None:
     """Draw text on `image` in place, with a shadow so that it shows on any background."""
     for shift, ink in ((1, _BLACK), (0, colour)):
         origin = (x + shift, y + shift)
-        cv2.putText(image, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink, 1, cv2.LINE_AA)
+        cv2.putText(
+            image, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * size, ink, size, cv2.LINE_AA
+        )

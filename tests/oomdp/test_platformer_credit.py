@@ -28,7 +28,7 @@ class Lesson:
         self.evidence.layout_signatures = [layout.look for layout in NO_RULES.layouts]
         for transition, state in filtered(model, env, names):
             before, after = view(model, transition.state), view(model, state)
-            learner = learner or PlatformerLearner(self.evidence, after.laws)
+            learner = learner or PlatformerLearner(self.evidence, after.laws, [])
             (tick,) = transition.ticks
             self.refits.append(
                 learner.learn(after.laws, before.belief, after.belief, tick, first=True, last=True)

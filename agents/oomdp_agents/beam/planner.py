@@ -50,9 +50,8 @@ class BeamSearch:
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         forecast = dynamics_of(model).forecast(state)
-        action = self._random_action(forecast, rng, optimistic)
-        if action is not None:
-            return Plan((Step(action),))
+        if random_plan := self._random_plan(forecast, rng, optimistic):
+            return random_plan
         first, *later = moves = self.search(forecast, optimistic).moves
         if self._config.early_turns:
             first = _early_turn(forecast, moves)
@@ -81,23 +80,27 @@ class BeamSearch:
             self._scale = RewardScale(forecast.tables.book)
         return self._scale
 
-    def _random_action(self, forecast: Forecast, rng: Random, exploring: bool) -> int | None:
-        """An action if the model has nothing to go on, or it is time to explore; otherwise None."""
+    def _random_plan(self, forecast: Forecast, rng: Random, exploring: bool) -> Plan | None:
+        """A random action if the model has nothing to go on, or it is time to explore."""
         config, scene, book = self._config, forecast.scene, forecast.tables.book
         names = forecast.tables.domain.actions
         untried = [action for action, name in enumerate(names) if name not in book.body.ticks]
         is_warmup = exploring and book.body.count < config.warmup_ticks
         if is_warmup or (untried and (exploring or not book.moves)):
-            return babble(scene.action, untried, len(names), rng)
+            action = babble(scene.action, untried, len(names), rng)
+            return _at_random(action, "it has yet to learn what the actions do")
         if not scene.in_sight:
-            return rng.randrange(len(names))
+            return _at_random(rng.randrange(len(names)), "the player is out of sight")
         is_waiting = config.unstick and scene.ticks_since_motion > _WAITING_TICKS
         is_prodding = scene.tick % 4 == 0 and (is_waiting or self._is_stuck(forecast))
         if is_prodding or (exploring and rng.random() < config.epsilon):
             action = rng.randrange(len(names))
             move = forecast.tables.move_of[action]
-            if is_waiting or self.search(forecast, exploring, move).survival > _SAFE:
-                return action
+            if is_waiting:
+                return _at_random(action, "nothing moves, so the game may be waiting for a button")
+            if self.search(forecast, exploring, move).survival > _SAFE:
+                stuck = "no reward has come for a long time, so it tries something safe"
+                return _at_random(action, stuck if is_prodding else "it is exploring")
         return None
 
     def _is_stuck(self, forecast: Forecast) -> bool:
@@ -105,6 +108,10 @@ class BeamSearch:
         if not self._config.unstick or forecast.scene.ticks_since_reward <= _STUCK_TICKS:
             return False
         return not departure_losses(forecast, self._scale_of(forecast), self._config).any()
+
+
+def _at_random(action: int, cause: str) -> Plan:
+    return Plan((Step(action),), reason=f"it chose at random, because {cause}")
 
 
 @lru_cache

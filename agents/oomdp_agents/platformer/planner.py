@@ -89,16 +89,19 @@ class SpaceTimeAStar:
         view = view_of(dynamics, state)
         if view is None:  # The engine has yet to see a tick.
             count = model.domain.action_count
-            return Plan((Step(babble(dynamics.scene(state).action, range(count), count, rng)),))
+            action = babble(dynamics.scene(state).action, range(count), count, rng)
+            return Plan((Step(action),), reason="it chose at random, as it has seen no tick yet")
         self._observe(view)
-        action = self._reflexes.choose(view, optimistic, rng)
-        if action is None:
+        unsearched = self._reflexes.choose(view, optimistic, rng)
+        if unsearched is None:
             current = self._current_plan(view, optimistic, rng)
-            action = self._random_action(view, current, rng)
-            if action is None:
+            drawn = self._random_action(view, current, rng)
+            if drawn is None:
                 return self._follow(view, current)
+            reason = "it chose at random, because its plans have made no progress for a long time"
+            unsearched = Plan((Step(drawn),), reason=reason)
         self._current = None
-        return Plan((Step(action),))
+        return unsearched
 
     def pose_problem(
         self, view: PlatformerView, forecast: RoomForecast, exploring: bool, rng: Random

@@ -13,6 +13,7 @@ from oomdp.dynamics.platformer.simulator.body import (
     clear_effects,
 )
 from oomdp.dynamics.platformer.simulator.step import run_tick
+from oomdp_agents.planner import Plan, Step
 from oomdp_agents.platformer.view import PlatformerView
 
 _LOST_TICKS = 40  # After this long out of control, the game may be waiting for a button.
@@ -36,27 +37,33 @@ class Reflexes:
         if view.belief.body["mode"] == CLIMBING and view.laws.actions["stick_y"][action]:
             self._last_climb = action
 
-    def choose(self, view: PlatformerView, exploring: bool, rng: Random) -> int | None:
-        """Return an action, or None if the search should choose."""
+    def choose(self, view: PlatformerView, exploring: bool, rng: Random) -> Plan | None:
+        """Return a plan of one action, or None if the search should choose."""
         belief, domain = view.belief, view.laws.domain
         mode, tick, actions = belief.body["mode"], belief.scene.tick, range(len(domain.actions))
         if mode == UNCONTROLLED:
             lost = tick - self._last_controlled_tick > _LOST_TICKS
-            press = lost and tick % _PRESS_EVERY_TICKS == 0
-            return rng.choice(actions) if press else view.laws.idle_action
+            if lost and tick % _PRESS_EVERY_TICKS == 0:
+                reason = "it chose at random, because the game may be waiting for a button"
+                return _reflex(rng.choice(actions), reason)
+            return _reflex(view.laws.idle_action, "the player is not under the joystick's control")
         self._last_controlled_tick = tick
         if mode == SUPPORTED and (belief.slipped or belief.body["last_dx"]):
             climb, self._last_climb = self._last_climb, None
             if climb is not None and not belief.scene.moved:
-                return climb  # The player seems to be on the floor, but has not left the ladder.
+                return _reflex(climb, "the player is level with a floor, but still on the ladder")
         steering_unknown = mode == FLYING and view.steering_ticks < LEAST_STEERING_TICKS
         if not (exploring and (belief.control_unconfirmed or steering_unknown)):
             return None
-        # Push the stick one way, to see whether that moves the player.
         pushes = [{"left"}, {"right"}]
         if mode == CLIMBING:
             pushes += [{"up"}, {"down"}]
-        return rng.choice([each for each in actions if domain.pressed(each) in pushes] or actions)
+        action = rng.choice([each for each in actions if domain.pressed(each) in pushes] or actions)
+        return _reflex(action, "it pushed the stick one way, to see whether that moves the player")
+
+
+def _reflex(action: int, reason: str) -> Plan:
+    return Plan((Step(action),), reason=reason)
 
 
 def random_action(

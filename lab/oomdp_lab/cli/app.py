@@ -160,6 +160,18 @@ def play(
 
 
 @app.command()
+def compare(
+    runs: Annotated[
+        list[str], Argument(metavar="RUN...", help="Runs, shipped models or benchmark folders.")
+    ],
+    out: Annotated[Path | None, Option(metavar="FILE.png", help="Draw the curves here.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Print the final scores and the settings that differ, and draw the curves together."""
+    _run("compare", as_json, runs, out)
+
+
+@app.command()
 def config(as_json: Json = False) -> None:
     """Print every setting with its default, unit and meaning, as TOML that --config takes."""
     _run("config", as_json)

@@ -133,6 +133,13 @@ def rules(
     return data | {"out": str(out)}, f"{usage.summary}\nWrote {out}. Edit it, and then: {command}"
 
 
+def compare(runs: list[str], out: Path | None) -> Result:
+    from oomdp_lab import comparing  # matplotlib takes a second to import
+
+    found = comparing.compare(*runs, out=out)
+    return found, comparing.as_text(found)
+
+
 def config() -> Result:
     return {"settings": flattened(Config())}, as_toml(Config())
 

@@ -1,42 +1,37 @@
 """Running one episode, and recording its statistics."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
 from random import Random
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 import msgspec
 
 from oomdp import State, Transition
 from oomdp.core.model import Learned
-from oomdp.core.relations import relation
 from oomdp.core.transition import Vector
+from oomdp.dynamics.platformer.rooms import key_text
 from oomdp_agents import Agent, KwikRmax, Planner, episode
 from oomdp_lab.recipes import Env, Game, make_agent
+from oomdp_lab.runs.losses import Loss, LossFinder, Whereabouts
 from oomdp_roms import AtariEnv, Profile
 
 if TYPE_CHECKING:
     from oomdp.dynamics.model import Dynamics
 
-# A game may take a life up to this many ticks after the contact that caused it.
-_DEATH_DELAY_TICKS = 48
 MAX_TIMELINE_POINTS = 128
+RECENT_EPISODES = 5
+_UNPRINTED = "timeline", "turns", "follows_on"
 Ending = Literal["whole", "cut", "unknown"]
 
 
-class Death(msgspec.Struct, frozen=True):
-    """Where the player was last seen before a life was lost.
+class Turn(NamedTuple):
+    """From this `frame` of an episode a `controller` played. It `gained` and `lost` points."""
 
-    `screen` is the episode's count of screens crossed, and `x` and `y` are in pixels.
-    `on` lists the classes that the player had last touched.
-    `room` is the room's name on the agent's map, or None if the agent did not know it.
-    """
-
-    screen: int
-    x: int
-    y: int
-    on: tuple[str, ...]
-    room: str | None = None
+    frame: int
+    controller: str
+    gained: float = 0.0
+    lost: float = 0.0
 
 
 class Point(NamedTuple):
@@ -53,6 +48,7 @@ class Episode(msgspec.Struct, frozen=True):
     `score` is the return. `frames` counts emulator frames, or steps in a small world.
     `screen` counts the screens crossed in the profile's direction of progress, or else rightwards.
     `first_gain` is the frame by which the first positive reward had come.
+    `deaths` are the lives lost, and `losses` the points. `turns` say which controller played when.
 
     `cut` is true if a budget or a signal stopped the episode before it was over.
     Its return is then not the game's score.
@@ -60,6 +56,8 @@ class Episode(msgspec.Struct, frozen=True):
     In an Atari game, `timeline` has a point for each change of return or screen, and one for the
     end. It is thinned evenly in time to at most `MAX_TIMELINE_POINTS`.
     `cut` and `timeline` are filled in only when the episode ends.
+
+    An episode that `follows_on` began with no seed, from the emulator as the last one left it.
     """
 
     score: float = msgspec.field(name="return", default=0.0)
@@ -67,17 +65,27 @@ class Episode(msgspec.Struct, frozen=True):
     actions: int = 0
     screen: int = 0
     first_gain: int | None = None
-    deaths: tuple[Death, ...] = ()
+    deaths: tuple[Loss, ...] = ()
     cut: bool = False
     timeline: tuple[Point, ...] = ()
+    losses: tuple[Loss, ...] = ()
+    turns: tuple[Turn, ...] = ()
+    follows_on: bool = False
 
     def __repr__(self) -> str:
-        shown = (name for name in self.__struct_fields__ if name != "timeline")
+        shown = (name for name in self.__struct_fields__ if name not in _UNPRINTED)
         return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
 
 
 class Moment(NamedTuple):
-    """What each onlooker receives after an action. `episode` holds the statistics so far."""
+    """What each onlooker receives after an action.
+
+    Attributes:
+        transition: The action, with the state and the reward of each of its ticks.
+        info: The env's. In an Atari game, "screens" has an RGB picture for each tick.
+        agent: It has already observed the transition.
+        episode: The statistics of this episode so far.
+    """
 
     transition: Transition
     info: dict[str, Any]
@@ -95,7 +103,9 @@ def totals(episodes: Sequence[Episode]) -> dict[str, Any]:
     return {
         "frames": sum(e.frames for e in episodes),
         "actions": sum(e.actions for e in episodes),
-        "episodes": [{k: v for k, v in record.items() if k != "timeline"} for record in records],
+        "episodes": [
+            {k: v for k, v in record.items() if k not in _UNPRINTED} for record in records
+        ],
     }
 
 
@@ -118,6 +128,12 @@ def whole_returns(episodes: Sequence[Episode], game: Game) -> list[float]:
     return [e.score for e, ending in zip(episodes, endings(episodes, game)) if ending == "whole"]
 
 
+def final_return(episodes: Sequence[Episode], game: Game) -> float | None:
+    """Return the mean of the last `RECENT_EPISODES` whole episodes, or None if there are none."""
+    recent = whole_returns(episodes, game)[-RECENT_EPISODES:]
+    return fmean(recent) if recent else None
+
+
 def run_episode(
     env: Env,
     model: Learned,
@@ -138,12 +154,11 @@ def run_episode(
     Without `reseed` the env goes on with its own generator, which spares it loading the ROM again.
     """
     agent = agent or make_agent(env, model, planner=planner, rng=rng, frozen=frozen)
-    heading = env.profile.heading if isinstance(env, AtariEnv) else None
-    statistics = _Statistics(model.domain.player, heading or (1, 0))
+    statistics = _Statistics(env, agent)
     options = None if frames is None else {"frames": frames}
     seed = rng.getrandbits(32)
     for transition, info in episode(env, agent, seed if reseed else None, options):
-        statistics.add(transition, info, agent)
+        statistics.add(transition, info)
         moment = Moment(transition, info, agent, statistics.episode)
         for onlooker in onlookers:
             onlooker(moment)
@@ -153,6 +168,7 @@ def run_episode(
         moment.episode,
         cut=_is_cut(env, moment, frames),
         timeline=statistics.final_timeline() if isinstance(env, AtariEnv) else (),
+        follows_on=not reseed,
     )
     return moment._replace(episode=finished)
 
@@ -160,37 +176,45 @@ def run_episode(
 class _Statistics:
     """Accumulates an `Episode` from its transitions."""
 
-    def __init__(self, player: str, heading: Vector) -> None:
+    def __init__(self, env: Env, agent: Agent) -> None:
         self.episode = Episode()
-        self._player, self._heading = player, heading
+        self._agent = agent if isinstance(agent, KwikRmax) else None
+        self._heading: Vector = 1, 0
         self._timeline: list[Point] = []
-        # The latest states in which the player was visible, and the room of the last of them.
-        self._sightings: deque[State] = deque(maxlen=_DEATH_DELAY_TICKS)
-        self._room: str | None = None
+        self._model: Dynamics | None = None
+        self._losses: LossFinder | None = None
+        if isinstance(env, AtariEnv):
+            if self._agent:
+                self._model = cast("Dynamics | None", self._agent.model.guidance().simulated)
+            self._heading = env.profile.heading or self._heading
+            self._losses = LossFinder(env.profile.player, self._model)
 
-    def add(self, transition: Transition, info: dict[str, Any], agent: Agent) -> None:
-        before = self.episode
-        screen, deaths = before.screen, before.deaths
-        room, room_after = _believed_rooms(agent)
+    def add(self, transition: Transition, info: dict[str, Any]) -> None:
+        before, actions = self.episode, self.episode.actions + 1
+        frames, screen, reward = info.get("frames", actions), before.screen, transition.reward
+        controller = self._agent.controller if self._agent else None
+        room, room_after = self._believed_rooms()
         for tick in transition.ticks:
             if any(tick.crossed):
                 screen += tick.crossed[0] * self._heading[0] + tick.crossed[1] * self._heading[1]
                 room = room_after
-            if tick.died and self._sightings:
-                deaths += (self._death(screen),)
-                self._sightings.clear()
-            elif tick.state.first(self._player):
-                self._sightings.append(tick.state)
-                self._room = room
-        actions = before.actions + 1
-        frames = info.get("frames", actions)
-        score = before.score + transition.reward
-        first_gain = before.first_gain
-        if not first_gain and transition.reward > 0:
+            if self._losses:
+                self._losses.add(tick, Whereabouts(screen, room, frames, controller))
+        score, first_gain = before.score + reward, before.first_gain
+        if not first_gain and reward > 0:
             first_gain = frames
-        if transition.reward or screen != before.screen:
+        if reward or screen != before.screen:
             _extend(self._timeline, Point(frames, score, screen))
-        self.episode = Episode(score, frames, actions, screen, first_gain, deaths)
+        self.episode = Episode(
+            score,
+            frames,
+            actions,
+            screen,
+            first_gain,
+            deaths=self._losses.deaths if self._losses else (),
+            losses=self._losses.losses if self._losses else (),
+            turns=_with_play(before, controller, transition) if controller else (),
+        )
 
     def final_timeline(self) -> tuple[Point, ...]:
         end = Point(self.episode.frames, self.episode.score, self.episode.screen)
@@ -198,22 +222,32 @@ class _Statistics:
             _extend(self._timeline, end)
         return tuple(self._timeline)
 
-    def _death(self, screen: int) -> Death:
-        touched: set[str] = set()
-        for state in reversed(self._sightings):
-            if touched := _touched_classes(state, self._player):
-                break
-        player = self._sightings[-1].all(self._player)[0]
-        return Death(screen, player.x, player.y, tuple(sorted(touched)), self._room)
+    def _believed_rooms(self) -> tuple[str | None, str | None]:
+        """Return the room on the agent's map before its last action, and the room after it."""
+        agent, model = self._agent, self._model
+        if agent is None or model is None or not model.is_platformer:
+            return None, None
+
+        def room_of(state: State | None) -> str | None:
+            belief = model.platformer_belief(state) if state else None
+            if belief and belief.location.room:
+                return key_text(belief.location.room)
+            return None
+
+        return room_of(agent.intent[0]), room_of(agent.state)
 
 
-def _touched_classes(state: State, player_class: str) -> set[str]:
-    return {
-        other.cls
-        for player in state.all(player_class)
-        for other in state.objects
-        if other is not player and relation(player, other) == "on"
-    }
+def _with_play(before: Episode, controller: str, transition: Transition) -> tuple[Turn, ...]:
+    """Return an episode's turns, with one more transition of this controller's."""
+    turns = before.turns
+    if not turns or turns[-1].controller != controller:
+        turns += (Turn(before.frames, controller),)
+    rewards = [tick.reward for tick in transition.ticks if tick.reward]
+    if not rewards:
+        return turns
+    gained = turns[-1].gained + sum(reward for reward in rewards if reward > 0)
+    lost = turns[-1].lost - sum(reward for reward in rewards if reward < 0)
+    return *turns[:-1], turns[-1]._replace(gained=gained, lost=lost)
 
 
 def _is_cut(env: Env, last: Moment, budget_frames: int | None) -> bool:
@@ -231,22 +265,3 @@ def _extend(timeline: list[Point], point: Point) -> None:
     if len(timeline) > MAX_TIMELINE_POINTS:
         span_frames = 2 * point.frame // MAX_TIMELINE_POINTS + 1
         timeline[:] = {p.frame // span_frames: p for p in timeline}.values()
-
-
-def _believed_rooms(agent: Agent) -> tuple[str | None, str | None]:
-    """Return the room on the agent's map before its last action, and the room after it."""
-    if not isinstance(agent, KwikRmax):
-        return None, None
-    model = cast("Dynamics | None", agent.model.guidance().simulated)
-    if model is None or not model.is_platformer:
-        return None, None
-
-    from oomdp.dynamics.platformer.rooms import key_text
-
-    def room_of(state: State | None) -> str | None:
-        belief = model.platformer_belief(state) if state else None
-        if belief and belief.location.room:
-            return key_text(belief.location.room)
-        return None
-
-    return room_of(agent.intent[0]), room_of(agent.state)

@@ -67,14 +67,7 @@ def read_run(folder: Path, editable: Collection[str], agent: object, terms: obje
 
     An edit of its profile is refused, unless it is to a class's appearance or an `editable` key.
     """
-    run_path = checkpoint_file(folder, RUN_FILE)
-    run_file = read_json(run_path, RunFile, FORMAT)
-    try:
-        config = changed(Config(), _current_config(run_file))
-    except InputError as error:
-        raise damaged(run_path, error) from None
-    stored = run_file.settings
-    settings = msgspec.structs.replace(stored, agent=current_agent_name(stored.agent))
+    settings, config = read_settings(folder)
     model_path = checkpoint_file(folder, MODEL_FILE)
     saved = read_json(model_path, ModelFile, FORMAT)
     game = with_terms(_read_game(folder, settings, saved, editable), terms)
@@ -85,12 +78,13 @@ def read_run(folder: Path, editable: Collection[str], agent: object, terms: obje
         settings,
         game,
         model=new_model(plugins.get("agent", settings.agent), game, config, settings.task),
-        episodes=_read_episodes(checkpoint_file(folder, EPISODES_FILE), saved.episodes),
+        episodes=read_episodes(checkpoint_file(folder, EPISODES_FILE), saved.episodes),
         solved=saved.solved,
         sprites=saved.sprites,
         plugins=plugins,
         atlas=saved.atlas,
         config=config,
+        album=saved.album,
     )
     try:
         run.checked.restore(_current_model(run, saved))
@@ -99,6 +93,18 @@ def read_run(folder: Path, editable: Collection[str], agent: object, terms: obje
     except (ValueError, LookupError, TypeError) as error:
         raise damaged(model_path, error) from None
     return run
+
+
+def read_settings(folder: Path) -> tuple[Settings, Config]:
+    """Read the options of the run in `folder`, and the default agent's settings."""
+    path = checkpoint_file(folder, RUN_FILE)
+    run_file = read_json(path, RunFile, FORMAT)
+    try:
+        config = changed(Config(), _current_config(run_file))
+    except InputError as error:
+        raise damaged(path, error) from None
+    stored = run_file.settings
+    return msgspec.structs.replace(stored, agent=current_agent_name(stored.agent)), config
 
 
 def _current_config(stored: RunFile) -> dict[str, SettingValue]:
@@ -177,12 +183,13 @@ def _agent_plugin(folder: Path, saved: str, given: object) -> dict[str, Plugin]:
     return {}
 
 
-def _read_episodes(path: Path, count: int) -> list[Episode]:
+def read_episodes(path: Path, count: int | None = None) -> list[Episode]:
+    """Read all of a run's episodes, or the first `count`, which must be there."""
     try:
         lines = read_bytes(path).splitlines()[:count]
         episodes = [msgspec.json.decode(line, type=Episode) for line in lines]
     except msgspec.DecodeError as error:
         raise damaged(path, error) from None
-    if len(episodes) != count:
+    if count not in (None, len(episodes)):
         raise damaged(path, f"it has {len(episodes)} of {count} episodes")
     return episodes

@@ -1,6 +1,7 @@
 """Turning the options of `train` into a new run, or into a saved run to resume."""
 
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -17,6 +18,7 @@ from oomdp_lab.recipes import Game, domain_of, find_game, new_model, task_defaul
 from oomdp_lab.runs.configuring import check_same, given_values, training_config
 from oomdp_lab.runs.files import is_vacant, sole_writer
 from oomdp_lab.runs.loading import FORMER_AGENT, current_agent_name, differences, read_run
+from oomdp_lab.runs.metrics import EVENTS_FOLDER
 from oomdp_lab.runs.run import FILES, Run, has_checkpoint, holds_run
 from oomdp_lab.runs.settings import Settings
 from oomdp_perception.revision.lineage import is_revision
@@ -69,6 +71,7 @@ def open_run(
             if not run.episodes:
                 for file in FILES:
                     (folder / file).unlink(missing_ok=True)
+                shutil.rmtree(folder / EVENTS_FOLDER, ignore_errors=True)
             raise
 
 

@@ -14,7 +14,7 @@ UNUSED_HEADING = "Learned, but not used to choose actions"
 NETWORK_HEADING = "The terms that sway the network most"
 _NETWORK_LEGEND = (
     "The network's lines are a summary: each is a term's mean effect in the stored play, "
-    "where 1 is the game's usual reward. `oomdp why` gives the terms behind one decision."
+    "where 1 is the game's usual reward. The command `why` gives the terms behind one decision."
 )
 _BY_VALUES = {
     "network": "This run plays by a value network: it favours the action that a small network "

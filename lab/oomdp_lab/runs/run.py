@@ -22,6 +22,7 @@ from oomdp_lab.runs.configuring import CONFIGURABLE_AGENT
 from oomdp_lab.runs.episodes import Episode
 from oomdp_lab.runs.files import Versioned
 from oomdp_lab.runs.settings import Settings
+from oomdp_lab.views.album import Album
 from oomdp_lab.views.atlas import Atlas
 from oomdp_lab.views.sprites import Sprite
 from oomdp_roms import Profile
@@ -29,13 +30,14 @@ from oomdp_roms import Profile
 if TYPE_CHECKING:  # numba is slow to import
     from oomdp.dynamics.model import Dynamics
 
-FORMAT = 4
+FORMAT = 5
 RUN_FILE = "run.json"
 PROFILE_FILE = "profile.toml"
 EPISODES_FILE = "episodes.jsonl"
 MODEL_FILE = "model.json"
 TRANSITIONS_FILE = "transitions.jsonl.gz"
-FILES = RUN_FILE, PROFILE_FILE, EPISODES_FILE, MODEL_FILE, TRANSITIONS_FILE
+METRICS_FILE = "metrics.csv"
+FILES = RUN_FILE, METRICS_FILE, PROFILE_FILE, EPISODES_FILE, MODEL_FILE, TRANSITIONS_FILE
 _RECORDED_DEPENDENCIES = "ale-py", "gymnasium", "numpy"
 
 
@@ -56,7 +58,7 @@ class ModelFile(Versioned):
     `episodes` is the number of episodes that the model has learned from.
     `profile` summarises the profile that it learned with, so that later edits can be detected.
     Format 1 stored only the `names` of that profile's macros and classes.
-    `sprites` and `atlas` hold the report's pictures.
+    `sprites`, `atlas` and `album` hold the report's pictures.
     """
 
     episodes: int
@@ -67,6 +69,7 @@ class ModelFile(Versioned):
     profile: dict[str, Any] = msgspec.field(default_factory=dict)
     names: list[str] | None = None
     atlas: Atlas = msgspec.field(default_factory=Atlas)
+    album: Album = msgspec.field(default_factory=Album)
 
 
 @dataclass
@@ -88,6 +91,7 @@ class Run:
     plugins: dict[str, Plugin] = field(default_factory=dict, repr=False)
     atlas: Atlas = field(default_factory=Atlas, repr=False)
     config: Config = field(default_factory=Config, repr=False)
+    album: Album = field(default_factory=Album, repr=False)
 
     @property
     def checked(self) -> Learned:
@@ -149,6 +153,7 @@ class Run:
             sprites=self.sprites,
             profile=self.game.summary() if isinstance(self.game, Profile) else {},
             atlas=self.atlas,
+            album=self.album,
         )
         config = flattened(self.config) if self.settings.agent == CONFIGURABLE_AGENT else {}
         run_file = RunFile(FORMAT, self.settings, versions, config)

@@ -3,7 +3,7 @@
 import shlex
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -16,12 +16,14 @@ from oomdp.learners.effect_model import EffectModel
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import Env, new_model, open_env
 from oomdp_lab.runs.episodes import Moment, Onlooker, run_episode
+from oomdp_lab.runs.metrics import open_metrics
 from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.recording import Recorder
 from oomdp_lab.runs.run import PROFILE_FILE, Run
 from oomdp_lab.runs.signals import deferred_stop
+from oomdp_lab.views.album import Album
 from oomdp_lab.views.atlas import Atlas, AtlasRecorder
-from oomdp_lab.views.moments import EventRecorder
+from oomdp_lab.views.photographer import Photographer
 from oomdp_lab.views.sprites import collect_sprites
 from oomdp_roms import AtariEnv, Profile
 
@@ -88,10 +90,12 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
         built_in.insert(0, player_check)
     if isinstance(env, AtariEnv):
         built_in.insert(0, partial(_follow_profile, run, env))
+    photographer = Photographer(run.album, run.episodes, model.domain.player, run.simulated)
     if is_whole_game:
-        built_in += _picture_collectors(run)
-    with closing(env), deferred_stop() as interrupted:
+        built_in += photographer, *_picture_collectors(run)
+    with closing(env), deferred_stop() as interrupted, ExitStack() as stack:
         _checkpoint(run, None)
+        metrics = stack.enter_context(open_metrics(run))
         unsaved_frames = 0
         while not (run.solved or model.warning or interrupted()) and run.frames < settings.frames:
             # Nothing random outlasts a checkpoint, so a run that crashed resumes as if it had not.
@@ -104,7 +108,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
                 env,
                 model,
                 rng,
-                [*built_in, attempts, *onlookers],
+                [*built_in, metrics, attempts, *onlookers],
                 frozen=False,
                 frames=frames_left,
                 stop=attempts.should_stop,
@@ -114,6 +118,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
             if isinstance(run.model, Episodic):
                 run.model.end_episode()
             run.episodes.append(last.episode)
+            metrics.end_episode()
             if correction := _correction(env):
                 _drop_model(run, recorder, correction)
                 return True
@@ -121,8 +126,10 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
             unsaved_frames += last.episode.frames
             saved_frames = sum(episode.frames for episode in run.episodes) - unsaved_frames
             if unsaved_frames >= min(saved_frames / 2, _CHECKPOINT_FRAMES):
+                photographer.develop()
                 _checkpoint(run, recorder)
                 unsaved_frames = 0
+        photographer.develop()
         _checkpoint(run, recorder)
         if is_whole_game:
             from oomdp_lab.views.report import write_report  # matplotlib takes a second to import
@@ -150,7 +157,7 @@ def _drop_model(run: Run, recorder: Recorder, correction: str) -> None:
     if run.model is wrong:  # It was given as an object, and there is no way to make another.
         run.model.domain = run.profile.domain
         outcome = "your model keeps what it has learned, so train a new one with that profile"
-    run.sprites, run.atlas = {}, Atlas()
+    run.sprites, run.atlas, run.album = {}, Atlas(), Album()
     recorder.clear()
     _checkpoint(run, recorder)
     warnings.warn(
@@ -165,7 +172,7 @@ def _picture_collectors(run: Run) -> list[Onlooker]:
     """Return the onlookers that keep pictures in `run`, for its report."""
     collectors: list[Onlooker] = [partial(collect_sprites, run.sprites, run.checked.domain.player)]
     if model := run.simulated:
-        collectors += EventRecorder(run.sprites, model), AtlasRecorder(run.atlas, model)
+        collectors.append(AtlasRecorder(run.atlas, model))
     return collectors
 
 

@@ -1,13 +1,14 @@
-"""The learned map in the report: a picture of each room, and the route of the best episode."""
+"""What training keeps for the report's map: each room's picture, the prizes, the best route."""
 
-from itertools import pairwise
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from oomdp.core.transition import Vector
-from oomdp.dynamics.platformer.rooms import key_of, key_text
+from oomdp.core.transition import Transition, Vector
+from oomdp.dynamics.platformer.rooms import key_text
 from oomdp_agents import KwikRmax
+from oomdp_lab.runs.causes import middle
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
 
@@ -18,9 +19,6 @@ MAX_PICTURES = 400
 _MAX_VISITS = 1_000
 # A room's picture keeps one pixel in this many, along each axis.
 _SHRINK = 2
-# The drawing has this many rooms in a line, with this much space above each for its name.
-_COLUMNS = 12
-_LABEL_PIXELS = 36
 
 
 class Visit(NamedTuple):
@@ -31,23 +29,25 @@ class Visit(NamedTuple):
     level: int
 
 
+class Prize(NamedTuple):
+    """So many `points` were gained in a `room`, with the player's middle at (`x`, `y`)."""
+
+    room: Vector
+    x: int
+    y: int
+    points: float
+
+
 class Atlas(msgspec.Struct):
-    """A PNG for each room's name, and the `route` by which training reached its best `score`."""
+    """A PNG for each room's name, and the `route` by which training reached its best `score`.
+
+    `prizes` has the first gain of each size in each room.
+    """
 
     pictures: dict[str, bytes] = {}
     route: list[Visit] = []
     score: float = 0.0
-
-
-class Drawing(NamedTuple):
-    """The layout of the map, in the game's pixels.
-
-    `rooms` has each room's top left corner, name and picture. `lines` draw the route.
-    """
-
-    size: Vector
-    rooms: list[tuple[Vector, str, bytes | None]]
-    lines: list[list[tuple[float, float]]]
+    prizes: list[Prize] = []
 
 
 class AtlasRecorder:
@@ -72,41 +72,13 @@ class AtlasRecorder:
             wanted = name not in atlas.pictures and len(atlas.pictures) < MAX_PICTURES
             if wanted and not any(moment.transition.ticks[0].crossed):
                 atlas.pictures[name] = png(moment.info["screens"][0][::_SHRINK, ::_SHRINK])
+            self._add_prizes(room, moment.transition)
         if moment.episode.score > atlas.score:
             atlas.route, atlas.score = list(self._route), moment.episode.score
 
-
-def drawing(atlas: Atlas, model: "Dynamics", screen: Vector) -> Drawing | None:
-    """Lay out the map, wrapping long rows of rooms. Return None if it has only one room."""
-    world, (width, height) = model.rulebook.map, screen
-    if world is None or len(world.rooms) < 2:
-        return None
-    keys = {name: key_of(name) for name in world.rooms}
-    left = min(x for x, _ in keys.values())
-    rows = sorted({((x - left) // _COLUMNS, y) for x, y in keys.values()})
-    corners = {
-        (x, y): (
-            (x - left) % _COLUMNS * width,
-            rows.index(((x - left) // _COLUMNS, y)) * (height + _LABEL_PIXELS) + _LABEL_PIXELS,
-        )
-        for x, y in keys.values()
-    }
-
-    def point(room: Vector, side: int, level: int) -> tuple[float, float]:
-        """Return where an entrance is drawn. A side of -1 stands for the middle of the room."""
-        x, y = corners[room]
-        ends = (width, level), (0, level), (width / 2, height), (width / 2, 0)
-        dx, dy = ends[side] if side >= 0 else (width / 2, world.level or height / 2)
-        return x + dx, y + dy
-
-    lines = []
-    for visit, after in pairwise([*atlas.route, None]):
-        if visit and visit.room in corners:
-            # The player leaves by the side opposite to the next entrance, whose number is side ^ 1.
-            exit = (after.side ^ 1, after.level) if after else (-1, 0)
-            start, end = point(*visit), point(visit.room, *exit)
-            middle = corners[visit.room][0] + width / 2
-            lines.append([start, (middle, start[1]), (middle, end[1]), end])
-    rooms = [(corners[key], name, atlas.pictures.get(name)) for name, key in keys.items()]
-    size = max(x for x, _ in corners.values()) + width, len(rows) * (height + _LABEL_PIXELS)
-    return Drawing(size, rooms, lines)
+    def _add_prizes(self, room: Vector, transition: Transition) -> None:
+        prizes = self._atlas.prizes
+        for tick in takewhile(lambda tick: not any(tick.crossed), transition.ticks):
+            player = tick.state.first(self._model.domain.player) if tick.reward > 0 else None
+            if player and not any((p.room, p.points) == (room, tick.reward) for p in prizes):
+                prizes.append(Prize(room, *middle(player), float(tick.reward)))

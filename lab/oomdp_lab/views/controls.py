@@ -49,6 +49,9 @@ class Editor(anywidget.AnyWidget):
       Object.assign(area, { className: "oomdp-editor", wrap: "off", spellcheck: false });
       area.ariaLabel = "The profile";
       area.style.lineHeight = `${LINE_PX}px`;
+      // JupyterLab would take Enter, Ctrl+Z and the like for commands on the cell.
+      area.dataset.lmSuppressShortcuts = "true";
+      area.onkeydown = (event) => event.stopPropagation();
       let timer;
       const send = () => {
         clearTimeout(timer);

@@ -52,6 +52,7 @@ class DetectionDebugger:
         self.text = Editor(value=profile.text)
         # Fixed heights keep everything in its place while the slider is dragged.
         self.terms, self.notes = _panel(height="110px"), _panel(height="135px")
+        self.caption = _panel()
         self.problem, self.saved, self.objects = _panel(), _panel(), _panel(height="100px")
         for control in (self.frame, self.cls, self.show):
             control.observe(self._refresh, "value")
@@ -76,7 +77,7 @@ class DetectionDebugger:
         )
         left = widgets.VBox([self.picture, self.objects], layout={"flex": "0 1 auto"})
         controls = widgets.HBox([self.cls, self.show, self.x, self.y])
-        rows = [self.frame, controls, widgets.HBox([left, side])]
+        rows = [self.frame, self.caption, controls, widgets.HBox([left, side])]
         return widgets.VBox(rows)._repr_mimebundle_(**options)
 
     def _click(self, _: object, at: Mapping[str, int], buffers: object) -> None:
@@ -91,14 +92,15 @@ class DetectionDebugger:
 
     def _edit(self, _: object) -> None:
         """Use the edited profile if it is valid. Otherwise show the error, and keep the last."""
-        problems = []
+        problems, last_valid = [], self.profile.text
         try:
             self._use_profile(parse_profile(self.text.value))
+            last_valid = self.text.value
         except InputError as error:
-            problems.append(str(error))
+            problems.append(f"{error}. Until that is mended, the last valid profile is used.")
         try:
             if self._file:
-                self._file.save(self.text.value, valid=not problems)
+                self._file.save(self.text.value, last_valid)
         except InputError as error:
             problems.append(str(error))
         self.problem.value = "<br>".join(map(_red, problems))
@@ -117,11 +119,13 @@ class DetectionDebugger:
         self._refresh()
 
     def _show_save_path(self) -> None:
-        if not self._file:
+        if self.problem.value:
+            self.saved.value = ""
+        elif not self._file:
             self.saved.value = "Edits are not saved; they are in <code>profile.text</code>."
         else:
             verb = "is saved in" if self._file.path.exists() else "will be saved, if edited, in"
-            self.saved.value = f"The profile {verb} {escape(str(self._file.path))}"
+            self.saved.value = f"The profile {verb} {escape(str(self._file.path.absolute()))}"
 
     def _refresh(self, _: object = None) -> None:
         cls, pixel = self.cls.value or self.profile.player, (self.x.value, self.y.value)
@@ -136,6 +140,11 @@ class DetectionDebugger:
             self.notes.value = _rows(self._diagnosis(state, inspection, cls))
             self.objects.value = objects_table(state, cls)
         self.picture.png = png(with_axes(image, SCALE, pixel if self._pixel_chosen else None))
+        frame = self.frames[self.frame.value]
+        # A screenshot's caption is its name, and then any doubt about it.
+        self.caption.value = " ".join(
+            [*map(escape, frame.caption[:1]), *map(_red, frame.caption[1:])]
+        )
         self.text.heading = f"[classes.{cls}]"
 
     def _image(self, state: State, inspection: Inspection, cls: str) -> Image:
@@ -157,7 +166,7 @@ class DetectionDebugger:
             ("terrain", f"{colours} colours" if state.terrain else "none: no class has shapes"),
         ]
         if frame.alone:
-            return [*rows, ("image", " ".join(frame.caption))]
+            return rows
         changes = ", ".join(differences(frame.state, state))
         return [*rows, ("objects", f"{changes}, since recorded" if changes else "as recorded")]
 

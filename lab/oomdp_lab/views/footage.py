@@ -1,5 +1,6 @@
 """Frames for the debugger: of random play, or of a training episode replayed in the emulator."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -88,26 +89,29 @@ def replay(run: Run, episode: int = -1, start: int = 0, ticks: int = 500) -> lis
     if settings.env is not None:
         fix = "open screenshots from that env instead"
         raise InputError(f"{run.folder} used --env {settings.env}, which cannot be replayed; {fix}")
-    episode, transitions = _recorded_episode(run, episode)
+    chain = _recorded_chain(run, episode)
+    episode, transitions = chain[-1]
     check_range("start", start, 0, sum(len(t.ticks) for t in transitions) - 1)
     env = AtariEnv(profile, task=settings.task, noops=settings.noops, **asdict(settings.console))
     with closing(env):
         env.console = console = _RecordingConsole(env.console)
-        env.reset(seed=Random(f"train {settings.seed} {episode}").getrandbits(32))
-        idled = console.take()
-        opening = _frame(
-            idled[-profile.tick :] or [console.screen()], transitions[0].state, _CENTRED
-        )
-        frames_left = run.episodes[episode].frames - len(idled)
-        replayed = _replayed_ticks(run, console, transitions, frames_left)
+        for number, own in chain:
+            seed = Random(f"train {settings.seed} {number}").getrandbits(32)
+            env.reset(seed=None if run.episodes[number].follows_on else seed)
+            idled = console.take()
+            opening = _frame(idled[-profile.tick :] or [console.screen()], own[0].state, _CENTRED)
+            frames_left = run.episodes[number].frames - len(idled)
+            replayed = _replayed_ticks(run, console, own, frames_left)
+            if number != episode:
+                deque(replayed, maxlen=0)
         frames = list(islice(replayed, start, start + ticks))
     if start == 0:
         frames[0] = replace(frames[0], opening=opening)
     return frames
 
 
-def _recorded_episode(run: Run, number: int) -> tuple[int, list[Transition]]:
-    """Return an episode's number, counted from 0, and its transitions."""
+def _recorded_chain(run: Run, number: int) -> list[tuple[int, list[Transition]]]:
+    """Return each episode from the last seeded one to this, with its number and transitions."""
     transitions = recorded(run)
     # The recording drops its oldest transitions, so episodes are counted back from its end.
     kept, end = {}, len(transitions)
@@ -116,13 +120,14 @@ def _recorded_episode(run: Run, number: int) -> tuple[int, list[Transition]]:
         if first < 0:
             break
         kept[i], end = transitions[first:end], first
-    if not kept:
+    seeded = [i for i in kept if not run.episodes[i].follows_on]
+    if not seeded:
         fix = f"open the game, {run.profile.game}, or another run"
         raise InputError(f"{run.folder} has no whole episode recorded; {fix}")
     if number < 0:
         number += len(run.episodes)
-    check_range("episode", number, min(kept), max(kept))
-    return number, kept[number]
+    check_range("episode", number, min(seeded), max(kept))
+    return [(i, kept[i]) for i in range(max(i for i in seeded if i <= number), number + 1)]
 
 
 def _replayed_ticks(

@@ -12,6 +12,7 @@ from oomdp_lab.views.pictures import Frame
 from oomdp_perception import Appearance, read_frame
 from oomdp_perception.screenshots.decoding import Source, decode, files_in, frames_in
 from oomdp_roms import Profile, load_profile
+from oomdp_roms.cartridge import canonical, roms_at_hand
 from oomdp_roms.defaults import profile_of
 from oomdp_roms.options import ConsoleOptions
 from oomdp_roms.profile import shipped_profiles
@@ -41,14 +42,19 @@ def open_source(
                 raise InputError(f'{path} is taken for a screenshot; name its game, as game="pong"')
             original, profile, file = _profiles(game, edits)
             return _screenshots(path, original.appearance), profile, file
-        elif path.is_dir() and len(path.parts) > 1:
-            raise InputError(f"{path} has no run.json; if it holds screenshots, name their game")
+        elif path.is_dir() and not _names_game(path):
+            fix = 'if it holds screenshots, name their game, as game="pong"'
+            raise InputError(f"{path} is a folder with no run.json; {fix}")
     if isinstance(source, Run):
         default = _EDITS / f"{source.profile.game}-run-{source.folder.resolve().name}.toml"
         _, profile, file = _profiles(source.profile, edits or default)
         return replay(source, episode, start, ticks), profile, file
     _, profile, file = _profiles(source, edits)
     return record(profile, ticks, seed), profile, file
+
+
+def _names_game(path: Path) -> bool:
+    return len(path.parts) == 1 and canonical(str(path)) in map(canonical, roms_at_hand())
 
 
 def _profiles(
@@ -89,4 +95,4 @@ def _screenshot(shot: Source, name: str, appearance: Appearance) -> Frame:
             raise refusal from None
         if rgb.shape[:2] != (appearance.screen.height, appearance.screen.width):
             raise
-        return Frame(rgb, State(()), [f"shown as it is, though {refusal}"], alone=True)
+        return Frame(rgb, State(()), [name, f"It is shown as it is, though {refusal}"], alone=True)

@@ -1,15 +1,20 @@
 """Pictures of each kind of object and of the first screen, gathered in training for the report."""
 
 import msgspec
+import numpy as np
+import PIL.Image
 
 from oomdp.core.relations import relation
 from oomdp.core.state import Obj
 from oomdp.core.transition import Vector
 from oomdp_lab.runs.episodes import Moment
 from oomdp_lab.views.pictures import png
+from oomdp_perception.overlay import Image
 
 MARGIN = 10  # pixels
 _MAX_KINDS = 200
+# A game may open with other colours, so pictures are taken again after this many actions.
+_SETTLED_ACTIONS = 40
 # The key of a whole frame from the start of the game. No class's name starts with a space.
 FIRST_SCREEN = " (screen) 0"
 
@@ -48,26 +53,32 @@ def sizes(sprites: dict[str, Sprite]) -> dict[str, Vector]:
 
 
 def collect_sprites(sprites: dict[str, Sprite], player_class: str, moment: Moment) -> None:
-    """Keep in `sprites` the widest picture of each kind that the player does not overlap.
+    """Keep in `sprites` a picture of each kind, and one whole frame under `FIRST_SCREEN`.
 
-    Keep one whole frame too, under `FIRST_SCREEN`.
+    In a written profile's game, that is the widest picture that the player does not overlap.
     """
     state, frame = moment.transition.next_state, moment.info["screens"][-1]
     player = state.first(player_class)
     # A game may end with the player out of sight throughout.
-    if FIRST_SCREEN not in sprites and (player or moment.episode.deaths):
+    is_first = FIRST_SCREEN not in sprites and (player or moment.episode.deaths)
+    if is_first or moment.episode.actions == _SETTLED_ACTIONS:
         sprites[FIRST_SCREEN] = Sprite(frame.shape[1], frame.shape[0], png(frame))
-    # A drafted profile has terrain, and each pose of its sprites would be a kind of its own.
-    if player is None or state.terrain is not None:
-        return
-    height, width = frame.shape[:2]
     for o in state.objects:
-        kind = kind_of(o)
-        wanted = o.w > sprites[kind].w if kind in sprites else len(sprites) < _MAX_KINDS
-        fits_across = 2 * MARGIN <= o.x <= width - MARGIN - o.w
-        fits_down = MARGIN <= o.y <= height - MARGIN - o.h
-        if not (wanted and fits_across and fits_down):
-            continue
-        if o is player or not relation(player, o, MARGIN):
-            patch = frame[o.y - MARGIN : o.y + o.h + MARGIN, o.x - MARGIN : o.x + o.w + MARGIN]
-            sprites[kind] = Sprite(o.w, o.h, png(patch))
+        if state.terrain is not None:
+            # Each pose of a drafted class would be a kind, and its widest box is often two objects.
+            kind = o.cls
+            wanted = kind not in sprites or moment.episode.actions == _SETTLED_ACTIONS
+        else:
+            kind = kind_of(o)
+            is_clear = o is player or (player is not None and not relation(player, o, MARGIN))
+            wanted = is_clear and (kind not in sprites or o.w > sprites[kind].w)
+        if wanted and (kind in sprites or len(sprites) < _MAX_KINDS):
+            sprites[kind] = Sprite(o.w, o.h, png(_surroundings(frame, o)))
+
+
+def _surroundings(frame: Image, o: Obj) -> Image:
+    """An object and its margin, which is grey where it is off the screen."""
+    box = o.x - MARGIN, o.y - MARGIN, o.x + o.w + MARGIN, o.y + o.h + MARGIN
+    patch = PIL.Image.new("RGB", (box[2] - box[0], box[3] - box[1]), "grey")
+    patch.paste(PIL.Image.fromarray(frame), (-box[0], -box[1]))
+    return np.asarray(patch)

@@ -6,8 +6,13 @@ def number(value: float) -> str:
     return f"{value:z,.2f}".rstrip("0").removesuffix(".")
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
+def counted(count: float, noun: str, plural: str | None = None) -> str:
     """Return a count with its noun, such as "1 episode" or "2,000 frames"."""
     if count != 1:
         noun = plural or f"{noun}s"
-    return f"{count:,} {noun}"
+    return f"{number(count)} {noun}"
+
+
+def room_name(key: str) -> str:
+    """Return a room's key, such as "9 0", as it is shown: "(9, 0)"."""
+    return f"({key.replace(' ', ', ')})"

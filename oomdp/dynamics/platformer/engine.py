@@ -10,6 +10,7 @@ from oomdp.core.domain import Domain
 from oomdp.core.state import State
 from oomdp.core.transition import Tick, Transition
 from oomdp.dynamics.engine import CommonEvidence
+from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.motion_learner import MotionLearner
 from oomdp.dynamics.platformer.evidence import PlatformerEvidence
 from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
@@ -53,6 +54,7 @@ class PlatformerEngine:
     ) -> None:
         self.domain, self.evidence = domain, evidence
         self._config, self._common, self._motions = config, common, motions
+        self.incidents: list[Incident] = []
         self._book = Rulebook(format=FORMAT)
         self._learner: PlatformerLearner | None = None
         self._laws: Laws | None = None
@@ -105,7 +107,9 @@ class PlatformerEngine:
         if is_start:
             self.interrupt()
         motions = self._motions = self._motions or MotionLearner(self._common.motions, scenes[0])
-        learner = self._learner = self._learner or PlatformerLearner(self.evidence, laws)
+        learner = self._learner = self._learner or PlatformerLearner(
+            self.evidence, laws, self.incidents
+        )
         for before, now, tick in zip(scenes, scenes[1:], transition.ticks):
             self._common.ticks += 1
             motions.add_steps(self.domain, TrackChanges(before, now, _REST_TICKS))

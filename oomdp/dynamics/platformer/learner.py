@@ -1,6 +1,7 @@
 """The learner, which turns each tick of an episode into facts and into additions to the map."""
 
 from oomdp.core.transition import Tick
+from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.platformer.credit.buffer import EvidenceBuffer
 from oomdp.dynamics.platformer.credit.deaths import learn_death
 from oomdp.dynamics.platformer.credit.records import TickRecord
@@ -27,10 +28,10 @@ _MAX_LAYOUTS = 128  # This bounds the model of a game whose terrain never repeat
 class PlatformerLearner:
     """Follows one episode, and adds to the `evidence`. Making one ages the evidence's map."""
 
-    def __init__(self, evidence: PlatformerEvidence, laws: Laws) -> None:
+    def __init__(self, evidence: PlatformerEvidence, laws: Laws, incidents: list[Incident]) -> None:
         evidence.room_map = aged(evidence.room_map)
         self._evidence = evidence
-        self._buffer = EvidenceBuffer(evidence, laws)
+        self._buffer = EvidenceBuffer(evidence, laws, incidents)
         self._mapper = RoomMapper()
         self._trial: list[TickRecord] | None = None
 

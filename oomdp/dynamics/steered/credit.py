@@ -287,7 +287,7 @@ class _Scorer:
             weight = min(_FIRST_SAMPLE_WEIGHT + self._share_of_deaths_at(delay), 1)
             return self._death_score(effect, cause, occurrence, (hits - 1 + weight) / tries)
         base_rate = self._base_rates[effect.kind]
-        by_chance = min(base_rate * len(_about(delay)), 0.5)
+        by_chance = min(base_rate * len(similar_delays(delay)), 0.5)
         # An effect that is common is unlikely to have waited long after its cause.
         promptness = (_DELAY_DISCOUNT - min(base_rate, 0.5)) ** max(delay - 2, 0)
         return (hits / tries - by_chance) * promptness
@@ -309,7 +309,7 @@ class _Scorer:
     def _share_of_deaths_at(self, delay: int) -> float:
         """A game takes about the same time to show every death."""
         if delay not in self._delay_shares:
-            delays = _about(delay)
+            delays = similar_delays(delay)
             alike = sum(other in delays for other in self._death_delays)
             self._delay_shares[delay] = (alike + 0.5) / (len(self._death_delays) + 1)
         return self._delay_shares[delay]
@@ -326,11 +326,12 @@ class _Scorer:
             own = [o for o in self._occurrences[cause] if not (o.bits ^ occurrence.bits) & mask]
             self._tallies[key] = len(own), Counter(each for o in own for each in o.followed)
         count, followed = self._tallies[key]
-        hits = sum([followed[effect.kind, each] for each in _about(effect.tick - occurrence.tick)])
+        delays = similar_delays(effect.tick - occurrence.tick)
+        hits = sum([followed[effect.kind, each] for each in delays])
         return min(hits, count), count
 
 
-def _about(delay: int) -> range:
+def similar_delays(delay: int) -> range:
     """The delays that count as the same."""
     slack = 2 + max(delay, 0) // _TICKS_A_SLACK
     return range(delay - slack, delay + slack + 1)

@@ -8,6 +8,7 @@ from oomdp.core.domain import Domain
 from oomdp.core.state import State
 from oomdp.core.transition import Tick, Transition
 from oomdp.dynamics.engine import CommonEvidence
+from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.rulebook import FORMAT, Rulebook
 from oomdp.dynamics.scene import Scene
 from oomdp.dynamics.steered.evidence import SteeredEvidence
@@ -30,6 +31,7 @@ class SteeredEngine:
         self.domain, self.evidence = domain, evidence
         self.rulebook = Rulebook(format=FORMAT)
         self.learner: SteeredLearner | None = None
+        self.incidents: list[Incident] = []
         self._config, self._common = config, common
         self._tables: Tables | None = None
         self._forecast: Forecast | None = None
@@ -59,7 +61,9 @@ class SteeredEngine:
         own = cast(Sequence[SteeredScene], scenes)
         if is_start or self.learner is None:
             max_delay = self._config.steered.max_delay
-            self.learner = SteeredLearner(self.evidence, self._common, own[0], max_delay)
+            self.learner = SteeredLearner(
+                self.evidence, self._common, own[0], max_delay, self.incidents
+            )
         self.evidence.lengths[transition.action] = len(transition.ticks)
         for before, now, tick in zip(own, own[1:], transition.ticks):
             self.learner.observe(

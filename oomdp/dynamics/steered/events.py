@@ -9,12 +9,22 @@ import numpy as np
 from oomdp.core.jit import Array, X, Y, compiled
 from oomdp.core.transition import Tick
 from oomdp.dynamics.engine import CommonEvidence
+from oomdp.dynamics.incidents import Incident, ObjectKey
 from oomdp.dynamics.paths import PATH
 from oomdp.dynamics.relations import range_table
 from oomdp.dynamics.scene import TrackChanges
 from oomdp.dynamics.screen import Point, axis_of, side_towards
 from oomdp.dynamics.steered.collisions import MovingBox, contact_case, meet
-from oomdp.dynamics.steered.credit import EARLY_TICKS, Cause, Occurrence, RewardOrDeath
+from oomdp.dynamics.steered.credit import (
+    DEATH,
+    EARLY_TICKS,
+    GAIN,
+    LARGE_GAIN,
+    LOSS,
+    Cause,
+    Occurrence,
+    RewardOrDeath,
+)
 from oomdp.dynamics.steered.evidence import EXIT_MARGIN_PIXELS, SteeredEvidence
 from oomdp.dynamics.steered.filter import SteeredScene
 from oomdp.dynamics.steered.tables import Tables
@@ -43,14 +53,7 @@ _LEVEL_STEP = 4
 _REFILL_STEP = 8
 # Stands for the player where a shot would have its serial.
 _PLAYER = -1
-
-
-class CauseSeen(NamedTuple):
-    """A cause in one tick, with the terms that held, and its place on the screen, if it has one."""
-
-    cause: Cause
-    bits: int = 0
-    at: Point | None = None
+_EFFECTS = {DEATH: "kills", GAIN: "pays", LARGE_GAIN: "pays", LOSS: "costs"}
 
 
 class LastAnswer(NamedTuple):
@@ -70,12 +73,23 @@ class _OpenContact:
 
 
 class EventFinder:
-    """Adds occurrences, rewards and deaths to the evidence. `seen` has the last tick's causes."""
+    """Adds occurrences, rewards and deaths to the evidence.
 
-    def __init__(self, evidence: SteeredEvidence, common: CommonEvidence, max_delay: int) -> None:
+    When an occurrence's window has passed, it and its effects are appended to `incidents`.
+    """
+
+    def __init__(
+        self,
+        evidence: SteeredEvidence,
+        common: CommonEvidence,
+        max_delay: int,
+        incidents: list[Incident],
+    ) -> None:
         self._evidence, self._common, self._max_delay = evidence, common, max_delay
-        self.seen: list[CauseSeen] = []
+        self._incidents, self._episode_tick = incidents, 0
         self._recent: deque[tuple[Cause, Occurrence]] = deque()
+        # For each of those, its tick within the episode and the objects that took part.
+        self._witnessed: deque[tuple[int, tuple[ObjectKey, ...]]] = deque()
         # By the serials of the shot or `_PLAYER`, and of the object.
         self._contacts: dict[tuple[int, int], _OpenContact] = {}
         # An effect waits here for the causes that may show after it.
@@ -109,37 +123,63 @@ class EventFinder:
         game_over: bool,
     ) -> None:
         """Learn from one tick."""
-        self.seen = []
+        self._episode_tick = changes.now.tick
         self._find_contacts(tables, changes)
         self._follow_contacts(tables, changes)
         self._find_exits(tables, changes, game_over)
         self._find_meter_crossings(tables, changes)
         self._follow_rally(tick)
-        self._find_effects(changes, tick, answer)
+        self._find_effects(tables, changes, tick, answer)
         ticks = self._common.ticks
         self._open_effects(until=ticks - EARLY_TICKS)
         while self._recent and self._recent[0][1].tick < ticks - self._max_delay - EARLY_TICKS:
-            _, occurrence = self._recent.popleft()
-            occurrence.complete = True
+            self._complete_oldest()
 
     def finish(self) -> None:
         """Close every window, since no more ticks will follow."""
         self._open_effects(until=self._common.ticks)
-        for _, occurrence in self._recent:
-            occurrence.complete = True
+        while self._recent:
+            self._complete_oldest()
+
+    def _complete_oldest(self) -> None:
+        (cause, occurrence), (tick, objects) = self._recent.popleft(), self._witnessed.popleft()
+        occurrence.complete = True
+        self._incidents += [
+            Incident(
+                on=cause.on,
+                of=cause.of,
+                tick=tick,
+                effect=effect,
+                delay=delay,
+                objects=objects,
+                detail=cause.detail,
+                bits=occurrence.bits,
+            )
+            for effect, delay in _effects_after(occurrence)
+        ]
+
+    def _report_place(self, player: str, effect: RewardOrDeath, tick: int) -> None:
+        """The player was leaving the effect's edges at this `tick` of the episode."""
+        name, delay = _EFFECTS[effect.kind], self._episode_tick - tick
+        self._incidents += [
+            Incident(on="place", of=player, tick=tick, effect=name, delay=delay, edge=edge)
+            for edge in effect.edges
+        ]
 
     def _find_effects(
-        self, changes: TrackChanges[SteeredScene], tick: Tick, answer: LastAnswer
+        self, tables: Tables, changes: TrackChanges[SteeredScene], tick: Tick, answer: LastAnswer
     ) -> None:
         ticks = self._common.ticks
         if tick.reward:
             edges = changes.before.edges_towards(changes.now.predicted_step)
             self._waiting.append(RewardOrDeath(ticks, tick.reward, answer.tick, edges, []))
+            self._report_place(tables.domain.player, self._waiting[-1], changes.before.tick)
         if tick.died:
             # The place of a death is where the player last answered the joystick.
             edges = answer.scene.edges_towards(answer.scene.step)
             edges = edges or [changes.now.edge_towards(X, 1)]
             self._waiting.append(RewardOrDeath(ticks, 0.0, answer.tick, edges, []))
+            self._report_place(tables.domain.player, self._waiting[-1], answer.scene.tick)
 
     def _open_effects(self, until: int) -> None:
         while self._waiting and self._waiting[0].tick <= until:
@@ -151,7 +191,9 @@ class EventFinder:
             if tick.died or tick.reward < 0 or self._common.ticks - self._rally.tick > _RALLY_TICKS:
                 self._rally = None
 
-    def _occur(self, cause: Cause, bits: int) -> Occurrence:
+    def _occur(
+        self, cause: Cause, bits: int = 0, objects: tuple[ObjectKey, ...] = ()
+    ) -> Occurrence:
         """Add an occurrence in this tick. Two of one cause in one tick are the same one."""
         for known, occurrence in reversed(self._recent):
             if occurrence.tick < self._common.ticks:
@@ -162,32 +204,30 @@ class EventFinder:
         occurrence = Occurrence(self._common.ticks, bits)
         self._evidence.credit.add_occurrence(cause, occurrence)
         self._recent.append((cause, occurrence))
+        self._witnessed.append((self._episode_tick, objects))
         return occurrence
-
-    def _occur_without_terms(self, cause: Cause, at: Point | None = None) -> None:
-        self.seen.append(CauseSeen(cause, 0, at))
-        self._occur(cause, 0)
 
     def _find_contacts(self, tables: Tables, changes: TrackChanges[SteeredScene]) -> None:
         before = changes.before
         if before.in_sight:
             box = _moved(*before.box, changes.now.step or (0.0, 0.0))
-            self._add_contacts(tables, before.tracks, _PLAYER, box)
+            self._add_contacts(tables, before.tracks, None, box)
         for shot in select(before.tracks, before.tracks["origin"] == SHOT):
             box = _moved(shot.middle, shot.size, shot.velocity)
-            self._add_contacts(tables, before.tracks, shot.serial, box)
+            self._add_contacts(tables, before.tracks, shot, box)
 
-    def _add_contacts(self, tables: Tables, tracks: Array, subject: int, box: MovingBox) -> None:
+    def _add_contacts(
+        self, tables: Tables, tracks: Array, shot: Track | None, box: MovingBox
+    ) -> None:
+        """`box` is the `shot`'s, or else the player's."""
+        subject = shot.serial if shot else _PLAYER
         relations = tables.domain.relations if subject == _PLAYER else ()
         rows, terms = _touched(tracks, box, range_table(relations))
         if not len(rows):
             return
-        ticks = self._common.ticks
+        ticks, classes = self._common.ticks, tables.domain.classes
         for track, bits in zip(at_rows(tracks, rows), terms.tolist()):
-            cause = Cause(
-                "touch" if subject == _PLAYER else "shot", tables.domain.classes[track.cls]
-            )
-            self.seen.append(CauseSeen(cause, bits, (box.x, box.y)))
+            cause = Cause("shot" if shot else "touch", classes[track.cls])
             if contact := self._contacts.get((subject, track.serial)):
                 contact.last_tick = ticks
                 if ticks - contact.occurrence.tick <= _PARTING_TICKS:
@@ -195,7 +235,8 @@ class EventFinder:
                 # It is a new contact only if a long graze has now become an overlap.
                 if contact.occurrence.bits & OVERLAPPING or not bits & OVERLAPPING:
                     continue
-            occurrence = self._occur(cause, bits)
+            objects = tuple((classes[each.cls], each.id) for each in (track, shot) if each)
+            occurrence = self._occur(cause, bits, objects)
             self._contacts[subject, track.serial] = _OpenContact(occurrence, track, ticks)
 
     def _follow_contacts(self, tables: Tables, changes: TrackChanges[SteeredScene]) -> None:
@@ -243,7 +284,7 @@ class EventFinder:
             for side, end in enumerate(self._evidence.walls.range):
                 was, at = (abs(end - scene.middle[axis_of(side)]) for scene in (before, now))
                 if at <= EXIT_MARGIN_PIXELS < was:
-                    self._occur_without_terms(Cause("leaves", tables.domain.player, side))
+                    self._occur(Cause("leaves", tables.domain.player, side))
 
     def _add_exit(self, tables: Tables, track: Track) -> None:
         """An object that has vanished has left, if it was near the furthest that its class goes."""
@@ -255,7 +296,7 @@ class EventFinder:
             side, speed = side_towards(axis, track.velocity[axis]), abs(track.velocity[axis])
             distance = abs(motion.range[side] - track.middle[axis])
             if speed > 1 and distance < 2 * max(speed, motion.speeds[axis]) + EXIT_MARGIN_PIXELS:
-                self._occur_without_terms(Cause("leaves", cls, side), track.middle)
+                self._occur(Cause("leaves", cls, side), objects=((cls, track.id),))
 
     def _find_meter_crossings(self, tables: Tables, changes: TrackChanges[SteeredScene]) -> None:
         """A refill follows every death and causes none, so a crossing must go the law's way."""
@@ -268,7 +309,19 @@ class EventFinder:
             if crossed and abs(level - was) <= _REFILL_STEP and drift * (level - was) > 0:
                 line = max(was, level) // _LEVEL_STEP * _LEVEL_STEP
                 trigger = Cause("rises" if level > was else "falls", law.meter, line)
-                self._occur_without_terms(trigger)
+                self._occur(trigger)
+
+
+def _effects_after(occurrence: Occurrence) -> list[tuple[str, int]]:
+    """Each effect that came in an occurrence's window, with its delay; or else the effect ""."""
+    effects = [(_EFFECTS[kind], max(delay, 0)) for kind, delay in occurrence.followed]
+    changes = {
+        "rebounds": occurrence.rebounded,
+        "stops": occurrence.stopped,
+        "stuns": occurrence.stunned > 2,
+    }
+    effects += [(name, _CHANGE_TICKS) for name, happened in changes.items() if happened]
+    return effects or [("", _CHANGE_TICKS)]
 
 
 def _deepen(occurrence: Occurrence, bits: int) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from oomdp.core.jit import X, Y
 from oomdp.core.transition import Tick
 from oomdp.dynamics.engine import CommonEvidence
+from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.motion_learner import MotionLearner
 from oomdp.dynamics.scene import TrackChanges
 from oomdp.dynamics.screen import SIDES, axis_of, main_side
@@ -51,10 +52,15 @@ class SteeredLearner:
     """Adds to `evidence` and `common` from the ticks that follow the scene `start`."""
 
     def __init__(
-        self, evidence: SteeredEvidence, common: CommonEvidence, start: SteeredScene, max_delay: int
+        self,
+        evidence: SteeredEvidence,
+        common: CommonEvidence,
+        start: SteeredScene,
+        max_delay: int,
+        incidents: list[Incident],
     ) -> None:
         self._evidence, self._common, self._max_delay = evidence, common, max_delay
-        self.events = EventFinder(evidence, common, max_delay)
+        self.events = EventFinder(evidence, common, max_delay, incidents)
         self.motions = MotionLearner(common.motions, start)
         self._recent: deque[_RecentTick] = deque(maxlen=_CONTROL_TICKS + 1 + _WAIT_TICKS)
         self._last_answer = LastAnswer(common.ticks, start)

@@ -4,13 +4,14 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+NOTHING = "nothing happens"
 # A law or rule with fewer samples than this is marked as a guess.
 _SURE_SAMPLES = 3
 
 
 def line(subject: str, claims: Iterable[str], count: int) -> str:
     """One printed line: what it is about, what is claimed, and how many samples are behind that."""
-    return f"{subject}: {listed(list(claims)) or 'nothing happens'} ({evidence(count)})"
+    return f"{subject}: {listed(list(claims)) or NOTHING} ({evidence(count)})"
 
 
 def evidence(count: int) -> str:

@@ -121,25 +121,33 @@ def harmless_lines(book: Rulebook, player: str) -> Iterator[str]:
         ruled = {rule.of for rule in book.rules if rule.on == on}
         known = {c: n for c, n in tried.items() if n >= KNOWN_AFTER_CONTACTS and c not in ruled}
         if known:
-            subject = f"{_contact(on, player)} {listed(list(known), 'or')}"
+            subject = f"{contact_words(on, player)} {listed(list(known), 'or')}"
             yield line(subject, [], sum(known.values()))
+
+
+def listed_places(book: Rulebook) -> list[Place]:
+    """The places that have a line of their own."""
+    return [place for places in _ranked_places(book) for place in places[:_LISTED_PLACES]]
+
+
+def _ranked_places(book: Rulebook) -> tuple[list[Place], list[Place]]:
+    """The places that pay, and those that only kill, with those that matter most first."""
+    places = sorted(book.places, key=lambda p: -p.count * (p.kills + abs(p.reward)))
+    return [p for p in places if p.reward], [p for p in places if not p.reward]
 
 
 def place_lines(book: Rulebook, player: str) -> Iterator[str]:
     """The few places that matter most, of those that pay and of those that only kill."""
-    paying = [place for place in book.places if place.reward]
-    deadly = [place for place in book.places if not place.reward]
-    for places, effect in ((paying, "change the score"), (deadly, "have cost a life")):
-        places.sort(key=lambda place: -place.count * (place.kills + abs(place.reward)))
+    for places, effect in zip(_ranked_places(book), ("change the score", "have cost a life")):
         yield from (place_line(place, player) for place in places[:_LISTED_PLACES])
         if rest := places[_LISTED_PLACES:]:
-            yield f"{counted(len(rest), 'more place')}: {effect}; `oomdp rules --out` lists them"
+            yield f"{counted(len(rest), 'more place')}: {effect}; the rules file lists them"
     if book.unexplained:
         deaths = counted(book.unexplained, "death")
         yield f"unexplained: no contact, exit or bar accounts for {deaths}, so places are charged"
 
 
-def _contact(on: str, player: str) -> str:
+def contact_words(on: str, player: str) -> str:
     return f"{player} touches" if on == "touch" else "a shot hits"
 
 
@@ -153,7 +161,7 @@ def _trigger(rule: Rule, player: str) -> str:
         if rule.of == UNTRIED
         else rule.of
     )
-    trigger = f"{_contact(rule.on, player)} {other}"
+    trigger = f"{contact_words(rule.on, player)} {other}"
     terms = [_term(" ".join(text.split()), player, other) for text in rule.when]
     return f"{trigger} while {listed(terms)}" if terms else trigger
 

@@ -1,5 +1,7 @@
 """The contact sheet: one picture of all that a drafted profile finds."""
 
+import textwrap
+
 import numpy as np
 
 from oomdp.core.state import Obj, State
@@ -29,7 +31,9 @@ def contact_sheet(film: Film, findings: Findings) -> Image:
             shown = [(rgb, d) for rgb in pictures for d in detector.detect(rgb) if d.cls == cls]
             if shown:
                 crops.append(_crop(*shown[-1]))
-        rows.append(draw(_strip(crops, 2 * film.width), caption=[f"{cls}: {note}"]))
+        # A letter of the caption is about as wide as four of the strip's pixels.
+        caption = textwrap.wrap(f"{cls}: {note}", film.width // 2 - 4)
+        rows.append(draw(_strip(crops, 2 * film.width), caption=caption, caption_size=2))
     return np.vstack(rows)
 
 
@@ -56,8 +60,13 @@ def _overview(film: Film, findings: Findings, tick: int) -> Image:
     assert scene.state.terrain is not None
     terrain, picture = scene.state.terrain.picture(), film.picture(last_frame(tick))
     filled = np.where(terrain, terrain, picture // 3)
-    left = draw(filled, _display_boxes(findings, scene.state), ["The terrain, displays and meters"])
-    right = draw(picture, scene.detections, ["One tick, and what is found in it"])
+    left = draw(
+        filled,
+        _display_boxes(findings, scene.state),
+        ["The terrain, displays and meters"],
+        caption_size=2,
+    )
+    right = draw(picture, scene.detections, ["One tick, and what is found in it"], caption_size=2)
     return np.hstack([left, right])
 
 

@@ -7,11 +7,12 @@ and the ticks between then look like harmless touches. The buffer lets those fac
 from collections import deque
 from collections.abc import Iterable, Sequence
 
+from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.platformer.credit.causes import likeliest_cause
 from oomdp.dynamics.platformer.credit.records import TickRecord, TouchedObject
 from oomdp.dynamics.platformer.depths import DEEPER, MIDDLE
 from oomdp.dynamics.platformer.evidence import PlatformerEvidence
-from oomdp.dynamics.platformer.facts import PlatformerFact, Touch
+from oomdp.dynamics.platformer.facts import FATAL, Measure, PlatformerFact, Touch
 from oomdp.dynamics.platformer.simulator.laws import Laws
 
 _KEPT_TICKS = 200  # This is longer than any game takes to show a death.
@@ -20,10 +21,13 @@ _ALWAYS_BY_TOUCH = "pays", "costs", "sinks"
 
 
 class EvidenceBuffer:
-    """Adds facts to the `evidence`. `records` are the latest ticks, and `laws` the current ones."""
+    """Adds facts to the `evidence`. `records` are the latest ticks, and `laws` the current ones.
 
-    def __init__(self, evidence: PlatformerEvidence, laws: Laws) -> None:
-        self.evidence, self.laws = evidence, laws
+    Each touch that is counted is also appended to `incidents`.
+    """
+
+    def __init__(self, evidence: PlatformerEvidence, laws: Laws, incidents: list[Incident]) -> None:
+        self.evidence, self.laws, self._incidents = evidence, laws, incidents
         self.records: deque[TickRecord] = deque(maxlen=_KEPT_TICKS)
 
     @property
@@ -31,11 +35,40 @@ class EvidenceBuffer:
         """The record before the latest, if there is one."""
         return self.records[-2] if len(self.records) > 1 else None
 
-    def add(self, fact: PlatformerFact, owner: TickRecord | None) -> None:
-        """Count a fact. It is retracted with its `owner`, and with none it stays for good."""
+    def add(self, fact: PlatformerFact, owner: TickRecord | None, tick: int = 0) -> None:
+        """Count a fact. It is retracted with its `owner`, and with none it stays for good.
+
+        A touch happened at this `tick` of the episode, if that is given, and else at its owner's.
+        """
         self.evidence.add(fact, self.laws.domain)
         if owner:
             owner.facts.append(fact)
+            tick = tick or owner.after.scene.tick
+        if tick and isinstance(fact, Touch):
+            self._report(fact, tick)
+
+    def add_fatal_drop(self, pixels: float, start: TickRecord) -> None:
+        """Count a drop that has cost a life. It began in the tick `start`."""
+        self.add(Measure("drop", FATAL, pixels), None)
+        tick, player = start.after.scene.tick, self.laws.domain.player
+        self._incidents.append(
+            Incident(on="drop", of=player, tick=tick, effect="kills", delay=self._since(tick))
+        )
+
+    def _report(self, touch: Touch, tick: int) -> None:
+        incident = Incident(
+            on="touch",
+            of=touch.cls,
+            tick=tick,
+            effect=touch.effect,
+            delay=self._since(tick),
+            form=touch.form,
+            terms=(touch.posture, *touch.terms),
+        )
+        self._incidents.append(incident)
+
+    def _since(self, tick: int) -> int:
+        return self.records[-1].after.scene.tick - tick
 
     def retract(self, records: Iterable[TickRecord], cls: str | None = None) -> None:
         """Take back all the facts of some records, or only those of touching a class."""
@@ -67,7 +100,8 @@ class EvidenceBuffer:
         )
         if cause is None:
             return False
-        self.add(cause._replace(reward=reward), owner)
+        tick = next(each.tick for each in candidates if each.touch.kind == cause.kind)
+        self.add(cause._replace(reward=reward), owner, tick)
         if effect == "sinks":
             self._forget_standing_in(cause)
         return True

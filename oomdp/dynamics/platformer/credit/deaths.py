@@ -22,7 +22,7 @@ from oomdp.dynamics.platformer.credit.supports import (
 )
 from oomdp.dynamics.platformer.credit.trials import action_ticks, attempt_of, count_flight, path_of
 from oomdp.dynamics.platformer.depths import IN_AIR, MIDDLE
-from oomdp.dynamics.platformer.facts import FATAL, Measure, Steps
+from oomdp.dynamics.platformer.facts import Measure, Steps
 from oomdp.dynamics.platformer.filter.belief import TICK_END
 from oomdp.dynamics.platformer.filter.update import LONGEST_STEP_PIXELS
 from oomdp.dynamics.platformer.simulator.body import (
@@ -134,7 +134,7 @@ def _credit_cause(buffer: EvidenceBuffer, death: _Death) -> bool:
     if buffer.assign_credit("kills", deadly, None, skip_bystanders=False):
         return True
     if sinking and (last_seen := death.aftermath[-1].before.feet):
-        buffer.add(Measure("drop", FATAL, last_seen[Y] - float(sinking.before.body["y"])), None)
+        buffer.add_fatal_drop(last_seen[Y] - float(sinking.before.body["y"]), sinking)
     return False
 
 
@@ -152,7 +152,7 @@ def _credit_fall(buffer: EvidenceBuffer, window: list[TickRecord], sank: bool) -
     drop = OFF_SCREEN if body["mode"] == UNCONTROLLED else round(body["y"] - body["takeoff_y"])
     if drop <= buffer.laws.gravity.safe + NEAR_PIXELS:
         return False
-    buffer.add(Measure("drop", FATAL, drop), None)
+    buffer.add_fatal_drop(drop, record)
     return True
 
 
@@ -170,7 +170,7 @@ def _learn_flight(buffer: EvidenceBuffer, trial: list[TickRecord]) -> bool:
         buffer.add(Measure("ticks", trial[0].action, ticks), None)
     landing = trial[len(path) - 1]
     if landing.after.feet and not landing.touched(landing.after.feet, standing=True):
-        buffer.add(Measure("drop", FATAL, whole_path[-1][Y]), None)
+        buffer.add_fatal_drop(whole_path[-1][Y], trial[0])
     return True
 
 

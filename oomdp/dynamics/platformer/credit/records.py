@@ -38,11 +38,13 @@ class TouchedObject(NamedTuple):
         obj: Its index in the world.
         touch: The touch of the player's box.
         footing: The touch of the player's feet, if the player stood with the object under them.
+        tick: The number of observations in the episode so far.
     """
 
     obj: int
     touch: Touch
     footing: Touch | None
+    tick: int
 
 
 @dataclass(eq=False)
@@ -148,7 +150,7 @@ class TickRecord:
                 footing = Touch(cls, form, UNDERFOOT, (), underfoot, MIDDLE)
             holding = self._holding(belief.world, obj, end, earlier_objects)
             touch = Touch(cls, form, posture, terms + holding, across, down)
-            touched.append(TouchedObject(obj, touch, footing))
+            touched.append(TouchedObject(obj, touch, footing, self.after.scene.tick))
         return touched
 
     def _holding(

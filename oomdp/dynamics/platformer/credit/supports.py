@@ -43,7 +43,7 @@ def credit_support(
     if feet and feet[Y] > y and record.step[Y] >= 0:  # The player may be sinking.
         return False
     supports = possible_supports(buffer, record, touched, x, y)
-    for obj, touch, footing in supports:
+    for obj, touch, footing, _ in supports:
         assert footing
         seat_y = y - float(world.paths["middle"][obj, TICK_END, Y])
         buffer.add(footing._replace(effect="supports"), record)

@@ -4,20 +4,20 @@ Names from a profile are left to the page's captions, since the font may lack th
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-import PIL.Image
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from oomdp_lab.runs.episodes import Death, Ending, Episode, Point
+from oomdp_lab.runs.episodes import Ending, Episode, Point, Turn
 from oomdp_lab.views.wording import number
-from oomdp_perception.appearance import Screen
 
-_SIZE_INCHES, _DPI = (4.0, 2.8), 220
+_SIZE_INCHES, _DPI = (4.0, 3.0), 220
 _BLUE, _ORANGE = "#1f66b3", "#c75b00"
+_TURN_COLOURS = {"search": "#cfe8d0", "values": "#fbe3b8"}
 _STYLES = {
     "whole": (_BLUE, "o", "whole episode"),
     "cut": (_ORANGE, "X", "cut short"),
@@ -61,20 +61,12 @@ def timelines(spans: Sequence[Span], field: Literal["score", "screen"]) -> Figur
     return _finished(figure, axes)
 
 
-def death_map(deaths: Sequence[Death], screen: Screen, background: bytes | None) -> Figure:
-    """Draw a cross for each death, over the PNG `background` if there is one."""
-    figure, axes = _new()
-    if background:
-        picture = PIL.Image.open(io.BytesIO(background))
-        axes.imshow(picture, extent=(0, screen.width, screen.height, 0), interpolation="nearest")
-    else:
-        axes.grid(color="0.9")
-    xs, ys = [d.x for d in deaths], [d.y for d in deaths]
-    axes.plot(xs, ys, "X", color="red", markeredgecolor="white", markersize=9, clip_on=False)
-    axes.set(xlabel="player's x (pixels from the left)", xlim=(0, screen.width))
-    axes.set(ylabel="player's y (pixels from the top)", ylim=(screen.height, 0))
-    axes.set_aspect(0.5)  # The console's pixels are twice as wide as they are high.
-    return figure
+def turns(spans: Sequence[Span]) -> Iterator[tuple[Turn, int, int]]:
+    """Each controller's turn, with the run's frame at its start, and its length in frames."""
+    for span in spans:
+        ends = [*(turn.frame for turn in span.episode.turns[1:]), span.episode.frames]
+        for turn, end in zip(span.episode.turns, ends):
+            yield turn, span.start + turn.frame, end - turn.frame
 
 
 def as_png(figure: Figure) -> bytes:
@@ -94,9 +86,29 @@ def _by_frame(spans: Sequence[Span], ylabel: str) -> tuple[Figure, Axes]:
     axes.set(xlabel="frames of the run", ylabel=ylabel, xlim=(0, 1.03 * frames))
     if spans[0].start:
         axes.axvspan(0, spans[0].start, color="0.88", label="discovery")
+    _shade_turns(axes, spans)
     axes.grid(color="0.92")
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def _shade_turns(axes: Axes, spans: Sequence[Span]) -> None:
+    """Colour the background by the controller that was playing, if there was more than one."""
+    stretches: dict[str, list[tuple[int, int]]] = {}
+    for turn, start, frames in turns(spans):
+        stretches.setdefault(turn.controller, []).append((start, frames))
+    if len(stretches) < 2:
+        return
+    for name, own in stretches.items():
+        style = {"color": _TURN_COLOURS[name], "linewidth": 0, "zorder": 0}
+        shading = PolyCollection(
+            [[(x, 0), (x + w, 0), (x + w, 1), (x, 1)] for x, w in own],
+            transform=axes.get_xaxis_transform(),
+            label=f"played by the {name}",
+            antialiased=False,
+        )
+        shading.set(**style)
+        axes.add_collection(shading, autolim=False)
 
 
 def _finished(figure: Figure, axes: Axes) -> Figure:
@@ -107,7 +119,6 @@ def _finished(figure: Figure, axes: Axes) -> Figure:
     for axis, ticks in ((axes.xaxis, 4), (axes.yaxis, 6)):
         axis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 2.5, 5, 10]))
         axis.set_major_formatter(lambda value, _: number(value))
-    if labels := axes.get_legend_handles_labels()[1]:
-        columns = 2 if len(labels) > 2 else len(labels)
-        figure.legend(loc="outside upper center", ncols=columns, frameon=False)
+    if axes.get_legend_handles_labels()[1]:
+        figure.legend(loc="outside upper center", ncols=2, frameon=False, fontsize=9)
     return figure
