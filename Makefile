@@ -11,7 +11,7 @@ demo: .venv/.base
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not slow"
 
-# Trains from nothing, and checks scores.
+# Trains from nothing, checks scores, and drives the report and a notebook in Chromium.
 test-slow: .venv/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
 

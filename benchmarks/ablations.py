@@ -15,6 +15,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy.stats import sem
 
+from figures import recording
 from oomdp.config.keys import changed, flattened
 from oomdp.dynamics.model import Dynamics
 from oomdp_agents.learned import DynamicsAndValues
@@ -78,4 +79,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with recording("ablations"):
+        main()

@@ -4,6 +4,7 @@ import argparse
 import tempfile
 import time
 
+from figures import recording
 from oomdp_lab import abstract, play, train
 from oomdp_lab.runs.run import TRANSITIONS_FILE
 
@@ -43,4 +44,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with recording("abstraction"):
+        main()

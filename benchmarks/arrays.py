@@ -16,6 +16,8 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
+from figures import recording
+
 GAMES = ("Seaquest", "MsPacman", "Breakout", "Pong", "Freeway")
 FRAMESKIP = 4
 ROUNDS = 10
@@ -94,4 +96,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with recording("arrays"):
+        main()

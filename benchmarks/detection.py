@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/helpers"))
 
 import pitfall_play as pitfall
 import pitfall_truth as truth
+from figures import recording
 from oomdp_perception import Detector, Tracker
 
 OCATARI_CLASSES = {
@@ -157,4 +158,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with recording("detection"):
+        main()

@@ -6,11 +6,13 @@ object made anew between them; its files must be equal to the byte.
 """
 
 import argparse
+import sys
 import tempfile
 import zlib
 from pathlib import Path
 from random import Random
 
+from figures import recording
 from oomdp_lab import train
 from oomdp_roms.cartridge import roms_at_hand
 from oomdp_roms.console import Emulator
@@ -70,11 +72,13 @@ def main():
         results = {"frames": plain, "sticky frames": sticky, "resumed run": same_run(game)}
         failed += [f"{game} ({name})" for name, same in results.items() if not same]
         remembering += [game] * (not forgets)
-        print(game, "same" if all(results.values()) else "DIFFERS", flush=True)
+        print(game, "same" if all(results.values()) else "DIFFERS", file=sys.stderr)
     print(f"{len(remembering)} of {len(games)} remember the last episode unless the ROM is loaded")
     print(f"{len(failed)} differ:", *failed)
-    raise SystemExit(bool(failed))
+    return bool(failed)
 
 
 if __name__ == "__main__":
-    main()
+    with recording("determinism"):
+        status = main()
+    sys.exit(status)

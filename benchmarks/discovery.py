@@ -17,6 +17,7 @@ import PIL.Image
 from scipy.optimize import linear_sum_assignment
 
 import labels
+from figures import recording
 from oomdp import Obj
 from oomdp_lab import train
 from oomdp_lab.benchmarking.checking import SUITES
@@ -25,13 +26,8 @@ from oomdp_perception import Observer
 from oomdp_perception.overlay import draw
 from oomdp_roms.console import Emulator
 from oomdp_roms.macros import joystick, stick_of
+from suites import OTHER_GAMES
 
-# The games of Atari-57 that are neither in Atari-100k nor kept as a test set.
-OTHER_GAMES = (
-    *("asteroids", "atlantis", "centipede", "double_dunk", "enduro", "ice_hockey"),
-    *("montezuma_revenge", "pitfall", "skiing", "space_invaders", "tennis", "time_pilot"),
-    *("wizard_of_wor", "yars_revenge", "zaxxon"),
-)
 # The player is right if it is found in this share of the observations in which it is drawn.
 RIGHT_SHARE = 0.9
 
@@ -212,6 +208,7 @@ def main():
     parser.add_argument("--pictures", type=Path, help="a folder for ours above the labels")
     args = parser.parse_args()
     print("| game | player | recall | precision | acts a look | commonest errors |")
+    print("|---" * 6 + "|")
     results = Workers(args.jobs).run([partial(measure, game, args) for game in args.games])
     rows = {args.games[number]: report(args.games[number], result) for number, result in results}
     for name, games in (("Atari-100k", SUITES["atari-100k"]), ("Others", OTHER_GAMES)):
@@ -225,4 +222,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with recording("drafts"):
+        main()

@@ -5,6 +5,7 @@ import tempfile
 from itertools import product
 from random import Random
 
+from figures import recording
 from oomdp_agents import episode
 from oomdp_lab import play, train
 from oomdp_lab.runs.episodes import run_episode
@@ -93,4 +94,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with recording("first-screen"):
+        main()

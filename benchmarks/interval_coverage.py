@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from figures import recording, table
 from oomdp_lab.benchmarking import aggregates
 from oomdp_lab.benchmarking.anchors import BASELINES
 from oomdp_roms.cartridge import canonical
@@ -58,11 +59,14 @@ def coverage(population_of, games, seeds, trials):
 def main(paths):
     populations = {"skewed": skewed, "sometimes failing": sometimes_failing}
     populations |= {Path(path).stem: partial(published, path) for path in paths}
-    print("games x seeds", *(f"{games} x {seeds}" for games, seeds in SHAPES), sep=" | ")
+    rows = []
     for name, population_of in populations.items():
         shares = [coverage(population_of, *shape, trials=1_000) for shape in SHAPES]
-        print(name, *(f"{share:.1%}" for share in shares), sep=" | ", flush=True)
+        rows.append([name, *(f"{share:.1%}" for share in shares)])
+    header = "games x seeds", *(f"{games} x {seeds}" for games, seeds in SHAPES)
+    print(*table(header, rows), sep="\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    with recording("interval-coverage"):
+        main(sys.argv[1:])

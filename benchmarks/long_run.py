@@ -11,6 +11,7 @@ import resource
 import tempfile
 import time
 
+from figures import recording
 from oomdp_lab import train
 from oomdp_lab.benchmarking.floor import bare_frame_seconds
 from oomdp_lab.runs.episodes import Moment
@@ -57,4 +58,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with recording("long-run"):
+        main()

@@ -10,6 +10,7 @@ import sys
 
 import numpy as np
 
+from figures import recording
 from oomdp_lab.benchmarking import aggregates
 
 THEIRS = """
@@ -38,4 +39,5 @@ def main(python):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with recording("rliable"):
+        main(sys.argv[1])

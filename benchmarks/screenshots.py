@@ -21,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests/helpers"))
 
 import pitfall_play as pitfall
 import pitfall_truth as truth
+from figures import recording
 from oomdp import InputError
 from oomdp_perception import Detector, read_frame
 from oomdp_roms import load_profile
@@ -248,4 +249,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with recording("flipped-screenshots" if "--games" in sys.argv else "screenshots"):
+        main()

@@ -4,7 +4,9 @@ import argparse
 import tempfile
 import time
 from collections import Counter
+from itertools import product
 
+from figures import recording
 from oomdp_lab import play, train
 
 EPISODES = 10
@@ -28,14 +30,14 @@ class Losses:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("agent", choices=["doormax", "kool"])
+    parser.add_argument("--agents", nargs="+", default=["doormax", "kool"])
     parser.add_argument("seeds", nargs="+", type=int)
     parser.add_argument("--frames", type=int, default=100_000)
     args = parser.parse_args()
-    for seed in args.seeds:
+    for agent, seed in product(args.agents, args.seeds):
         start = time.process_time()
         with tempfile.TemporaryDirectory() as folder:
-            run = train("pitfall", agent=args.agent, frames=args.frames, seed=seed, out=folder)
+            run = train("pitfall", agent=agent, frames=args.frames, seed=seed, out=folder)
         seconds, episodes = time.process_time() - start, []
         for number in range(EPISODES):
             episodes.append(Losses())
@@ -43,11 +45,12 @@ def main():
             play(run, seed=seed * EPISODES + number, frames=frames, onlookers=episodes[-1:])
         clean = sum(each.farthest >= 2 and not each.by_screen[1] for each in episodes)
         print(
-            f"seed {seed}: trained in {seconds:.0f} s; crossed the second screen with no loss in "
+            f"{agent}, seed {seed}: trained in {seconds:.0f} s; second screen with no loss in "
             f"{clean} of {EPISODES}; screens crossed: {[each.farthest for each in episodes]}",
             flush=True,
         )
 
 
 if __name__ == "__main__":
-    main()
+    with recording("second-screen"):
+        main()

@@ -5,6 +5,7 @@ import tempfile
 import time
 from random import Random
 
+from figures import recording
 from oomdp_lab import play, train
 from oomdp_lab.runs.episodes import run_episode
 from staging import StagedEnv
@@ -40,4 +41,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with recording("sticky-first-screen"):
+        main()

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
 
+from figures import recording
 from oomdp_roms.cartridge import all_games
 
 TWO_PLAYERS = "combat", "joust", "maze_craze", "warlords"
@@ -30,7 +31,7 @@ def survey(game, args):
         _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     megabytes = usage.ru_maxrss // 1024
-    print(f"| {game} | {process.returncode} | {megabytes} |", flush=True)
+    print(f"{game}: exit status {process.returncode}, {megabytes} MB", file=sys.stderr)
     return process.returncode, megabytes
 
 
@@ -43,7 +44,6 @@ def main():
     parser.add_argument("--seed", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    print("| game | exit status | peak MB |\n|---|---|---|")
     with ThreadPoolExecutor(args.jobs) as pool:
         statuses, megabytes = zip(*pool.map(partial(survey, args=args), args.games))
     print(
@@ -53,4 +53,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with recording("survey"):
+        main()

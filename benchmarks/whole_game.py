@@ -1,4 +1,4 @@
-"""The whole of Pitfall: score, speed and memory; transfer; and play with no direction."""
+"""The whole of a platformer: score, speed and memory. For Pitfall, also two harder tasks."""
 
 import argparse
 import resource
@@ -8,6 +8,9 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
+from joblib import Parallel, delayed
+
+from figures import recording, table
 from oomdp import Dynamics
 from oomdp_lab import play, train
 from oomdp_lab.runs.episodes import run_episode
@@ -15,48 +18,47 @@ from oomdp_roms import AtariEnv, load_profile
 from oomdp_roms.console import Emulator
 from staging import StagedEnv
 
+EPISODES = 5
+# Pitfall's objects take 256 frames to go round, so only a long idle start varies its episodes.
+NOOPS = {"pitfall": 255, "montezuma_revenge": 30}
 
-def bare_speed(frames=20_000):
+
+def bare_speed(game, frames=20_000):
     """Frames a second of the emulator alone, in processor time."""
-    emulator, start = Emulator("pitfall"), time.process_time()
+    emulator, start = Emulator(game), time.process_time()
     for frame in range(frames):
         emulator.step(3 + frame // 8 % 2)
     return frames / (time.process_time() - start)
 
 
-class Stopwatch:
-    """Processor time at each 40,000th frame of training."""
-
-    def __init__(self):
-        self.marks, self._before = [time.process_time()], 0
-
-    def __call__(self, moment):
-        if self._before + moment.episode.frames >= 40_000 * len(self.marks):
-            self.marks.append(time.process_time())
-        if moment.transition.ended or moment.transition.truncated:
-            self._before += moment.episode.frames
-
-
-def score(game, args):
-    bare, watch = bare_speed(), Stopwatch()
-    options = {"seed": args.seed, "frames": args.frames, "sticky": args.sticky}
-    run = train(game, out=args.out, onlookers=[watch], **options)
+def score(game, seed, args):
+    """Train and play one seed. Return its mean return, and its row of the table."""
+    bare, began = bare_speed(args.game), time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(args.out or folder, f"{args.game}-{seed}")
+        run = train(game, out=out, seed=seed, frames=args.frames, sticky=args.sticky)
     trained = time.process_time()
-    played = play(run, episodes=5, noops=255, sticky=args.sticky)
+    played = play(run, episodes=EPISODES, noops=NOOPS[args.game], seed=seed)
     playing = sum(e.frames for e in played) / (time.process_time() - trained)
-    training = run.frames / (trained - watch.marks[0])
-    first = next(i for i, e in enumerate(run.episodes) if e.first_gain)
-    first = sum(e.frames for e in run.episodes[:first]) + run.episodes[first].first_gain
-    print(f"seed {args.seed}: first treasure by frame {first:,}")
-    print(
-        "returns", *(f"{e.score:g}" for e in played), f"mean {fmean(e.score for e in played):.0f}"
-    )
-    print("screens", *(e.screen for e in played), "lives lost", *(len(e.deaths) for e in played))
-    for name, speed in (("training", training), ("play", playing)):
-        print(f"{name}: {speed:.0f} frames a second, {bare / speed:.1f} times the emulator's cost")
-    blocks = [b - a for a, b in zip(watch.marks, watch.marks[1:])]
-    print("cost of each 40,000 frames over the first's:", *(f"{b / blocks[0]:.2f}" for b in blocks))
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
+    training = run.frames / (trained - began)
+    mean = fmean(e.score for e in played)
+    return mean, [
+        seed,
+        f"{mean:,.0f}",
+        "; ".join(f"{e.score:,.0f}" for e in played),
+        len(run.model.rulebook.map.rooms),
+        f"{(trained - began) / 60:.1f}",
+        f"{bare / training:.1f}, {bare / playing:.1f}",
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    ]
+
+
+def scores(game, args, numbers):
+    jobs = (delayed(score)(game, seed, args) for seed in args.seeds)
+    numbers["means"], rows = zip(*Parallel(args.jobs)(jobs))
+    header = "seed", "mean return", "returns", "rooms mapped", "CPU minutes of training"
+    print(*table([*header, "cost in training, and in play", "peak MB"], rows), "", sep="\n")
+    print(f"Mean return: {fmean(numbers['means']):,.0f}")
 
 
 def until(env, model, rng, done, **options):
@@ -66,9 +68,9 @@ def until(env, model, rng, done, **options):
     return run_episode(env, model, rng, onlookers, stop=lambda: over[-1], **options).episode
 
 
-def transfer(args):
+def transfer(seed, frames):
     env = AtariEnv("pitfall", noops=30)
-    model, rng, left = Dynamics(env.profile.domain), Random(args.seed), args.frames
+    model, rng, left = Dynamics(env.profile.domain), Random(seed), frames
     while left > 0:
         left -= until(
             env, model, rng, lambda e: not 0 <= e.screen < 50, frozen=False, frames=left
@@ -81,27 +83,33 @@ def transfer(args):
         )
         clean += played.screen == 20 and not played.deaths
         print(f"from screen {start}: {played.screen} crossed, {len(played.deaths)} lives lost")
-    print(f"seed {args.seed}: {clean} of 10 with no life lost")
+    print(f"seed {seed}: {clean} of 10 with no life lost")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["score", "transfer", "no-direction"])
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--game", choices=NOOPS, default="pitfall", help="for `score`")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--frames", type=int, default=400_000)
     parser.add_argument("--sticky", type=float, default=0.0)
-    parser.add_argument("--out", help="keep the run in this folder")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--out", help="keep the runs in this folder")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        args.out = args.out or Path(folder, "run")
+    name = args.game if args.what == "score" else f"pitfall-{args.what}"
+    with (
+        recording(f"{name}-sticky" if args.sticky else name) as numbers,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         if args.what == "transfer":
-            transfer(args)
+            for seed in args.seeds:
+                transfer(seed, args.frames)
         elif args.what == "score":
-            score("pitfall", args)
+            scores(args.game, args, numbers)
         else:
             profile = Path(folder, "profile.toml")
             profile.write_text(load_profile("pitfall").text.replace('progress = "right"\n', ""))
-            score(profile, args)
+            scores(profile, args, numbers)
 
 
 if __name__ == "__main__":

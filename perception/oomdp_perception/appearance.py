@@ -208,7 +208,7 @@ class Line(_Table, frozen=True, kw_only=True):
 
 
 class ClassSpec(BoxTests, frozen=True, kw_only=True):
-    """A `[classes.NAME]` table: how to find one class. `docs/perception.md` explains each key."""
+    """A `[classes.NAME]` table: how to find one class. `docs/profiles.md` explains each key."""
 
     colours: tuple[str, ...]
     unlisted: bool = False  # it also has every colour that the profile does not name

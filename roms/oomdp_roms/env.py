@@ -34,7 +34,7 @@ _ONE_SCREEN_FRAMES = 3_600
 
 
 class AtariEnv(gymnasium.Env[Any, int], EzPickle):
-    """An Atari game whose observations are objects. `docs/env.md` describes each argument.
+    """An Atari game whose observations are objects. `docs/other-games.md` describes each argument.
 
     One step runs one macro, and the screen is observed once a tick.
     If the profile has `wait_for_landing`, the macro goes on until the player has landed.

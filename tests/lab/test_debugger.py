@@ -9,11 +9,11 @@ import pytest
 
 from oomdp import InputError
 from oomdp_lab import train
-from oomdp_lab.notebook import DetectionDebugger, debug, record
+from oomdp_lab.notebook import DetectionDebugger, Inspection, debug, record
 from oomdp_lab.views.debugger import SCALE
 from oomdp_lab.views.sight import SeenFrames
 from oomdp_perception.overlay import AXES_MARGIN_PIXELS
-from oomdp_roms import discover, load_profile
+from oomdp_roms import discover, load_profile, parse_profile
 
 PITFALL = load_profile("pitfall")
 LOG = '[classes.log]\ncolours = ["#69690F"]\nrows = [118, 132]'
@@ -69,6 +69,34 @@ def test_a_run_is_replayed(first_screen):
         debug(replace(sticky, settings=msgspec.structs.replace(sticky.settings, env="mine:Id")))
 
 
+def test_an_episode_that_began_with_no_seed_is_replayed():
+    short = parse_profile(
+        load_profile("breakout").text.replace("[macros]", "frame_limit = 160\n[macros]")
+    )
+    run = train(short, frames=short.discovery_frames + 1_100, sticky=0.25, out="short")
+    unseeded = [number for number, episode in enumerate(run.episodes) if episode.follows_on]
+    assert unseeded
+    for number in unseeded:
+        debugger = debug(run, episode=number)
+        assert seen(debugger) == [frame.state for frame in debugger.frames]
+
+
+def test_deleting_the_profile_starts_afresh_after_a_typo():
+    debugger = debug("pitfall", ticks=1)
+    debugger.text.value += "oops"
+    assert debugger.problem.value and not debugger.saved.value
+    Path("profiles/pitfall.toml").unlink()
+    again = debug("pitfall", ticks=1)
+    assert again.text.value == PITFALL.text and str(Path.cwd()) in again.saved.value
+
+
+def test_a_class_that_is_off_screen_is_not_sought_in_another_object(frames):
+    rgb, log = frames[0].rgb.copy(), frames[0].state.first("log")
+    rgb[log.y : log.y + log.h, log.x : log.x + log.w] = 0
+    _, reason, *_ = Inspection(rgb, PITFALL.appearance).diagnosis("log")
+    assert "may be off screen" in reason
+
+
 def test_a_screenshot_is_opened_and_clicked(frames):
     PIL.Image.fromarray(frames[0].rgb.repeat(2, 0).repeat(4, 1)).save("shot.png")
     debugger = debug("shot.png", "pitfall")
@@ -78,6 +106,9 @@ def test_a_screenshot_is_opened_and_clicked(frames):
     assert "(79, 152)" in debugger.notes.value and "ladder: claimed" in debugger.notes.value
     with pytest.raises(InputError, match="name its game"):
         debug("shot.png")
+    Path("shots").mkdir()
+    with pytest.raises(InputError, match="name their game"):
+        debug("shots")
     with pytest.raises(InputError, match=r"absent\.png"):
         debug("absent.png", "pitfall")
 

@@ -1,4 +1,4 @@
-"""The Python examples of the README and the docs run as they stand in the pages."""
+"""The docs' examples run as they stand, their links lead somewhere, and their figures are true."""
 
 import re
 import subprocess
@@ -7,6 +7,7 @@ import sys
 import PIL.Image
 import pytest
 
+import figures
 from oomdp_roms.console import Emulator
 from places import ROOT
 
@@ -18,7 +19,7 @@ EXAMPLE = re.compile(
     re.DOTALL,
 )
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SLOW_PAGES = {"plug-ins.md"}
+SLOW_PAGES = {"changing.md"}
 # What a page leaves to its reader to supply.
 PREAMBLES = {
     "perception.md": "from oomdp_roms.console import Emulator\nrgb = Emulator('breakout').screen()"
@@ -48,3 +49,43 @@ def test_a_pages_examples_run_in_order_and_print_what_it_shows(page, tmp_path):
     assert done.returncode == 0, done.stderr
     for example in examples:
         assert (example["output"] or "") in done.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_figures_are_those_of_the_benchmarks_results(page):
+    text = page.read_text(encoding="utf-8")
+    assert figures.updated(text) == text, "run: python benchmarks/figures.py"
+
+
+def test_every_result_is_shown_once():
+    texts = (page.read_text(encoding="utf-8") for page in PAGES)
+    shown = [block["name"] for text in texts for block in figures.BLOCK.finditer(text)]
+    kept = [path.stem for path in figures.RESULTS.glob("*.json")]
+    assert sorted(shown) == sorted([*kept, *figures.DERIVED])
+
+
+def test_a_benchmark_replaces_its_result_only_if_it_finishes(tmp_path, monkeypatch):
+    monkeypatch.setattr(figures, "RESULTS", tmp_path)
+    monkeypatch.setattr(figures, "current_commit", lambda: "abc1234")
+    monkeypatch.setattr(sys, "argv", ["benchmarks/dice.py", "--seed", "200"])
+    for pips in (1, 6):
+        with figures.recording("dice"):
+            print(*figures.table(["pips"], [[pips]]), sep="\n")
+    with pytest.raises(KeyboardInterrupt), figures.recording("dice"):
+        raise KeyboardInterrupt
+    page = figures.updated("<!-- figures dice -->\n| 1 |\n<!-- end -->")
+    assert "| 6 |" in page and "| 1 |" not in page
+    assert "python benchmarks/dice.py --seed 200" in page and "abc1234" in page
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_a_pages_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)

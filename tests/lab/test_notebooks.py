@@ -57,7 +57,8 @@ def test_the_plan_and_the_unknown(first_screen):
     start = planned(first_screen)
     assert start.path[-1][0] > 148 and len({y for _, y in start.path}) > 4
     shown = knowledge(first_screen.model, start.state, [56, 124])
-    assert "158 (-100)" in shown and "unknown (guess: " in shown
+    assert "158 (-100)" in shown and 'italic">unknown (guess: ' in shown
+    assert "JumpRight" in " ".join(start.caption)
 
 
 def test_names_stay_text_in_html():

@@ -14,7 +14,11 @@ from oomdp_agents import Plan, Step
 from oomdp_lab import check_model, check_planner, load_run, play, train
 from places import ROOT
 
-PAGE = ROOT.joinpath("docs/plug-ins.md").read_text(encoding="utf-8")
+PAGE = (
+    ROOT.joinpath("docs/changing.md")
+    .read_text(encoding="utf-8")
+    .split("## A model and a planner")[1]
+)
 MINE = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
 OWN = "--agent", "mine:Averages", "--planner", "mine:Upwards"
 TAXI = "train", "taxi", "--out", "run", "--frames"

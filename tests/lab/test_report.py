@@ -18,9 +18,9 @@ from oomdp_lab import load_run, make_agent, train
 from oomdp_lab.cli.progress import training_progress
 from oomdp_lab.recipes import SmallWorld, new_model
 from oomdp_lab.runs import episodes
-from oomdp_lab.runs.episodes import Death, Episode, Point, run_episode, totals, whole_returns
-from oomdp_lab.views import plots
-from oomdp_lab.views.report import write_report
+from oomdp_lab.runs.episodes import Episode, Point, run_episode, totals, whole_returns
+from oomdp_lab.runs.losses import Loss
+from oomdp_lab.views.report import plots, write_report
 from oomdp_lab.views.sprites import FIRST_SCREEN
 from oomdp_lab.views.wording import counted, number
 from oomdp_roms import AtariEnv, load_profile
@@ -85,7 +85,7 @@ def test_the_timeline_has_each_reward_and_stays_out_of_the_json():
     *points, end = episode.timeline
     assert [p.score for p in points] == list(range(-1, int(episode.score) - 1, -1)) != []
     assert end == (700, episode.score, 0)
-    keys = {"return", "frames", "actions", "screen", "first_gain", "deaths", "cut"}
+    keys = {"return", "frames", "actions", "screen", "first_gain", "deaths", "cut", "losses"}
     assert set(totals([episode])["episodes"][0]) == keys and "Point" not in repr(episode)
     assert msgspec.json.decode(msgspec.json.encode(episode), type=Episode) == episode
 
@@ -108,14 +108,15 @@ def test_a_short_run_says_that_it_has_no_score_and_where_its_frames_went(breakou
     frame = load_run(breakout.folder).sprites[FIRST_SCREEN]
     assert (frame.w, frame.h) == (160, 210)
     page = (breakout.folder / "report.html").read_text(encoding="utf-8")
-    assert 'name="viewport"' in page and not re.search('(src|href)="(?!data:)', page)
+    assert 'name="viewport"' in page and not re.search('(src|href)="(?!data:|#)', page)
 
 
 def test_cut_episodes_count_in_no_score_and_no_heading_is_empty(breakout, tmp_path, capsys):
     cut = msgspec.structs.replace(whole(-1), cut=True)
     run = replace(breakout, folder=tmp_path, episodes=[whole(-21), cut, whole(-18), cut])
     write_report(run)
-    assert "Best return -18 Last whole episode -18 Mean of the last 2 -19.5" in words(run)
+    assert "Best return -18 Last whole episode -18" in words(run)
+    assert "the last 2 whole episodes had a mean return of -19.5" in words(run)
     assert "Where lives were lost" not in words(run)
     with training_progress(run) as onlooker:
         onlooker(played(AtariEnv("breakout"), frames=4))
@@ -136,11 +137,11 @@ def test_the_curve_is_scaled_to_the_whole_episodes():
 def test_deaths_are_grouped_by_the_maps_room_and_not_by_screens_crossed(tmp_path):
     run = replace(load_run("pitfall"), folder=tmp_path)
     places = [(3, "3 0"), (3, "9 0"), (5, "9 0"), (3, None)]
-    deaths = tuple(Death(screen, 50, 100, (), room) for screen, room in places)
+    deaths = tuple(Loss(screen, 50, 100, (), room) for screen, room in places)
     run.episodes = [Episode(frames=9, deaths=deaths)]
     write_report(run)
-    assert "2 lives lost in room (9, 0). 1 life lost in room (3, 0)." in words(run)
-    assert "1 life lost where no room of the map was recorded." in words(run)
+    assert "2 deaths in room (9, 0) . 1 death in room (3, 0) ." in words(run)
+    assert "4 lives in all" in words(run) and "4 1 unknown none was seen" in words(run)
 
 
 @pytest.mark.slow
@@ -177,7 +178,7 @@ def test_a_run_saved_with_no_timelines_or_cuts_gets_a_report(tmp_path):
     write_report(run)
     text = words(run)
     assert "1,000,000 500 0 0 perhaps cut" in text and "Best return 1,000,000" not in text
-    assert "A direction of progress: right" in text and "writes all the laws and rules" in text
+    assert "A direction of progress: right" in text and "Write all the laws and rules" in text
 
 
 @pytest.mark.filterwarnings("error")
@@ -190,10 +191,10 @@ def test_names_from_a_profile_stay_text(tmp_path):
     run.model = Dynamics(replace(run.model.domain, classes=classes, terms=()))
     run.model.restore(msgspec.json.decode(saved.replace(b'"log"', msgspec.json.encode(name))))
     run.sprites[name] = run.sprites.pop("log")
-    run.episodes = [Episode(deaths=(Death(0, 9, 9, (name,)),), frames=9)]
+    run.episodes = [Episode(deaths=(Loss(0, 9, 9, (name,)),), frames=9)]
     write_report(run)
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert "<b>" not in page and r"<figcaption>&lt;b&gt;$\x$木头</figcaption>" in page
+    assert "<b>$" not in page and r"<figcaption>&lt;b&gt;$\x$木头</figcaption>" in page
 
 
 def test_numbers_and_plurals():

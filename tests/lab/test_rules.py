@@ -142,8 +142,14 @@ def test_why_shows_the_decision_that_play_made(run, oomdp, tmp_path):
 def test_the_report_has_frames_behind_rules_and_the_moments_before_deaths(run):
     page = (run.folder / "report.html").read_text(encoding="utf-8")
     deaths = sum(len(episode.deaths) for episode in run.episodes)
-    assert "A frame behind this rule" in page and "writes all the laws and rules" in page
-    assert page.count("Four frames before a death") == min(deaths, 12) > 0
+    assert "An example from episode" in page and "Write all the laws and rules" in page
+    assert page.count('class="lead-up"') >= min(deaths, 24) > 0
+
+
+def test_why_names_the_reason_for_a_random_choice(run, oomdp, tmp_path):
+    (tmp_path / "empty.toml").write_text("format = 1\n")
+    printed = oomdp("why", run.folder, "--frame", 100, "--rules", "empty.toml").out
+    assert "at random, because it has yet to learn what the actions do." in printed
 
 
 def test_a_resumed_run_is_the_unbroken_one(run, tmp_path):

@@ -131,6 +131,15 @@ def test_a_number_out_of_its_range_is_refused(old, new, words, oomdp, tmp_path):
     oomdp("play", STORED / "platformer", "--rules", "rules.toml").refused(*words)
 
 
+def test_a_run_of_format_5_keeps_its_pictures_and_losses(tmp_path):
+    stored = FIXTURES / "release-0.2" / "album"
+    run = load_run(shutil.copytree(stored, tmp_path / "run"))
+    assert run.album.examples and run.album.lead_ups and run.episodes[0].losses
+    run.save()
+    for name in ("model.json", "episodes.jsonl"):
+        assert contains(*(json.loads((f / name).read_text()) for f in (run.folder, stored)))
+
+
 @pytest.mark.filterwarnings("ignore:DOORmax assumes")
 @pytest.mark.parametrize("name", ["doormax", "dynamics"])
 def test_a_run_of_format_3_opens_whole_and_resumes(name, tmp_path):

@@ -90,7 +90,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
         built_in.insert(0, player_check)
     if isinstance(env, AtariEnv):
         built_in.insert(0, partial(_follow_profile, run, env))
-    photographer = Photographer(run.album, run.episodes, model.domain.player, run.simulated)
+    photographer = Photographer(run)
     if is_whole_game:
         built_in += photographer, *_picture_collectors(run)
     with closing(env), deferred_stop() as interrupted, ExitStack() as stack:

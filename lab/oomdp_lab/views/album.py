@@ -39,7 +39,8 @@ class LeadUp(msgspec.Struct, frozen=True):
     episode: int
     tick: int
     died: bool
-    stills: tuple[Still, ...]
+    cause: str
+    stills: tuple[Still, ...] = ()
 
 
 class Album(msgspec.Struct):

@@ -1,9 +1,11 @@
 """An onlooker that fills a run's album as it trains."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from oomdp import Obj, State
@@ -11,16 +13,18 @@ from oomdp.dynamics.incidents import Incident, ObjectKey
 from oomdp_lab.runs.causes import middle
 from oomdp_lab.runs.episodes import Episode, Moment
 from oomdp_lab.runs.losses import HISTORY_TICKS, Loss
-from oomdp_lab.views.album import Album, Box, Example, LeadUp, Still
+from oomdp_lab.runs.run import Run
+from oomdp_lab.views.album import Box, Example, LeadUp, Still
 from oomdp_lab.views.pictures import png
 from oomdp_perception.overlay import Image
+from oomdp_perception.palette import Palette
 
 if TYPE_CHECKING:  # numba is slow to import
-    from oomdp.dynamics.model import Dynamics
     from oomdp.dynamics.wording.examples import RuleIndex
 
-# The album has the lead-ups to this many of the latest deaths, and as many losses of points.
-KEPT_LEAD_UPS = 12
+# The album has the lead-ups to so many of the latest deaths, and to the latest of each cause.
+# The same holds for losses of points.
+KEPT_LEAD_UPS = 24
 # With so many examples, only those of a rule that has none are added.
 _MAX_EXAMPLES = 400
 # An example starts this many ticks before its trigger, and ends at least as many after.
@@ -30,6 +34,8 @@ _LEAD_TICKS, _BLIND_LEAD_TICKS = 8, 60
 _LEAD_UP_STILLS = 4
 # An example's window is at least this large, and leaves this margin round its objects.
 _WINDOW_PIXELS, _MARGIN_PIXELS = (48, 64), 6
+
+_palette = lru_cache(Palette)
 
 
 class _Seen(NamedTuple):
@@ -51,20 +57,19 @@ class _Negative(NamedTuple):
 
 
 class Photographer:
-    """Keeps the latest frames, and takes from them. `episodes` are the run's finished ones.
+    """Keeps the latest frames, and takes from them for the album of a `run`.
 
-    Lead-ups reach the `album` only when `develop` is called.
+    Lead-ups reach the album only when `develop` is called.
     """
 
-    def __init__(
-        self, album: Album, episodes: Sequence[Episode], player: str, model: "Dynamics | None"
-    ) -> None:
-        self._album, self._episodes, self._player, self._model = album, episodes, player, model
+    def __init__(self, run: Run) -> None:
+        self._run, self._album, self._episodes = run, run.album, run.episodes
+        self._player, self._model = run.checked.domain.player, run.simulated
         self._latest: deque[_Seen] = deque(maxlen=HISTORY_TICKS + _LEAD_TICKS)
         self._tick = 1
         self._before = Episode()
         self._waiting: list[Incident] = []
-        self._lead_ups: dict[tuple[int, int, bool], list[_Negative]] = {}
+        self._lead_ups: dict[LeadUp, list[_Negative]] = {}
         self._index: RuleIndex | None = None
         self._subjects: dict[Incident, str | None] = {}
 
@@ -82,20 +87,15 @@ class Photographer:
             self._take_lead_up(episode.losses[-1], died=False)
         self._before = episode
         if self._model and (self._waiting or self._model.incidents):
-            self._take_examples([*self._waiting, *self._model.incidents])
+            self._take_examples([*self._waiting, *self._model.incidents], moment.transition.ended)
 
     def develop(self) -> None:
         """Bring the album up to date, for a checkpoint."""
         new = [
-            LeadUp(*key, tuple(each.developed() for each in negatives))
-            for key, negatives in self._lead_ups.items()
+            replace(lead_up, stills=tuple(each.developed() for each in negatives))
+            for lead_up, negatives in self._lead_ups.items()
         ]
-        lead_ups, self._lead_ups = [*self._album.lead_ups, *new], {}
-        self._album.lead_ups = [
-            each
-            for died in (True, False)
-            for each in [other for other in lead_ups if other.died == died][-KEPT_LEAD_UPS:]
-        ]
+        self._album.lead_ups, self._lead_ups = _worth_keeping([*self._album.lead_ups, *new]), {}
 
     def _at(self, tick: int) -> _Seen | None:
         age = self._tick - tick
@@ -109,19 +109,18 @@ class Photographer:
                 height, width = seen.screen.shape[:2]
                 player = seen.state.first(self._player)
                 other = _nearest(seen.state.all(loss.of or ""), loss.at)
-                objects = [o for o in (player, other) if o]
+                objects = [o for o in (player, other) if o and self._is_drawn(o, seen)]
                 negatives.append(_Negative(-ago, Box(0, 0, width, height), seen.screen, objects))
-        self._lead_ups[len(self._episodes) + 1, loss.tick, died] = negatives
-        if Counter(key[2] for key in self._lead_ups)[died] > KEPT_LEAD_UPS:
-            del self._lead_ups[next(key for key in self._lead_ups if key[2] == died)]
+        self._lead_ups[LeadUp(len(self._episodes) + 1, loss.tick, died, loss.cause)] = negatives
+        self._lead_ups = {each: self._lead_ups[each] for each in _worth_keeping(self._lead_ups)}
 
-    def _take_examples(self, incidents: list[Incident]) -> None:
+    def _take_examples(self, incidents: list[Incident], is_game_over: bool) -> None:
         self._waiting = []
         for incident in incidents:
             key = self._key_if_wanted(incident)
             if key is None:
                 continue
-            if incident.tick + _EXAMPLE_TICKS > self._tick:
+            if incident.tick + _EXAMPLE_TICKS > self._tick and not is_game_over:
                 self._waiting.append(incident)
             elif stills := self._stills_of(incident):
                 self._album.examples[key] = Example(incident, len(self._episodes) + 1, stills)
@@ -139,9 +138,10 @@ class Photographer:
         is_of_bar = incident.on in ("rises", "falls")
         if incident.on in ("place", "drop") or (is_of_bar and incident.effect != "kills"):
             return None
-        # Kinds are told apart by their terms too, while there is plenty of room.
-        bits = incident.bits if 2 * len(examples) < _MAX_EXAMPLES else 0
-        key = repr(replace(incident, tick=0, delay=0, objects=(), bits=bits))
+        kind = replace(incident, tick=0, objects=(), delay=incident.delay // _EXAMPLE_TICKS)
+        if 2 * len(examples) >= _MAX_EXAMPLES:  # Room is short, so fewer kinds are told apart.
+            kind = replace(kind, delay=0, bits=0)
+        key = repr(kind)
         return key if key not in examples and len(examples) < _MAX_EXAMPLES else None
 
     def _subject(self, incident: Incident) -> str | None:
@@ -159,18 +159,22 @@ class Photographer:
 
     def _stills_of(self, incident: Incident) -> tuple[Still, ...]:
         """Before, at and after an incident. Empty if its objects were not all seen."""
-        # An object may vanish in the very tick in which it is touched.
-        for tick in (incident.tick, incident.tick - 1):
+        # An object may vanish as it is touched, and is tracked for a while after it has left.
+        for tick in range(incident.tick, incident.tick - _EXAMPLE_TICKS - 2, -1):
             seen = self._at(tick)
-            if seen and (keys := self._taking_part(incident, seen.state)) is not None:
+            if seen and (keys := self._taking_part(incident, seen)) is not None:
                 break
         else:
             return ()
-        times = -_EXAMPLE_TICKS, 0, incident.tick + max(incident.delay, _EXAMPLE_TICKS) - tick
+        last = min(incident.tick + max(incident.delay, _EXAMPLE_TICKS), self._tick)
+        times = -_EXAMPLE_TICKS, 0, last - tick
         frames = [each for ticks in times if (each := self._at(tick + ticks))]
         if len(frames) < len(times):
             return ()
-        boxed = [[o for o in each.state.objects if o[:2] in keys] for each in frames]
+        boxed = [
+            [o for o in each.state.objects if o[:2] in keys and self._is_drawn(o, each)]
+            for each in frames
+        ]
         if not boxed[0] and keys:
             return ()
         x, y, w, h = window = _window([*boxed[0], *boxed[1]], seen.screen)
@@ -179,8 +183,9 @@ class Photographer:
             for ticks, each, objects in zip(times, frames, boxed)
         )
 
-    def _taking_part(self, incident: Incident, state: State) -> set[ObjectKey] | None:
-        """The objects to box, or None if `state` lacks one of them."""
+    def _taking_part(self, incident: Incident, seen: _Seen) -> set[ObjectKey] | None:
+        """The objects to box, or None if the frame does not show them all."""
+        state = seen.state
         keys, player = set(incident.objects), state.first(self._player)
         if incident.on == "touch" or incident.of == self._player:
             if player is None:
@@ -191,7 +196,28 @@ class Photographer:
                 if other is None or _gap(player, other) > _MARGIN_PIXELS:
                     return None
                 keys.add(other[:2])
-        return keys if keys <= {o[:2] for o in state.objects} else None
+        drawn = [o for o in state.objects if o[:2] in keys and self._is_drawn(o, seen)]
+        return keys if len(drawn) == len(keys) else None
+
+    def _is_drawn(self, o: Obj, seen: _Seen) -> bool:
+        """Whether an object's box has its colours. A state also has objects that have just gone."""
+        spec = self._run.profile.appearance.classes[o.cls]
+        patch = seen.screen[max(o.y, 0) : max(o.y + o.h, 0), max(o.x, 0) : max(o.x + o.w, 0)]
+        if not patch.size:
+            return False
+        if spec.unlisted or not spec.colours:
+            return True
+        return bool(_palette(spec.colours).labels(np.ascontiguousarray(patch)).any())
+
+
+def _worth_keeping(lead_ups: Iterable[LeadUp]) -> list[LeadUp]:
+    """The latest few of each kind, and the latest of each cause, in the order given."""
+    # A loss whose cause has been revised has two, of which the later is right.
+    unique = list({(each.episode, each.tick, each.died): each for each in lead_ups}.values())
+    kept = {id(each) for each in {(each.died, each.cause): each for each in unique}.values()}
+    for died in (True, False):
+        kept.update(map(id, [each for each in unique if each.died == died][-KEPT_LEAD_UPS:]))
+    return [each for each in unique if id(each) in kept]
 
 
 def _cause(losses: Sequence[Loss]) -> list[tuple[int, str, int]]:

@@ -48,7 +48,7 @@ Measure = Literal[
     "last_fire",
     "earlier_fire",
 ]
-"""What a term may test. `docs/values.md` defines each."""
+"""What a term may test. `docs/default-agent.md` defines each."""
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 LIMIT = 512

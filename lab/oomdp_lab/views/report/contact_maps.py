@@ -51,7 +51,9 @@ def _effects(book: Rulebook, kind: str, sprite: Sprite, player: Vector) -> np.nd
     # The player meets a carrier, such as a vine, in the air. Other objects stand on the ground.
     carrier = any(rule.carries or rule.catches for rule in rules)
     tops = [r.depth[2] for r in rules if r.depth and r.form == form and "airborne" not in r.when]
-    ground = len(layer) if carrier else MARGIN + min(sprite.h, max(tops, default=1)) - 1
+    # The greatest depth is no number of pixels: the object is tall, and stands on the same floor.
+    feet_row = sprite.h if d.MIDDLE in tops else min(sprite.h, max(tops, default=1))
+    ground = len(layer) if carrier else MARGIN + feet_row - 1
     # A carrier's picture marks the player's middle, which is half a body above the feet.
     feet_offset = h // 2 if carrier else 0
     for row, column in np.ndindex(min(ground + 1, len(layer)), layer.shape[1]):

@@ -60,6 +60,8 @@ def _captions(example: Example, player: str) -> tuple[str, str, str]:
     incident: Incident = example.incident
     before, _, after = example.stills
     trigger = _TRIGGERS[incident.on].format(player=player, of=incident.of)
+    if incident.on == "leaves" and incident.of == player:
+        trigger = f"{player} reaches that line"
     effect = _EFFECTS[incident.effect].format(player=player, of=incident.of)
     return (
         f"{counted(-before.ticks, 'tick')} before",
