@@ -126,8 +126,11 @@ def headline_block():
     rows = []
     for title, used, name, rival in sets:
         numbers = result(name)["numbers"]
-        theirs = median(normalised(rival, numbers["games"] & rival.scores.keys()))
-        rows.append([title, used, f"**{numbers['median_hns']:.2f}**", f"{theirs:.2f}"])
+        shared = [game for game in numbers["games"] if game in rival.scores]
+        theirs = f"{median(normalised(rival, shared)):.2f}"
+        if len(shared) < len(numbers["games"]):
+            theirs += f" (on {len(shared)} of them)"
+        rows.append([title, used, f"**{numbers['median_hns']:.2f}**", theirs])
     header = "games", "looked at in development", "our median", "BBF's, on a GPU"
     return "\n".join(table(header, rows))
 

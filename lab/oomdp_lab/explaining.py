@@ -1,6 +1,7 @@
 """Explaining one decision: the action taken, the alternatives, and the rules behind them."""
 
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any, cast
 
@@ -41,17 +42,19 @@ def why(
     if image is not None and Path(image).suffix.lower() != ".png":
         raise InputError(f"--image {image} must name a file that ends in .png")
     last: list[Moment] = []  # the moment of the decision, after the one before it
+    decided: list[KwikRmax] = []  # the agent as it was then, since it may play on
 
     def note(moment: Moment) -> None:
         if not last or last[-1].episode.frames <= frame:
             last[:] = [*last[-1:], moment]
+            decided[:] = [copy(cast(KwikRmax, moment.agent))]
 
     # A limit that fell within the idle start would shorten it, and so change the episode.
     noops = run.settings.noops if options.get("noops") is None else options["noops"]
     (episode,) = play(run, frames=max(frame, noops) + 1, onlookers=[note], **options)
     if episode.frames <= frame:
         raise InputError(f"--frame is {frame:,}, and the episode has {episode.frames:,}; give less")
-    actor = cast(KwikRmax, last[-1].agent)
+    (actor,) = decided
     state, steps = actor.intent
     assert state is not None
     action = actor.model.domain.name(last[-1].transition.action)

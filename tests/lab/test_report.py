@@ -141,7 +141,7 @@ def test_deaths_are_grouped_by_the_maps_room_and_not_by_screens_crossed(tmp_path
     run.episodes = [Episode(frames=9, deaths=deaths)]
     write_report(run)
     assert "2 deaths in room (9, 0) . 1 death in room (3, 0) ." in words(run)
-    assert "4 lives in all" in words(run) and "4 1 unknown none was seen" in words(run)
+    assert "4 lives in all" in words(run) and "4 1 unknown (screen 3) none was seen" in words(run)
 
 
 @pytest.mark.slow

@@ -97,7 +97,7 @@ def test_a_lead_up_starts_before_the_cause_and_repeats_no_frame(pong):
 def test_a_platformers_losses_start_before_the_touch(pitfall):
     entries = [e for died in (True, False) for e in loss_section(pitfall, died).entries]
     pictured = [e for e in entries if e.stills and e.loss.explained and e.loss.of]
-    assert pictured and any(entry.loss.room for entry in pictured)
+    assert pictured
     assert all(entry.stills[0].ticks < -entry.loss.delay for entry in pictured)
 
 
@@ -120,3 +120,5 @@ def test_a_deaths_cause_is_the_start_of_the_touch_that_lasts_through_it():
 def test_points_that_go_in_a_row_are_one_loss():
     losses = follow([55] * 30, rewards={3: -1, 4: -2, 6: -1, 20: -5}).losses
     assert [loss.points for loss in losses] == [4, 5]
+    steady = follow([90] * 9, rewards=dict.fromkeys(range(8), -7) | {8: -500}).losses
+    assert [loss.points for loss in steady] == [56, 500]

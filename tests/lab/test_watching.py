@@ -3,11 +3,12 @@
 import csv
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import PIL.Image
 import pytest
-from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from oomdp_lab import benchmark, compare, train
 from oomdp_lab.runs import metrics
@@ -17,6 +18,10 @@ from places import FIXTURES
 def rows(folder):
     with (folder / "metrics.csv").open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+def events(folder, tag):
+    return EventAccumulator(str(folder / "tensorboard")).Reload().Scalars(tag)
 
 
 def test_rows_are_there_while_training_goes_on(tmp_path, monkeypatch):
@@ -29,13 +34,11 @@ def test_rows_are_there_while_training_goes_on(tmp_path, monkeypatch):
     assert len(counts) > 3 and int(written[-1]["frames"]) == run.frames == 350
     whole = [episode.score for episode in run.episodes if not episode.cut]
     assert [float(row["return"]) for row in written if row["return"]] == whole
-    events = EventAccumulator(str(tmp_path / "tensorboard"))
-    events.Reload()
-    assert [event.tensor_proto.float_val[0] for event in events.Tensors("return")] == whole
+    assert [event.value for event in events(tmp_path, "return")] == whole
 
 
 def test_training_needs_no_tensorboard(tmp_path, monkeypatch):
-    monkeypatch.setattr(metrics, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "tensorboard.compat.proto.event_pb2", None)
     train("taxi", frames=50, out=tmp_path)
     assert rows(tmp_path) and not (tmp_path / "tensorboard").exists()
 
@@ -53,6 +56,9 @@ def test_a_resumed_run_has_each_row_once(mishap, tmp_path):
     run = train("taxi", frames=600, out=tmp_path, resume=True)
     assert rows(tmp_path)[: len(before)] == before
     assert [int(row["episode"]) for row in rows(tmp_path)] == [*range(1, len(run.episodes) + 1)]
+    assert [e.step for e in events(tmp_path, "episode")] == [
+        int(r["frames"]) for r in rows(tmp_path)
+    ]
 
 
 def test_runs_are_compared_by_score_and_setting(oomdp):

@@ -24,7 +24,7 @@ class Cause(NamedTuple):
     """An event in `words`, which began `delay` ticks before a loss.
 
     `of` is the class that took part, other than the player's. It is `explained` if the model has
-    learned that such an event brings such a loss. `at` is where it happened, in pixels.
+    a rule for such an event and such a loss. `at` is where it happened, in pixels.
     """
 
     words: str
@@ -50,16 +50,21 @@ def cause_in(history: Sequence[State], player: str, book: Rulebook | None, died:
     rules = [rule for rule in book.rules if _brings_loss(rule, died)] if book else []
     unruled_ticks = _DEATH_TICKS if died else _POINT_TICKS
     longest = max([unruled_ticks, *(rule.delay + _slack(rule) for rule in rules)])
-    latest = None
+    latest = latest_exit = None
     for event in _events(history, player, longest):
         if any(_explains(rule, event, unruled_ticks) for rule in rules):
             return _cause_of(event, history, player)._replace(explained=True)
-        if latest is None and event.ago <= unruled_ticks:
+        if event.ago > unruled_ticks:
+            continue
+        if died and event.side:  # Objects leave all the time, and that seldom kills.
+            latest_exit = latest_exit or event
+        elif latest is None:
             latest = event
             if not rules:
                 break
     if meter := next((rule for rule in rules if _has_reached(rule, history)), None):
         return Cause(f"the bar {meter.of} {meter.on} to {meter.at:g} px", meter.delay, None, True)
+    latest = latest or latest_exit
     return _cause_of(latest, history, player) if latest else Cause("")
 
 

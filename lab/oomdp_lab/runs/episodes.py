@@ -134,6 +134,17 @@ def final_return(episodes: Sequence[Episode], game: Game) -> float | None:
     return fmean(recent) if recent else None
 
 
+def without_causes(episode: Episode) -> Episode:
+    """Return an episode whose losses have no place or cause, for when the player was mistaken."""
+
+    def bare(loss: Loss) -> Loss:
+        when = {name: getattr(loss, name) for name in ("frame", "tick", "controller")}
+        return Loss(loss.screen, None, None, points=loss.points, **when)
+
+    deaths, losses = (tuple(map(bare, own)) for own in (episode.deaths, episode.losses))
+    return msgspec.structs.replace(episode, deaths=deaths, losses=losses)
+
+
 def run_episode(
     env: Env,
     model: Learned,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -74,6 +75,18 @@ def sole_writer(folder: Path) -> Iterator[None]:
         raise
     finally:
         lock.release()
+
+
+@contextmanager
+def resumable(folder: Path, name: str = "") -> Iterator[None]:
+    """If the block fails to write to a run's `folder`, say in the error how to go on."""
+    try:
+        yield
+    except OSError as error:
+        quoted = shlex.quote(str(folder))
+        fix = f"make room, and --resume --out {quoted} goes on from the last checkpoint"
+        path = error.filename or str(folder / name)
+        raise OSError(error.errno, f"{error.strerror}; {fix}", path) from None
 
 
 def is_vacant(folder: Path) -> bool:

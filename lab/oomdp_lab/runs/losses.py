@@ -18,6 +18,8 @@ HISTORY_TICKS = 100
 _DEATH_DELAY_TICKS = 48
 # Points that are lost at most this many ticks apart are one loss.
 _SAME_LOSS_TICKS = 3
+# That is, unless they are this many times as large or as small as the first tick of that loss.
+_OTHER_LOSS_RATIO = 10
 # The platformer gives the credit for a fall when it has ended, at most this long after its cost.
 _LATE_CREDIT_TICKS = 16
 
@@ -70,6 +72,7 @@ class LossFinder:
         self.losses: tuple[Loss, ...] = ()
         self._player, self._model = player, model
         self._tick, self._last_cost_tick = 1, -_LATE_CREDIT_TICKS
+        self._first_cost = 0.0  # The points of the first tick of the latest loss.
         self._history: deque[State] = deque(maxlen=HISTORY_TICKS)
         # The latest states in which the player was visible, and the room of the last of them.
         self._sightings: deque[State] = deque(maxlen=_DEATH_DELAY_TICKS)
@@ -91,10 +94,12 @@ class LossFinder:
             self._history.clear()
 
     def _add_cost(self, points: float, where: Whereabouts) -> None:
-        if self._tick - self._last_cost_tick <= _SAME_LOSS_TICKS:
+        follows = self._tick - self._last_cost_tick <= _SAME_LOSS_TICKS
+        if follows and 1 / _OTHER_LOSS_RATIO < points / self._first_cost < _OTHER_LOSS_RATIO:
             *earlier, last = self.losses
             self.losses = *earlier, replace(last, points=last.points + points)
         else:
+            self._first_cost = points
             self.losses += (replace(self._loss(where, died=False), points=points),)
         self._last_cost_tick = self._tick
 
@@ -121,7 +126,7 @@ class LossFinder:
         if self._model.is_platformer:
             return credited_cause(self._model.incidents, tick, self._player, died)
         law = self._model.rulebook.each_tick
-        if not died and law and law.reward < 0:
+        if not died and law and self._first_cost < -_OTHER_LOSS_RATIO * law.reward:
             return Cause("time passes", explained=True)
         return None
 

@@ -2,16 +2,17 @@
 
 import csv
 import io
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from importlib.util import find_spec
-from typing import Any, NamedTuple, TextIO
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO, NamedTuple
+
+import msgspec
 
 from oomdp_lab.runs.episodes import Episode, Moment, endings
-from oomdp_lab.runs.files import write_atomically
+from oomdp_lab.runs.events import AddScalars, open_events
+from oomdp_lab.runs.files import resumable, write_atomically
 from oomdp_lab.runs.run import METRICS_FILE, Run
 
-EVENTS_FOLDER = "tensorboard"
 # Within an episode, a row is added each time that the run passes a multiple of this.
 ROW_FRAMES = 5_000
 
@@ -35,8 +36,8 @@ COLUMNS = ["return" if name == "score" else name for name in _Row._fields]
 class Metrics:
     """An onlooker that writes a row now and then. `end_episode` writes one more."""
 
-    def __init__(self, run: Run, file: TextIO, events: Any) -> None:
-        self._run, self._rows, self._events = run, csv.writer(file, lineterminator="\n"), events
+    def __init__(self, run: Run, file: BinaryIO, add_scalars: AddScalars) -> None:
+        self._run, self._file, self._add_scalars = run, file, add_scalars
         self._start = self._last_frames = run.frames
 
     def __call__(self, moment: Moment) -> None:
@@ -53,39 +54,45 @@ class Metrics:
         self._start += episode.frames
 
     def _write(self, row: _Row) -> None:
-        self._rows.writerow(row)
-        if self._events:
-            for name, value in zip(COLUMNS[1:], row[1:]):
-                if isinstance(value, int | float):
-                    self._events.add_scalar(name, value, row.frames)
+        with resumable(self._run.folder, METRICS_FILE):
+            self._file.write(_as_csv([row]))
+            self._add_scalars(row.frames, _scalars(row))
 
 
 @contextmanager
 def open_metrics(run: Run) -> Iterator[Metrics]:
     """Go on with the run's file, without the rows that a crash has left beyond its checkpoint."""
-    path = run.folder / METRICS_FILE
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([COLUMNS, *_rows_so_far(run)])
-    write_atomically(path, text.getvalue().encode())
+    path, rows = run.folder / METRICS_FILE, _rows_so_far(run)
     with ExitStack() as stack:
-        file = stack.enter_context(path.open("a", buffering=1, encoding="utf-8", newline=""))
-        events = None
-        if find_spec("tensorboard"):
-            from tensorboard.summary import Writer
+        with resumable(run.folder, METRICS_FILE):
+            write_atomically(path, _as_csv([COLUMNS, *rows]))
+            add_scalars = stack.enter_context(open_events(run.folder))
+            for row in rows:
+                add_scalars(row.frames, _scalars(row))
+        yield Metrics(run, stack.enter_context(path.open("ab", buffering=0)), add_scalars)
 
-            events = stack.enter_context(closing(Writer(str(run.folder / EVENTS_FOLDER))))
-        yield Metrics(run, file, events)
+
+def _as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
-def _rows_so_far(run: Run) -> list[Any]:
+def _scalars(row: _Row) -> dict[str, float]:
+    named = zip(COLUMNS[1:], row[1:])
+    return {name: value for name, value in named if isinstance(value, int | float)}
+
+
+def _rows_so_far(run: Run) -> list[_Row]:
     """The rows of the finished episodes: as they were written, or else one for each episode."""
-    path = run.folder / METRICS_FILE
-    if path.is_file():
-        lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-        rows = [row for row in csv.reader(lines) if len(row) == len(COLUMNS) and row[1].isdecimal()]
-        kept = [row for row in rows if int(row[1]) <= len(run.episodes)]
-        if kept and kept[-1][0] == str(run.frames):
-            return kept
+    path, kept = run.folder / METRICS_FILE, []
+    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    for line in text.splitlines():
+        with suppress(msgspec.ValidationError):  # The header, or a line that a crash cut short.
+            kept.append(msgspec.convert([c or None for c in line.split(",")], _Row, strict=False))
+    kept = [row for row in kept if row.episode <= len(run.episodes)]
+    if kept and kept[-1].frames == run.frames:
+        return kept
     start, rebuilt = run.frames - sum(episode.frames for episode in run.episodes), []
     for number, (episode, ending) in enumerate(zip(run.episodes, endings(run.episodes, run.game))):
         rebuilt.append(_row(start, number + 1, episode, ending == "whole"))
@@ -97,8 +104,8 @@ def _row(start: int, number: int, episode: Episode, is_whole: bool) -> _Row:
     return _Row(
         frames=start + episode.frames,
         episode=number,
-        score=episode.score if is_whole else None,
-        return_so_far=episode.score,
+        score=float(episode.score) if is_whole else None,
+        return_so_far=float(episode.score),
         episode_frames=episode.frames,
         lives_lost=len(episode.deaths),
         screen=episode.screen,

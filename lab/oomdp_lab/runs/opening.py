@@ -16,9 +16,9 @@ from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
 from oomdp_lab.plugins.terms import check_agent_reads, term_names
 from oomdp_lab.recipes import Game, domain_of, find_game, new_model, task_defaults, with_terms
 from oomdp_lab.runs.configuring import check_same, given_values, training_config
+from oomdp_lab.runs.events import EVENTS_FOLDER
 from oomdp_lab.runs.files import is_vacant, sole_writer
 from oomdp_lab.runs.loading import FORMER_AGENT, current_agent_name, differences, read_run
-from oomdp_lab.runs.metrics import EVENTS_FOLDER
 from oomdp_lab.runs.run import FILES, Run, has_checkpoint, holds_run
 from oomdp_lab.runs.settings import Settings
 from oomdp_perception.revision.lineage import is_revision

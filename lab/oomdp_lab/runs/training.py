@@ -1,6 +1,5 @@
 """Training a run, from scratch or from its last checkpoint."""
 
-import shlex
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
@@ -15,7 +14,8 @@ from oomdp.core.model import Episodic
 from oomdp.learners.effect_model import EffectModel
 from oomdp_agents import KwikRmax
 from oomdp_lab.recipes import Env, new_model, open_env
-from oomdp_lab.runs.episodes import Moment, Onlooker, run_episode
+from oomdp_lab.runs.episodes import Moment, Onlooker, run_episode, without_causes
+from oomdp_lab.runs.files import resumable
 from oomdp_lab.runs.metrics import open_metrics
 from oomdp_lab.runs.opening import open_run
 from oomdp_lab.runs.recording import Recorder
@@ -158,6 +158,7 @@ def _drop_model(run: Run, recorder: Recorder, correction: str) -> None:
         run.model.domain = run.profile.domain
         outcome = "your model keeps what it has learned, so train a new one with that profile"
     run.sprites, run.atlas, run.album = {}, Atlas(), Album()
+    run.episodes[:] = map(without_causes, run.episodes)
     recorder.clear()
     _checkpoint(run, recorder)
     warnings.warn(
@@ -185,12 +186,8 @@ def _follow_profile(run: Run, env: AtariEnv, _: Moment) -> None:
 
 
 def _checkpoint(run: Run, recorder: Recorder | None) -> None:
-    try:
+    with resumable(run.folder):
         run.save(recorder.to_bytes() if recorder else None)
-    except OSError as error:
-        folder = shlex.quote(str(run.folder))
-        fix = f"make room, and --resume --out {folder} goes on from the last checkpoint"
-        raise OSError(error.errno, f"{error.strerror}; {fix}", error.filename) from None
 
 
 def _gives_up(run: Run) -> bool:

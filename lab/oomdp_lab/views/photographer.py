@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -34,6 +35,8 @@ _LEAD_TICKS, _BLIND_LEAD_TICKS = 8, 60
 _LEAD_UP_STILLS = 4
 # An example's window is at least this large, and leaves this margin round its objects.
 _WINDOW_PIXELS, _MARGIN_PIXELS = (48, 64), 6
+# No rule starts with a space.
+_FIRST_OF_KIND = " "
 
 _palette = lru_cache(Palette)
 
@@ -65,7 +68,9 @@ class Photographer:
     def __init__(self, run: Run) -> None:
         self._run, self._album, self._episodes = run, run.album, run.episodes
         self._player, self._model = run.checked.domain.player, run.simulated
-        self._latest: deque[_Seen] = deque(maxlen=HISTORY_TICKS + _LEAD_TICKS)
+        # The steered engine reports an incident only when no effect of it can still come.
+        longest = max(HISTORY_TICKS, run.config.steered.max_delay + _LEAD_TICKS)
+        self._latest: deque[_Seen] = deque(maxlen=longest + _LEAD_TICKS)
         self._tick = 1
         self._before = Episode()
         self._waiting: list[Incident] = []
@@ -96,6 +101,13 @@ class Photographer:
             for lead_up, negatives in self._lead_ups.items()
         ]
         self._album.lead_ups, self._lead_ups = _worth_keeping([*self._album.lead_ups, *new]), {}
+        # A rule's wording changes as it is refitted, so its example is filed again, or dropped.
+        examples, self._album.examples = self._album.examples, {}
+        for key, example in examples.items():
+            if key.startswith(_FIRST_OF_KIND):
+                self._album.examples[key] = example
+            elif subject := self._subject(example.incident):
+                self._album.examples[subject + example.incident.effect] = example
 
     def _at(self, tick: int) -> _Seen | None:
         age = self._tick - tick
@@ -141,7 +153,7 @@ class Photographer:
         kind = replace(incident, tick=0, objects=(), delay=incident.delay // _EXAMPLE_TICKS)
         if 2 * len(examples) >= _MAX_EXAMPLES:  # Room is short, so fewer kinds are told apart.
             kind = replace(kind, delay=0, bits=0)
-        key = repr(kind)
+        key = _FIRST_OF_KIND + msgspec.json.encode(kind).decode()
         return key if key not in examples and len(examples) < _MAX_EXAMPLES else None
 
     def _subject(self, incident: Incident) -> str | None:

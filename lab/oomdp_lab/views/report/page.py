@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from oomdp_lab.benchmarking.anchors import BASELINES
 from oomdp_lab.plugins.loading import is_plugin
-from oomdp_lab.runs.episodes import RECENT_EPISODES, endings, final_return, whole_returns
+from oomdp_lab.runs.episodes import RECENT_EPISODES, Episode, endings, final_return, whole_returns
 from oomdp_lab.runs.files import write_atomically
 from oomdp_lab.runs.rule_usage import UNUSED_HEADING, lines_of, rule_usage
 from oomdp_lab.runs.run import Run
@@ -67,6 +67,7 @@ def write_report(run: Run) -> None:
         final_return=final_return(episodes, profile),
         baseline=BASELINES.get(run.settings.game),
         shares=_shares(spans),
+        older=any(_is_older(run, episode) for episode in episodes),
         furthest_screen=max([0, *reached]),
         plots={name: plots.as_png(figure) for name, figure in figures.items()},
         published=PUBLISHED.get(run.settings.game, ()),
@@ -85,6 +86,13 @@ def write_report(run: Run) -> None:
         commands=_commands(run),
     )
     write_atomically(run.folder / "report.html", page.encode())
+
+
+def _is_older(run: Run, episode: Episode) -> bool:
+    """Whether an episode shows signs of having been saved before format 5."""
+    lacks_turns = run.settings.agent == "dynamics" and not (run.settings.planner or episode.turns)
+    has_bare_death = any(death.frame is None for death in episode.deaths)
+    return lacks_turns or has_bare_death or (episode.score < 0 and not episode.losses)
 
 
 def _shares(spans: list[plots.Span]) -> dict[str, _Share]:
@@ -109,6 +117,8 @@ def _portraits(run: Run) -> dict[str, Sprite]:
 def _commands(run: Run) -> dict[str, str]:
     """Command lines for this run, by name. They work in the folder that it was trained from."""
     settings, folder = run.settings, run.folder
+    if any("__main__:" in name or "<" in name for name in (settings.agent, settings.planner or "")):
+        return {}
     if folder.is_absolute() and folder.is_relative_to(Path.cwd()):
         folder = folder.relative_to(Path.cwd())
     path = f"./{folder}" if str(folder).startswith("-") else str(folder)
