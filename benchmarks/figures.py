@@ -93,7 +93,9 @@ def printed_block(name):
         text = "\n".join(lines)
         if text.strip():
             parts.append(text if kind else f"```\n{text}\n```")
-    return "\n\n".join([*parts, f"Measured at commit {found['commit']}, on: {found['machine']}."])
+    # A result that is `condensed` was copied by hand, from before the benchmarks kept their own.
+    when = "Condensed from runs made by commit" if found.get("condensed") else "Measured at commit"
+    return "\n\n".join([*parts, f"{when} {found['commit']}, on: {found['machine']}."])
 
 
 def normalised(agent, games):

@@ -17,6 +17,7 @@ from oomdp_lab.comparing.records import Record
 # A longer curve is drawn as so many means of consecutive episodes.
 _MOST_POINTS = 60
 _COLOURS = 10
+_NAME_LETTERS = 36
 _LINES = "-", "--", ":", "-."
 
 
@@ -49,13 +50,15 @@ def curves(records: Sequence[Record]) -> bytes:
 
 def _style(number: int, record: Record) -> dict[str, Any]:
     name = record.name.encode("ascii", "replace").decode().replace("$", r"\$")
+    if len(name) > _NAME_LETTERS:
+        name = f"...{name[-_NAME_LETTERS:]}"
     measure = "training" if record.kind == "run" else "evaluation"
     return {
         "color": colormaps["tab10"](number % _COLOURS),
         "linestyle": _LINES[number // _COLOURS % len(_LINES)],
         "marker": "o" if record.kind == "run" else "s",
         "markersize": 4,
-        "label": f"{number + 1}: {name[-40:]} ({measure})",
+        "label": f"{number + 1}: {name} ({measure})",
     }
 
 
