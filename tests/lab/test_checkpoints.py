@@ -9,7 +9,7 @@ from filelock import FileLock
 from oomdp import InputError
 from oomdp_lab import load_run, recorded, train
 from oomdp_lab.runs.files import sole_writer
-from oomdp_lab.runs.run import FILES
+from oomdp_lab.runs.run import FILES, PROGRESS_FILES
 
 
 def contents(folder):
@@ -38,7 +38,7 @@ def test_a_run_killed_at_any_point_of_saving_resumes_as_an_unbroken_one(tmp_path
             assert len(recorded(saved)) == sum(episode.actions for episode in saved.episodes)
         train(game, out=folder, resume=True, **options)
         assert contents(folder) == contents(whole), folder.name
-        assert {path.name for path in folder.iterdir()} <= {*FILES, ".lock"}
+        assert {path.name for path in folder.iterdir()} <= {*FILES, *PROGRESS_FILES, ".lock"}
 
 
 def test_a_budget_below_the_frames_already_used_is_refused(oomdp):

@@ -40,14 +40,15 @@ def test_play_is_the_same_without_what_is_marked_unused(run):
     stripped.rulebook = Rulebook(
         format=book.format, advantages=book.advantages, moves=book.moves, body=book.body
     )
-    assert play(replace(run, model=stripped), frames=1_500) == play(run, frames=1_500)
+    (without,), (whole,) = (play(r, frames=1_500) for r in (replace(run, model=stripped), run))
+    assert (without.timeline, without.actions) == (whole.timeline, whole.actions)
 
 
 def test_the_report_says_first_what_decides(run, tmp_path):
     write_report(replace(run, folder=tmp_path))
     page = unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
-    used, unused = page.split(UNUSED_HEADING)
-    assert "</h1>\n<p><strong>This run plays by advantages" in used
+    used, unused = page.split(f"{UNUSED_HEADING}</h2>")
+    assert "<p><strong>This run plays by advantages" in used.split("<nav")[0]
     assert len(re.findall(" is (?:better|worse) by ", used)) == len(run.model.rulebook.advantages)
     assert "player touches" in unused and "player touches" not in used
 

@@ -21,7 +21,7 @@ def rows(folder):
 
 
 def events(folder, tag):
-    return EventAccumulator(str(folder / "tensorboard")).Reload().Scalars(tag)
+    return EventAccumulator(str(folder)).Reload().Scalars(tag)
 
 
 def test_rows_are_there_while_training_goes_on(tmp_path, monkeypatch):
@@ -40,7 +40,7 @@ def test_rows_are_there_while_training_goes_on(tmp_path, monkeypatch):
 def test_training_needs_no_tensorboard(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorboard.compat.proto.event_pb2", None)
     train("taxi", frames=50, out=tmp_path)
-    assert rows(tmp_path) and not (tmp_path / "tensorboard").exists()
+    assert rows(tmp_path) and not list(tmp_path.glob("events.*"))
 
 
 @pytest.mark.parametrize("mishap", ["crash", "spreadsheet", "deleted"])

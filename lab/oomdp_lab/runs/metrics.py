@@ -11,7 +11,7 @@ import msgspec
 from oomdp_lab.runs.episodes import Episode, Moment, endings
 from oomdp_lab.runs.events import AddScalars, open_events
 from oomdp_lab.runs.files import resumable, write_atomically
-from oomdp_lab.runs.run import METRICS_FILE, Run
+from oomdp_lab.runs.run import EVENTS_FILE, METRICS_FILE, Run
 
 # Within an episode, a row is added each time that the run passes a multiple of this.
 ROW_FRAMES = 5_000
@@ -66,7 +66,7 @@ def open_metrics(run: Run) -> Iterator[Metrics]:
     with ExitStack() as stack:
         with resumable(run.folder, METRICS_FILE):
             write_atomically(path, _as_csv([COLUMNS, *rows]))
-            add_scalars = stack.enter_context(open_events(run.folder))
+            add_scalars = stack.enter_context(open_events(run.folder / EVENTS_FILE))
             for row in rows:
                 add_scalars(row.frames, _scalars(row))
         yield Metrics(run, stack.enter_context(path.open("ab", buffering=0)), add_scalars)

@@ -1,7 +1,6 @@
 """Turning the options of `train` into a new run, or into a saved run to resume."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -16,10 +15,9 @@ from oomdp_lab.plugins.loading import DEFAULT_PLANNER, Plugin, is_plugin
 from oomdp_lab.plugins.terms import check_agent_reads, term_names
 from oomdp_lab.recipes import Game, domain_of, find_game, new_model, task_defaults, with_terms
 from oomdp_lab.runs.configuring import check_same, given_values, training_config
-from oomdp_lab.runs.events import EVENTS_FOLDER
 from oomdp_lab.runs.files import is_vacant, sole_writer
 from oomdp_lab.runs.loading import FORMER_AGENT, current_agent_name, differences, read_run
-from oomdp_lab.runs.run import FILES, Run, has_checkpoint, holds_run
+from oomdp_lab.runs.run import FILES, PROGRESS_FILES, Run, has_checkpoint, holds_run
 from oomdp_lab.runs.settings import Settings
 from oomdp_perception.revision.lineage import is_revision
 from oomdp_roms import Profile
@@ -69,9 +67,8 @@ def open_run(
             yield run
         except InputError:
             if not run.episodes:
-                for file in FILES:
+                for file in (*FILES, *PROGRESS_FILES):
                     (folder / file).unlink(missing_ok=True)
-                shutil.rmtree(folder / EVENTS_FOLDER, ignore_errors=True)
             raise
 
 

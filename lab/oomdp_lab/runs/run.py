@@ -37,7 +37,10 @@ EPISODES_FILE = "episodes.jsonl"
 MODEL_FILE = "model.json"
 TRANSITIONS_FILE = "transitions.jsonl.gz"
 METRICS_FILE = "metrics.csv"
-FILES = RUN_FILE, METRICS_FILE, PROFILE_FILE, EPISODES_FILE, MODEL_FILE, TRANSITIONS_FILE
+EVENTS_FILE = "events.out.tfevents.oomdp"
+# These are appended to between checkpoints, and `FILES` are those of a checkpoint.
+PROGRESS_FILES = METRICS_FILE, EVENTS_FILE
+FILES = RUN_FILE, PROFILE_FILE, EPISODES_FILE, MODEL_FILE, TRANSITIONS_FILE
 _RECORDED_DEPENDENCIES = "ale-py", "gymnasium", "numpy"
 
 
