@@ -47,7 +47,7 @@ def recording(name):
     with redirect_stdout(Echo()) as printed:
         yield numbers
     # A path outside the checkout means nothing on another machine.
-    words = [Path(word).name if Path(word).is_absolute() else word for word in sys.argv[1:]]
+    words = ["PATH" if Path(word).is_absolute() else word for word in sys.argv[1:]]
     result = {
         "command": shlex.join(["python", f"benchmarks/{Path(sys.argv[0]).name}", *words]),
         "commit": commit,

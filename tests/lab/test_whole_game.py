@@ -33,10 +33,12 @@ def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
     assert any(episode["first_gain"] for episode in result["episodes"])
     page = (load_run("run").folder / "report.html").read_text()
     assert "Agent57" in page and "is carried by it" in page
-    assert "Where lives were lost" in page and "Contact regions" in page
+    assert "Where lives were lost" in page and "Where a touch counts" in page
     run = load_run("run")
-    assert page.count("<image ") == len(run.model.rulebook.map.rooms) > 6
-    assert page.count("<polyline ") == len(run.atlas.route) and run.atlas.route[-1].room[0] >= 6
+    assert page.count('<figure id="room-') == len(run.model.rulebook.map.rooms) > 6
+    drawn = page[page.index('class="map"') :]
+    assert len(run.atlas.route) - 1 <= drawn.count('class="walk"') <= len(run.atlas.route)
+    assert run.atlas.route[-1].room[0] >= 6 and 'class="prize"' in drawn
 
 
 @pytest.mark.slow
