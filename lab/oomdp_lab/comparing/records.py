@@ -11,7 +11,7 @@ from oomdp import InputError
 from oomdp.config import Config
 from oomdp.config.keys import SettingValue, flattened
 from oomdp.worlds import WORLDS
-from oomdp_lab.benchmarking.spec import Evaluation
+from oomdp_lab.benchmarking.spec import Evaluation, Protocol
 from oomdp_lab.recipes import Game, SmallWorld
 from oomdp_lab.runs.checkpoints import checkpoint_file
 from oomdp_lab.runs.configuring import CONFIGURABLE_AGENT
@@ -51,25 +51,11 @@ class _Game(msgspec.Struct):
     seeds: list[_Seed]
 
 
-class _Protocol(msgspec.Struct):
-    agent: str
-    frames: int
-    eval_every: int
-    episodes: int
-    discover: bool
-    sticky: float
-    noops: int
-    planner: str | None = None
-    mode: int | None = None
-    difficulty: int | None = None
-    config: dict[str, SettingValue] = {}
-
-
 class _Benchmark(msgspec.Struct):
     """The part of a benchmark's JSON that is compared. A sweep's row has `settings`."""
 
     games: dict[str, _Game]
-    protocol: _Protocol
+    protocol: Protocol
     settings: dict[str, SettingValue] = {}
 
 
