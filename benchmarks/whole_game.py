@@ -4,6 +4,7 @@ import argparse
 import resource
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -20,7 +21,8 @@ from staging import StagedEnv
 
 EPISODES = 5
 # Pitfall's objects take 256 frames to go round, so only a long idle start varies its episodes.
-NOOPS = {"pitfall": 255, "montezuma_revenge": 30}
+NOOPS = {"pitfall": 255}
+NOOPS |= dict.fromkeys(("montezuma_revenge", "pitfall2", "kangaroo", "donkey_kong"), 30)
 
 
 def bare_speed(game, frames=20_000):
@@ -31,6 +33,12 @@ def bare_speed(game, frames=20_000):
     return frames / (time.process_time() - start)
 
 
+def largest_gain(episode):
+    """The most that one step of an episode's timeline gained, such as the bonus for a level."""
+    scores = [0, *(point.score for point in episode.timeline)]
+    return max(0, *(later - earlier for earlier, later in pairwise(scores)))
+
+
 def score(game, seed, args):
     """Train and play one seed. Return its mean return, and its row of the table."""
     bare, began = bare_speed(args.game), time.process_time()
@@ -38,7 +46,7 @@ def score(game, seed, args):
         out = Path(args.out or folder, f"{args.game}-{seed}")
         run = train(game, out=out, seed=seed, frames=args.frames, sticky=args.sticky)
     trained = time.process_time()
-    played = play(run, episodes=EPISODES, noops=NOOPS[args.game], seed=seed)
+    played = play(run, episodes=args.episodes, noops=NOOPS[args.game], seed=seed)
     playing = sum(e.frames for e in played) / (time.process_time() - trained)
     training = run.frames / (trained - began)
     mean = fmean(e.score for e in played)
@@ -46,7 +54,8 @@ def score(game, seed, args):
         seed,
         f"{mean:,.0f}",
         "; ".join(f"{e.score:,.0f}" for e in played),
-        len(run.model.rulebook.map.rooms),
+        "; ".join(f"{largest_gain(e):,.0f}" for e in played),
+        len(run.model.rulebook.map.rooms) if run.model.rulebook.map else 0,
         f"{(trained - began) / 60:.1f}",
         f"{bare / training:.1f}, {bare / playing:.1f}",
         resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
@@ -56,8 +65,9 @@ def score(game, seed, args):
 def scores(game, args, numbers):
     jobs = (delayed(score)(game, seed, args) for seed in args.seeds)
     numbers["means"], rows = zip(*Parallel(args.jobs)(jobs))
-    header = "seed", "mean return", "returns", "rooms mapped", "CPU minutes of training"
-    print(*table([*header, "cost in training, and in play", "peak MB"], rows), "", sep="\n")
+    header = "seed", "mean return", "returns", "largest single rewards", "rooms mapped"
+    costs = "CPU minutes of training", "cost in training, and in play", "peak MB"
+    print(*table([*header, *costs], rows), "", sep="\n")
     print(f"Mean return: {fmean(numbers['means']):,.0f}")
 
 
@@ -92,6 +102,7 @@ def main():
     parser.add_argument("--game", choices=NOOPS, default="pitfall", help="for `score`")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--frames", type=int, default=400_000)
+    parser.add_argument("--episodes", type=int, default=EPISODES, help="to play after training")
     parser.add_argument("--sticky", type=float, default=0.0)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--out", help="keep the runs in this folder")

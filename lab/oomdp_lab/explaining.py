@@ -70,6 +70,7 @@ def why(
         "terms": true_terms(actor.model.domain, seen),
         "searched": actor.controller != "values" and not actor.reason,
         "reason": actor.reason or None,
+        "lack": run.simulated.lack if run.simulated else None,
         **_alternatives(run, state),
     }
 
@@ -118,6 +119,8 @@ def as_text(found: dict[str, Any]) -> str:
         headline += f" It made no search: {found['reason']}."
     elif chosen_first[0]["worth"] < options[0]["worth"] - _VALUE_TOLERANCE:
         headline += " Below, each action has a whole search to itself, which finds a little more."
+    if found["lack"]:
+        headline += f"\nThe model cannot plan yet, with {found['lack']}."
     return "\n".join([headline, terms, *_option_lines(chosen_first)])
 
 

@@ -21,6 +21,9 @@ class PlatformerConfig(Section, frozen=True, kw_only=True):
     cycles: Annotated[
         bool, switch("Watch objects for periodic motion, and forecast them by its phase.")
     ] = True
+    trails: Annotated[
+        bool, switch("Forecast what has no cycle by where its class has gone from each place.")
+    ] = True
     slips: Annotated[
         bool, switch("Average each touch over the learned chances of being a pixel or two off.")
     ] = True

@@ -19,6 +19,7 @@ from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.platformer.engine import PlatformerEngine, belief_in
 from oomdp.dynamics.platformer.evidence import PlatformerEvidence
 from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
+from oomdp.dynamics.platformer.lacks import lack_in
 from oomdp.dynamics.platformer.rooms import RoomMap
 from oomdp.dynamics.rulebook import Rulebook
 from oomdp.dynamics.scene import Scene
@@ -87,6 +88,13 @@ class Dynamics(Model):
     @property
     def is_platformer(self) -> bool:
         return isinstance(self.engine, PlatformerEngine)
+
+    @property
+    def lack(self) -> str | None:
+        """What the platformer has failed to find and cannot plan without, if anything."""
+        if not isinstance(self.engine, PlatformerEngine):
+            return None
+        return lack_in(self.rulebook, self.engine.evidence.facts, self.domain)
 
     @property
     def incidents(self) -> list[Incident]:

@@ -28,6 +28,7 @@ from oomdp.dynamics.rulebook import (
     Rulebook,
     Shot,
     Tested,
+    Trail,
 )
 from oomdp.dynamics.rulebook.common import CONTACTS, UNTRIED, BookEntry
 from oomdp.dynamics.screen import CELLS, SIDES
@@ -39,6 +40,7 @@ from oomdp.values.function import ValueFunction
 _MOST_ENTRIES = {"shots": 32, "advantages": 2000}
 # The lists whose entries name actions, classes or terms.
 _NAMING = "moves", "shots", "motions", "rules", "advantages", "primitives", "tested", "cycles"
+_NAMING += ("trails",)
 
 
 def label(key: str, number: int, *words: object) -> str:
@@ -133,7 +135,7 @@ def _entry(entry: BookEntry, domain: Domain, meters: list[str]) -> BookEntry:
     if isinstance(entry, Cycle) and not any(boxes for _, boxes in entry.frames):
         raise InputError("frames has no object; remove the entry")
     match entry:
-        case Shot() | Motion() | Cycle():
+        case Shot() | Motion() | Cycle() | Trail():
             return replace(entry, cls=_known("class", entry.cls, domain.classes))
         case Advantage():
             names = feature_names(domain.classes, domain.relations)

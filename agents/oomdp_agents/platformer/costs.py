@@ -15,7 +15,7 @@ from oomdp.dynamics.platformer.simulator.body import (
 from oomdp.dynamics.platformer.simulator.geometry import anchored_place, last_tick
 from oomdp.dynamics.platformer.simulator.step import run_action
 from oomdp.dynamics.platformer.simulator.world import PhysicsWorld
-from oomdp.dynamics.platformer.tries import ENOUGH_TRIES, try_slot
+from oomdp.dynamics.platformer.tries import ENOUGH_TRIES, rung_slot, try_slot
 from oomdp_agents.platformer.task import (
     ANY_LEVEL,
     LEVEL_TOLERANCE,
@@ -67,9 +67,11 @@ def is_useful(
     world: PhysicsWorld, redundant: Array, body: Record, action: int, exploring: bool
 ) -> bool:
     """Say whether an action can do anything here that the idle one, or a simpler one, cannot."""
+    buttons = world.actions[action]
+    if in_control(body) and body.mode == CLIMBING:
+        return bool(buttons.only_vertical or not buttons.stick_y)
     if in_control(body):
         return bool(exploring or body.mode != SUPPORTED or not redundant[action])
-    buttons = world.actions[action]
     only_sideways = buttons.posture == ON_FOOT and not buttons.stick_y
     return bool(body.mode == FLYING and buttons.air_steering != 0 and only_sideways)
 
@@ -79,11 +81,16 @@ def advance(world: PhysicsWorld, task: SearchTask, node: Record, action: int) ->
     """Move a node on by an action, with its cost and any goal. Say whether a plan may end here."""
     body, slot = node.body, NO_TRY
     if task.novelty_bonus and in_control(body) and not node.goal_tick:
-        slot = _untried_slot(world, task, body, action, node.tick)
+        slot, is_promising = _untried_slot(world, task, body, action, node.tick)
+        if task.only_promising and not is_promising:
+            slot = NO_TRY
     start_x, collected, discovered = body.x, body.collected, body.discovered
     penalty = _penalty(task, body, action)
+    along_ladder = body.mode == CLIMBING and world.actions[action].stick_y != 0
     clear_stakes(body)
     ticks = run_action(world, body, action, node.tick)
+    if along_ladder and world.has_terrain and not body.guessed:  # Its law is known here.
+        slot = NO_TRY
     _add_costs(task, node, action, ticks, penalty)
     if body.exited:
         _leave_screen(world, task, node)
@@ -122,6 +129,7 @@ def _add_costs(task: SearchTask, node: Record, action: int, ticks: int, penalty:
     if action != task.actions[0]:
         cost += _EFFORT_COST
     node.danger += cost
+    cost *= task.danger_share
     if not task.settled:  # The way may turn out to be open, so it is better to wait close to it.
         cost += _DELAY_COST * ticks * max(heuristic(task, body) + _greatest_value(task), 0)
     node.cost += cost if node.goal_tick else cost + ticks
@@ -148,7 +156,7 @@ def _reach_goal(node: Record, value: float) -> None:
 @inlined
 def _reward_value(task: SearchTask, body: Record, collected: int, discovered: int) -> float:
     """Return the value of what the last action gained. The bits are the body's before it."""
-    value = task.place_reward_value if body.gain > 0 and body.collected == collected else 0.0
+    value = task.place_point_value * body.place_gain
     if body.collected != collected or body.discovered != discovered:
         for obj in range(len(task.prize_values)):
             if body.collected >> obj & 1:
@@ -199,25 +207,60 @@ def _may_end(task: SearchTask, node: Record) -> bool:
 @no_refcounts
 def _untried_slot(
     world: PhysicsWorld, task: SearchTask, body: Record, action: int, tick: int
-) -> int:
+) -> tuple[int, bool]:
     """Return the slot of an action that is worth a try here, `TRY_ANYWHERE`, or `NO_TRY`.
 
     On a floor, only up and down are worth a try at every place, as they may take hold of something.
+    Also say whether the try is promising. Where there is terrain, those are the ones along rungs.
     """
-    buttons = world.actions[action]
+    buttons, x, y = world.actions[action], float(round(body.x)), float(round(body.y))
     if body.mode == SUPPORTED:
         known = world.primitive_ranges[action, SUPPORTED]
         if known.start == known.stop or not world.primitives[known.start].everywhere:
-            return TRY_ANYWHERE
+            return TRY_ANYWHERE, True
         if not buttons.only_vertical:
-            return NO_TRY
+            return NO_TRY, False
+        if _faces_rungs(world, task, body, buttons.stick_y):
+            return _if_wanted(task, rung_slot(task.layout, action, x, y), 1), True
     elif buttons.stick_y and not buttons.only_vertical:
-        return NO_TRY
+        return NO_TRY, False
     anchor, x, y = anchored_place(world, body, min(tick, last_tick(world)))
     slot = try_slot(body.mode, anchor, task.layout, action, float(round(x)), float(round(y)))
-    enough = ENOUGH_TRIES if body.mode == CLIMBING and buttons.stick_y else 1
+    along_ladder = body.mode == CLIMBING and buttons.stick_y != 0
+    is_promising = along_ladder and not _has_gone_other_way(world, task, action, x, y)
+    is_promising |= not world.has_terrain
+    return _if_wanted(task, slot, ENOUGH_TRIES if along_ladder else 1), is_promising
+
+
+@inlined
+def _has_gone_other_way(
+    world: PhysicsWorld, task: SearchTask, action: int, x: float, y: float
+) -> bool:
+    """Say whether the player has climbed here in the opposite direction to an action's."""
+    for other in range(len(world.actions)):
+        opposed = world.actions[other].stick_y == -world.actions[action].stick_y
+        if opposed and task.try_counts[try_slot(CLIMBING, NONE, task.layout, other, x, y)]:
+            return True
+    return False
+
+
+@inlined
+def _if_wanted(task: SearchTask, slot: int, enough: int) -> int:
+    """Return a slot, or `NO_TRY` if it has had `enough` tries or has often been sought in vain."""
     wanted = task.try_counts[slot] < enough and task.sought_counts[slot] < _MAX_PLANS_PER_TRY
     return slot if wanted else NO_TRY
+
+
+@inlined
+def _faces_rungs(world: PhysicsWorld, task: SearchTask, body: Record, stick_y: int) -> bool:
+    """Say whether there are several rungs within the player's height above its feet, or below."""
+    height, width = task.rungs.shape
+    column, count, reach = round(body.x), 0, round(world.player_height)
+    for distance in range(reach // 3, reach):  # The floor itself may be a lattice.
+        row = round(body.y) + stick_y * distance
+        if 0 <= row < height and 0 <= column < width and task.rungs[row, column]:
+            count += 1
+    return count > 1
 
 
 @inlined

@@ -13,6 +13,7 @@ from oomdp.dynamics.platformer.directions import HORIZONTAL_SIDES, side_of
 from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
 from oomdp.dynamics.platformer.forecast import RoomForecast
 from oomdp.dynamics.platformer.rooms import Port, RoomMap
+from oomdp.dynamics.platformer.simulator.body import NONE
 from oomdp.dynamics.platformer.simulator.laws import ObjectKind
 from oomdp.dynamics.platformer.simulator.world import OFF_SCREEN, SURE, PhysicsWorld
 from oomdp_agents.platformer.progress import ProgressMonitor, room_identity
@@ -43,7 +44,13 @@ class ObjectGoal(NamedTuple):
     box: FeetBox | None
 
 
-RoomGoal = ExitGoal | ObjectGoal
+class PlaceGoal(NamedTuple):
+    """Taking an action that brings a reward, from within a `box`."""
+
+    box: FeetBox
+
+
+RoomGoal = ExitGoal | ObjectGoal | PlaceGoal
 
 
 class GoalSet(NamedTuple):
@@ -179,7 +186,7 @@ class GoalSelector:
         doors = np.array([cls in forecast.laws.door_classes for cls, _ in forecast.kinds], bool)
         staying = watching or prizes[~doors].any()
         choice = _NO_EXITS if staying else self._best_exits(forecast, room_map, given_up, exploring)
-        self.exhaustive = exploring and self._is_stuck(belief)
+        self.exhaustive = exploring and self._is_stuck(belief, bool(forecast.laws.exit_sides))
         if self.exhaustive:
             staying, choice = True, _NO_EXITS
         if staying or choice.on_route:
@@ -191,19 +198,23 @@ class GoalSelector:
         wanted = np.flatnonzero(values).tolist()
         goals = [(*boxes[obj], values[obj]) for obj in wanted]
         goals += [(*_exit_box(world, exit), exit_value) for exit in exits]
+        places = [] if watching else [each for each in _places(forecast) if each not in given_up]
+        goals += [(*place.box, config.prize_value + bonus) for place in places]
         return GoalSet(
             prize_values=prizes,
             discovery_values=discoveries,
             exits=np.array([(*exit, exit_value) for exit in exits], EXIT_GOAL),
             goals=np.array(goals, GOAL),
-            names=[*(objects[obj] for obj in wanted), *exits],
+            names=[*(objects[obj] for obj in wanted), *exits, *places],
         )
 
     def _is_open(self, goal: ObjectGoal, given_up: set[RoomGoal]) -> bool:
         return goal not in given_up and self._vain_touches[goal.kind] < _VAIN_TOUCHES
 
-    def _is_stuck(self, belief: PlatformerBelief) -> bool:
+    def _is_stuck(self, belief: PlatformerBelief, has_exits: bool) -> bool:
         """Say whether the player is in a dead end or circling, with something still to try here."""
+        if not has_exits:
+            return True
         stuck = self._in_dead_end or self.progress.is_circling(belief.scene)
         return stuck and (room_identity(belief), belief.carried) not in self._exhausted_rooms
 
@@ -255,6 +266,24 @@ class GoalSelector:
             structure = room_map.structure(here.trail[-1].signature)
             self._routes.note_reachable(structure, carried, here.port, reached)
             self._in_dead_end = reached == {here.port}
+
+
+def greatest_place_reward(world: PhysicsWorld) -> float:
+    """Return the most that any action brings at a place of this layout, or 0."""
+    return float(world.primitives["reward"].max(initial=0))
+
+
+def _places(forecast: RoomForecast) -> list[PlaceGoal]:
+    """Return the places that pay most, if that is more than any touch. Others may be chance."""
+    primitives, most = forecast.world.primitives, greatest_place_reward(forecast.world)
+    paying = primitives[(primitives["reward"] == most) & (primitives["anchor"] == NONE)]
+    spans = paying[["left", "right", "top", "bottom"]].tolist()
+    if most <= max([0, *(rule.reward for rule in forecast.laws.book.rules)]):
+        return []
+    return [
+        PlaceGoal(FeetBox(left - 1, right + 1, top - 1, bottom + 1))
+        for left, right, top, bottom in spans
+    ]
 
 
 def _exit_goal(port: Port) -> ExitGoal:

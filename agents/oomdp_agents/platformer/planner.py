@@ -1,6 +1,7 @@
 """The planner: it searches across a room, and searches again when the world leaves its forecast."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -9,20 +10,22 @@ import numpy as np
 from oomdp import Model, State
 from oomdp.config import Config
 from oomdp.core.jit import Array, Record
+from oomdp.core.state import Terrain
 from oomdp.core.transition import Vector
 from oomdp.dynamics.model import dynamics_of
 from oomdp.dynamics.platformer.forecast import RoomForecast, unexplained_classes
 from oomdp.dynamics.platformer.simulator.body import in_control
 from oomdp.dynamics.platformer.simulator.laws import Laws
+from oomdp.dynamics.platformer.terrain import UNKNOWN_LAYOUT, rung_grid
 from oomdp.dynamics.platformer.tries import new_try_counts
 from oomdp.dynamics.rulebook import Primitive
 from oomdp_agents.exploration import babble
 from oomdp_agents.planner import Plan, Step
-from oomdp_agents.platformer.goals import ExitGoal, GoalSelector, RoomGoal
+from oomdp_agents.platformer.goals import ExitGoal, GoalSelector, RoomGoal, greatest_place_reward
 from oomdp_agents.platformer.penalties import RepeatPenalties
 from oomdp_agents.platformer.reflexes import Reflexes, random_action
 from oomdp_agents.platformer.regions import time_dependent_regions, touch_boxes
-from oomdp_agents.platformer.search import NO_DISTANCES, replay, search
+from oomdp_agents.platformer.search import NO_DISTANCES, REFUGE_TICKS, replay, search
 from oomdp_agents.platformer.survey import true_distances
 from oomdp_agents.platformer.task import NO_TRY, SearchTask, net_value, root_node
 from oomdp_agents.platformer.view import PlatformerView, view_of
@@ -39,16 +42,23 @@ _NOTABLE_DANGER = 20.0  # A plan with more danger is worth a search for a safer 
 _GUIDED_RETRY_TICKS = 24  # A guided search is slow, so one that has failed waits this long.
 _FORGIVE_EVERY_TICKS = 400  # Penalties and vain touches are forgotten this often.
 _GUESS_COST = 2.0  # In evaluation, an action that rests on a guess costs this much more.
+# A forecast lacks the traffic that is still to come, so waiting for a clear road would always seem
+# safer than going on. A life is then worth one prize, and danger counts by this share against time.
+_TRAFFIC_DANGER_SHARE = 0.25
 _VERTICAL_SPEED = 4.0  # The heuristic takes climbs and falls to go this many pixels a tick.
 _WEIGHT_DIGITS = 9  # Rounding makes 1 - 0.8 exactly 0.2.
 
 
 class SearchProblem(NamedTuple):
-    """A `task`, the `goal_names` of its goals, and whether the player is `watching` for a cycle."""
+    """A `task` and the `goal_names` of its goals.
+
+    The player may be `watching` for a cycle, and may be `in_traffic` of objects on trails.
+    """
 
     task: SearchTask
     goal_names: list[RoomGoal]
     watching: bool
+    in_traffic: bool
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,7 @@ class SpaceTimeAStar:
         self._current: _CurrentPlan | None = None
         self._entered_tick = 0
         self._next_guided_tick = 0
+        self._all_tries_until = 0
 
     def plan(self, model: Model, state: State, rng: Random, *, optimistic: bool) -> Plan:
         """Return what to do now. An `optimistic` planner explores, as in training."""
@@ -116,18 +127,25 @@ class SpaceTimeAStar:
         novelty_bonus = config.novelty_bonus
         if not goals.names:  # With nothing else to make for, a try is worth more and more danger.
             novelty_bonus += max(urgency, config.exploration_bonus if self._goals.exhaustive else 0)
+        is_seeking_tries = exploring and not watching and novelty_bonus > config.novelty_bonus
+        life_cost, danger_share = config.life_cost, 1.0
+        if forecast.has_traffic:
+            life_cost, danger_share = min(life_cost, config.prize_value), _TRAFFIC_DANGER_SHARE
         others = [action for action in range(len(laws.actions)) if action != laws.idle_action]
         penalties = self._penalties.table()
+        most_at_a_place = max(greatest_place_reward(forecast.world), 1)
         task = SearchTask(
             prize_values=goals.prize_values,
             discovery_values=goals.discovery_values,
             exits=goals.exits,
             goals=goals.goals,
-            place_reward_value=float(config.prize_value + urgency),
+            place_point_value=(config.prize_value + urgency) / most_at_a_place,
             novelty_bonus=float(novelty_bonus if exploring and not watching else 0),
+            only_promising=is_seeking_tries and view.belief.scene.tick >= self._all_tries_until,
             try_counts=view.try_counts,
             sought_counts=self._sought_counts,
             layout=max(forecast.layout, 0),
+            rungs=_rungs(forecast.belief.scene.terrain if exploring else None),
             time_dependent_regions=time_dependent_regions(forecast, boxes, goals.discovery_values),
             penalties=penalties if config.repeat_penalty else penalties[:0],
             actions=np.array([laws.idle_action, *rng.sample(others, len(others))]),
@@ -135,14 +153,15 @@ class SpaceTimeAStar:
             speed_x=_best_speed(laws),
             speed_y=_VERTICAL_SPEED,
             heuristic_weight=float(config.heuristic_weight),
-            life_cost=float(config.life_cost),
+            life_cost=float(life_cost),
             point_cost=float(config.point_cost),
+            danger_share=danger_share,
             guess_cost=0.0 if exploring else _GUESS_COST,
             optimistic=exploring and config.optimism > 0,
             guess_weight=round(1.0 - config.optimism, _WEIGHT_DIGITS),
             settled=forecast.settled,
         )
-        return SearchProblem(task, goals.names, watching)
+        return SearchProblem(task, goals.names, watching, forecast.has_traffic)
 
     def solve(self, forecast: RoomForecast, task: SearchTask, root: Record) -> tuple[Array, bool]:
         """Return the best plan from `root`, and whether it reaches a goal."""
@@ -156,22 +175,30 @@ class SpaceTimeAStar:
             goals_only = task._replace(novelty_bonus=0.0) if has_goals else task
             if table := true_distances(forecast, goals_only, root):
                 distances, budget = table, config.guided_node_budget
-                guided, found = search(world, task, distances, root, budget, np.inf)
-                plan = guided if found else plan
-            self._next_guided_tick = tick if found else tick + _GUIDED_RETRY_TICKS
-        while config.safer_search and found and plan[-1]["danger"] > _NOTABLE_DANGER:
+                worth = max([task.novelty_bonus, *task.goals["value"].tolist()])
+                guided, also_found = search(world, task, distances, root, budget, worth)
+                if also_found:
+                    plan, found = guided, True
+            elif task.only_promising:
+                self._all_tries_until = tick + _GOAL_PLAN_TICKS
+                return self.solve(forecast, task._replace(only_promising=False), root)
+            # If the relaxed room has a way, then only something that moves is in it.
+            pause = _IDLE_PLAN_TICKS if table else _GUIDED_RETRY_TICKS
+            self._next_guided_tick = tick if found else tick + pause
+        while config.safer_search and plan[-1]["danger"] > _NOTABLE_DANGER:
             # The search defers danger, and so may have missed a safer plan that waits.
             safer, also_found = search(world, task, distances, root, budget, plan[-1]["danger"] / 3)
-            if not also_found or net_value(safer) <= net_value(plan):
+            is_whole = also_found or safer[-1]["tick"] >= REFUGE_TICKS
+            if not is_whole or net_value(safer) <= net_value(plan):
                 break
-            plan = safer
+            plan, found = safer, also_found
         return plan, found
 
     def _observe(self, view: PlatformerView) -> None:
         """Take in what has happened since the last action."""
         scene = view.belief.scene
         if scene.entered != self._entered_tick:
-            self._entered_tick, self._current = scene.entered, None
+            self._entered_tick, self._current, self._all_tries_until = scene.entered, None, 0
             self._goals.enter(view.belief)
             self._penalties = RepeatPenalties()
         if not scene.ticks_since_reward or scene.tick % _FORGIVE_EVERY_TICKS == 0:
@@ -202,7 +229,9 @@ class SpaceTimeAStar:
     ) -> None:
         """Note what a search has sought and missed. It was `thorough` if it could be guided."""
         task, body = problem.task, end["body"]
-        self._sought_counts[end["try_slot"]] += 1
+        # In traffic, the plan to a try that is far off is made many times over on the way.
+        if not problem.in_traffic or end["goal_tick"] <= _IDLE_PLAN_TICKS:
+            self._sought_counts[end["try_slot"]] += 1
         if (
             self._goals.exhaustive
             and thorough
@@ -271,6 +300,11 @@ def _is_as_good(replayed: Array, old: Array) -> bool:
     return bool(replayed[-1]["danger"] <= bearable and replayed[-1]["value"] >= least_value)
 
 
+@lru_cache(1)
+def _rungs(terrain: Terrain | None) -> Array:
+    return rung_grid(terrain.codes()) if terrain else np.zeros((0, 0), np.bool_)
+
+
 def _default_primitives(laws: Laws) -> list[Primitive]:
     """Return each known action's default. Those come first in a rulebook."""
     return [each for each in laws.book.primitives[: len(laws.actions)] if each.where is None]
@@ -280,7 +314,9 @@ def _should_watch(forecast: RoomForecast) -> bool:
     """Say whether every action is known, and the player should wait to see how something moves."""
     laws = forecast.laws
     knows_actions = len(_default_primitives(laws)) == len(laws.actions)
-    return knows_actions and any(unexplained_classes(laws, forecast.belief, forecast.layout))
+    if not knows_actions or forecast.layout == UNKNOWN_LAYOUT:
+        return False
+    return any(unexplained_classes(laws, forecast.belief, forecast.layout))
 
 
 def _best_speed(laws: Laws) -> float:

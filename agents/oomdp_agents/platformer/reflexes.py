@@ -41,13 +41,14 @@ class Reflexes:
         """Return a plan of one action, or None if the search should choose."""
         belief, domain = view.belief, view.laws.domain
         mode, tick, actions = belief.body["mode"], belief.scene.tick, range(len(domain.actions))
+        if mode != UNCONTROLLED and not belief.control_unconfirmed:
+            self._last_controlled_tick = tick
+        lost = tick - self._last_controlled_tick > _LOST_TICKS
+        if lost and tick % _PRESS_EVERY_TICKS == 0:
+            reason = "it chose at random, because the game may be waiting for a button"
+            return _reflex(rng.choice(actions), reason)
         if mode == UNCONTROLLED:
-            lost = tick - self._last_controlled_tick > _LOST_TICKS
-            if lost and tick % _PRESS_EVERY_TICKS == 0:
-                reason = "it chose at random, because the game may be waiting for a button"
-                return _reflex(rng.choice(actions), reason)
             return _reflex(view.laws.idle_action, "the player is not under the joystick's control")
-        self._last_controlled_tick = tick
         if mode == SUPPORTED and (belief.slipped or belief.body["last_dx"]):
             climb, self._last_climb = self._last_climb, None
             if climb is not None and not belief.scene.moved:

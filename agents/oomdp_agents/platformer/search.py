@@ -25,6 +25,7 @@ from oomdp_agents.platformer.costs import (
 )
 from oomdp_agents.platformer.task import NODE, SearchTask, state_slot
 
+REFUGE_TICKS = 2 * SURVIVAL_TICKS  # Where time matters, a plan with no goal must last this long.
 _NODES_PER_EXPANSION = 6  # There is room for this many nodes for each one of the budget.
 _SPARE_NODES = 64  # There is room for this many more, so that even a tiny budget can be used.
 _COST_TOLERANCE = 1e-3  # Costs nearer than this are equal, since the table has single precision.
@@ -115,7 +116,7 @@ def search(
                 budget = _revised_budget(budget, expanded, len(nodes), child, goal)
                 goal = _Best(count, child.cost - child.value)
                 count += 1
-    end, reaches_goal = _choose_end(nodes[:count], goal, refuge)
+    end, reaches_goal = _choose_end(task, nodes[:count], goal, refuge)
     return _plan_to(nodes, end), reaches_goal
 
 
@@ -190,7 +191,7 @@ def _is_dominated(
 def _refuge_score(task: SearchTask, node: Record, root: Record) -> float:
     """Return a node's danger, less a little for nearing a goal; or infinity if it is no refuge."""
     region = region_at(task, node.body)
-    lasts = region == TIMELESS or node.tick >= 2 * SURVIVAL_TICKS
+    lasts = region == TIMELESS or node.tick >= REFUGE_TICKS
     if node.goal_tick or region == UNSAFE or not (lasts and in_control(node.body)):
         return np.inf
     further = heuristic(task, node.body) - heuristic(task, root.body)
@@ -230,15 +231,16 @@ def _prioritise(task: SearchTask, distances: DistanceTable, node: Record, visits
     else:  # It is off the table of distances, as on something that moves.
         node.heuristic += SURVIVAL_TICKS
     share = _GUIDED_DANGER_SHARE if len(distances.keys) else _UNGUIDED_DANGER_SHARE
-    deferred = (1 - share) * max(node.danger - _SMALL_DANGER, 0)
+    deferred = max(task.danger_share - share, 0) * max(node.danger - _SMALL_DANGER, 0)
     return float(node.cost - deferred + node.heuristic + _REVISIT_COST * visits)
 
 
 @inlined
-def _choose_end(nodes: Array, goal: _Best, refuge: _Best) -> tuple[int, bool]:
+def _choose_end(task: SearchTask, nodes: Array, goal: _Best, refuge: _Best) -> tuple[int, bool]:
     """Return the node to plan for, and whether it is a goal that is worth its danger."""
     if goal.node != NONE:
-        end, beats_refuge = nodes[goal.node], goal.score < refuge.score
+        end = nodes[goal.node]
+        beats_refuge = goal.score + (1 - task.danger_share) * end.danger < refuge.score
         worthwhile = end.value > 0 and (beats_refuge or end.danger <= refuge.score + 1)
         if worthwhile or beats_refuge or refuge.node == NONE:
             return goal.node, worthwhile

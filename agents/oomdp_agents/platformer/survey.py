@@ -40,10 +40,10 @@ def reachable_goals(forecast: RoomForecast, goals: Array) -> list[bool] | None:
 
 
 def true_distances(forecast: RoomForecast, task: SearchTask, root: Record) -> DistanceTable | None:
-    """Return the cost to go in the relaxed room, or None if no goal is worth the way to it."""
+    """Return the cost to go in the relaxed room, or None if no goal can be reached."""
     table = _cost_to_go(_relaxed_world(forecast), task, root["body"])
     slot = state_slot(table.keys, root["body"], 0, bool(root["goal_tick"]), False)
-    return table if table.cost_to_go[slot] < 0 else None
+    return table if table.cost_to_go[slot] < np.inf else None
 
 
 def _relaxed_world(forecast: RoomForecast) -> PhysicsWorld:

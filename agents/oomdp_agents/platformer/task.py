@@ -57,11 +57,13 @@ class SearchTask(NamedTuple):
         discovery_values: The value of a first square touch of each.
         exits: An `EXIT_GOAL` for each way out that has a value.
         goals: A `GOAL` for each of all those, for the heuristic.
-        place_reward_value: The value of a reward that an action brings at a place.
+        place_point_value: The value of each point that an action brings at a place.
         novelty_bonus: The value of an action that is untried at its place. It is 0 in evaluation.
+        only_promising: Whether that value is only for the tries that may find where a ladder leads.
         try_counts: How often each action has been tried in each area, by its slot.
         sought_counts: How many plans have had each slot as their goal.
         layout: The layout that those slots are in.
+        rungs: By row and column of pixels, whether the terrain looks like a rung of a ladder.
         time_dependent_regions: Where the same place at two ticks is two states, as `REGION`s.
         penalties: The `PENALTY` of each choice that has been made too often.
         actions: The actions in the order in which they are tried. The first is the idle one.
@@ -69,6 +71,8 @@ class SearchTask(NamedTuple):
         speed_x, speed_y: The player's best speeds, in pixels a tick, for the heuristic.
         heuristic_weight: The factor on the heuristic's estimate of time.
         life_cost, point_cost: The cost of a death, and of one point lost.
+        danger_share: The share of a plan's danger that counts against its time, in choosing among
+            plans. Whether a goal is worth it at all goes by the whole danger.
         guess_cost: The cost of an action whose outcome rests on a guess.
         optimistic: Whether a guessed chance p of death counts as `guess_weight` * p * p, not as p.
         guess_weight: That weight.
@@ -79,11 +83,13 @@ class SearchTask(NamedTuple):
     discovery_values: Array
     exits: Array
     goals: Array
-    place_reward_value: float
+    place_point_value: float
     novelty_bonus: float
+    only_promising: bool
     try_counts: Array
     sought_counts: Array
     layout: int
+    rungs: Array
     time_dependent_regions: Array
     penalties: Array
     actions: Array
@@ -93,6 +99,7 @@ class SearchTask(NamedTuple):
     heuristic_weight: float
     life_cost: float
     point_cost: float
+    danger_share: float
     guess_cost: float
     optimistic: bool
     guess_weight: float

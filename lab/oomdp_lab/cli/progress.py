@@ -36,7 +36,10 @@ def training_progress(run: Run) -> Iterator[Onlooker]:
             parts.append(f"best return {number(max(returns))}")
         else:
             parts.append(f"no whole episode yet ({number(moment.episode.score)} so far)")
-        return ", ".join([*parts, counted(len(run.checked.rules()), "rule")])
+        parts.append(counted(len(run.checked.rules()), "rule"))
+        if run.simulated and (lack := run.simulated.lack):
+            parts.append(lack.partition(":")[0])  # The rest is said when training ends.
+        return ", ".join(parts)
 
     def onlooker(moment: Moment) -> None:
         nonlocal drawn_at, logged_at, last

@@ -23,7 +23,7 @@ from oomdp_roms.fields import convert, parse_toml
 
 # The rulebook's lists of entries, in the order in which they are written.
 _LISTS: tuple[str, ...] = "advantages", "rules", "moves", "solids", "shots", "meters", "motions"
-_LISTS += "places", "primitives", "floors", "cycles", "tested"
+_LISTS += "places", "primitives", "floors", "cycles", "trails", "tested"
 # The values of these keys are the game's own names, in which letter case matters.
 _CASE_SENSITIVE = {"actions", "cls", "of", "meter", "ticks", "touch", "shot", "profile"}
 _CASE_SENSITIVE |= {"action", "form", "carrying", "steady", "frames", "map"}

@@ -137,6 +137,8 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
             write_report(run)
     if player_check.frames and not player_check.seen:
         warnings.warn(player_check.message, InputWarning, stacklevel=2)
+    if run.simulated and (lack := run.simulated.lack):
+        warnings.warn(lack, InputWarning, stacklevel=2)
     return False
 
 

@@ -117,6 +117,8 @@ class PlatformerEngine:
             earlier, later = belief_in(before), belief_in(now)
             if earlier and later:
                 first, last = before is scenes[0], now is scenes[-1]
+                if last and transition.ended:  # Some games end without counting the last life.
+                    tick = tick._replace(died=True)
                 self._needs_refit |= learner.learn(
                     laws, earlier, later, tick, first=first, last=last
                 )
@@ -125,17 +127,17 @@ class PlatformerEngine:
         self._motions = self._learner = None
 
     def fit(self) -> None:
-        self._refit(self._common.fit(self._config))
+        self._refit(self._common.fit(self._config), in_haste=False)
 
     def revise(self) -> None:
         """A death or a surprise is fitted at once, so that the next plan does not repeat it."""
         if self._needs_refit:
-            self._refit(self._book)
+            self._refit(self._book, in_haste=True)
 
     def simulator(self, scene: Scene) -> PlatformerRollout | None:
         belief = belief_in(scene)
         return PlatformerRollout.start(self.forecast(belief)) if belief else None
 
-    def _refit(self, book: Rulebook) -> None:
-        self.rulebook = self.evidence.fit(self.domain, book)
+    def _refit(self, book: Rulebook, in_haste: bool) -> None:
+        self.rulebook = self.evidence.fit(self.domain, book, in_haste)
         self._needs_refit = False

@@ -18,7 +18,13 @@ from oomdp.dynamics.platformer.facts import (
 from oomdp.dynamics.platformer.fitting.contacts import fit_contacts
 from oomdp.dynamics.platformer.fitting.cycles import FittedCycles, fit_cycles
 from oomdp.dynamics.platformer.fitting.floors import fit_floors, fit_walls, pool_floors
-from oomdp.dynamics.platformer.fitting.gravity import Measurements, by_case, fit_body, fit_gravity
+from oomdp.dynamics.platformer.fitting.gravity import (
+    Measurements,
+    by_case,
+    fit_body,
+    fit_gravity,
+    with_depth,
+)
 from oomdp.dynamics.platformer.fitting.primitives import (
     fit_default_primitive,
     fit_place_primitives,
@@ -26,8 +32,9 @@ from oomdp.dynamics.platformer.fitting.primitives import (
 )
 from oomdp.dynamics.platformer.mapping import with_class_roles
 from oomdp.dynamics.platformer.rooms import RoomMap
-from oomdp.dynamics.platformer.simulator.body import NONE
-from oomdp.dynamics.platformer.tries import ENOUGH_TRIES, new_try_counts, try_slot
+from oomdp.dynamics.platformer.simulator.body import NONE, SUPPORTED
+from oomdp.dynamics.platformer.trails import fit_trail
+from oomdp.dynamics.platformer.tries import ENOUGH_TRIES, new_try_counts, rung_slot, try_slot
 from oomdp.dynamics.rulebook import Layout, Rule, Rulebook, Tested
 
 
@@ -60,7 +67,11 @@ class PlatformerEvidence:
             anchor = NONE if fact.anchor is None else domain.classes.index(fact.anchor)
             x, y = float(fact.x), float(fact.y)
             slot = try_slot(fact.mode, anchor, fact.layout or 0, fact.action, x, y)
-            self.try_counts[slot] += times if fact.outcome == "climbs" else times * ENOUGH_TRIES
+            may_be_slow = fact.outcome == "climbs" and not any(dy for _, dy in fact.steps)
+            is_unclear = may_be_slow or fact.outcome == "falls"
+            self.try_counts[slot] += times if is_unclear else times * ENOUGH_TRIES
+            if fact.mode == SUPPORTED and fact.layout is not None:
+                self.try_counts[rung_slot(fact.layout, fact.action, x, y)] += times
 
     def to_json(self) -> dict[str, Any]:
         """Return the facts and the layouts, for `restore`."""
@@ -74,13 +85,14 @@ class PlatformerEvidence:
             self.add(fact, domain, times)
         self.layout_signatures = list(saved["looks"])
 
-    def fit(self, domain: Domain, book: Rulebook) -> Rulebook:
+    def fit(self, domain: Domain, book: Rulebook, in_haste: bool = False) -> Rulebook:
         """Return `book` with the platformer's laws, rules and map in place of its own.
 
         Only the groups of facts that have changed are fitted again. The map is told which classes
-        the new rules make transient, mobile or structural.
+        the new rules make transient, mobile or structural. `in_haste`, trails are left as they
+        were, since they change at every tick.
         """
-        self._refit_changed_groups(domain)
+        self._refit_groups(domain, self.facts.pop_changed(keep="trail" if in_haste else None))
         fits: dict[str, list[Any]] = {}
         for group in sorted(self._fits, key=str):
             fits.setdefault(group[0], []).append(self._fits[group])
@@ -89,15 +101,17 @@ class PlatformerEvidence:
         place_primitives = without_false_climbs(list(chain(*fits.get("attempt", ()))))
         periodic = self._fits.get(("watch",), FittedCycles())
         measurements = Measurements(lambda name: self._fits.get(("measure", name), {}))
+        floors = pool_floors(chain(*fits.get("floor", ())))
         book = replace(
             book,
             body=fit_body(measurements, domain, book.body.count),
             gravity=fit_gravity(measurements),
             primitives=(*default_primitives, *place_primitives),
-            floors=tuple(pool_floors(chain(*fits.get("floor", ())))),
+            floors=tuple(with_depth(floor, measurements) for floor in floors),
             rules=tuple(entry for entry in contacts if isinstance(entry, Rule)),
             tested=tuple(entry for entry in contacts if isinstance(entry, Tested)),
             cycles=periodic.cycles,
+            trails=tuple(fits.get("trail", ())),
             layouts=self._layouts(periodic),
         )
         self.room_map = with_class_roles(self.room_map, book)
@@ -113,9 +127,9 @@ class PlatformerEvidence:
             for index, signature in enumerate(self.layout_signatures)
         )
 
-    def _refit_changed_groups(self, domain: Domain) -> None:
+    def _refit_groups(self, domain: Domain, changed: set[FactGroup]) -> None:
         """An action's primitives at places depend on whether it usually flies, so that is first."""
-        changed, groups = self.facts.pop_changed(), self.facts.groups
+        groups = self.facts.groups
         for group in [group for group in changed if group[0] == "free"]:
             _, action = group
             flew = self._usually_flies(action)
@@ -145,6 +159,8 @@ class PlatformerEvidence:
                 return fit_floors(counts)
             case "wall", _:
                 return fit_walls(counts)
+            case "trail", cls, layout:
+                return fit_trail(cls, layout, counts)
             case ("watch",):
                 return fit_cycles(counts)
             case _:

@@ -126,7 +126,7 @@ class Push(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """One sample of a number in the rulebook's `gravity` or `body`.
+    """One sample of a number in the rulebook's `gravity`, `body` or `floors`.
 
     name      case                    value
     "ticks"   the action              its length
@@ -136,6 +136,9 @@ class Measure(NamedTuple):
     "falls"   0                       the speed of a fall
     "steers"  0                       how far the stick moved a flying player in a tick
     "lag"     0                       the share of a step that was the last step's
+    "setback" 0                       0, for each time that the player was sent back alive
+    "row"     0                       the row of the feet, in a tick while the basics were unknown
+    "depth"   a colour, as a number   how far below its top edge the feet stood
     "slip"    the slip case           how far off a move ended
     """
 
@@ -159,7 +162,21 @@ class Watch(NamedTuple):
     frames: tuple[tuple[int, tuple[Box, ...]], ...] = ()
 
 
-PlatformerFact = Touch | Seat | PlaceAttempt | FreeMove | Footing | Drift | Push | Measure | Watch
+class Travel(NamedTuple):
+    """An object stepped by (`dx`, `dy`) from (`x`, `y`), which it had reached with a `heading`."""
+
+    cls: str
+    layout: int
+    x: float
+    y: float
+    heading: int
+    dx: int
+    dy: int
+
+
+PlatformerFact = (
+    Touch | Seat | PlaceAttempt | FreeMove | Footing | Drift | Push | Measure | Watch | Travel
+)
 
 
 class _FactType(NamedTuple):
@@ -180,6 +197,7 @@ _TYPES: dict[type, _FactType] = {
     Push: _FactType("Push", "wall", 1),
     Measure: _FactType("Measure", "measure", 1),
     Watch: _FactType("Watch", "watch", 0),
+    Travel: _FactType("Travel", "trail", 2),
 }
 
 
@@ -215,9 +233,10 @@ class FactCounts:
         """Return the counts of the group that a fact belongs in."""
         return self.in_group(*group_of(fact))
 
-    def pop_changed(self) -> set[FactGroup]:
-        """Return the groups that have changed since the last call."""
-        changed, self._changed = self._changed, set()
+    def pop_changed(self, keep: str | None = None) -> set[FactGroup]:
+        """Return the groups that have changed since the last call, but those named `keep`."""
+        changed = {group for group in self._changed if group[0] != keep}
+        self._changed -= changed
         return changed
 
     def to_json(self) -> dict[str, list[tuple[Any, int]]]:

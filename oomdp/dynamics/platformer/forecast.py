@@ -1,4 +1,4 @@
-"""Where the objects of a room will be: by their cycles, or else by their laws of motion."""
+"""Where the objects of a room will be: by their cycles or trails, or else by laws of motion."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ from oomdp.dynamics.platformer.simulator.laws import (
     with_floor_under,
 )
 from oomdp.dynamics.platformer.simulator.world import (
+    ABSENT,
     MAX_OBJECTS,
     MAYBE,
     NEAR_PIXELS,
@@ -33,7 +34,8 @@ from oomdp.dynamics.platformer.simulator.world import (
     PhysicsWorld,
 )
 from oomdp.dynamics.platformer.tracked import forecast_motion
-from oomdp.dynamics.rulebook import Cycle
+from oomdp.dynamics.platformer.trails import follow_trail, trail_table
+from oomdp.dynamics.rulebook import Cycle, Trail
 
 _EXACT_PIXELS = 0.7  # A class that strays less from its law needs no watching, and no margin.
 _LEAST_MOTION_SAMPLES = 24  # A law of motion with fewer samples explains nothing yet.
@@ -42,6 +44,8 @@ _PURSUER_MARGIN_PIXELS = 0.6  # It moves by whole pixels, and may turn a tick so
 _SETTLED_ERROR_SHARE = 0.65  # A cycle's path may be off by this share of its tolerance.
 _UNSETTLED_ERROR_SHARE = 2.0  # While its phase is in doubt, it may be off by this share.
 _OTHER_LEVEL_HEIGHTS = 1.5  # A cycle this many of the player's heights away cannot matter soon.
+_FORK_TICKS = 16  # A fork is feared from this long before an object comes to it, and as long after.
+_TRUSTED_TICKS = 2 * _FORK_TICKS  # After this, what strays could be anywhere, and blocks no way.
 _SAMPLED_OBSERVATIONS = 32  # About this many are enough to tell whether a class changes.
 
 
@@ -56,8 +60,10 @@ class RoomForecast:
         world: The laws, and the objects' paths up to the horizon.
         body: The player at tick 0.
         kinds: The class and form of each of the world's objects.
-        track_rows: Each object's row of the tracks, or `NONE` if it is part of a cycle.
+        track_rows: Each object's row of the tracks, or `NONE` if it is part of a cycle
+            or only a way that an object might take.
         settled: Whether the phase of every cycle near the player is known.
+        has_traffic: Whether some object follows a trail, along which more are likely to come.
     """
 
     laws: Laws
@@ -68,6 +74,7 @@ class RoomForecast:
     kinds: list[ObjectKind]
     track_rows: list[int]
     settled: bool
+    has_traffic: bool
 
     def contact_tables(self) -> list[ContactTable]:
         """Return the effects of touching each object."""
@@ -96,7 +103,10 @@ def forecast_room(laws: Laws, belief: PlatformerBelief) -> RoomForecast:
     others = [obj for obj, (cls, _) in enumerate(belief.kinds) if cls not in cyclic_classes]
     others = others[: MAX_OBJECTS - len(cyclic_kinds)]
     tracked, pursuit_speeds = _forecast_tracked(laws, belief, others)
-    objects = _concatenate([*groups, tracked])
+    rows, trails = belief.track_rows[others], laws.trails(layout)
+    forks = _follow_trails(tracked, trails, belief.scene.tracks["step"][rows])
+    forks = forks[: MAX_OBJECTS - len(cyclic_kinds) - len(others)]
+    objects = _concatenate([*groups, tracked, *forks])
     world = laws.world(objects, terrain, belief.carried, (seen.player_width, seen.player_height))
     pursuers = np.flatnonzero(pursuit_speeds)
     if len(pursuers) and laws.config.pursuit:
@@ -112,8 +122,9 @@ def forecast_room(laws: Laws, belief: PlatformerBelief) -> RoomForecast:
         world=with_floor_under(world, belief.body),
         body=transfer_body(belief.body, seen, world),
         kinds=objects.kinds,
-        track_rows=[NONE] * len(cyclic_kinds) + belief.track_rows[others].tolist(),
+        track_rows=[NONE] * len(cyclic_kinds) + rows.tolist() + [NONE] * len(forks),
         settled=settled,
+        has_traffic=any(cls in trails for cls, _ in tracked.kinds),
     )
 
 
@@ -191,8 +202,30 @@ def _forecast_tracked(
     margins = np.minimum(spreads - spreads[:, :1], _MAX_MARGIN_PIXELS)
     spreads[:] = np.where(strays[:, None], margins, 0)
     kinds, presence = [belief.kinds[obj] for obj in objects], np.full(paths.shape, SURE, np.int8)
+    presence[strays.any(axis=1), _TRUSTED_TICKS:] = ABSENT
     tracked = ObjectPaths(kinds, paths, presence, moving, np.zeros(len(kinds)))
     return tracked, motion.pursuit_speed[:, X]
+
+
+def _follow_trails(
+    objects: ObjectPaths, trails: dict[str, Trail], steps: Array
+) -> list[ObjectPaths]:
+    """Put the `objects` that have trails on those, and return the other ways that they may go."""
+    forks = []
+    for obj, (kind, (dx, dy)) in enumerate(zip(objects.kinds, steps.tolist())):
+        cls, _ = kind
+        if cls not in trails:
+            continue
+        table, path = trail_table(trails[cls]), objects.paths[obj]
+        follow_trail(path, table, dx, dy, 0)
+        path["spread"] = 0  # A jump over such an object often has no pixel to spare.
+        objects.presence[obj, _TRUSTED_TICKS:] = ABSENT
+        objects.moving[obj], other = True, path.copy()
+        if fork := follow_trail(other, table, dx, dy, _FORK_TICKS):
+            presence = np.zeros((1, len(path)), np.int8)
+            presence[0, fork : fork + _FORK_TICKS] = MAYBE
+            forks.append(ObjectPaths([kind], other[None], presence, np.ones(1, bool), np.zeros(1)))
+    return forks
 
 
 def _concatenate(groups: list[ObjectPaths]) -> ObjectPaths:

@@ -1,14 +1,20 @@
 """The learner, which turns each tick of an episode into facts and into additions to the map."""
 
+from oomdp.core.jit import Y
 from oomdp.core.transition import Tick
 from oomdp.dynamics.incidents import Incident
 from oomdp.dynamics.platformer.credit.buffer import EvidenceBuffer
-from oomdp.dynamics.platformer.credit.deaths import learn_death
+from oomdp.dynamics.platformer.credit.deaths import (
+    learn_death,
+    learn_new_level,
+    since_last_response,
+)
 from oomdp.dynamics.platformer.credit.records import TickRecord
 from oomdp.dynamics.platformer.credit.ticks import learn_tick
 from oomdp.dynamics.platformer.credit.trials import learn_trial
 from oomdp.dynamics.platformer.credit.watches import (
     count_broken_watches,
+    count_travels,
     look_for_cycles,
     review_watches,
 )
@@ -50,15 +56,28 @@ class PlatformerLearner:
         `first` and `last` say whether the tick begins and ends its action.
         """
         evidence, self._buffer.laws = self._evidence, laws
+        if after.feet and not laws.has_basics:
+            self._buffer.add(Measure("row", 0, after.feet[Y]), None)
         layout = laws.match_layout(after.scene.terrain).layout
         new_layout = self._is_new_layout(laws, after)
         if new_layout:
             layout = len(evidence.layout_signatures)
             evidence.layout_signatures.append(layout_signature(after.scene.terrain))
+        if after.displaced and not self._has_just_gained(tick):
+            self._buffer.add(Measure("setback", 0, 0), None)
+            tick = tick._replace(died=True)
         evidence.room_map = self._mapper.observe(evidence.room_map, before, after, tick, layout)
-        if any(tick.crossed):
+        if any(tick.crossed) and after.responded:
             return self._learn_exit(laws, before, side_of(tick.crossed)) or new_layout
+        if any(tick.crossed):  # The player is being carried off, and the cause is yet to be found.
+            return new_layout
+        if tick.died or after.displaced:  # The screen may already be another.
+            layout = laws.match_layout(before.scene.terrain).layout
         record = self._record(laws, before, after, tick.reward, layout, first)
+        if after.displaced and not tick.died:
+            learn_new_level(self._buffer)
+            self._start_afresh()
+            return True
         if tick.died:
             review_watches(self._buffer, record)
             learn_death(self._buffer)
@@ -70,8 +89,14 @@ class PlatformerLearner:
         if last and self._trial and in_control(after.body):
             need_refit |= learn_trial(self._buffer, self._trial)
             self._trial = None
+        count_travels(self._buffer, record)
         need_refit |= look_for_cycles(self._buffer, record)
         return need_refit or new_layout
+
+    def _has_just_gained(self, tick: Tick) -> bool:
+        """Say whether the player has gained points since it last responded to the stick."""
+        records = since_last_response(list(self._buffer.records))
+        return tick.reward + sum(record.reward for record in records) > 0
 
     def _is_new_layout(self, laws: Laws, belief: PlatformerBelief) -> bool:
         """A death may flash the screen, so terrain is believed only while the player responds."""

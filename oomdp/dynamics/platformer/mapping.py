@@ -12,6 +12,7 @@ from oomdp.dynamics.platformer.rooms import (
     LAYOUT,
     MAX_ROOMS,
     PRIZE,
+    START,
     Arrival,
     Entrance,
     MapLocation,
@@ -64,6 +65,9 @@ class RoomMapper:
         ticks_in_room = after.scene.tick - before.scene.entered
         if after.scene.tick > room_map.lifetime:
             room_map = replace(room_map, lifetime=after.scene.tick)
+        if any(tick.crossed) and not after.responded:  # The game has carried the player across.
+            self._here = after.location._replace(port=START)
+            return room_map
         if self._here and any(tick.crossed):
             room_map = self._leave(room_map, self._here, after, ticks_in_room)
         if self._here is None or any(tick.crossed):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from oomdp.core.jit import Array, no_refcounts
-from oomdp.dynamics.platformer.simulator.body import CARRIED, NONE
+from oomdp.dynamics.platformer.simulator.body import CARRIED, NONE, SUPPORTED
 
 # A slow climb moves in few of its ticks, so it takes this many tries to find that one goes nowhere.
-# Any other outcome is known at once, and so counts as this many.
+# Nor does a climb that something has cut short tell much. Any other outcome counts as this many.
 ENOUGH_TRIES = 6
 _SLOTS = 1 << 18
 _AREA_WIDTH = 4  # An area is this many pixels wide, and twice that on a carrier, which is fast.
@@ -18,6 +18,12 @@ _FIRST_ANCHOR = 200  # Anchor classes are numbered from here, after all the layo
 def new_try_counts() -> Array:
     """Return a count of zero for each slot."""
     return np.zeros(_SLOTS, np.int32)
+
+
+@no_refcounts
+def rung_slot(layout: int, action: int, x: float, y: float) -> int:
+    """Hash an action and one column of a floor. A game may want the very middle of a ladder."""
+    return try_slot(SUPPORTED, NONE, -1 - layout, action, _AREA_WIDTH * x, y)
 
 
 @no_refcounts

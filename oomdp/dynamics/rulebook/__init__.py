@@ -18,7 +18,15 @@ from oomdp.dynamics.rulebook.common import (
     TickReward,
 )
 from oomdp.dynamics.rulebook.network import Network
-from oomdp.dynamics.rulebook.platformer import Cycle, Floor, Gravity, Layout, Primitive, Tested
+from oomdp.dynamics.rulebook.platformer import (
+    Cycle,
+    Floor,
+    Gravity,
+    Layout,
+    Primitive,
+    Tested,
+    Trail,
+)
 from oomdp.dynamics.rulebook.steered import MeterLaw, Move, Place, Shot, Solid
 
 __all__ = [
@@ -42,6 +50,7 @@ __all__ = [
     "Solid",
     "Tested",
     "TickReward",
+    "Trail",
 ]
 
 FORMAT = 1
@@ -84,6 +93,7 @@ class Rulebook(BookEntry, frozen=True, kw_only=True):
     floors: tuple[Floor, ...] = ()
     tested: tuple[Tested, ...] = ()
     cycles: tuple[Cycle, ...] = ()
+    trails: tuple[Trail, ...] = ()
     layouts: tuple[Layout, ...] = ()
     map: RoomMap | None = None
     each_tick: TickReward | None = None

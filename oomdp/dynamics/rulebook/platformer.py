@@ -25,6 +25,8 @@ MAX_STEPS = 64
 
 _Corner = Annotated[int, msgspec.Meta(ge=-1000, le=1000)]
 _Size = Annotated[int, msgspec.Meta(ge=0, le=1000)]
+_Cell = Annotated[int, msgspec.Meta(ge=0, lt=CELLS)]
+_Heading = Annotated[int, msgspec.Meta(ge=0, le=4)]
 Box = tuple[str, _Corner, _Corner, _Size, _Size]
 """An object's form, its top left corner and its size."""
 
@@ -43,6 +45,8 @@ class Gravity(BookEntry, frozen=True, kw_only=True):
             motion, and letting go of what carries the player.
         runs_on: Whether an action lasts for as long as the player is falling.
         exits: The sides by which the player has left the screen.
+        setbacks: How often the game has sent the player back, with no life lost. The rules count
+            that as a death.
     """
 
     falls: Annotated[float, msgspec.Meta(ge=0.5, le=1000)] = 4
@@ -53,6 +57,7 @@ class Gravity(BookEntry, frozen=True, kw_only=True):
     slips: tuple[tuple[Chance, Chance, Chance, Chance, Chance], ...] = ()
     runs_on: bool = False
     exits: tuple[Side, ...] = ()
+    setbacks: Count = 0
     count: Count = 0
 
 
@@ -88,6 +93,8 @@ class Floor(BookEntry, frozen=True, kw_only=True):
 
     Attributes:
         colour: If given, it fits only where terrain of this colour is under the feet.
+        depth: How far the feet are below the top edge of that colour. Every long edge of the
+            colour is guessed to be a floor at this depth, and the player follows its slope.
         layout: If given, it fits only in this layout.
         span: If given, it fits only in these columns.
         drift: How far it moves the player in a tick, as a conveyor belt does.
@@ -95,6 +102,7 @@ class Floor(BookEntry, frozen=True, kw_only=True):
 
     y: Coordinate
     colour: Colour | None = None
+    depth: Annotated[int, msgspec.Meta(ge=-2, le=100)] = 0
     layout: Count | None = None
     span: tuple[Count, Count] | None = None
     holds: bool = True
@@ -133,6 +141,21 @@ class Cycle(BookEntry, frozen=True, kw_only=True):
     frames: Annotated[
         tuple[tuple[Ticks, tuple[Box, ...]], ...], msgspec.Meta(min_length=1, max_length=1000)
     ]
+    count: Count = 0
+
+
+class Trail(BookEntry, frozen=True, kw_only=True, cache_hash=True):
+    """In one `layout`, the class `cls` keeps to ways that no law of motion describes.
+
+    Each of the `steps` has a column and a row of cells, a heading, the step that an object then
+    makes in a tick, and the row or column that its middle keeps to. The heading is the side that
+    its last step was towards: 0 is right, 1 left, 2 down and 3 up. It is 4 after no step. A second
+    entry for a cell and heading is a fork, which objects take less often.
+    """
+
+    cls: str
+    layout: Count = 0
+    steps: tuple[tuple[_Cell, _Cell, _Heading, Pixels, Pixels, Pixels], ...] = ()
     count: Count = 0
 
 

@@ -16,6 +16,7 @@ from oomdp.dynamics.rulebook import (
     Shot,
     Solid,
     Tested,
+    Trail,
 )
 from oomdp.dynamics.rulebook.common import BookEntry
 from oomdp.dynamics.wording import platformer, steered
@@ -86,6 +87,8 @@ def sentence(entry: BookEntry, player: str) -> str:
             return platformer.tested_line(entry, player)
         case Cycle():
             return platformer.cycle_line(entry)
+        case Trail():
+            return platformer.trail_line(entry)
     raise TypeError(f"{type(entry).__name__} is in none of a rulebook's lists")
 
 
@@ -106,9 +109,10 @@ def _steered_topics(book: Rulebook, player: str) -> list[Topic]:
 
 def _platformer_topics(book: Rulebook, player: str) -> list[Topic]:
     assert book.gravity
-    # A class with a cycle follows that, and not its law of motion.
-    cycling = {cycle.cls for cycle in book.cycles}
-    motions = [*book.cycles, *(motion for motion in book.motions if motion.cls not in cycling)]
+    # A class with a cycle or a trail follows that, and not its law of motion.
+    courses: list[Cycle | Trail] = [*book.cycles, *book.trails]
+    on_course = {course.cls for course in courses}
+    motions = [*courses, *(motion for motion in book.motions if motion.cls not in on_course)]
     return [
         Topic(f"How {player} moves", list(platformer.movement_lines(book, book.gravity, player))),
         Topic("Floors, walls and rooms", list(platformer.terrain_lines(book, player))),

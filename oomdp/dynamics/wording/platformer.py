@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from oomdp.dynamics.platformer.depths import is_relation
-from oomdp.dynamics.rulebook import Cycle, Floor, Gravity, Primitive, Rule, Rulebook, Tested
+from oomdp.dynamics.rulebook import Cycle, Floor, Gravity, Primitive, Rule, Rulebook, Tested, Trail
 from oomdp.dynamics.rulebook.common import Depths
 from oomdp.dynamics.wording.phrases import (
     along,
@@ -80,8 +80,18 @@ def cycle_line(cycle: Cycle) -> str:
     return line(subject, claims, cycle.count)
 
 
+def trail_line(trail: Trail) -> str:
+    places = len({(column, row) for column, row, *_ in trail.steps})
+    claim = f"goes on from each of {counted(places, 'place')} as it usually has from there"
+    subject = f"{trail.cls} in layout {trail.layout}" if trail.layout else trail.cls
+    return line(subject, [claim], trail.count)
+
+
 def contact_lines(book: Rulebook, player: str) -> Iterator[str]:
     """The rules of one touch share a line. The classes that have none share the last."""
+    if book.gravity and book.gravity.setbacks:
+        claim = f"{player} is sent back with no life lost, which these rules count as losing one"
+        yield line("a setback", [claim], book.gravity.setbacks)
     touches = [rule for rule in book.rules if rule.depth]
     for rules in grouped(touches, lambda rule: _touch(rule, player)):
         claims = "; ".join(_effect(rule, player) for rule in rules)

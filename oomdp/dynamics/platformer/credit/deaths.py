@@ -78,9 +78,23 @@ def learn_death(buffer: EvidenceBuffer) -> None:
         buffer.add(attempt_of(buffer, death.trial, "falls" if explained else "dies"), None)
 
 
+def learn_new_level(buffer: EvidenceBuffer) -> None:
+    """The game has paid and moved the player. Credit that to the last choice that it answered."""
+    aftermath = since_last_response(list(buffer.records))
+    buffer.retract(aftermath[1:])
+    if trial := aftermath[0].trial:
+        reward = sum(record.reward for record in aftermath)
+        buffer.add(attempt_of(buffer, trial, "pays")._replace(reward=reward), None)
+
+
+def since_last_response(records: list[TickRecord]) -> list[TickRecord]:
+    """Return the ticks from the last in which the player responded to the stick."""
+    responses = [index for index, record in enumerate(records) if record.after.responded]
+    return records[max(responses, default=0) :]
+
+
 def _locate_death(records: list[TickRecord]) -> _Death:
-    responses = [index for index, record in enumerate(records[:-1]) if record.after.responded]
-    aftermath = records[max(responses, default=0) :]
+    aftermath = [*since_last_response(records[:-1]), records[-1]]
     wrong = (index for index, record in enumerate(aftermath) if index and _is_amiss(record))
     window = aftermath[: next(wrong, len(aftermath)) + 1]
     return _Death(window, aftermath, window[-1].trial)
@@ -186,6 +200,8 @@ def _is_unforeseen_flight(trial: list[TickRecord]) -> bool:
         return False
     if start.start_mode == SUPPORTED:
         return min(heights) <= -LEVEL_PIXELS
+    if start.start_mode == CLIMBING and start.pressed <= {"up"}:
+        return False  # Nothing was pressed that lets go, so the player was knocked off.
     climbed_on = start.start_mode != CARRIED and start.after.responded
     return flight_predicted or (max(map(abs, heights)) >= LEVEL_PIXELS and not climbed_on)
 

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oomdp.core.jit import X, Y
-from oomdp.core.state import Terrain
 from oomdp.dynamics.platformer.credit.buffer import EvidenceBuffer
 from oomdp.dynamics.platformer.credit.records import LEVEL_PIXELS, TickRecord, TouchedObject
 from oomdp.dynamics.platformer.depths import ON_FOOT, UNDERFOOT
-from oomdp.dynamics.platformer.facts import Drift, Footing, Seat
+from oomdp.dynamics.platformer.facts import Drift, Footing, Measure, Seat
 from oomdp.dynamics.platformer.filter.belief import TICK_END
 from oomdp.dynamics.platformer.simulator.body import (
     ATTACHED_MODES,
@@ -20,12 +19,16 @@ from oomdp.dynamics.platformer.simulator.body import (
 )
 from oomdp.dynamics.platformer.simulator.geometry import floor_at, is_low
 from oomdp.dynamics.platformer.simulator.world import KNOWN_FLOOR
-from oomdp.dynamics.platformer.terrain import colours_under
+from oomdp.dynamics.platformer.terrain import (
+    background_colour,
+    colour_number,
+    colours_under,
+    surface_under,
+)
 from oomdp.dynamics.screen import CELL_PIXELS, cell
 
 SINKING_TICKS = 8  # Sinking shows within this long of the step that began it.
 _EDGE_OFFSETS = -5, -2, 2, 5  # If the colour differs this far to a side, the feet are at an edge.
-_BACKGROUND_PIXELS = 24  # The background's colour is the commonest within this far to each side.
 
 
 class SinkingVerdict(NamedTuple):
@@ -133,18 +136,14 @@ def count_footing(
             buffer.add(footing, owner)
     elif plain or (held and mispredicted):
         # A floor that cannot be told from the background is no law of that colour.
-        background = _background_colour(terrain, x, y - world.player_height / 2)
-        above = colours_under(terrain, x, y - CELL_PIXELS)[-1]
-        colour = next((each for each in colours if each not in (background, above)), None)
-        if colour or background == above:
-            buffer.add(Footing(layout, round(y), colour, None, held), owner)
+        background = background_colour(terrain, x, y - world.player_height / 2)
+        if surface := surface_under(terrain, x, y, world.player_height):
+            buffer.add(Footing(layout, round(y), surface.colour, None, held), owner)
+            if held:
+                buffer.add(Measure("depth", colour_number(surface.colour), surface.depth), owner)
+        elif background == colours_under(terrain, x, y - CELL_PIXELS)[-1]:
+            buffer.add(Footing(layout, round(y), None, None, held), owner)
     return mispredicted
-
-
-def _background_colour(terrain: Terrain | None, x: float, y: float) -> str | None:
-    offsets = range(-_BACKGROUND_PIXELS, _BACKGROUND_PIXELS + 1, CELL_PIXELS)
-    colours = [colours_under(terrain, x + dx, y)[0] for dx in offsets]
-    return max(colours, key=colours.count)
 
 
 def find_sinking(records: list[TickRecord]) -> TickRecord | None:
@@ -187,7 +186,8 @@ def credit_sinking(
     record = _first_with_object_underfoot(record, later[:SINKING_TICKS], x, y)
     walked_in = record is later[0] and record.start_mode == SUPPORTED
     touched = record.touched((x, y), standing=True, only_at_end=not walked_in)
-    underfoot = [each for each in touched if each.footing]
+    moving = record.after.world.moving  # What moves may knock the player down, but is no pit.
+    underfoot = [each for each in touched if each.footing and not moving[each.obj]]
     count_failed_supports(buffer, record, touched, (x, y), owner)
     if not floor_at(record.after.world, x, y):
         return SinkingVerdict(explained=bool(underfoot))

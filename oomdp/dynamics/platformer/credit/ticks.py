@@ -105,8 +105,10 @@ def _possible_prizes(record: TickRecord) -> list[TouchedObject]:
         return []
     if touched := record.touched((x, y), standing, earlier_objects=True):
         return touched
-    for dx in _APPROACH_OFFSETS:
-        near = record.touched((x + dx, y), standing, earlier_objects=True, only_at_end=True)
+    beside = [(x + offset, y) for offset in _APPROACH_OFFSETS]
+    below = [(x, y + offset) for offset in _APPROACH_OFFSETS if offset > 0 and not standing]
+    for place in beside + below:  # Some games pay for a jump over something.
+        near = record.touched(place, standing, earlier_objects=True, only_at_end=True)
         if moving := [each for each in near if record.before.world.moving[each.obj]]:
             return moving
     return []

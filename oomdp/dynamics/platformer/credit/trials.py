@@ -11,6 +11,7 @@ from oomdp.core.jit import X, Y
 from oomdp.dynamics.platformer.credit.buffer import EvidenceBuffer
 from oomdp.dynamics.platformer.credit.landings import credit_catch, credit_landing
 from oomdp.dynamics.platformer.credit.records import LEVEL_PIXELS, TickRecord
+from oomdp.dynamics.platformer.directions import stick_y
 from oomdp.dynamics.platformer.facts import FreeMove, Measure, PlaceAttempt, Steps
 from oomdp.dynamics.platformer.filter.belief import TICK_END
 from oomdp.dynamics.platformer.simulator.body import (
@@ -27,7 +28,6 @@ from oomdp.dynamics.platformer.simulator.body import (
     slip_direction_of,
 )
 from oomdp.dynamics.platformer.simulator.geometry import anchored_place
-from oomdp.dynamics.platformer.simulator.world import NEAR_PIXELS
 from oomdp.dynamics.rulebook.platformer import MAX_STEPS
 
 _LONGEST_CLIMB_PIXELS = 12  # Leaving a ladder by more than this a tick is a fall, and no climb.
@@ -133,7 +133,7 @@ def _is_ambiguous(trial: list[TickRecord], shape: _Shape) -> bool:
         return True  # A blow may have changed the move.
     if not shape.level:
         return False
-    if shape.vertical and abs(sum(record.step[Y] for record in trial)) >= NEAR_PIXELS:
+    if shape.vertical and stick_y(trial[0].pressed) * sum(each.step[Y] for each in trial) > 0:
         return True  # The player may be on a ladder that goes on through this floor.
     # A player who seemed to hang, and has ended on a floor at that height, was on it all along.
     return trial[0].start_mode != SUPPORTED and trial[-1].end_mode == SUPPORTED

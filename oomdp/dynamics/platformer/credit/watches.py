@@ -1,17 +1,17 @@
-"""Watching for cycles: when to look for one in a class, and when to give up."""
+"""Watching how objects move: when to look for a cycle, when to give up, and what to count then."""
 
 from oomdp.dynamics.platformer.credit.buffer import EvidenceBuffer
 from oomdp.dynamics.platformer.credit.records import TickRecord
 from oomdp.dynamics.platformer.cycles import WATCH_TICKS, snapshots_of
-from oomdp.dynamics.platformer.facts import Watch
+from oomdp.dynamics.platformer.facts import Travel, Watch
 from oomdp.dynamics.platformer.filter.belief import PlatformerBelief
 from oomdp.dynamics.platformer.fitting.cycles import VAIN_WATCHES, find_cycle
 from oomdp.dynamics.platformer.forecast import unexplained_classes
-from oomdp.dynamics.platformer.simulator.body import in_control
 from oomdp.dynamics.platformer.terrain import UNKNOWN_LAYOUT
+from oomdp.dynamics.platformer.trails import heading_of
+from oomdp.dynamics.tracks import select
 
 _SEARCH_EVERY_TICKS = 16  # Looking for a cycle is too slow to do at every tick.
-_WAITING_TICKS = 32  # A player who has stood idle for longer than this was watching something.
 
 
 def look_for_cycles(buffer: EvidenceBuffer, record: TickRecord) -> bool:
@@ -30,6 +30,20 @@ def look_for_cycles(buffer: EvidenceBuffer, record: TickRecord) -> bool:
     return concluded
 
 
+def count_travels(buffer: EvidenceBuffer, record: TickRecord) -> None:
+    """Count the step of each object that has been watched in vain, for its class's trail."""
+    classes, wandering = buffer.laws.domain.classes, buffer.laws.wandering_classes(record.layout)
+    if not (wandering and record.after.scene.ticks_since_motion == 0):
+        return  # If nothing has moved, the game may have stopped to show a death.
+    tracks = record.after.scene.tracks
+    for track in select(tracks, tracks["age"] > 1):
+        if classes[track.cls] in wandering:
+            (x, y), (dx, dy) = track.middle, track.step
+            state = x - dx, y - dy, heading_of(*track.earlier_step)
+            travel = Travel(classes[track.cls], record.layout, *state, round(dx), round(dy))
+            buffer.add(travel, None)
+
+
 def count_broken_watches(buffer: EvidenceBuffer, belief: PlatformerBelief, layout: int) -> bool:
     """Count a vain watch of each unexplained class, as the player dies or is driven off the screen.
 
@@ -44,12 +58,10 @@ def count_broken_watches(buffer: EvidenceBuffer, belief: PlatformerBelief, layou
 
 
 def review_watches(buffer: EvidenceBuffer, death: TickRecord) -> None:
-    """A death breaks a watch. If none was under way, what kills here is worth watching again."""
+    """A death breaks a watch. If none was under way, what kills in place is watched again."""
     laws = buffer.laws
-    idle = (record for record in buffer.records if record.action == laws.idle_action)
-    if sum(in_control(record.after.body) for record in idle) > _WAITING_TICKS:
-        count_broken_watches(buffer, death.before, death.layout)
+    if count_broken_watches(buffer, death.before, death.layout):
         return
-    present = {cls for cls, _ in death.after.kinds}
+    present = {cls for cls, _ in death.after.kinds} - {law.cls for law in laws.book.motions}
     for cls in laws.deadly_classes.intersection(present, laws.aperiodic_classes(death.layout)):
         buffer.forget(Watch(cls, death.layout))

@@ -9,6 +9,7 @@ from oomdp.dynamics.platformer.rooms import MapLocation
 from oomdp.dynamics.platformer.simulator.laws import ObjectKind
 from oomdp.dynamics.platformer.simulator.world import PhysicsWorld
 from oomdp.dynamics.scene import Scene
+from oomdp.dynamics.screen import Point
 
 # The two ticks of a belief's `world`.
 TICK_START = 0
@@ -33,6 +34,9 @@ class PlatformerBelief(NamedTuple):
         responded: Whether the player moved as the stick bade, and so was surely alive.
         control_unconfirmed: Whether the stick has yet to move the player in this life.
         ticks_at_height: How long the player's height has not changed.
+        adrift: How far the player has been moved since it was last under control.
+        displaced: Whether that has just become too far for any jump or fall. The game has then set
+            the player back, or has begun its next level.
         location: Where the player is on the map.
         expected_classes: Classes that may be in this room though unseen: the deadly ones that
             the map has here, or all that were here before a death.
@@ -53,6 +57,8 @@ class PlatformerBelief(NamedTuple):
     responded: bool = False
     control_unconfirmed: bool = True
     ticks_at_height: int = 0
+    adrift: Point = 0.0, 0.0
+    displaced: bool = False
     location: MapLocation = MapLocation()
     expected_classes: frozenset[str] = frozenset()
     known_phases: tuple[KnownPhase, ...] = ()

@@ -30,6 +30,7 @@ class SeenMove(NamedTuple):
         x, y: Where the feet ended.
         dx, dy: The step, which is zero if its start was not seen.
         ticks_at_height: How long the height has not changed.
+        after_pause: Whether it did not change in the tick before.
         action: The action under way.
         sway_pixels: How far sideways a climber may shift without having stepped off.
     """
@@ -39,6 +40,7 @@ class SeenMove(NamedTuple):
     dx: float
     dy: float
     ticks_at_height: int
+    after_pause: bool
     action: int
     sway_pixels: float
 
@@ -56,6 +58,9 @@ def match_prediction(world: PhysicsWorld, previous: Record, body: Record, seen: 
         return True
     if _may_be_climbing(previous, body, seen, world.actions[seen.action].stick_y):
         return _match_climb(world, previous, body, seen)
+    if _has_begun_to_climb(previous, body, seen, world.actions[seen.action].stick_y):
+        _place(body, seen, CLIMBING)
+        return True
     if _is_still_falling(previous, body, seen):
         _place(body, seen, FALLING)
         slowed = seen.y > previous.takeoff_y + 2 * NEAR_PIXELS and seen.dy < world.fall_speed
@@ -83,24 +88,38 @@ def _may_be_climbing(previous: Record, body: Record, seen: SeenMove, stick_y: in
         return False
     tolerance = SEAT_PIXELS if ending or previous.mode == SUPPORTED else 1
     plausible = seen.dy * stick_y > 0 or abs(seen.dy) <= 1 or abs(seen.y - body.y) <= 1
+    plausible |= previous.mode == CLIMBING and seen.dy < 0  # The step up may show a tick late.
     return bool(abs(seen.x - body.x) <= tolerance and plausible)
 
 
 @inlined
 def _match_climb(world: PhysicsWorld, previous: Record, body: Record, seen: SeenMove) -> bool:
-    """Go on climbing unless the player has fallen or stepped off, and stop at a known floor."""
-    fell = seen.dy > _FASTEST_CLIMB_PIXELS and not floor_at(world, seen.x, seen.y)
+    """Go on climbing unless the player has fallen or stepped off, and stop at a floor.
+
+    One that is only guessed may be a line of bricks beside the ladder, so the climb must end there.
+    """
+    by_rungs = seen.after_pause and world.actions[seen.action].stick_y > 0
+    fell = seen.dy > _FASTEST_CLIMB_PIXELS and not (by_rungs or floor_at(world, seen.x, seen.y))
     stepped_off = not seen.dy and abs(seen.x - previous.x) > seen.sway_pixels
     if previous.mode == CLIMBING and (fell or stepped_off):
         return False
     _place(body, seen, CLIMBING)
     if body.primitive == NONE and previous.mode in (SUPPORTED, CLIMBING):
+        is_at_top = world.actions[seen.action].stick_y < 0 and seen.ticks_at_height > 1
         for row in (seen.y, seen.y + 1, seen.y - 1):
-            if floor_at(world, seen.x, row) == KNOWN_FLOOR:
+            floor = floor_at(world, seen.x, row)
+            if floor == KNOWN_FLOOR or (floor and is_at_top):
                 body.y = row
                 body.mode = SUPPORTED
                 break
     return True
+
+
+@inlined
+def _has_begun_to_climb(previous: Record, body: Record, seen: SeenMove, stick_y: int) -> bool:
+    """Say whether a player who should have stood still has left the floor, the stick's way."""
+    stood = previous.mode == body.mode == SUPPORTED and not body.intended_dx
+    return bool(stood and stick_y * (seen.y - body.y) > NEAR_PIXELS)
 
 
 @inlined

@@ -22,6 +22,7 @@ from oomdp.dynamics.platformer.simulator.geometry import (
     underfoot_cell,
 )
 from oomdp.dynamics.platformer.simulator.world import KNOWN_FLOOR, PhysicsWorld
+from oomdp.dynamics.platformer.terrain import is_on_ledge
 
 SEAT_PIXELS = 3  # A rider may be this far from the usual place on a carrier.
 REST_TICKS = 3  # The top of a jump can pass for a floor, but not for this long.
@@ -101,18 +102,21 @@ def guess_mode(
         cls, _ = belief.kinds[obj]
         if _is_riding(belief.history[-_RIDE_TICKS:], player, cls):
             return CARRIED, world.classes[obj]
-    # A ride is level for a while at the bottom of its swing.
-    rest_ticks = 2 * _RIDE_TICKS + 1 if carriers else REST_TICKS
-    if not walked_off and belief.ticks_at_height < rest_ticks:
-        return UNCONTROLLED, None
-    underfoot = (obj for obj in objects if underfoot_cell(world, obj, TICK_END, x, y) != NO_TOUCH)
-    if walked_off or drifting or any(is_low(world, obj, TICK_END) for obj in underfoot):
-        return SUPPORTED, NONE
     touched = [
         obj
         for obj in objects
         if touch_cells(world, obj, TICK_END, TICK_END, x, y, x, y)[0] != NO_TOUCH
     ]
+    on_ledge = is_on_ledge(belief.scene.terrain, x, y, world.player_height)
+    in_mid_air = world.has_terrain and not on_ledge and belief.adrift[Y] < 0
+    # A ride is level for a while at the bottom of its swing, and so is a jump at its top.
+    rest_ticks = 2 * _RIDE_TICKS + 1 if carriers or in_mid_air else REST_TICKS
+    if not walked_off and belief.ticks_at_height < rest_ticks:
+        return UNCONTROLLED, None
+    underfoot = (obj for obj in objects if underfoot_cell(world, obj, TICK_END, x, y) != NO_TOUCH)
+    on_object = any(is_low(world, obj, TICK_END) for obj in underfoot)
+    if walked_off or drifting or on_ledge or on_object:
+        return SUPPORTED, NONE
     return CLIMBING, world.classes[touched[-1]] if touched else NONE
 
 

@@ -29,7 +29,6 @@ from oomdp.dynamics.platformer.filter.modes import (
 from oomdp.dynamics.platformer.rooms import LAYOUT, START, Arrival, Port, RoomMap, RoomSignature
 from oomdp.dynamics.platformer.simulator.body import (
     AIRBORNE_MODES,
-    ATTACHED_MODES,
     CARRIED,
     CLIMBING,
     FALLING,
@@ -41,6 +40,7 @@ from oomdp.dynamics.platformer.simulator.body import (
     in_control,
     is_caught,
     new_body,
+    position,
 )
 from oomdp.dynamics.platformer.simulator.laws import (
     Laws,
@@ -93,15 +93,14 @@ def next_belief(
         predicted=predicted,
         body=predicted,
         control_unconfirmed=before.control_unconfirmed,
+        adrift=before.adrift,
         location=before.location,
         expected_classes=before.expected_classes,
         known_phases=before.known_phases,
     )
     if tick.died:
         classes = frozenset(obj.cls for objects in before.history for obj in objects)
-        return _lose_control(belief)._replace(
-            control_unconfirmed=True, expected_classes=classes, known_phases=()
-        )
+        return _start_anew(belief)._replace(expected_classes=classes)
     if belief.feet is None:
         return _lose_control(belief) if scene.ticks_unseen > _UNSEEN_TICKS else belief
     if before.control_unconfirmed and room_map:
@@ -111,7 +110,7 @@ def next_belief(
     if _is_catch_premature(previous, predicted, seen):
         predicted = _predict_no_catch(world, previous, predicted["holder"], scene.action, first)
     belief = belief._replace(predicted=predicted, ticks_at_height=seen.ticks_at_height)
-    return _correct(laws, belief, world, previous, seen)
+    return _with_drift(before, _correct(laws, belief, world, previous, seen))
 
 
 def _observe(
@@ -169,6 +168,23 @@ def _lose_control(belief: PlatformerBelief) -> PlatformerBelief:
     return belief._replace(body=body)
 
 
+def _start_anew(belief: PlatformerBelief) -> PlatformerBelief:
+    """Trust nothing of the player until it has answered the stick again."""
+    return _lose_control(belief)._replace(control_unconfirmed=True, known_phases=())
+
+
+def _with_drift(before: PlatformerBelief, belief: PlatformerBelief) -> PlatformerBelief:
+    """Add a tick's step to how far the player is adrift, and say whether it is now displaced."""
+    if belief.body["mode"] != UNCONTROLLED or before.control_unconfirmed:
+        return belief._replace(adrift=(0.0, 0.0))
+    (x0, y0), (x, y), (dx, dy) = position(before.body), position(belief.body), before.adrift
+    dx, dy = dx + x - x0, dy + y - y0
+    # A fall may be of any length, but it takes time.
+    if max(abs(dx), -dy, y - y0) > 3 * LONGEST_STEP_PIXELS:
+        return _start_anew(belief)._replace(displaced=True)
+    return belief._replace(adrift=(dx, dy))
+
+
 def _seen_move(
     laws: Laws, before: PlatformerBelief, belief: PlatformerBelief, previous: Record
 ) -> SeenMove:
@@ -184,6 +200,7 @@ def _seen_move(
         dx=x - x0,
         dy=y - y0,
         ticks_at_height=before.ticks_at_height + 1 if same_height else 0,
+        after_pause=before.ticks_at_height > 0,
         action=action,
         sway_pixels=0.5 if seeking_floor else _POSE_PIXELS,
     )
@@ -210,12 +227,13 @@ def _correct(
     responded = matched and _moved_as_intended(mode, previous, predicted, seen)
     responded = responded or (mode == SUPPORTED and bool(walked or slid))
     climbed = mode == CLIMBING and 0 < seen.dy * stick_y(pressed) <= LONGEST_STEP_PIXELS
+    answered = responded or climbed or (walked and previous["mode"] != UNCONTROLLED)
     return belief._replace(
         body=body,
         surprised=bool(not matched and predicted["mode"] != UNCONTROLLED),
         slipped=matched and mode != CARRIED and _has_slipped(previous, predicted, seen),
         responded=responded,
-        control_unconfirmed=belief.control_unconfirmed and not (responded or walked or climbed),
+        control_unconfirmed=belief.control_unconfirmed and not answered,
     )
 
 
@@ -261,14 +279,16 @@ def _change_screen(
         body["x"], y = belief.feet
         if mode == CLIMBING or abs(y - body["y"]) > NEAR_PIXELS:
             body["y"], body["mode"], body["primitive"] = y, mode, NONE
-        if body["mode"] not in ATTACHED_MODES and body["primitive"] == NONE:
+        if body["mode"] in AIRBORNE_MODES and body["primitive"] == NONE:
             settle(belief.world, body, True)
     crossed_x, _ = tick.crossed
-    walked = crossed_x * stick_x(laws.domain.pressed(scene.action)) > 0
+    is_adrift = mode == UNCONTROLLED
+    walked = crossed_x * stick_x(laws.domain.pressed(scene.action)) > 0 and not is_adrift
     return belief._replace(
         predicted=body,
         body=body,
-        responded=True,
+        responded=not is_adrift,
+        adrift=before.adrift,
         control_unconfirmed=before.control_unconfirmed and not walked,
         location=before.location,
         known_phases=_known_phases(laws, before),

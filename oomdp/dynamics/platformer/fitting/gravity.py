@@ -5,13 +5,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from oomdp.core.domain import Domain
 from oomdp.dynamics.platformer.facts import FATAL, SURVIVED, Measure
 from oomdp.dynamics.platformer.simulator.body import AT_REST, MAX_SLIP_PIXELS, SLIP_CASES
 from oomdp.dynamics.platformer.simulator.laws import NO_SLIPS
 from oomdp.dynamics.platformer.simulator.world import NEAR_PIXELS, OFF_SCREEN
-from oomdp.dynamics.rulebook import Body, Gravity
+from oomdp.dynamics.platformer.terrain import colour_number
+from oomdp.dynamics.rulebook import Body, Floor, Gravity
 from oomdp.dynamics.screen import BOTTOM, LEFT, RIGHT, SIDES, TOP
 
 LEAST_STEERING_TICKS = 12  # It takes this many samples to tell whether the stick steers a flight.
@@ -71,8 +73,15 @@ def fit_gravity(measured: Measurements) -> Gravity:
         ),
         runs_on=any(len(lengths) > 1 for lengths in measured.cases("ticks").values()),
         exits=tuple(SIDES[int(side)] for side in sorted(measured.values("exit"))),
+        setbacks=measured.values("setback").total(),
         count=survived.total() + fatal.total(),
     )
+
+
+def with_depth(floor: Floor, measured: Measurements) -> Floor:
+    """Give a floor the depth at which the feet usually are in its colour."""
+    depths = measured.values("depth", colour_number(floor.colour)) if floor.colour else None
+    return replace(floor, depth=int(_median(depths))) if depths else floor
 
 
 def _steering(samples: Counter[float]) -> float:

@@ -50,6 +50,7 @@ BODY = record_type(
     guessed_risk=np.float64,
     loss=np.float64,
     gain=np.float64,
+    place_gain=np.float64,
     collected=np.int64,
     discovered=np.int64,
     pursuer_shift=np.float64,
@@ -77,6 +78,7 @@ The rest are effects, which add up until `clear_effects`:
     known_risk: The chance of death by rules that rest on samples.
     guessed_risk: The greatest chance of death by any guess.
     loss, gain: The points expected to be lost and won. Both are positive.
+    place_gain: The part of the gain that an action has brought at a place, with no touch.
     collected: A bit for each of the world's objects that has paid, and so is gone.
     discovered: A bit for each object that has had its first square touch.
     pursuer_shift: How far the player has drawn the world's pursuer from its forecast path.
@@ -119,6 +121,7 @@ def clear_stakes(body: Record) -> None:
     body.guessed_risk = 0.0
     body.loss = 0.0
     body.gain = 0.0
+    body.place_gain = 0.0
     body.guessed = False
 
 

@@ -63,6 +63,15 @@ def stop_at_objects(world: PhysicsWorld, body: Record, start: TickStart) -> None
 
 
 @inlined
+def follow_slope(world: PhysicsWorld, body: Record) -> None:
+    """Keep a walker on a floor that has risen or sunk by a pixel or two."""
+    for dy in (0, -1, 1, -NEAR_PIXELS, NEAR_PIXELS):
+        if floor_at(world, body.x, body.y + dy):
+            body.y += dy
+            return
+
+
+@inlined
 def end_climb_at_floor(world: PhysicsWorld, body: Record, start_y: float) -> None:
     """Put a climber on the first known floor on the way, other than the one just left."""
     if body.y == start_y:
@@ -154,6 +163,8 @@ def check_limits(world: PhysicsWorld, body: Record) -> None:
         if world.exits[side]:
             body.exited = True
             body.exit_side = side
+        elif horizontal and world.walls[side, cell(limit), cell(body.y - 1)]:
+            body.x = limit
         elif horizontal:
             body.out_of_range = True
             body.x = outwards * min(outwards * body.x, outwards * limit + LEAP_PIXELS)

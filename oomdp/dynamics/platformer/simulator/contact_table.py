@@ -39,6 +39,7 @@ TOUCH_EFFECTS = record_type(
     seat_x=np.float32,
     seat_y=np.float32,
     carries=np.bool_,
+    stays=np.bool_,
     known=np.bool_,
     novel=np.bool_,
 )
@@ -51,7 +52,7 @@ Attributes:
     blocks: The chance that the object stops the player.
     holds: The chance that it catches the player in the air, or supports the player's feet.
     costs: The mean reward, if that is negative.
-    pays: The reward, if that is positive. The object is then gone.
+    pays: The reward, if that is positive. The object is then gone, unless it `stays`.
     drop_reward: The reward that comes with a drop, which is 0 or negative.
     seat_x, seat_y: Where the player is from the middle of the object, while it holds the player.
     carries: Whether a player who is caught rides on the object, and does not climb it.
@@ -80,7 +81,8 @@ class ContactTable(NamedTuple):
 
     Attributes:
         cells: `TOUCH_EFFECTS` by posture, cell across and cell down.
-        kills, sinks, pays: The most of each effect, in any posture but `STANDING_ON`.
+        kills, sinks, pays: The most of each effect, in any posture but `STANDING_ON`. What only
+            rewards a near miss is no prize, and has no `pays` here.
         has_effect: Whether a touch in any of those postures does anything.
         novel: Whether the player has yet to touch it squarely.
         stood_on: Whether it is known what happens to a player who stands on its middle.
@@ -127,12 +129,13 @@ def contact_table(
             cells[posture] = cells[ON_FOOT]
         else:
             _fill_posture(cells[posture], entries, posture)
+    cells["stays"] = _is_hazard(rules)
     touching, standing = cells[:STANDING_ON], cells[STANDING_ON, MIDDLE, MIDDLE]
     return ContactTable(
         cells=cells,
         kills=touching["kills"].max(),
         sinks=touching["sinks"].max(),
-        pays=float(touching["pays"].max()),
+        pays=0.0 if _is_hazard(rules) else float(touching["pays"].max()),
         has_effect=any(touching[effect].any() for effect in _EFFECTS),
         novel=bool(touching["novel"].any()),
         stood_on=bool(standing["known"]),
@@ -197,6 +200,14 @@ def _least_depths(rule: Rule) -> Depths:
 
 def _is_harmful(rule: Rule) -> bool:
     return bool(rule.kills or rule.reward < 0 or rule.drops)
+
+
+def _is_hazard(rules: tuple[Rule, ...]) -> bool:
+    """Say whether a class kills, and no item makes it pay. Its points are then for a near miss."""
+    paid_terms = (term for rule in rules if rule.reward > 0 for term in rule.when)
+    has_weapon = any(term.startswith(CARRYING) for term in paid_terms)
+    often_kills = any(rule.kills and rule.count > 3 for rule in rules)
+    return often_kills and not has_weapon
 
 
 def _is_novel(entries: _ClassEntries) -> bool:

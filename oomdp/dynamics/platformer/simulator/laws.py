@@ -22,6 +22,7 @@ from oomdp.dynamics.platformer.depths import (
     is_relation,
 )
 from oomdp.dynamics.platformer.directions import ALL_SIDES, HORIZONTAL_SIDES, stick_x, stick_y
+from oomdp.dynamics.platformer.lacks import has_basics
 from oomdp.dynamics.platformer.simulator.body import (
     NONE,
     SLIP_CASES,
@@ -54,7 +55,7 @@ from oomdp.dynamics.platformer.terrain import (
     signature_letters,
 )
 from oomdp.dynamics.relations import holding_in, named_in, range_table
-from oomdp.dynamics.rulebook import Cycle, Gravity, Primitive, Rule, Rulebook, Tested
+from oomdp.dynamics.rulebook import Cycle, Gravity, Primitive, Rule, Rulebook, Tested, Trail
 from oomdp.dynamics.rulebook.platformer import MODES
 from oomdp.dynamics.screen import CELL_PIXELS, CELLS, SIDES, opposite
 
@@ -104,6 +105,7 @@ class Laws:
         motions: A `MOTION` for each of its classes.
         idle_action: The action that presses least.
         redundant_actions: Whether each action does on a floor just what a simpler one does.
+        has_basics: Whether some floor is known, and what every action does on one.
         levels: The heights of the main floors, with that on which play begins first.
         exit_sides: The sides by which the player can leave the screen.
         deadly_classes: The classes whose touch can kill.
@@ -121,6 +123,7 @@ class Laws:
         ticks = self.actions["ticks"].tolist()
         self.idle_action = min(range(len(ticks)), key=lambda a: (len(domain.pressed(a)), ticks[a]))
         self.redundant_actions = _redundant_actions(book, domain, self.actions)
+        self.has_basics = has_basics(book, domain)
         self.levels = _levels(book)
         left_by = {SIDES.index(side) for side in book.gravity.exits}
         self.exit_sides = [side for side in ALL_SIDES if left_by & {side, opposite(side)}]
@@ -152,6 +155,18 @@ class Laws:
     def aperiodic_classes(self, layout: int) -> tuple[str, ...]:
         """Return the classes that have been watched in a layout, and have shown no cycle."""
         return self.book.layouts[layout].steady if 0 <= layout < len(self.book.layouts) else ()
+
+    def wandering_classes(self, layout: int) -> list[str]:
+        """Return the classes that move in a layout with no cycle, and may have trails there."""
+        if not self.config.trails:
+            return []
+        aperiodic = self.aperiodic_classes(layout)
+        return [law.cls for law in self.book.motions if law.cls in aperiodic and not law.pursues]
+
+    def trails(self, layout: int) -> dict[str, Trail]:
+        """Return the trail of each class that is forecast by one in a layout."""
+        trails = self.book.trails if self.config.trails else ()
+        return {trail.cls: trail for trail in trails if trail.layout == layout}
 
     def match_layout(self, terrain: Terrain | None) -> LayoutMatch:
         """Find the known layout that is most like some terrain."""

@@ -94,6 +94,7 @@ def _choose_primitive(
             if _is_inside(*_gaps(primitive, x, y)):
                 body.known_risk += (1 - body.known_risk) * primitive.kills
                 body.gain += primitive.reward
+                body.place_gain += primitive.reward
             continue
         distance = _distance(primitive, body, x, y, world.actions[action].stick_y)
         if distance < least:
@@ -120,7 +121,7 @@ def _distance(primitive: Record, body: Record, x: float, y: float, stick_y: int)
     """Return how badly a primitive fits the place (x, y), or infinity if it does not apply.
 
     On a floor it applies only where it was seen. Elsewhere it is a guess for the rest of the same
-    ladder or carrier.
+    ladder or carrier. A climb is also the last guess for any other ladder.
     """
     if primitive.everywhere:
         return _DEFAULT_DISTANCE
@@ -128,7 +129,8 @@ def _distance(primitive: Record, body: Record, x: float, y: float, stick_y: int)
     same_carrier = body.mode == CARRIED and primitive.anchor == body.holder
     same_ladder = body.mode == CLIMBING and across <= _SAME_LADDER_PIXELS
     if not (_is_inside(across, down) or same_carrier or same_ladder):
-        return np.inf
+        goes_along = primitive.kind == CLIMBS and stick_y and not primitive.stays_put
+        return _DEFAULT_DISTANCE + across if body.mode == CLIMBING and goes_along else np.inf
     if body.mode == CLIMBING and primitive.stays_put and stick_y and down > 1:
         # That a climb ends somewhere holds just beyond there too, and not short of it.
         beyond = stick_y * (y - primitive.top)

@@ -15,11 +15,17 @@ from oomdp.dynamics.platformer.simulator.body import (
 from oomdp.dynamics.platformer.simulator.collisions import (
     check_limits,
     end_climb_at_floor,
+    follow_slope,
     land,
     stop_at_objects,
     stop_at_walls,
 )
-from oomdp.dynamics.platformer.simulator.geometry import ground_drift, last_tick, nearest_object
+from oomdp.dynamics.platformer.simulator.geometry import (
+    floor_at,
+    ground_drift,
+    last_tick,
+    nearest_object,
+)
 from oomdp.dynamics.platformer.simulator.primitives import start_move
 from oomdp.dynamics.platformer.simulator.touches import apply_touches, move_to_seat
 from oomdp.dynamics.platformer.simulator.world import FLIES, PhysicsWorld, TickStart
@@ -79,6 +85,8 @@ def _move(world: PhysicsWorld, body: Record, action: int, start: TickStart) -> N
     elif body.mode != CLIMBING and dx:
         stop_at_walls(world, body, start)
         stop_at_objects(world, body, start)
+        if body.mode == SUPPORTED and floor_at(world, start.x, start.y):
+            follow_slope(world, body)
 
 
 @inlined

@@ -231,6 +231,7 @@ def _note_touch(world: PhysicsWorld, body: Record, obj: int, effects: Record) ->
         body.discovered |= 1 << obj
     if effects.pays:
         body.gain += effects.pays
+    if effects.pays and not effects.stays:
         body.collected |= 1 << obj
     if effects.costs and body.mode == FLYING and body.phase <= 1:
         add_risk(body, _HIT_AT_TAKEOFF_RISK, False)
