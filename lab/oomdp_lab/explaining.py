@@ -120,7 +120,7 @@ def as_text(found: dict[str, Any]) -> str:
     elif chosen_first[0]["worth"] < options[0]["worth"] - _VALUE_TOLERANCE:
         headline += " Below, each action has a whole search to itself, which finds a little more."
     if found["lack"]:
-        headline += f"\nThe model cannot plan yet, with {found['lack']}."
+        headline += f"\nThe model is incomplete, with {found['lack']}."
     return "\n".join([headline, terms, *_option_lines(chosen_first)])
 
 

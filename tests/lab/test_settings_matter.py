@@ -111,7 +111,7 @@ SWITCHES = {
     ),
 }
 # No short run is known in which these matter. Each has a test of its own module.
-IN_UNIT_TESTS = ["routes.tours", "steered.mazes", "selector.search_share"]
+IN_UNIT_TESTS = ["routes.tours", "steered.mazes", "platformer.trails", "selector.search_share"]
 CASES = [(key, value, name) for name, changes in CHANGES.items() for key, value in changes.items()]
 
 

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 import toy_platformer as toy
-from oomdp import Dynamics
+from oomdp import Dynamics, Tick
 from oomdp.config import Config
 from oomdp.config.platformer import PlatformerConfig
 from oomdp.dynamics.platformer.credit.causes import likeliest_cause
@@ -134,3 +134,39 @@ def test_the_default_agent_learns_the_toy_from_nothing():
     assert [round(cycle.period, 1) for cycle in book.cycles] == [toy.PERIOD]
     assert {rule.of for rule in book.rules if rule.reward > 0} == {"key"}
     assert "pit" in {rule.of for rule in book.rules if rule.kills}
+
+
+class SendsBack(toy.ToyPlatformer):
+    """The pendulum takes no life. It carries the player back to the start, and may `pay` for it."""
+
+    def __init__(self, pay):
+        super().__init__(phase=14, start_x=70)
+        self.pay = pay
+
+    def step(self, action):
+        if not self.dying:
+            return super().step(action)
+        self.ticks += 1
+        self.hero = self.hero._replace(x=max(self.hero.x - 8, toy.START_X), y=toy.GROUND - 40)
+        state = toy.observation(self.hero, self.phase + self.ticks)
+        reward, self.pay = self.pay, 0.0
+        return state, reward, False, False, {"ticks": (Tick(state, reward),)}
+
+
+def carried_off(pay):
+    env, names = SendsBack(pay), ["Left", "Right"] * 20
+    lesson = Lesson(env, names)
+    assert env.dying and not lesson.died
+    return lesson
+
+
+def test_being_carried_off_with_no_life_lost_is_credited_as_a_death_is():
+    lesson = carried_off(pay=0.0)
+    assert lesson.effects() == {("pendulum", "kills")}
+    assert lesson.evidence.fit(toy.DOMAIN, NO_RULES).gravity.setbacks == 1
+
+
+def test_being_paid_and_carried_off_is_the_end_of_a_level():
+    lesson = carried_off(pay=500.0)
+    assert ("pendulum", "kills") not in lesson.effects()
+    assert [a.reward for a in lesson.facts(PlaceAttempt) if a.outcome == "pays"] == [500]

@@ -83,7 +83,7 @@ def _rules_met(forecast: RoomForecast, before: Record, after: Record, was: int) 
     about_to_fall = after["mode"] == FALLING and y == after["takeoff_y"]
     standing = after["mode"] == SUPPORTED or about_to_fall
     x0, y0 = position(after if standing and before["mode"] != SUPPORTED else before)
-    for obj in np.flatnonzero(world.presence[:, now]).tolist():
+    for obj in np.flatnonzero(world.presence[: forecast.real_objects, now]).tolist():
         touches = {ON_FOOT if standing else IN_AIR: touch_cells(world, obj, was, now, x0, y0, x, y)}
         if standing:
             touches[STANDING_ON] = underfoot_cell(world, obj, now, x, y), MIDDLE

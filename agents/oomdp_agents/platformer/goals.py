@@ -212,7 +212,10 @@ class GoalSelector:
         return goal not in given_up and self._vain_touches[goal.kind] < _VAIN_TOUCHES
 
     def _is_stuck(self, belief: PlatformerBelief, has_exits: bool) -> bool:
-        """Say whether the player is in a dead end or circling, with something still to try here."""
+        """Say whether the player is in a dead end or circling, with something still to try here.
+
+        Until some exit is known, every room is a dead end.
+        """
         if not has_exits:
             return True
         stuck = self._in_dead_end or self.progress.is_circling(belief.scene)

@@ -117,7 +117,8 @@ class PlatformerEngine:
             earlier, later = belief_in(before), belief_in(now)
             if earlier and later:
                 first, last = before is scenes[0], now is scenes[-1]
-                if last and transition.ended:  # Some games end without counting the last life.
+                if last and transition.ended and tick.reward <= 0:
+                    # Some games end without counting the last life. One that is won pays for it.
                     tick = tick._replace(died=True)
                 self._needs_refit |= learner.learn(
                     laws, earlier, later, tick, first=first, last=last

@@ -60,8 +60,8 @@ class RoomForecast:
         world: The laws, and the objects' paths up to the horizon.
         body: The player at tick 0.
         kinds: The class and form of each of the world's objects.
-        track_rows: Each object's row of the tracks, or `NONE` if it is part of a cycle
-            or only a way that an object might take.
+        track_rows: Each object's row of the tracks, or `NONE` if it is a fork or in a cycle.
+        forks: How many of the objects, at the end, are only other ways that one might take.
         settled: Whether the phase of every cycle near the player is known.
         has_traffic: Whether some object follows a trail, along which more are likely to come.
     """
@@ -73,8 +73,21 @@ class RoomForecast:
     body: Record
     kinds: list[ObjectKind]
     track_rows: list[int]
+    forks: int
     settled: bool
     has_traffic: bool
+
+    @property
+    def real_objects(self) -> int:
+        """How many of the world's objects are no `forks`. They come first."""
+        return len(self.kinds) - self.forks
+
+    @property
+    def last_trusted_tick(self) -> int:
+        """The last tick at which every tracked object still has a place."""
+        tracked = [obj for obj, row in enumerate(self.track_rows) if row != NONE]
+        is_whole = (self.world.presence[tracked, -1] == SURE).all()
+        return self.laws.config.horizon if is_whole else _TRUSTED_TICKS - 1
 
     def contact_tables(self) -> list[ContactTable]:
         """Return the effects of touching each object."""
@@ -123,6 +136,7 @@ def forecast_room(laws: Laws, belief: PlatformerBelief) -> RoomForecast:
         body=transfer_body(belief.body, seen, world),
         kinds=objects.kinds,
         track_rows=[NONE] * len(cyclic_kinds) + rows.tolist() + [NONE] * len(forks),
+        forks=len(forks),
         settled=settled,
         has_traffic=any(cls in trails for cls, _ in tracked.kinds),
     )

@@ -20,7 +20,7 @@ from oomdp.dynamics.platformer.simulator.body import (
 )
 from oomdp.dynamics.platformer.simulator.geometry import last_tick, nearest_object
 from oomdp.dynamics.platformer.simulator.step import run_action, run_tick
-from oomdp.dynamics.platformer.simulator.world import PhysicsWorld
+from oomdp.dynamics.platformer.simulator.world import ABSENT, PhysicsWorld
 from oomdp.dynamics.platformer.tracked import nearest_id
 
 
@@ -51,9 +51,11 @@ class PlatformerRollout(NamedTuple):
 
     @property
     def world(self) -> PhysicsWorld:
-        """The forecast as it is. Only a search leaves room for its errors."""
+        """The forecast as it is. Only a search leaves room for its errors and its forks."""
         world = self.forecast.world
-        return world._replace(path_errors=np.zeros_like(world.path_errors))
+        presence = world.presence.copy()
+        presence[self.forecast.real_objects :] = ABSENT
+        return world._replace(path_errors=np.zeros_like(world.path_errors), presence=presence)
 
     @property
     def known(self) -> bool:
@@ -65,7 +67,7 @@ class PlatformerRollout(NamedTuple):
     def step(self, action: int) -> "PlatformerRollout | None":
         """Take an action. Return None if it is untried, or if there is no control or forecast."""
         body, world = self.body, self.world
-        if body["mode"] == UNCONTROLLED or self.tick >= last_tick(world):
+        if body["mode"] == UNCONTROLLED or self.tick >= self.forecast.last_trusted_tick:
             return None
         clear_stakes(body)
         body["discovered"], body["exit_side"] = 0, 0
@@ -100,14 +102,16 @@ class PlatformerRollout(NamedTuple):
             ended=bool(body["exited"]),
             duration=self.duration,
             probability=survival,
-            final=bool(self.tick >= last_tick(self.forecast.world) or body["mode"] == UNCONTROLLED),
+            final=bool(
+                self.tick >= self.forecast.last_trusted_tick or body["mode"] == UNCONTROLLED
+            ),
         )
         dies = lives._replace(ended=True, died=True, probability=1 - survival)
         return tuple(outcome for outcome in (lives, dies) if outcome.probability > 0)
 
     def _objects(self, body: Record) -> Iterator[Obj]:
-        world, scene = self.forecast.world, self.forecast.belief.scene
-        tick = min(self.tick, last_tick(world))
+        world, scene = self.world, self.forecast.belief.scene
+        tick = min(self.tick, self.forecast.last_trusted_tick)
         if player := scene.player:
             yield player._replace(x=round(body["x"] - player.w / 2), y=round(body["y"] - player.h))
         for obj, (cls, _) in enumerate(self.forecast.kinds):

@@ -1,7 +1,7 @@
 """Trails: where the objects of a class go next from each place, as barrels do along girders.
 
 A trail's state is a cell and a heading. The heading is the side that the object's last step was
-mostly towards, or `AT_REST`. A state has a usual way on, and at a fork also a second.
+mostly towards, or `NO_STEP`. A state has a usual way on, and at a fork also a second.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ from oomdp.dynamics.platformer.facts import Travel
 from oomdp.dynamics.rulebook import Trail
 from oomdp.dynamics.screen import CELLS, SIDES, axis_of, cell, main_side
 
-AT_REST = len(SIDES)
+NO_STEP = len(SIDES)
 USUAL_WAY, SECOND_WAY = 0, 1
 NO_FORK = 0  # This stands in for the tick at which a path takes a second way.
 _LEAST_FORK_SAMPLES = 3
@@ -24,7 +24,7 @@ _WAY = record_type(seen=np.bool_, dx=np.float32, dy=np.float32, line=np.float32)
 @portable
 def heading_of(dx: float, dy: float) -> int:
     """Return the heading of an object that has just made this step."""
-    return main_side(dx, dy) if dx or dy else AT_REST
+    return main_side(dx, dy) if dx or dy else NO_STEP
 
 
 def fit_trail(cls: str, layout: int, travels: Counter[Travel]) -> Trail:
@@ -37,7 +37,7 @@ def fit_trail(cls: str, layout: int, travels: Counter[Travel]) -> Trail:
     for state, ways in states.items():
         usual, *others = sorted(ways, key=lambda heading: -ways[heading].total())
         steps.append((*state, *_mean_step(usual, ways[usual])))
-        turns = [each for each in others if each != AT_REST and usual != AT_REST]
+        turns = [each for each in others if each != NO_STEP and usual != NO_STEP]
         if turns and ways[turns[0]].total() >= _LEAST_FORK_SAMPLES:
             steps.append((*state, *_mean_step(turns[0], ways[turns[0]])))
     return Trail(cls=cls, layout=layout, steps=tuple(steps), count=travels.total())
@@ -50,10 +50,10 @@ def _mean_step(heading: int, travels: Counter[Travel]) -> tuple[float, float, fl
     return dx, dy, y if axis_of(heading) == X else x
 
 
-@lru_cache(len(SIDES) ** 2)
+@lru_cache(16)
 def trail_table(trail: Trail) -> Array:
     """Return a trail's ways by column, row, heading, and `USUAL_WAY` or `SECOND_WAY`."""
-    table = np.zeros((CELLS, CELLS, AT_REST + 1, 2), _WAY)
+    table = np.zeros((CELLS, CELLS, NO_STEP + 1, 2), _WAY)
     for column, row, heading, dx, dy, line in trail.steps:
         ways = table[column, row, heading]
         ways[SECOND_WAY if ways["seen"][USUAL_WAY] else USUAL_WAY] = True, dx, dy, line
@@ -78,6 +78,6 @@ def follow_trail(path: Array, table: Array, dx: float, dy: float, fork_within: i
             dx, dy = way.dx, way.dy
         path[tick].middle[X], path[tick].middle[Y] = x + dx, y + dy
         heading = heading_of(dx, dy)
-        if way.seen and heading != AT_REST:
+        if way.seen and heading != NO_STEP:
             path[tick].middle[Y if axis_of(heading) == X else X] = way.line
     return fork

@@ -94,7 +94,8 @@ class Floor(BookEntry, frozen=True, kw_only=True):
     Attributes:
         colour: If given, it fits only where terrain of this colour is under the feet.
         depth: How far the feet are below the top edge of that colour. Every long edge of the
-            colour is guessed to be a floor at this depth, and the player follows its slope.
+            colour is guessed to be a floor at this depth, and the player follows its slope. Of
+            the floors of one colour that hold, the last gives the depth.
         layout: If given, it fits only in this layout.
         span: If given, it fits only in these columns.
         drift: How far it moves the player in a tick, as a conveyor belt does.

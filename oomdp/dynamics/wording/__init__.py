@@ -109,10 +109,12 @@ def _steered_topics(book: Rulebook, player: str) -> list[Topic]:
 
 def _platformer_topics(book: Rulebook, player: str) -> list[Topic]:
     assert book.gravity
-    # A class with a cycle or a trail follows that, and not its law of motion.
-    courses: list[Cycle | Trail] = [*book.cycles, *book.trails]
-    on_course = {course.cls for course in courses}
-    motions = [*courses, *(motion for motion in book.motions if motion.cls not in on_course)]
+    # A class with a cycle follows that, and neither a trail nor its law of motion.
+    cycling = {cycle.cls for cycle in book.cycles}
+    cycling_in = {(cycle.cls, cycle.layout) for cycle in book.cycles}
+    motions: list[BookEntry] = [*book.cycles]
+    motions += [trail for trail in book.trails if (trail.cls, trail.layout) not in cycling_in]
+    motions += [motion for motion in book.motions if motion.cls not in cycling]
     return [
         Topic(f"How {player} moves", list(platformer.movement_lines(book, book.gravity, player))),
         Topic("Floors, walls and rooms", list(platformer.terrain_lines(book, player))),

@@ -81,7 +81,8 @@ def learn_death(buffer: EvidenceBuffer) -> None:
 def learn_new_level(buffer: EvidenceBuffer) -> None:
     """The game has paid and moved the player. Credit that to the last choice that it answered."""
     aftermath = since_last_response(list(buffer.records))
-    buffer.retract(aftermath[1:])
+    if buffer.laws.config.retraction:
+        buffer.retract(aftermath[1:])
     if trial := aftermath[0].trial:
         reward = sum(record.reward for record in aftermath)
         buffer.add(attempt_of(buffer, trial, "pays")._replace(reward=reward), None)

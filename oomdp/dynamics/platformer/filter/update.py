@@ -110,7 +110,7 @@ def next_belief(
     if _is_catch_premature(previous, predicted, seen):
         predicted = _predict_no_catch(world, previous, predicted["holder"], scene.action, first)
     belief = belief._replace(predicted=predicted, ticks_at_height=seen.ticks_at_height)
-    return _with_drift(before, _correct(laws, belief, world, previous, seen))
+    return _with_displacement(before, _correct(laws, belief, world, previous, seen))
 
 
 def _observe(
@@ -173,7 +173,7 @@ def _start_anew(belief: PlatformerBelief) -> PlatformerBelief:
     return _lose_control(belief)._replace(control_unconfirmed=True, known_phases=())
 
 
-def _with_drift(before: PlatformerBelief, belief: PlatformerBelief) -> PlatformerBelief:
+def _with_displacement(before: PlatformerBelief, belief: PlatformerBelief) -> PlatformerBelief:
     """Add a tick's step to how far the player is adrift, and say whether it is now displaced."""
     if belief.body["mode"] != UNCONTROLLED or before.control_unconfirmed:
         return belief._replace(adrift=(0.0, 0.0))

@@ -52,6 +52,7 @@ BODY = record_type(
     gain=np.float64,
     place_gain=np.float64,
     collected=np.int64,
+    rewarded=np.int64,
     discovered=np.int64,
     pursuer_shift=np.float64,
     exit_side=np.int32,
@@ -80,6 +81,7 @@ The rest are effects, which add up until `clear_effects`:
     loss, gain: The points expected to be lost and won. Both are positive.
     place_gain: The part of the gain that an action has brought at a place, with no touch.
     collected: A bit for each of the world's objects that has paid, and so is gone.
+    rewarded: A bit for each that has paid, whether it is gone or not.
     discovered: A bit for each object that has had its first square touch.
     pursuer_shift: How far the player has drawn the world's pursuer from its forecast path.
     exited, exit_side: Whether the player has left the screen, and by which side.
@@ -130,6 +132,7 @@ def clear_effects(body: Record) -> None:
     """Zero all the effects, as at the start of a forecast."""
     clear_stakes(body)
     body.collected = 0
+    body.rewarded = 0
     body.discovered = 0
     body.pursuer_shift = 0.0
     body.exit_side = 0

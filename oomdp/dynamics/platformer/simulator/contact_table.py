@@ -129,13 +129,14 @@ def contact_table(
             cells[posture] = cells[ON_FOOT]
         else:
             _fill_posture(cells[posture], entries, posture)
-    cells["stays"] = _is_hazard(rules)
+    is_hazard = _is_hazard([rule for rule in rules if rule.form == form])
+    cells["stays"] = is_hazard
     touching, standing = cells[:STANDING_ON], cells[STANDING_ON, MIDDLE, MIDDLE]
     return ContactTable(
         cells=cells,
         kills=touching["kills"].max(),
         sinks=touching["sinks"].max(),
-        pays=0.0 if _is_hazard(rules) else float(touching["pays"].max()),
+        pays=0.0 if is_hazard else float(touching["pays"].max()),
         has_effect=any(touching[effect].any() for effect in _EFFECTS),
         novel=bool(touching["novel"].any()),
         stood_on=bool(standing["known"]),
@@ -202,8 +203,8 @@ def _is_harmful(rule: Rule) -> bool:
     return bool(rule.kills or rule.reward < 0 or rule.drops)
 
 
-def _is_hazard(rules: tuple[Rule, ...]) -> bool:
-    """Say whether a class kills, and no item makes it pay. Its points are then for a near miss."""
+def _is_hazard(rules: list[Rule]) -> bool:
+    """Say whether a kind kills, and no item makes it pay. Its points are then for a near miss."""
     paid_terms = (term for rule in rules if rule.reward > 0 for term in rule.when)
     has_weapon = any(term.startswith(CARRYING) for term in paid_terms)
     often_kills = any(rule.kills and rule.count > 3 for rule in rules)

@@ -229,8 +229,9 @@ def _note_touch(world: PhysicsWorld, body: Record, obj: int, effects: Record) ->
         body.guessed = True
     if effects.novel and world.classes[obj] != body.holder:
         body.discovered |= 1 << obj
-    if effects.pays:
+    if effects.pays and not body.rewarded >> obj & 1:
         body.gain += effects.pays
+        body.rewarded |= 1 << obj
     if effects.pays and not effects.stays:
         body.collected |= 1 << obj
     if effects.costs and body.mode == FLYING and body.phase <= 1:
