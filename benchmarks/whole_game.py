@@ -23,6 +23,8 @@ EPISODES = 5
 # Pitfall's objects take 256 frames to go round, so only a long idle start varies its episodes.
 NOOPS = {"pitfall": 255}
 NOOPS |= dict.fromkeys(("montezuma_revenge", "pitfall2", "kangaroo", "donkey_kong"), 30)
+# A bonus shows that a level was finished. These games' timelines are too short to be thinned.
+HAS_LEVELS = "montezuma_revenge", "kangaroo", "donkey_kong"
 
 
 def bare_speed(game, frames=20_000):
@@ -50,11 +52,12 @@ def score(game, seed, args):
     playing = sum(e.frames for e in played) / (time.process_time() - trained)
     training = run.frames / (trained - began)
     mean = fmean(e.score for e in played)
+    gains = "; ".join(f"{largest_gain(e):,.0f}" for e in played)
     return mean, [
         seed,
         f"{mean:,.0f}",
         "; ".join(f"{e.score:,.0f}" for e in played),
-        "; ".join(f"{largest_gain(e):,.0f}" for e in played),
+        *([gains] if args.game in HAS_LEVELS else []),
         len(run.model.rulebook.map.rooms) if run.model.rulebook.map else 0,
         f"{(trained - began) / 60:.1f}",
         f"{bare / training:.1f}, {bare / playing:.1f}",
@@ -65,7 +68,8 @@ def score(game, seed, args):
 def scores(game, args, numbers):
     jobs = (delayed(score)(game, seed, args) for seed in args.seeds)
     numbers["means"], rows = zip(*Parallel(args.jobs)(jobs))
-    header = "seed", "mean return", "returns", "largest single rewards", "rooms mapped"
+    gains = ["largest single rewards"] if args.game in HAS_LEVELS else []
+    header = "seed", "mean return", "returns", *gains, "rooms mapped"
     costs = "CPU minutes of training", "cost in training, and in play", "peak MB"
     print(*table([*header, *costs], rows), "", sep="\n")
     print(f"Mean return: {fmean(numbers['means']):,.0f}")

@@ -10,6 +10,7 @@ import toy_platformer as toy
 from oomdp.config import Config
 from oomdp.config.platformer import PlatformerConfig
 from oomdp.dynamics.paths import PATH
+from oomdp.dynamics.platformer.evidence import PlatformerEvidence
 from oomdp.dynamics.platformer.facts import Travel
 from oomdp.dynamics.platformer.trails import (
     NO_FORK,
@@ -18,7 +19,7 @@ from oomdp.dynamics.platformer.trails import (
     heading_of,
     trail_table,
 )
-from oomdp.dynamics.rulebook import Trail
+from oomdp.dynamics.rulebook import Motion, Trail
 from toy_play import watched_view, written_model
 
 # A barrel rolls right, drops off the end, and rolls back. Some go down a ladder halfway.
@@ -82,3 +83,11 @@ def test_a_prediction_has_an_object_once_though_it_may_take_either_of_two_ways()
     state = model.believe(toy.ToyPlatformer().reset()[0], None)
     (outcome,) = model.guess(state, toy.DOMAIN.actions.index("Wait"))
     assert [key.x for key in outcome.state.all("key")] == [toy.KEY.x - 4]
+
+
+def test_steps_counted_before_a_class_was_seen_to_pursue_make_no_trail():
+    evidence = PlatformerEvidence()
+    evidence.add(Travel("key", 0, 148, 78, heading_of(0, 0), -4, 0), toy.DOMAIN)
+    pursuing = replace(toy.RULEBOOK, motions=(Motion(cls="key", pursues=("x",), speed=1),))
+    assert [trail.cls for trail in evidence.fit(toy.DOMAIN, toy.RULEBOOK).trails] == ["key"]
+    assert not evidence.fit(toy.DOMAIN, pursuing).trails

@@ -102,6 +102,8 @@ class PlatformerEvidence:
         periodic = self._fits.get(("watch",), FittedCycles())
         measurements = Measurements(lambda name: self._fits.get(("measure", name), {}))
         floors = pool_floors(chain(*fits.get("floor", ())))
+        # Steps may have been counted before their class was seen to follow the player.
+        pursuers = {motion.cls for motion in book.motions if motion.pursues}
         book = replace(
             book,
             body=fit_body(measurements, domain, book.body.count),
@@ -111,7 +113,7 @@ class PlatformerEvidence:
             rules=tuple(entry for entry in contacts if isinstance(entry, Rule)),
             tested=tuple(entry for entry in contacts if isinstance(entry, Tested)),
             cycles=periodic.cycles,
-            trails=tuple(fits.get("trail", ())),
+            trails=tuple(trail for trail in fits.get("trail", ()) if trail.cls not in pursuers),
             layouts=self._layouts(periodic),
         )
         self.room_map = with_class_roles(self.room_map, book)
