@@ -39,8 +39,10 @@ from oomdp.values.function import ValueFunction
 
 _MOST_ENTRIES = {"shots": 32, "advantages": 2000}
 # The lists whose entries name actions, classes or terms.
-_NAMING = "moves", "shots", "motions", "rules", "advantages", "primitives", "tested", "cycles"
-_NAMING += ("trails",)
+_NAMING = [
+    *("moves", "shots", "motions", "rules", "advantages"),
+    *("primitives", "tested", "cycles", "trails"),
+]
 
 
 def label(key: str, number: int, *words: object) -> str:

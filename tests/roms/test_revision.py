@@ -87,7 +87,7 @@ def test_ghosts_that_are_drawn_in_turn_are_all_in_the_state_and_in_the_picture()
 
 @pytest.mark.slow
 def test_a_draft_of_a_jungle_has_its_lower_level_and_no_gaps_or_hair_for_objects():
-    env = AtariEnv("pitfall2", grow=True)
+    env = AtariEnv(discover("pitfall2").profile, grow=True)
     objects = [o for state in random_states(env, 600) for o in state.objects]
     assert env.profile.appearance.screen.field[1] > 175
     gaps, hair = (sum(o.get("colour") == c for o in objects) for c in ("#48A048", "#69690F"))

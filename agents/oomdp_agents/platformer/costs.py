@@ -156,7 +156,7 @@ def _reach_goal(node: Record, value: float) -> None:
 @inlined
 def _reward_value(task: SearchTask, body: Record, collected: int, discovered: int) -> float:
     """Return the value of what the last action gained. The bits are the body's before it."""
-    value = task.place_point_value * body.place_gain
+    value: float = task.place_point_value * body.place_gain
     if body.collected != collected or body.discovered != discovered:
         for obj in range(len(task.prize_values)):
             if body.collected >> obj & 1:
