@@ -143,7 +143,6 @@ def platformers_block():
         ("Pitfall", "pitfall", "pitfall"),
         ("Pitfall with sticky actions", "pitfall-sticky", None),
         ("Montezuma's Revenge", "montezuma_revenge", "montezuma_revenge"),
-        ("Donkey Kong", "donkey_kong", None),
         ("Kangaroo, by the value network", "kangaroo", "kangaroo"),
         ("Pitfall II", "pitfall2", None),
     )

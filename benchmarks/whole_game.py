@@ -14,6 +14,7 @@ from joblib import Parallel, delayed
 from figures import recording, table
 from oomdp import Dynamics
 from oomdp_lab import play, train
+from oomdp_lab.benchmarking.floor import bare_frame_seconds
 from oomdp_lab.runs.episodes import run_episode
 from oomdp_roms import AtariEnv, load_profile
 from oomdp_roms.console import Emulator
@@ -27,14 +28,6 @@ NOOPS |= dict.fromkeys(("montezuma_revenge", "pitfall2", "kangaroo", "donkey_kon
 HAS_LEVELS = "montezuma_revenge", "kangaroo", "donkey_kong"
 
 
-def bare_speed(game, frames=20_000):
-    """Frames a second of the emulator alone, in processor time."""
-    emulator, start = Emulator(game), time.process_time()
-    for frame in range(frames):
-        emulator.step(3 + frame // 8 % 2)
-    return frames / (time.process_time() - start)
-
-
 def largest_gain(episode):
     """The most that one step of an episode's timeline gained, such as the bonus for a level."""
     scores = [0, *(point.score for point in episode.timeline)]
@@ -43,7 +36,7 @@ def largest_gain(episode):
 
 def score(game, seed, args):
     """Train and play one seed. Return its mean return, and its row of the table."""
-    bare, began = bare_speed(args.game), time.process_time()
+    bare, began = 1 / bare_frame_seconds(Emulator(args.game)), time.process_time()
     with tempfile.TemporaryDirectory() as folder:
         out = Path(args.out or folder, f"{args.game}-{seed}")
         run = train(game, out=out, seed=seed, frames=args.frames, sticky=args.sticky)
