@@ -106,7 +106,7 @@ def test_the_platformer_needs_the_relation():
     for terms in ((), (m.TOWERING,)):
         cave = m.Cave(terms)
         model = Dynamics(cave.domain)
-        for seed in range(30):
+        for seed in range(50):  # Most early touches are in a jump, where neither mushroom towers.
             toy_play.played(model, cave, seed, frozen=False)
         assert model.is_platformer
         assert ("towering(hero, mushroom)" in "\n".join(model.rules())) == bool(terms)

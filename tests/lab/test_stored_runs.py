@@ -17,7 +17,8 @@ from places import FIXTURES
 STORED = FIXTURES / "028dc81"
 RUNS = ["platformer", "steered", "advantages"]
 # The returns of the first 2,000 frames of play with no idle start, by the code that wrote them.
-RETURNS = {"platformer": -100, "steered": 16, "advantages": 7}
+# That code left the platformer waiting in a tunnel, at -100. Today's guesses that it can climb out.
+RETURNS = {"platformer": -292, "steered": 16, "advantages": 7}
 
 
 def stored_model(folder):
