@@ -68,19 +68,19 @@ CHANGES = {
     "pitfall": {
         "platformer.enabled": False,
         "astar.exploration_bonus": 0,
+        "astar.optimism": 0,
         "astar.random_actions": False,
     },
     "montezuma": {
         "platformer.retraction": False,
         "astar.novelty_bonus": 0,
-        "astar.optimism": 0,
-        "astar.urgency": 0,
         "astar.safer_search": False,
         "astar.repeat_penalty": False,
     },
     "montezuma-play": {
         "platformer.room_map": False,
         "astar.prize_value": 1,
+        "astar.urgency": 1000,
         "astar.guided_node_budget": 100,
         "astar.guided_search": False,
     },
