@@ -43,7 +43,8 @@ _GUIDED_RETRY_TICKS = 24  # A guided search is slow, so one that has failed wait
 _FORGIVE_EVERY_TICKS = 400  # Penalties and vain touches are forgotten this often.
 _GUESS_COST = 2.0  # In evaluation, an action that rests on a guess costs this much more.
 # A forecast lacks the traffic that is still to come, so waiting for a clear road would always seem
-# safer than going on. A life is then worth one prize, and danger counts by this share against time.
+# safer than going on. A death then costs at most `prize_value`, and a plan's expected loss is
+# multiplied by this before it is added to the plan's duration.
 _TRAFFIC_DANGER_SHARE = 0.25
 _VERTICAL_SPEED = 4.0  # The heuristic takes climbs and falls to go this many pixels a tick.
 _WEIGHT_DIGITS = 9  # Rounding makes 1 - 0.8 exactly 0.2.
@@ -175,8 +176,8 @@ class SpaceTimeAStar:
             goals_only = task._replace(novelty_bonus=0.0) if has_goals else task
             if table := true_distances(forecast, goals_only, root):
                 distances, budget = table, config.guided_node_budget
-                worth = max([task.novelty_bonus, *task.goals["value"].tolist()])
-                guided, also_found = search(world, task, distances, root, budget, worth)
+                max_danger = max([task.novelty_bonus, *task.goals["value"].tolist()])
+                guided, also_found = search(world, task, distances, root, budget, max_danger)
                 if also_found:
                     plan, found = guided, True
             elif task.only_promising:

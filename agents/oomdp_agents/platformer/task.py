@@ -72,7 +72,7 @@ class SearchTask(NamedTuple):
         heuristic_weight: The factor on the heuristic's estimate of time.
         life_cost, point_cost: The cost of a death, and of one point lost.
         danger_share: The share of a plan's danger that counts against its time, in choosing among
-            plans. Whether a goal is worth it at all goes by the whole danger.
+            plans. The choice between a goal and a refuge counts the whole danger.
         guess_cost: The cost of an action whose outcome rests on a guess.
         optimistic: Whether a guessed chance p of death counts as `guess_weight` * p * p, not as p.
         guess_weight: That weight.
