@@ -14,7 +14,7 @@ import numpy as np
 from oomdp.core.domain import Domain
 from oomdp.core.jit import Array, X, Y
 from oomdp.core.state import Obj, State, Terrain
-from oomdp.core.transition import Tick
+from oomdp.core.transition import Tick, Vector
 from oomdp.dynamics.screen import Point
 from oomdp.dynamics.tracks import (
     DETECTION,
@@ -52,6 +52,7 @@ class Scene:
         losses: The number of deaths and negative rewards in the episode.
         lost_last: Whether no gain has come since the last of those.
         entered: The tick at which the player came to this screen, or 0 for the first.
+        screen: How many screens right of the first this one is, and how many below it.
     """
 
     tick: int = 0
@@ -69,6 +70,7 @@ class Scene:
     losses: int = 0
     lost_last: bool = False
     entered: int = 0
+    screen: Vector = 0, 0
 
     @property
     def in_sight(self) -> bool:
@@ -143,6 +145,7 @@ def next_scene(before: Scene, sight: Sight, action: int, tick: Tick) -> Scene:
     """The scene after a tick of `action`, in which this `sight` was seen."""
     anything_moved = any_has_moved(sight.tracks)
     is_loss = tick.died or tick.reward < 0
+    (column, row), (across, down) = before.screen, tick.crossed
     return Scene(
         **sight._asdict(),
         tick=before.tick + 1,
@@ -153,6 +156,7 @@ def next_scene(before: Scene, sight: Sight, action: int, tick: Tick) -> Scene:
         losses=before.losses + 1 if is_loss else before.losses,
         lost_last=is_loss or (before.lost_last and not tick.reward),
         entered=before.tick + 1 if any(tick.crossed) else before.entered,
+        screen=(column + across, row + down),
     )
 
 

@@ -14,8 +14,7 @@ PLAY_FRAMES = 20_000
 @pytest.mark.parametrize(
     ("game", "options", "floor"),
     [
-        # Seed 0 waits before the first vine for longer than this: see the platformer's limits.
-        ("pitfall", {"frames": 40_000, "seed": 1}, 10_000),
+        ("pitfall", {"frames": 40_000}, 10_000),
         ("pitfall", {"frames": 40_000, "sticky": 0.25}, 10_000),
         ("breakout", {"frames": 30_000}, 40),
         ("freeway", {"frames": 14_000}, 28),

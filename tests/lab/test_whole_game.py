@@ -28,9 +28,7 @@ def shipped():
 
 @pytest.mark.slow
 def test_a_short_run_reaches_the_first_treasure_and_writes_a_report(oomdp):
-    result = oomdp(
-        "train", "pitfall", "--frames", 70_000, "--seed", 1, "--out", "run", "--json"
-    ).json
+    result = oomdp("train", "pitfall", "--frames", 70_000, "--out", "run", "--json").json
     assert result["frames"] == 70_000
     assert any(episode["first_gain"] for episode in result["episodes"])
     page = (load_run("run").folder / "report.html").read_text()

@@ -11,13 +11,13 @@ from oomdp.dynamics.platformer import depths as d
 from oomdp.dynamics.platformer.credit.causes import likeliest_cause
 from oomdp.dynamics.platformer.cycles import KnownPhase, forecast_cycle
 from oomdp.dynamics.platformer.facts import FactCounts, FreeMove, PlaceAttempt, Touch
-from oomdp.dynamics.platformer.filter.location import locate, relocate
+from oomdp.dynamics.platformer.filter.location import first_location, locate, relocate
 from oomdp.dynamics.platformer.fitting.contacts import fit_contacts
 from oomdp.dynamics.platformer.fitting.cycles import find_cycle
 from oomdp.dynamics.platformer.fitting.floors import pool_floors
 from oomdp.dynamics.platformer.fitting.primitives import fit_default_primitive, fit_place_primitives
 from oomdp.dynamics.platformer.mapping import with_arrival
-from oomdp.dynamics.platformer.rooms import START, Arrival, MapLocation, Port, RoomMap
+from oomdp.dynamics.platformer.rooms import Arrival, Port, RoomMap
 from oomdp.dynamics.platformer.simulator.body import CARRIED
 from oomdp.dynamics.platformer.simulator.contact_table import contact_table
 from oomdp.dynamics.rulebook import Cycle, Floor, Rule
@@ -33,11 +33,15 @@ def touch(across, down=d.MIDDLE, effect="", terms=(), cls="thing", reward=0.0):
     return Touch(cls, "", "", terms, across, down, effect, reward)
 
 
-def on_foot(touches, carried=()):
+def table_of(touches, carried=()):
     entries = fit_contacts("thing", "", "", Counter(touches))
     rules = tuple(entry for entry in entries if isinstance(entry, Rule))
     tested = tuple(entry for entry in entries if entry not in rules)
-    return contact_table(rules, tested, "", frozenset(carried)).cells[d.ON_FOOT]
+    return contact_table(rules, tested, "", frozenset(carried))
+
+
+def on_foot(touches, carried=()):
+    return table_of(touches, carried).cells[d.ON_FOOT]
 
 
 def forecast(look, start, seen):
@@ -181,6 +185,14 @@ def test_only_a_player_who_comes_down_by_itself_is_under_gravity(unbidden):
     assert rises.are_jumps() == unbidden
 
 
+def test_after_a_harmless_graze_a_deeper_touch_is_still_a_discovery():
+    table = table_of([touch(d.MIDDLE, down=2)])
+    assert table.only_grazed and not table.novel
+    assert table.cells["novel"][d.ON_FOOT, d.MIDDLE, :4].tolist() == [False, False, False, True]
+    assert not table_of([touch(d.MIDDLE)]).only_grazed
+    assert not table_of([touch(d.MIDDLE, down=2, effect="kills")]).only_grazed
+
+
 def sign(room):
     return frozenset({("sign", room)})
 
@@ -190,13 +202,21 @@ def walk(room_map, size, exits):
 
     Return the map, where it places the player, and the room that the player is really in.
     """
-    room, here = 0, locate(room_map, MapLocation(), Arrival(START, sign(0)))
+    room, here = 0, first_location(room_map, (0, 0), sign(0))
     room_map = with_arrival(room_map, here)
     for level, stride in exits:
         room = (room + stride) % size
         here = locate(room_map, here, Arrival(Port(0, level), sign(room)))
         room_map = with_arrival(room_map, here)
     return room_map, here, room
+
+
+def test_a_map_that_is_begun_on_a_later_screen_still_counts_from_the_first():
+    room_map = with_arrival(RoomMap(level=10), first_location(RoomMap(), (2, 0), sign(2)))
+    assert list(room_map.rooms) == ["2 0"]
+    room_map, here, _ = walk(room_map, 99, [(10, 1)] * 3)
+    assert here.room == (3, 0) and len(room_map.rooms) == 4
+    assert first_location(room_map, (0, 0), sign(50)).room is None
 
 
 @given(st.integers(14, 40))

@@ -55,5 +55,12 @@ def test_rungs_are_found_and_are_no_floors(width, gap):
     assert is_on_ledge(terrain, 81, 120, HEIGHT) and not is_on_ledge(terrain, 81, 60, HEIGHT)
 
 
+def test_a_chequered_bridge_is_a_floor_and_has_no_rungs():
+    squares = [(x + 8 * (y % 2), y, 8, 1) for x in range(16, 144, 16) for y in range(100, 106)]
+    terrain = drawn(*squares)
+    assert not rung_grid(terrain.codes())[:, 24:136].any()
+    assert floor_grid(terrain, [Floor(y=100, colour=STEEL)], 0)[100, 24:136].all()
+
+
 def test_a_wall_is_no_surface():
     assert surface_under(drawn((40, 20, 8, 100)), 44, 100, HEIGHT) is None

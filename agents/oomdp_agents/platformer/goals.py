@@ -170,6 +170,7 @@ class GoalSelector:
         """A room's prizes come first. Exits are goals only when no prize is left."""
         belief, world, config = forecast.belief, forecast.world, self._config
         bonus = self.progress.urgency_bonus(belief.scene)
+        is_overdue = self.progress.ticks_overdue(belief.scene) > 0
         given_up = {goal for goal, tick in self._given_up_until.items() if tick > belief.scene.tick}
         objects = [
             ObjectGoal(kind, None if moving else box)
@@ -180,9 +181,8 @@ class GoalSelector:
             for obj, table in enumerate(forecast.contact_tables()):
                 if self._is_open(objects[obj], given_up) and world.presence[obj].max() == SURE:
                     prizes[obj] = config.prize_value + bonus if table.pays else 0
-                    discoveries[obj] = (
-                        config.prize_value + bonus if exploring and table.novel else 0
-                    )
+                    is_new = table.novel or (table.only_grazed and is_overdue)
+                    discoveries[obj] = config.prize_value + bonus if exploring and is_new else 0
         doors = np.array([cls in forecast.laws.door_classes for cls, _ in forecast.kinds], bool)
         staying = watching or prizes[~doors].any()
         choice = _NO_EXITS if staying else self._best_exits(forecast, room_map, given_up, exploring)

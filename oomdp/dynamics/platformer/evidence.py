@@ -33,6 +33,7 @@ from oomdp.dynamics.platformer.fitting.primitives import (
 from oomdp.dynamics.platformer.mapping import with_class_roles
 from oomdp.dynamics.platformer.rooms import RoomMap
 from oomdp.dynamics.platformer.simulator.body import NONE, SUPPORTED
+from oomdp.dynamics.platformer.tracked import has_exact_law
 from oomdp.dynamics.platformer.trails import fit_trail
 from oomdp.dynamics.platformer.tries import ENOUGH_TRIES, new_try_counts, rung_slot, try_slot
 from oomdp.dynamics.rulebook import Layout, Rule, Rulebook, Tested
@@ -102,8 +103,8 @@ class PlatformerEvidence:
         periodic = self._fits.get(("watch",), FittedCycles())
         measurements = Measurements(lambda name: self._fits.get(("measure", name), {}))
         floors = pool_floors(chain(*fits.get("floor", ())))
-        # Steps may have been counted before their class was seen to follow the player.
-        pursuers = {motion.cls for motion in book.motions if motion.pursues}
+        # Steps may have been counted before their class's law was known.
+        explained = {motion.cls for motion in book.motions if has_exact_law(motion)}
         book = replace(
             book,
             body=fit_body(measurements, domain, book.body.count),
@@ -113,7 +114,7 @@ class PlatformerEvidence:
             rules=tuple(entry for entry in contacts if isinstance(entry, Rule)),
             tested=tuple(entry for entry in contacts if isinstance(entry, Tested)),
             cycles=periodic.cycles,
-            trails=tuple(trail for trail in fits.get("trail", ()) if trail.cls not in pursuers),
+            trails=tuple(trail for trail in fits.get("trail", ()) if trail.cls not in explained),
             layouts=self._layouts(periodic),
         )
         self.room_map = with_class_roles(self.room_map, book)

@@ -33,12 +33,10 @@ from oomdp.dynamics.platformer.simulator.world import (
     SURE,
     PhysicsWorld,
 )
-from oomdp.dynamics.platformer.tracked import forecast_motion
+from oomdp.dynamics.platformer.tracked import EXACT_PIXELS, forecast_motion, has_exact_law
 from oomdp.dynamics.platformer.trails import follow_trail, trail_table
 from oomdp.dynamics.rulebook import Cycle, Trail
 
-_EXACT_PIXELS = 0.7  # A class that strays less from its law needs no watching, and no margin.
-_LEAST_MOTION_SAMPLES = 24  # A law of motion with fewer samples explains nothing yet.
 _MAX_MARGIN_PIXELS = 2.0  # A wider margin round what wanders would close every way past it.
 _PURSUER_MARGIN_PIXELS = 0.6  # It moves by whole pixels, and may turn a tick sooner or later.
 _SETTLED_ERROR_SHARE = 0.65  # A cycle's path may be off by this share of its tolerance.
@@ -212,7 +210,7 @@ def _forecast_tracked(
     middles[resting] = middles[resting, :1]
     moving = (middles[:, 0] != middles[:, -1]).any(axis=1) | belief.world.moving[objects]
     # Only what strays from its law gets a margin, which is the growth of its spread from now.
-    strays = (motion.usual_error >= _EXACT_PIXELS) & ~pursuing & (moving & ~resting)[:, None]
+    strays = (motion.usual_error >= EXACT_PIXELS) & ~pursuing & (moving & ~resting)[:, None]
     margins = np.minimum(spreads - spreads[:, :1], _MAX_MARGIN_PIXELS)
     spreads[:] = np.where(strays[:, None], margins, 0)
     kinds, presence = [belief.kinds[obj] for obj in objects], np.full(paths.shape, SURE, np.int8)
@@ -290,10 +288,7 @@ def unexplained_classes(
     explained = {laws.domain.player, *laws.cycles(layout)}
     if not recheck:
         explained.update(laws.aperiodic_classes(layout))
-    for motion in laws.book.motions:
-        steady = max(motion.spread) < _EXACT_PIXELS and any(motion.launch)
-        if motion.count >= _LEAST_MOTION_SAMPLES and (steady or motion.pursues):
-            explained.add(motion.cls)
+    explained.update(motion.cls for motion in laws.book.motions if has_exact_law(motion))
     samples = belief.history[:: 1 + len(belief.history) // _SAMPLED_OBSERVATIONS]
     seen = {obj.cls for objects in samples for obj in objects}
     yield from sorted(belief.expected_classes - seen - explained)  # They may come back.

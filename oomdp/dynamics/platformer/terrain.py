@@ -142,7 +142,8 @@ def rung_grid(codes: Array) -> Array:
         for x in range(1, width):
             if codes[y, x] == codes[y, start]:
                 continue
-            if x - start < _LEDGE_PIXELS and codes[y, start - 1] == codes[y, x]:
+            is_narrow = x - start < _LEDGE_PIXELS and codes[y, start - 1] == codes[y, x]
+            if is_narrow and not _is_chequered(codes, y, start, x):
                 for column in range(start, x):
                     if codes[y - 1, column] != codes[y, column]:
                         spans[y, column] = start * width + x
@@ -152,6 +153,16 @@ def rung_grid(codes: Array) -> Array:
             if spans[row, x] == spans[y, x] and codes[row, x] == codes[y, x]:
                 rungs[y, x] = rungs[row, x] = True
     return rungs
+
+
+@inlined
+def _is_chequered(codes: Array, y: int, start: int, stop: int) -> bool:
+    """Say whether a patch meets its own colour corner to corner at both ends, as in a lattice."""
+    colour = codes[y, start]
+    for row in (y - 1, min(y + 1, len(codes) - 1)):
+        if codes[row, start - 1] == codes[row, stop] == colour != codes[row, start]:
+            return True
+    return False
 
 
 def colour_number(colour: str) -> int:

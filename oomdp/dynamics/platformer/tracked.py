@@ -7,9 +7,12 @@ import numpy as np
 from oomdp.core.jit import Array, X, Y, compiled
 from oomdp.dynamics.paths import PATH, forecast_paths
 from oomdp.dynamics.platformer.simulator.world import MAX_OBJECTS
+from oomdp.dynamics.rulebook import Motion
 from oomdp.dynamics.scene import Scene
 from oomdp.dynamics.screen import Point
 
+EXACT_PIXELS = 0.7  # A class that strays less from its law needs no watching, and no margin.
+_LEAST_MOTION_SAMPLES = 24  # A law of motion with fewer samples explains nothing yet.
 _LEAST_SPEED = 0.2  # Below this many pixels a tick, an object is taken to be still.
 
 
@@ -41,6 +44,12 @@ def forecast_motion(
         usual_error=laws["spread"],
         pursuit_speed=laws["pursuit"],
     )
+
+
+def has_exact_law(motion: Motion) -> bool:
+    """Say whether a class pursues the player or keeps its speed, and so needs no cycle or trail."""
+    steady = max(motion.spread) < EXACT_PIXELS and any(motion.launch)
+    return motion.count >= _LEAST_MOTION_SAMPLES and (steady or bool(motion.pursues))
 
 
 def nearest_id(scene: Scene, cls: int, x: float) -> int | None:

@@ -11,11 +11,16 @@ from oomdp.dynamics.platformer.rooms import (
 )
 
 TRAIL_ROOMS = 6  # This many arrivals are remembered, and must repeat before a ring is believed.
-_FIRST_ROOM = 0, 0
+
+
+def first_location(room_map: RoomMap, screen: RoomKey, signature: RoomSignature) -> MapLocation:
+    """Return where the player is as the filter starts, on a `screen` counted from the first."""
+    fits = not room_map.room(screen) or room_map.matches(screen, signature)
+    return MapLocation(screen if fits else None, START, (Arrival(START, signature),))
 
 
 def locate(room_map: RoomMap, previous: MapLocation, arrival: Arrival) -> MapLocation:
-    """Return where the player is after an arrival, whose exit is `START` as an episode begins."""
+    """Return where the player is after an arrival by an exit."""
     trail = (*previous.trail[1 - TRAIL_ROOMS :], arrival)
     key = _reckon(room_map, previous.room, arrival)
     contradicted = key and room_map.room(key) and not room_map.matches(key, arrival.signature)
@@ -23,15 +28,11 @@ def locate(room_map: RoomMap, previous: MapLocation, arrival: Arrival) -> MapLoc
         ends = room_map.trail_ends(trail[-3:]) or room_map.trail_ends(trail[-2:])
         if len(ends) == 1 and (key is None or len(trail) > 2):
             key = ends[0]
-    port = START if arrival.exit == START else arrival.exit.facing()
-    return MapLocation(key, port, trail, previous.room)
+    return MapLocation(key, arrival.exit.facing(), trail, previous.room)
 
 
 def _reckon(room_map: RoomMap, origin: RoomKey | None, arrival: Arrival) -> RoomKey | None:
     """Return the key that an exit leads to by the grid, if its stride can be told."""
-    if arrival.exit == START:
-        at_home = not room_map.rooms or room_map.matches(_FIRST_ROOM, arrival.signature)
-        return _FIRST_ROOM if at_home else None
     if origin is None or (room_map.links and not room_map.room(origin)):
         return None  # The second case is a room that was dropped as a ring closed.
     stride = room_map.stride(arrival.exit)

@@ -17,7 +17,7 @@ from oomdp.dynamics.platformer.cycles import (
 )
 from oomdp.dynamics.platformer.directions import HORIZONTAL_SIDES, side_of, stick_x, stick_y
 from oomdp.dynamics.platformer.filter.belief import TICK_END, TICK_START, PlatformerBelief
-from oomdp.dynamics.platformer.filter.location import locate, relocate
+from oomdp.dynamics.platformer.filter.location import first_location, locate, relocate
 from oomdp.dynamics.platformer.filter.matching import SeenMove, match_prediction
 from oomdp.dynamics.platformer.filter.modes import (
     REST_TICKS,
@@ -68,8 +68,7 @@ def first_belief(
         body = new_body(*belief.feet, UNCONTROLLED)
         settle(belief.world, body, True)
         belief = belief._replace(predicted=body, body=body)
-    on_first_screen = not scene.entered
-    return _arrive(laws, room_map, belief, state, START) if on_first_screen else belief
+    return _arrive(laws, room_map, belief, state, START)
 
 
 def next_belief(
@@ -323,7 +322,11 @@ def _arrive(
     """Move the belief's location on by an exit, and expect the new room's known dangers."""
     if room_map is None or not laws.config.room_map:
         return belief
-    location = locate(room_map, belief.location, Arrival(exit, _room_signature(laws, state)))
+    signature = _room_signature(laws, state)
+    if exit == START:
+        location = first_location(room_map, belief.scene.screen, signature)
+    else:
+        location = locate(room_map, belief.location, Arrival(exit, signature))
     room = room_map.room(location.room)
     classes = {cls for cls, _ in room.kinds} if room else set()
     return belief._replace(location=location, expected_classes=laws.deadly_classes & classes)

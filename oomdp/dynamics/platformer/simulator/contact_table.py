@@ -57,7 +57,8 @@ Attributes:
     seat_x, seat_y: Where the player is from the middle of the object, while it holds the player.
     carries: Whether a player who is caught rides on the object, and does not climb it.
     known: Whether the effects rest on samples, and are no guess.
-    novel: Whether this is a square touch, and none has been made with what the player carries.
+    novel: Whether this touch is a discovery. It is if it is square, and none has been made with
+        what the player carries. After that it is if it is unknown, and the class has no rule.
 """
 TABLE_SHAPE = len(POSTURES), DEPTH_CELLS, DEPTH_CELLS
 
@@ -85,6 +86,7 @@ class ContactTable(NamedTuple):
             rewards a near miss is no prize, and has no `pays` here.
         has_effect: Whether a touch in any of those postures does anything.
         novel: Whether the player has yet to touch it squarely.
+        only_grazed: Whether it has done nothing so far, and might do something if touched deeper.
         stood_on: Whether it is known what happens to a player who stands on its middle.
         supports: Whether it is known to hold such a player up.
     """
@@ -95,6 +97,7 @@ class ContactTable(NamedTuple):
     pays: float
     has_effect: bool
     novel: bool
+    only_grazed: bool
     stood_on: bool
     supports: bool
 
@@ -138,7 +141,8 @@ def contact_table(
         sinks=touching["sinks"].max(),
         pays=0.0 if is_hazard else float(touching["pays"].max()),
         has_effect=any(touching[effect].any() for effect in _EFFECTS),
-        novel=bool(touching["novel"].any()),
+        novel=_is_novel(entries),
+        only_grazed=not (rules or touching["known"][:, MIDDLE, MIDDLE].any()),
         stood_on=bool(standing["known"]),
         supports=bool(standing["known"] and standing["holds"] > 0),
     )
@@ -179,7 +183,10 @@ def _fill_posture(cells: Array, entries: _ClassEntries, posture: int) -> None:
         _guess_effects(cells, harmless, [*fitting, *analogues], in_air=posture == IN_AIR)
         if any(rule.kills and not rule.drops for rule in related):
             _add_close_calls(cells, harmless)
-        cells["novel"][MIDDLE - SQUARE_CELLS : MIDDLE + SQUARE_CELLS + 1] = _is_novel(entries)
+        if _is_novel(entries):
+            cells["novel"][MIDDLE - SQUARE_CELLS : MIDDLE + SQUARE_CELLS + 1] = True
+        elif not entries.rules:
+            cells["novel"] = ~harmless
         cells["blocks"][cells["pays"] > 0] = 0  # What pays is gone, as a door that opens is.
     elif fitting or not any(_is_harmful(rule) for rule in entries.rules):
         _guess_support(cells)

@@ -54,6 +54,7 @@ from oomdp.dynamics.platformer.terrain import (
     nearest_layout,
     signature_letters,
 )
+from oomdp.dynamics.platformer.tracked import has_exact_law
 from oomdp.dynamics.relations import holding_in, named_in, range_table
 from oomdp.dynamics.rulebook import Cycle, Gravity, Primitive, Rule, Rulebook, Tested, Trail
 from oomdp.dynamics.rulebook.platformer import MODES
@@ -161,7 +162,8 @@ class Laws:
         if not self.config.trails:
             return []
         aperiodic = self.aperiodic_classes(layout)
-        return [law.cls for law in self.book.motions if law.cls in aperiodic and not law.pursues]
+        inexact = (law.cls for law in self.book.motions if not has_exact_law(law))
+        return [cls for cls in inexact if cls in aperiodic]
 
     def trails(self, layout: int) -> dict[str, Trail]:
         """Return the trail of each class that is forecast by one in a layout."""
