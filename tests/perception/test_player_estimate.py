@@ -117,6 +117,14 @@ def test_the_player_is_followed_through_a_change_of_both_shape_and_colour():
     assert 90 not in rows
 
 
+def test_a_confirmed_player_that_starts_in_another_form_has_a_stand_in():
+    def draw(_, x, stray):
+        return (CROSS, x, 120, BLUE), (BAT, stray, 90, GREEN)
+
+    _, rows = watch(GUESSED.replace('"guess"', '"confirmed"'), draw)
+    assert set(rows[-100:]) == {120} and 90 not in rows
+
+
 @pytest.mark.parametrize("text", [GUESSED, TEXT])
 def test_control_that_passes_between_look_alikes_is_followed(text):
     def draw(tick, x, stray):

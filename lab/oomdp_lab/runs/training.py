@@ -86,7 +86,7 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
     tick_frames = env.profile.tick if isinstance(env, AtariEnv) else 0
     player_check = _PlayerCheck(model.domain.player, tick_frames)
     built_in: list[Onlooker] = [recorder]
-    if not _is_player_guessed(run):  # Evidence mends a wrong guess, but not a written profile.
+    if not _is_player_estimated(run):  # Evidence mends an estimate, but not a written profile.
         built_in.insert(0, player_check)
     if isinstance(env, AtariEnv):
         built_in.insert(0, partial(_follow_profile, run, env))
@@ -142,9 +142,9 @@ def _train_one_model(run: Run, recorder: Recorder, onlookers: Sequence[Onlooker]
     return False
 
 
-def _is_player_guessed(run: Run) -> bool:
+def _is_player_estimated(run: Run) -> bool:
     game = run.game
-    return isinstance(game, Profile) and game.appearance.classes[game.player].estimate == "guess"
+    return isinstance(game, Profile) and bool(game.appearance.classes[game.player].estimate)
 
 
 def _correction(env: Env) -> str | None:

@@ -27,7 +27,8 @@ class PlayerEstimate:
         self._in_absence: Responses | None = None  # counted since the player's own class was seen
         # The signs, in x and y, of the move that Right makes, and of the one that Down makes.
         self._pushes = (1, 0), (0, 1)
-        self._knows_pushes = self._was_seen = False
+        self._knows_pushes = False
+        self._was_seen = self._status == "confirmed"  # It was, in an earlier episode.
 
     def choose(self, in_sight: Container[str]) -> str:
         """The class to follow in an observation that has these classes."""
