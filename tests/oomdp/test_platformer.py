@@ -185,6 +185,12 @@ def test_only_a_player_who_comes_down_by_itself_is_under_gravity(unbidden):
     assert rises.are_jumps() == unbidden
 
 
+def test_a_catch_that_was_made_once_at_the_edge_is_less_sure_than_one_that_is_well_tried():
+    catches = [touch(d.MIDDLE, effect="carries")] * 50 + [touch(2, effect="carries")]
+    holds = on_foot(catches)["holds"][:, d.MIDDLE]
+    assert 0.5 < holds[2] < 0.95 and holds[d.MIDDLE] == 1
+
+
 def test_after_a_harmless_graze_a_deeper_touch_is_still_a_discovery():
     table = table_of([touch(d.MIDDLE, down=2)])
     assert table.only_grazed and not table.novel

@@ -19,7 +19,7 @@ from oomdp.dynamics.platformer.simulator.body import (
     position,
 )
 from oomdp.dynamics.platformer.simulator.step import run_action
-from oomdp.dynamics.rulebook import Floor, Rule
+from oomdp.dynamics.rulebook import Floor, Primitive, Rule
 from toy_play import filtered, view, watched_view, written_model
 
 JUMP_RIGHT = ["JumpRight", *["Wait"] * (len(toy.JUMP) - 1)]
@@ -121,6 +121,19 @@ def test_a_carrier_catches_a_jumper_and_takes_it_along():
     world = world_of(rules=(touch_rule("pendulum", when=("airborne",), carries=1, seat=(0, 12)),))
     body, ball = simulated(world, 78, ["JumpRight", *["Wait"] * 11]), toy.pendulum(12)
     assert body["mode"] == CARRIED and position(body) == (ball.x + 3, ball.y + 3 + 12)
+
+
+def test_one_failure_to_let_go_of_a_carrier_is_no_guess_for_other_places():
+    riding = {"mode": "carried", "action": "Down", "of": "pendulum"}
+    lets_go = Primitive(kind="flies", steps=((0, 1),) * 3, lands=3, where=(20, 20, 0, 0), **riding)
+    x = toy.pendulum(12).x + 3
+    for failed_x, mode in ((x, CARRIED), (x + 6, FLYING)):
+        holds_on = Primitive(kind="climbs", steps=(), where=(failed_x, failed_x, 0, 0), **riding)
+        world = world_of(
+            rules=(touch_rule("pendulum", when=("airborne",), carries=1, seat=(0, 12)),),
+            primitives=(*toy.RULEBOOK.primitives, lets_go, holds_on),
+        )
+        assert simulated(world, 78, ["JumpRight", *["Wait"] * 11, "Down"])["mode"] == mode
 
 
 def test_an_action_with_no_primitive_is_unknown():

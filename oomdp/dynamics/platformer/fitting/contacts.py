@@ -40,13 +40,15 @@ _CATCHES = "catches", "carries"
 # is under the last, the credit is taken to have been assigned wrongly.
 _LIKELY = 0.85
 _USUAL_THRESHOLDS = _LIKELY, 0.35, 0.03
-_THRESHOLDS = {"blocks": (0.5,), "pays": (0.1,)}
+_THRESHOLDS: dict[str, tuple[float, ...]] = {"blocks": (0.5,), "pays": (0.1,)}
+# A miss may cost a life, so a catch that is well tried must not lend its chance to its rule's edge.
+_THRESHOLDS |= dict.fromkeys(_CATCHES, (0.995, *_USUAL_THRESHOLDS))
 _LEAST_SAMPLES = 3  # A support or a cost is often credited to a bystander, so it needs this many.
 _LEAST_FAILED_SUPPORTS = 2  # One fall from an object may have had another cause.
 # At a sprite's edge the pose decides, and one death there must not close the only way past.
 _PSEUDO_ESCAPES = 1.5  # So this many negative examples are imagined near what is safe.
 _EDGE_PIXELS = 2  # This is how near.
-_PSEUDO_MISSES = 0.01  # No catch is quite certain, so that plans prefer one that is well tried.
+_PSEUDO_MISSES = 0.1  # No catch is quite certain, so that plans prefer one that is well tried.
 _LEAST_DEATHS = 4  # Fewer deaths, at a sprite's edge, would make any term seem to matter.
 _MAX_TERM_SAMPLES = 20  # The ticks of one long touch are not independent samples.
 

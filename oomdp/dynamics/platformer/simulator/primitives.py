@@ -36,7 +36,7 @@ from oomdp.dynamics.platformer.simulator.world import (
 
 # The primitive that was seen nearest is chosen. These are distances in pixels.
 _DEFAULT_DISTANCE = 1e3  # An action's default loses to any primitive of a place.
-_SHORT_OF_THE_END = 100  # Short of a ladder's end, staying put loses to any climb.
+_STAYING_PUT_DISTANCE = 100  # Away from where it was seen, staying put loses to any move.
 _SAME_LADDER_PIXELS = 3  # A climber uses the primitives of columns this near.
 
 
@@ -131,10 +131,12 @@ def _distance(primitive: Record, body: Record, x: float, y: float, stick_y: int)
     if not (_is_inside(across, down) or same_carrier or same_ladder):
         goes_along = primitive.kind == CLIMBS and stick_y and not primitive.stays_put
         return _DEFAULT_DISTANCE + across if body.mode == CLIMBING and goes_along else np.inf
+    if same_carrier and primitive.stays_put and across > NEAR_PIXELS:
+        return across + _STAYING_PUT_DISTANCE  # One failure to let go must not close every way off.
     if body.mode == CLIMBING and primitive.stays_put and stick_y and down > 1:
         # That a climb ends somewhere holds just beyond there too, and not short of it.
         beyond = stick_y * (y - primitive.top)
-        return 0.0 if 0 < beyond <= LEAP_PIXELS / 2 else across + down + _SHORT_OF_THE_END
+        return 0.0 if 0 < beyond <= LEAP_PIXELS / 2 else across + down + _STAYING_PUT_DISTANCE
     return across + down
 
 
