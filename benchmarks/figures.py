@@ -93,9 +93,7 @@ def printed_block(name):
         text = "\n".join(lines)
         if text.strip():
             parts.append(text if kind else f"```\n{text}\n```")
-    # A result that is `condensed` was copied by hand, from before the benchmarks kept their own.
-    when = "Condensed from runs made by commit" if found.get("condensed") else "Measured at commit"
-    return "\n\n".join([*parts, f"{when} {found['commit']}, on: {found['machine']}."])
+    return "\n\n".join([*parts, f"Measured at commit {found['commit']}, on: {found['machine']}."])
 
 
 def normalised(agent, games):
@@ -143,6 +141,7 @@ def platformers_block():
         ("Pitfall", "pitfall", "pitfall"),
         ("Pitfall with sticky actions", "pitfall-sticky", None),
         ("Montezuma's Revenge", "montezuma_revenge", "montezuma_revenge"),
+        ("Donkey Kong", "donkey_kong", None),
         ("Kangaroo, by the value network", "kangaroo", "kangaroo"),
         ("Pitfall II", "pitfall2", None),
     )
