@@ -102,6 +102,7 @@ def test_the_values_need_the_relation_if_no_other_term_sees_height(monkeypatch):
     assert restored(model).values.function.network() == model.rulebook.network
 
 
+@pytest.mark.slow
 def test_the_platformer_needs_the_relation():
     for terms in ((), (m.TOWERING,)):
         cave = m.Cave(terms)

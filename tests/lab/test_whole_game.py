@@ -68,6 +68,7 @@ def test_the_shipped_model_goes_through_tunnels_and_walks_back_for_treasure(ship
     assert played.score > 109_000 and any(b < a for a, b in pairwise(screens))
 
 
+@pytest.mark.slow
 def test_the_shipped_model_of_montezumas_revenge_takes_the_key_and_opens_a_door():
     (played,) = play("montezuma_revenge", frames=2500)
     assert played.score >= 400
@@ -197,6 +198,7 @@ def test_a_trained_model_survives_json(shipped):
     assert copy.rulebook == shipped.model.rulebook
 
 
+@pytest.mark.slow
 def test_it_plays_the_first_screen_too(tmp_path):
     run = train("pitfall", task="first-screen", agent="dynamics", out=tmp_path)
     assert run.solved and [(e.score, e.screen) for e in play(run)] == [(0, 1)]

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from msgspec.structs import replace
 
 import toy_platformer as toy
@@ -85,9 +86,10 @@ def test_a_prediction_has_an_object_once_though_it_may_take_either_of_two_ways()
     assert [key.x for key in outcome.state.all("key")] == [toy.KEY.x - 4]
 
 
-def test_steps_counted_before_a_class_was_seen_to_pursue_make_no_trail():
+@pytest.mark.parametrize("law", [{"pursues": ("x",), "speed": 1}, {"launch": (-4, 0)}])
+def test_steps_counted_before_a_class_had_an_exact_law_make_no_trail(law):
     evidence = PlatformerEvidence()
     evidence.add(Travel("key", 0, 148, 78, heading_of(0, 0), -4, 0), toy.DOMAIN)
-    pursuing = replace(toy.RULEBOOK, motions=(Motion(cls="key", pursues=("x",), speed=1),))
+    explained = replace(toy.RULEBOOK, motions=(Motion(cls="key", count=100, **law),))
     assert [trail.cls for trail in evidence.fit(toy.DOMAIN, toy.RULEBOOK).trails] == ["key"]
-    assert not evidence.fit(toy.DOMAIN, pursuing).trails
+    assert not evidence.fit(toy.DOMAIN, explained).trails
