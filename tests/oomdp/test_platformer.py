@@ -191,6 +191,12 @@ def test_a_catch_that_was_made_once_at_the_edge_is_less_sure_than_one_that_is_we
     assert 0.5 < holds[2] < 0.95 and holds[d.MIDDLE] == 1
 
 
+@pytest.mark.parametrize(("sinkings", "kills"), [(4, False), (1, True)])
+def test_one_death_among_many_sinkings_is_no_deadly_touch(sinkings, kills):
+    deaths = [touch(d.MIDDLE, effect="sinks")] * sinkings + [touch(6, effect="kills")]
+    assert (on_foot(deaths)["kills"][d.MIDDLE, d.MIDDLE] > 0.5) == kills
+
+
 def test_after_a_harmless_graze_a_deeper_touch_is_still_a_discovery():
     table = table_of([touch(d.MIDDLE, down=2)])
     assert table.only_grazed and not table.novel

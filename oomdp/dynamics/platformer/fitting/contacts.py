@@ -58,7 +58,7 @@ def fit_contacts(cls: str, form: str, posture: str, counts: Counter[Any]) -> lis
     touches = Counter({fact: times for fact, times in counts.items() if isinstance(fact, Touch)})
     seats = {(fact.dx, fact.dy): times for fact, times in counts.items() if isinstance(fact, Seat)}
     seat = max(sorted(seats), key=seats.__getitem__, default=(0, 0))
-    cases = _split_by_terms(touches, posture)
+    cases = _split_by_terms(_with_unseen_sinkings(touches), posture)
     if seats and not cases:
         cases[posture,] = Counter()
     entries: list[Rule | Tested] = []
@@ -88,6 +88,19 @@ def count_negative_examples(touch: Touch, effect: str, counts: Counter[Any]) -> 
         if all(item in other.terms for item in items)
         if [*filter(is_relation, other.terms)] == relations
     )
+
+
+def _with_unseen_sinkings(touches: Counter[Touch]) -> Counter[Touch]:
+    """Take every death for a sinking, if most were.
+
+    A touch that kills would do so even on a support, and no safe crossing could then refute it.
+    """
+    if _cell_counts(touches, ["kills"]).sum() >= _cell_counts(touches, ["sinks"]).sum():
+        return touches
+    merged = Counter[Touch]()
+    for touch, times in touches.items():
+        merged[touch._replace(effect="sinks") if touch.effect == "kills" else touch] += times
+    return merged
 
 
 def _refuting_effects(effect: str) -> tuple[str, ...]:
